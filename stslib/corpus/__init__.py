@@ -1,0 +1,1 @@
+"""Tells a file's layout, and reads it without Spark."""

@@ -1,0 +1,92 @@
+"""Two files whose lines belong together: two sides of a corpus, or SemEval's pairs and gold."""
+
+import codecs
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from stslib import _files
+from stslib._errors import StsError
+from stslib.corpus.layout import Layout, ReadOptions
+from stslib.corpus.records import dialect_of, is_blank, read_records, whole_lines
+from stslib.corpus.sources import Source, file_source
+from stslib.corpus.splitter import MINIMAL, Dialect
+from stslib.corpus.streams import Stream
+
+
+@dataclass
+class _Side:
+    stream: Stream
+    dialect: Dialect
+    top: int
+
+    def tables(self) -> Iterator[pa.Table]:
+        for records in read_records(self.stream, self.dialect, self.top):
+            columns = [*records.columns, records.raw, records.errors]
+            yield pa.table(columns, [str(number) for number in range(len(columns))])
+
+
+@dataclass
+class Aligned(Layout):
+    left: _Side
+    right: _Side
+
+    def read(self, start: int = 0, stop: int | None = None) -> Iterator[pa.RecordBatch]:
+        readers, done = (self.left.tables(), self.right.tables()), 0
+        held = [next(reader, None) for reader in readers]
+        while held[0] is not None and held[1] is not None:
+            count = min(len(held[0]), len(held[1]))
+            (*left, raw, error), (right, other_raw, other_error) = (
+                [column.combine_chunks() for column in table[:count].columns] for table in (held[0], held[1])
+            )
+            notes = pc.coalesce(raw, other_raw), pc.coalesce(error, other_error)
+            yield self.batch([*left, right], np.arange(done, done + count) + 1, *notes)
+            done += count
+            held = [next(r, None) if len(t) == count else t[count:] for t, r in zip((held[0], held[1]), readers, strict=True)]
+        extra = [[] if table is None else [table, *reader] for table, reader in zip(held, readers, strict=True)]
+        if any(not _is_empty(table) for tables in extra for table in tables):
+            left_lines, right_lines = (done + sum(map(len, tables)) for tables in extra)
+            raise StsError(
+                f"{self.left.stream.source.base_name} has {left_lines:,} lines, but "
+                f"{self.right.stream.source.base_name} has {right_lines:,}.\n"
+                "They must match line for line. Mend the one that is wrong."
+            )
+
+
+def two_files(first: Stream, second: Stream, heads: list[bytes]) -> Aligned:
+    left, right = (_side(stream, head, whole_lines(head, True)) for stream, head in zip((first, second), heads, strict=True))
+    schema = pa.schema([("sentence1", pa.string()), ("sentence2", pa.string())])
+    description = f"line-aligned with {second.source.base_name}"
+    return Aligned(_joined(first.source, second.source), description, schema, *schema.names, left, right)
+
+
+def semeval(pairs: Stream, head: bytes, options: ReadOptions) -> Aligned | None:
+    """For STS.input.X.txt, if STS.gs.X.txt is beside it."""
+    folder, _, name = pairs.source.location.rpartition("/")
+    location = f"{folder}/{name.replace('.input.', '.gs.', 1)}"
+    if not (name.startswith("STS") and ".input." in name and _files.is_file(location)):
+        return None
+    gold = Stream(file_source(location), options.encoding)
+    gold_head = gold.open()
+    # From 2016, a pair has two more fields that name its sources.
+    width = 4 if head.partition(b"\n")[0].count(b"\t") == 3 else 2
+    left = _side(pairs, head, dialect_of("\t", MINIMAL, 2, width, head, keeps_empty_rows=True))
+    names = [*["sentence1", "sentence2", "source1", "source2"][:width], "score"]
+    schema = pa.schema((name, pa.string()) for name in names)
+    right = _side(gold, gold_head, whole_lines(gold_head, keeps_empty_rows=True))
+    return Aligned(_joined(pairs.source, gold.source), "SemEval layout, with gold", schema, *names[:2], left, right)
+
+
+def _side(stream: Stream, head: bytes, dialect: Dialect) -> _Side:
+    return _Side(stream, dialect, len(codecs.BOM_UTF8) * head.startswith(codecs.BOM_UTF8))
+
+
+def _joined(first: Source, second: Source) -> Source:
+    return replace(first, companion=second.location)
+
+
+def _is_empty(table: pa.Table) -> bool:
+    return all(is_blank(column).all() for column in table.columns[:-1])

@@ -1,0 +1,109 @@
+"""TSV and CSV files, and the corpora that come in them without a header."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from stslib.corpus.columns import corpus_named_by, distinct_names, is_number, sentence_columns
+from stslib.corpus.layout import QUOTINGS, Layout, ReadOptions
+from stslib.corpus.records import Records, dialect_of, is_blank, read_records
+from stslib.corpus.sniff import PPDB, Sniffed, usual_width
+from stslib.corpus.splitter import Dialect
+from stslib.corpus.streams import Stream
+
+_PAIR = ["sentence1", "sentence2"]
+_SEPARATED = {"\t": "TSV", ",": "CSV", ";": "CSV with semicolons", "|": "CSV with pipes", PPDB: "||| fields"}
+# By layout: its name, its columns, and the fewest and most fields in a row.
+_HEADERLESS = {
+    "stsb": ("STS Benchmark", ["genre", "file", "year", "id", "score", *_PAIR, "source1", "source2"], 7, 9),
+    "ppdb": ("PPDB", ["constituent", *_PAIR, "features", "alignment", "entailment"], 5, 6),
+    "parabank": ("ParaBank 2", ["score", *_PAIR], 3, 7),
+    "opusparcus": ("Opusparcus", ["id", *_PAIR, "pmi", "back_translations", "languages", "edit_distance"], 7, 7),
+    "scored": ("ParaNMT or STS Benchmark", [*_PAIR, "score"], 3, 3),
+}
+
+
+@dataclass
+class Delimited(Layout):
+    stream: Stream
+    dialect: Dialect
+    top: int
+
+    @property
+    def extent(self) -> int | None:
+        return self.source.size if self.stream.is_seekable else None
+
+    def read(self, start: int = 0, stop: int | None = None) -> Iterator[pa.RecordBatch]:
+        for records in read_records(self.stream, self.dialect, self.top, start, stop):
+            if len(records.columns) > len(self.schema):
+                records = _one_row_each(records)
+            yield self.batch(records.columns, records.positions, records.raw, records.errors)
+
+
+def delimited_layout(stream: Stream, head: bytes, sniffed: Sniffed, options: ReadOptions) -> Delimited:
+    rows, source = sniffed.rows, stream.source
+    if sniffed.header is not None:
+        names = list(sniffed.header)
+        while names and not names[-1].strip() and not any("".join(row[len(names) - 1 :]).strip() for row in rows):
+            names.pop()  # a spreadsheet's unused columns
+        names = distinct_names(names)
+        corpus, fewest, most = corpus_named_by(names), len(names), len(names)
+    elif known := _HEADERLESS.get(options.layout or _recognise(sniffed, source.base_name)):
+        corpus, names, fewest, most = [f"{known[0]} layout"], *known[1:]
+    else:
+        corpus, fewest = [], usual_width(rows)
+        names, most = [f"column{number + 1}" for number in range(fewest)], fewest
+    sample = {name: [row[n] for row in rows if fewest <= len(row) and n < len(row)] for n, name in enumerate(names)}
+    a, b = sentence_columns(sample, options.a, options.b, source.base_name)
+    if sniffed.header is None and not corpus:
+        numeric = [name for name in names if name not in (a, b) and all(map(is_number, sample[name]))]
+        is_label = len(numeric) == 1 and numeric[0] == names[-1]
+        renamed = {a: _PAIR[0], b: _PAIR[1]} | ({numeric[0]: "score"} if is_label else {})
+        names, (a, b) = [renamed.get(name, name) for name in names], _PAIR
+    kind = _SEPARATED.get(sniffed.delimiter, f"fields split by {sniffed.delimiter!r}")
+    parts = [kind, *stream.description, f"{QUOTINGS[sniffed.quoting]} quoting"]
+    if stream.sheet is not None:
+        parts = [f"xlsx sheet {stream.sheet}"]
+    elif stream.encoding is None and not head.isascii():
+        parts.insert(1, "Windows-1252")
+    parts += [f"{sniffed.titles} title row{'s' * (sniffed.titles > 1)} skipped"] * bool(sniffed.titles)
+    parts += ["no header" if sniffed.header is None else "header", *corpus]
+    dialect = dialect_of(sniffed.delimiter, sniffed.quoting, fewest, most, head)
+    schema = pa.schema((name, pa.string()) for name in names)
+    return Delimited(source, ", ".join(parts), schema, a, b, stream, dialect, sniffed.top)
+
+
+def _recognise(sniffed: Sniffed, name: str) -> str:
+    """By the pattern of numbers (n) and text (t) that most rows have."""
+    filled = [[cell for cell in row if cell.strip()] for row in sniffed.rows]
+    shapes = ["".join("n" if is_number(cell) else "t" for cell in row) for row in filled]
+
+    def most_are(pattern: str) -> bool:
+        return sum(bool(re.fullmatch(pattern, shape)) for shape in shapes) > len(shapes) / 2
+
+    width = usual_width(sniffed.rows)
+    if sniffed.delimiter == PPDB and width in (5, 6):
+        return "ppdb"
+    if most_are("tt.nntt.{0,2}"):
+        return "stsb"
+    if most_are("tttnnnn") and width == 7:
+        return "opusparcus"
+    if most_are("nt{2,6}") and sniffed.delimiter == "\t":
+        fractions = sum(bool(re.fullmatch(r"0\.\d+", row[0])) for row in sniffed.rows) > len(shapes) / 2
+        if fractions or "parabank" in name.lower():
+            return "parabank"
+    return "scored" if most_are("ttn") and width == 3 else ""
+
+
+def _one_row_each(records: Records) -> Records:
+    """ParaBank's reference with each of its paraphrases. A row with none still gives one."""
+    score, reference, *paraphrases = records.columns
+    present = np.column_stack([~is_blank(column) for column in paraphrases])
+    present[:, 0] |= ~present.any(axis=1)
+    rows, which = np.nonzero(present)
+    chosen = pa.concat_arrays(paraphrases).take(which * len(score) + rows)
+    columns = [score.take(rows), reference.take(rows), chosen]
+    return Records(records.positions[rows] + which, columns, records.raw.take(rows), records.errors.take(rows))

@@ -1,0 +1,126 @@
+"""Decides what kind of input each source is."""
+
+import logging
+import zipfile
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from stslib._errors import StsError
+from stslib.corpus import aligned
+from stslib.corpus.delimited import delimited_layout
+from stslib.corpus.json_rows import json_layout
+from stslib.corpus.layout import LAYOUTS, QUOTINGS, Layout, ReadOptions
+from stslib.corpus.sniff import sniff
+from stslib.corpus.sources import Source, is_data
+from stslib.corpus.streams import Stream, open_file, reading
+from stslib.corpus.tables import delta_layout, parquet_layout
+from stslib.corpus.xlsx import sheet_names
+
+log = logging.getLogger(__name__)
+
+
+class _OneColumn(StsError):
+    """Perhaps one of two line-aligned files."""
+
+    def __init__(self, stream: Stream, head: bytes) -> None:
+        super().__init__(
+            f"{stream.source.base_name} seems to have one column, and a pair needs two.\n"
+            "Give --delimiter if it was missed, or give two line-aligned files."
+        )
+        self.stream, self.head = stream, head
+
+
+def detect(sources: Sequence[Source], options: ReadOptions) -> list[Layout]:
+    """An empty file gives no layout."""
+    for value, choices in ((options.layout, LAYOUTS), (options.quoting, QUOTINGS)):
+        if value and value not in choices:
+            raise StsError(f"there is no such choice as {value}. Choose from: {', '.join(choices)}.")
+    layouts, halves = [], []
+    for source in (member for source in sources for member in _members(source)):
+        try:
+            layouts += [layout] if (layout := _detect_one(source, options)) else []
+        except _OneColumn as half:
+            halves.append(half)
+    if len(halves) == 2 and not layouts:
+        return [aligned.two_files(halves[0].stream, halves[1].stream, [half.head for half in halves])]
+    if options.layout == "aligned":
+        raise StsError(f"--layout aligned takes two text files, not {len(halves)}. Give the two sides.")
+    if halves:
+        raise StsError(str(halves[0]))
+    return layouts
+
+
+def _members(source: Source) -> Iterator[Source]:
+    if _signature(source) != b"PK\x03\x04":
+        yield source
+        return
+    with reading(source), open_file(source) as file:
+        names = zipfile.ZipFile(file).namelist()
+    if "xl/workbook.xml" in names:
+        yield replace(source, kind="xlsx")
+    elif {"[Content_Types].xml", "mimetype"} & set(names):
+        raise StsError(f"{source.base_name} is a kind of document that stslib cannot read. Save it as xlsx or CSV.")
+    else:
+        for name in sorted(name for name in names if not name.endswith("/")):
+            if is_data(name):
+                yield replace(source, member=name)
+            else:
+                log.debug("Skipping %s in %s", name, source.name)
+
+
+def _signature(source: Source) -> bytes:
+    if source.kind != "file":
+        return b""
+    with reading(source), open_file(source) as file:
+        return bytes((zipfile.ZipFile(file).open(source.member) if source.member else file).read(4))
+
+
+def _detect_one(source: Source, options: ReadOptions) -> Layout | None:
+    if source.kind == "catalog":
+        raise StsError(f"{source.name} needs Spark's catalog. Score it into a table with -o.")
+    if source.kind == "delta":
+        return delta_layout(source, options)
+    if source.kind == "xlsx":
+        return _workbook(source, options)
+    if _signature(source) == b"PAR1":
+        return parquet_layout(source, options)
+    return _text(Stream(source, options.encoding), options)
+
+
+def _text(stream: Stream, options: ReadOptions) -> Layout | None:
+    head = stream.open()
+    if options.layout == "aligned":
+        raise _OneColumn(stream, head)
+    if not head.strip(b"\xef\xbb\xbf \t\r\n"):
+        return None
+    layout: Layout | None = None if options.layout else aligned.semeval(stream, head, options)
+    if options.layout in (None, "json", "jsonl") and not options.delimiter:
+        layout = layout or json_layout(stream, head, options)
+    if layout:
+        return layout
+    sniffed = sniff(head, options, stream.source.base_name)
+    if not sniffed.delimiter:
+        raise _OneColumn(stream, head)
+    return delimited_layout(stream, head, sniffed, options)
+
+
+def _workbook(source: Source, options: ReadOptions) -> Layout | None:
+    """The named sheet, or else the first that holds pairs."""
+    with reading(source), open_file(source) as file:
+        sheets = sheet_names(file)
+    if options.sheet and options.sheet not in sheets:
+        raise StsError(f"{source.base_name} has no sheet {options.sheet}. Choose from: {', '.join(sheets)}.")
+    failures = []
+    for sheet in [options.sheet] if options.sheet else sheets:
+        try:
+            layout = _text(Stream(source, "utf-8", sheet), replace(options, delimiter=",", quoting="csv"))
+        except StsError as error:
+            failures.append(error)
+            continue
+        if layout:
+            if len(sheets) > 1 and not options.sheet:
+                log.warning("%s has the sheets %s. Reading only %s; --sheet picks another.", source.base_name, ", ".join(sheets), sheet)
+            return layout
+    if failures:
+        raise failures[0]
+    return None

@@ -1,0 +1,113 @@
+"""Turns paths, folders, globs and URIs into a list of single inputs."""
+
+import fnmatch
+import glob
+import logging
+import os
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import PurePath
+
+from pyarrow import fs
+
+from stslib import _files
+from stslib._errors import StsError
+
+log = logging.getLogger(__name__)
+
+STDIN = "-"
+CATALOG = "table:"
+_NOT_DATA = re.compile(
+    r"(^|/)([._~]|(\d+-)?(readme|licen[cs]e|notice|copying|citation)\b[^/]*$|STS\.gs\.|thumbs\.db|desktop\.ini)"
+    r"|\.(md|html?|pdf|py|pl|sh)$",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Source:
+    location: str
+    kind: str = "file"  # or "xlsx", "pipe", "delta", "catalog"
+    size: int = 0
+    modified: int = 0
+    member: str = ""  # of a zip file
+    companion: str = ""  # the other file of an aligned pair
+    partitions: tuple[tuple[str, str], ...] = ()  # from key=value folders above it
+
+    @property
+    def name(self) -> str:
+        return f"{self.location}!{self.member}" if self.member else self.location
+
+    @property
+    def base_name(self) -> str:
+        return "standard input" if self.location == STDIN else PurePath(self.member or self.location).name
+
+    @property
+    def dataset(self) -> str:
+        """MSRpar for STS.input.MSRpar.txt, and pairs for pairs.tsv.gz."""
+        name = re.sub(r"^STS\w*\.input\.(surprise\.)?|\.(gz|bz2|zst|zstd)$", "", self.base_name)
+        return re.sub(r"\.[a-zA-Z]\w{1,6}$", "", name)
+
+
+def is_data(relative_path: str) -> bool:
+    return not _NOT_DATA.search(relative_path)
+
+
+def find_sources(
+    inputs: Sequence[str], may_be_gone: Callable[[str], bool] = lambda _: False, skip: str = ""
+) -> list[Source]:
+    """In the order given, each once. Nothing under `skip`, which is where the output goes."""
+    found: dict[str, Source] = {}
+    for given in inputs:
+        sources = [s for s in _expand(given) if not (skip and s.location.startswith(f"{skip}/"))]
+        if not sources and not may_be_gone(_files.absolute(given)):
+            problem = "holds no data files" if _files.exists(given) else "does not exist"
+            raise StsError(f"{given} {problem}. Check the path.")
+        found |= {source.location: source for source in sources}
+    return list(found.values())
+
+
+def file_source(location: str) -> Source:
+    return _source(_files.absolute(location), _files.info(location))
+
+
+def _expand(given: str) -> list[Source]:
+    if given.startswith(CATALOG):
+        return [Source(given, "catalog")]
+    if given == STDIN or (os.path.exists(given) and not (os.path.isfile(given) or os.path.isdir(given))):
+        return [Source(given, "pipe")]
+    if _files.is_file(given):
+        return [file_source(given)]
+    location = _files.absolute(given)
+    if _files.exists(f"{location}/_delta_log"):
+        return [Source(location, "delta")]
+    if _files.exists(location):
+        return _in_folder(location)
+    if not re.search(r"[*?[]", given):
+        return []
+    if _files.is_uri(location):
+        root = re.split(r"[*?[]", location)[0].rpartition("/")[0]
+        return [source for source in _in_folder(root) if fnmatch.fnmatch(source.location, location)]
+    matches = sorted(glob.glob(given, recursive=True))
+    return [source for match in matches if is_data(os.path.basename(match)) for source in _expand(match)]
+
+
+def _in_folder(location: str) -> list[Source]:
+    prefix = len(_files.filesystem(location)[1]) + 1
+    files = {child.path[prefix:]: child for child in _files.children(location, recursive=True) if child.is_file}
+    tables = sorted({path.partition("_delta_log/")[0] for path in files if "/_delta_log/" in path})
+    sources = []
+    for path, child in files.items():
+        if is_data(path) and not path.startswith(tuple(tables)):
+            partitions = tuple(re.findall(r"(?:^|/)([^/=]+)=([^/]*)(?=/)", path))
+            sources.append(replace(_source(f"{location}/{path}", child), partitions=partitions))
+        else:
+            log.debug("Skipping %s/%s", location, path)
+    for table in tables:
+        log.info("Skipping the Delta table in %s/%s. Name it as an input to read it.", location, table)
+    return sources
+
+
+def _source(location: str, found: fs.FileInfo) -> Source:
+    return Source(location, "file", found.size, found.mtime_ns or 0)

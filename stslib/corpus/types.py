@@ -1,0 +1,60 @@
+"""Brings Arrow's types to those that Spark and Delta have, without losing a value."""
+
+import pyarrow as pa
+from pyarrow import types
+
+from stslib._errors import StsError
+
+_WIDER = {
+    pa.uint8(): pa.int16(),
+    pa.uint16(): pa.int32(),
+    pa.uint32(): pa.int64(),
+    pa.uint64(): pa.decimal128(20),
+    pa.float16(): pa.float32(),
+    pa.date64(): pa.date32(),
+    pa.large_binary(): pa.binary(),
+    pa.binary_view(): pa.binary(),
+}
+
+
+def storable(kind: pa.DataType) -> pa.DataType:
+    """A time without a zone is taken as UTC, and a duration becomes its count of units."""
+    if types.is_dictionary(kind):
+        return storable(kind.value_type)
+    if isinstance(kind, pa.BaseExtensionType):
+        return storable(kind.storage_type)
+    if types.is_map(kind):
+        return pa.map_(storable(kind.key_type), storable(kind.item_type))
+    if types.is_struct(kind):
+        return pa.struct((field.name, storable(field.type)) for field in kind)
+    if types.is_nested(kind):
+        return pa.list_(storable(kind.value_type))
+    if types.is_timestamp(kind):
+        return pa.timestamp("us", "UTC")
+    if types.is_duration(kind):
+        return pa.int64()
+    if types.is_fixed_size_binary(kind):
+        return pa.binary()
+    is_text = kind in (pa.large_string(), pa.string_view(), pa.null()) or types.is_time(kind)
+    return pa.string() if is_text else _WIDER.get(kind, kind)
+
+
+def common_type(one: pa.DataType, other: pa.DataType) -> pa.DataType | None:
+    if one == other:
+        return one
+    if types.is_nested(one) or types.is_nested(other):
+        return None
+    if all(types.is_integer(kind) or types.is_floating(kind) for kind in (one, other)):
+        return pa.int64() if types.is_integer(one) and types.is_integer(other) else pa.float64()
+    return pa.string()
+
+
+def converted(values: pa.Array, field: pa.Field, source: str) -> pa.Array:
+    try:
+        # Spark's times end at microseconds.
+        return values.cast(field.type, safe=not types.is_timestamp(values.type))
+    except pa.ArrowException as error:
+        raise StsError(
+            f"the column {field.name} of {source} cannot be stored as {field.type}: {error}.\n"
+            "Convert that column, or score the file into a table of its own."
+        ) from None

@@ -1,0 +1,62 @@
+"""Reads a worksheet as CSV, so that titles, headers and empty rows are handled as in any file."""
+
+import contextlib
+import csv
+import datetime
+import io
+import re
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+_CHUNK = 1 << 20
+
+
+def sheet_names(file: Any) -> list[str]:
+    """The visible sheets, in order."""
+    with _opened(file, values=True) as book:
+        return [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"]
+
+
+def sheet_as_csv(file: Any, name: str) -> Iterator[bytes]:
+    """A formula gives its stored value or, if there is none, its own text."""
+    with _opened(file, values=True) as values, _opened(file, values=False) as formulas:
+        for book in (values, formulas):
+            book[name].reset_dimensions()  # some writers state a wrong size, which would drop rows
+        text, width = io.StringIO(), 1
+        writer = csv.writer(text, quoting=csv.QUOTE_ALL)
+        for row, twin in zip(values[name].rows, formulas[name].rows, strict=True):
+            cells = [_text(formula if cell.value is None else cell) for cell, formula in zip(row, twin, strict=True)]
+            width = max(width, len(cells))
+            writer.writerow(cells + [""] * (width - len(cells)))
+            if text.tell() > _CHUNK:
+                yield text.getvalue().encode()
+                text.truncate(text.seek(0))
+        yield text.getvalue().encode()
+
+
+@contextlib.contextmanager
+def _opened(file: Any, values: bool) -> Iterator[Any]:
+    import openpyxl
+
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            book = openpyxl.load_workbook(file, read_only=True, data_only=values)
+        yield book
+    except (KeyError, SyntaxError, TypeError) as error:
+        raise OSError(f"not a valid workbook ({error})") from None
+
+
+def _text(cell: Any) -> str:
+    value = cell.value
+    if isinstance(value, str):
+        return re.sub(r"_x(00[0-9A-F]{2})_", lambda escaped: chr(int(escaped[1], 16)), value)
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, int | float) and float(value).is_integer() and abs(value) < 1e15:
+        padding = len(cell.number_format) if re.fullmatch("0+", cell.number_format or "") else 0
+        return str(int(value)).zfill(padding)
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    return "" if value is None else str(value)

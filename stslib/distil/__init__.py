@@ -1,0 +1,1 @@
+"""Rebuilds the learned word table and the default model. Needs the neural extra."""

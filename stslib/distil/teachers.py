@@ -1,0 +1,66 @@
+"""The teachers' outputs, cached on disk so that an interrupted rebuild carries on."""
+
+import hashlib
+import logging
+import uuid
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from stslib._home import cache_folder
+
+log = logging.getLogger(__name__)
+
+SENTENCE_TEACHER = "sentence-transformers/paraphrase-MiniLM-L6-v2"
+WORD_TEACHERS = (SENTENCE_TEACHER, "sentence-transformers/all-MiniLM-L6-v2")
+PAIR_TEACHER = "cross-encoder/stsb-distilroberta-base"
+_CHUNK = 4000
+
+
+def embed(name: str, texts: Sequence[str]) -> np.ndarray:
+    """A sentence model's unit vectors."""
+    from sentence_transformers import SentenceTransformer
+
+    model = SentenceTransformer(name, device="cpu")
+    return _cached(
+        name, texts, lambda chunk: model.encode(chunk, batch_size=64, normalize_embeddings=True)
+    )
+
+
+def label(pairs: Sequence[tuple[str, str]]) -> np.ndarray:
+    """The cross-encoder's scores, from 0 to 5."""
+    from sentence_transformers import CrossEncoder
+
+    model = CrossEncoder(PAIR_TEACHER, device="cpu")
+
+    def predict(chunk: list[tuple[str, str]]) -> np.ndarray:
+        # Batches of even length waste no time on padding.
+        lengths = [len(ids) for ids in model.tokenizer([a + " " + b for a, b in chunk]).input_ids]
+        batches = np.array_split(np.argsort(lengths), max(1, len(chunk) // 32))
+        scores = np.empty(len(chunk))
+        for batch in batches:
+            scores[batch] = model.predict([chunk[i] for i in batch], batch_size=64)
+        return 5 * scores
+
+    return _cached(PAIR_TEACHER, pairs, predict)
+
+
+def _cached(name: str, items: Sequence[Any], compute: Callable[[list[Any]], Any]) -> np.ndarray:
+    folder = cache_folder("teachers", name.replace("/", "--"))
+    known: dict[bytes, np.ndarray] = {}
+    for file in sorted(folder.glob("*.npz")):
+        with np.load(file) as stored:
+            known.update(zip(stored["keys"].tolist(), stored["values"], strict=True))
+    keys = [hashlib.sha1(repr(item).encode()).hexdigest().encode() for item in items]
+    missing = list({key: item for key, item in zip(keys, items, strict=True) if key not in known}.items())
+    for start in range(0, len(missing), _CHUNK):
+        log.info("%s: %d of %d", name, start, len(missing))
+        new_keys, chunk = zip(*missing[start : start + _CHUNK], strict=True)
+        values = np.asarray(compute(list(chunk)), np.float16)
+        partial = folder / f"{uuid.uuid4().hex}.partial"
+        with partial.open("wb") as output:
+            np.savez(output, keys=np.array(new_keys), values=values)
+        partial.rename(partial.with_suffix(".npz"))
+        known.update(zip(new_keys, values, strict=True))
+    return np.array([known[key] for key in keys], np.float32)

@@ -1,0 +1,50 @@
+"""Overlap of spelling and of neighbouring words, negation, and length. These need no table."""
+
+import numpy as np
+
+from stslib._jit import kernel
+from stslib.features.batch import Batch, Family, low_and_high, sides
+from stslib.features.counting import dice, ngrams
+from stslib.text.arrays import Ragged, encoded, index_of, keys_of
+
+_NEGATIONS = encoded("not n't no never none nobody nothing nowhere neither nor cannot without".split())
+
+
+def lower_words(batch: Batch) -> Ragged:
+    return Ragged(batch.words.offsets, batch.lower_keys.take(batch.words.values))
+
+
+def negation_differs(batch: Batch) -> np.ndarray:
+    """Only one side is negated."""
+    negates = index_of(keys_of(_NEGATIONS)).find(batch.lower_keys) >= 0
+    return np.not_equal(*sides(batch.words.count(negates.take(batch.words.values)) > 0))
+
+
+@kernel
+def _spelt_out(sentences: Ragged, forms: Ragged) -> Ragged:
+    """Each sentence's bytes, with a space after every word."""
+    offsets, words = sentences
+    lengths = forms.offsets[1:] - forms.offsets[:-1]
+    bounds, text, count = np.zeros_like(offsets), np.empty(lengths[words].sum() + len(words), np.int32), 0
+    for sentence in range(len(offsets) - 1):
+        for place in range(offsets[sentence], offsets[sentence + 1]):
+            for i in range(forms.offsets[words[place]], forms.offsets[words[place] + 1]):
+                text[count], count = forms.values[i], count + 1
+            text[count], count = 0x20, count + 1
+        bounds[sentence + 1] = count
+    return Ragged(bounds, text[:count])
+
+
+def _characters(batch: Batch) -> np.ndarray:
+    text = _spelt_out(batch.words, batch.lower_forms)
+    return np.column_stack([dice(ngrams(text, order)) for order in (2, 3, 5)])
+
+
+def _lengths(batch: Batch) -> np.ndarray:
+    return np.column_stack(low_and_high(np.log(batch.words.lengths)))
+
+
+WORDING = Family(("word_overlap",), lambda batch: dice(lower_words(batch)))
+CHARACTERS = Family(("characters_2", "characters_3", "characters_5"), _characters)
+NEGATION = Family(("negation",), negation_differs)
+LENGTHS = Family(("length_low", "length_high"), _lengths)

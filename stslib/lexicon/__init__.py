@@ -1,0 +1,1 @@
+"""The word-similarity tables, one module per source."""

@@ -1,0 +1,55 @@
+"""A lexicon: named parts, each a set of flat arrays."""
+
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from stslib._errors import StsError
+from stslib._home import SHIPPED
+from stslib._store import Arrays, Folder
+
+View = TypeVar("View")
+
+# NLTK's tagger is someone else's model, so it is fetched when needed, and never stored.
+TAGGER = "tagger"
+
+
+class Lexicon:
+    """Opens each part's indexes once. Only the arrays travel to executors."""
+
+    def __init__(self, parts: Mapping[str, Arrays]) -> None:
+        self.parts = dict(parts)
+        self._views: dict[str, Any] = {}
+
+    def open(self, part: str, view: Callable[[Arrays], View]) -> View:
+        if part not in self._views:
+            self._views[part] = view(self.parts[part])
+        opened: View = self._views[part]
+        return opened
+
+    @property
+    def stored_parts(self) -> dict[str, Arrays]:
+        return {name: arrays for name, arrays in self.parts.items() if name != TAGGER}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Lexicon, (self.parts,)
+
+
+def lexicon_folder(location: str | Path | None = None) -> Folder:
+    return Folder(location or SHIPPED / "lexicon", "lexicon")
+
+
+def load_parts(names: Iterable[str], source: Mapping[str, Arrays]) -> Lexicon:
+    """Reads the named parts from a stored lexicon or model."""
+    wanted = set(names)
+    if missing := sorted(wanted - {TAGGER, *source}):
+        raise StsError(
+            f"the lexicon has no {' or '.join(missing)} table.\n"
+            "Build it again with `sts prepare`, or leave out --lexicon to use the shipped one."
+        )
+    parts = {name: source[name] for name in sorted(wanted - {TAGGER})}
+    if TAGGER in wanted:
+        from stslib.text.tagger import fetch_tagger
+
+        parts[TAGGER] = fetch_tagger()
+    return Lexicon(parts)

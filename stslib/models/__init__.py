@@ -1,0 +1,1 @@
+"""Recipes, regressors, the gater, and saving and loading."""

@@ -1,0 +1,45 @@
+"""From raw text to a recipe's features."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from stslib.features.batch import Batch
+from stslib.features.families import Matrix, columns, compute, stack
+from stslib.lexicon.lexicon import Lexicon
+from stslib.text.pairs import batches, tokenise_pairs
+
+
+class Extracted(NamedTuple):
+    batch: Batch
+    features: Matrix  # of the scorable pairs alone
+    problems: np.ndarray  # by pair: its place in REASONS, or 0
+
+
+@dataclass(frozen=True)
+class Extractor:
+    families: list[str]
+    lexicon: Lexicon
+
+    @property
+    def names(self) -> list[str]:
+        return [name for _, name in columns(self.families)]
+
+    def one_batch(self, a: pa.Array, b: pa.Array) -> Extracted:
+        tokens, problems = tokenise_pairs(a, b)
+        batch = Batch(tokens, self.lexicon)
+        return Extracted(batch, compute(batch, self.families), problems)
+
+    def __call__(self, a: Any, b: Any) -> tuple[Matrix, np.ndarray]:
+        """The scorable pairs' features, and every pair's problem."""
+        features, problems = zip(*(self.one_batch(*some)[1:] for some in batches(a, b)), strict=True)
+        return stack(features), np.concatenate(problems)
+
+
+def scattered(values: np.ndarray, problems: np.ndarray) -> np.ndarray:
+    """The scorable pairs' values in their places, with NaN in the others."""
+    result = np.full((len(problems), *values.shape[1:]), np.nan, values.dtype)
+    result[problems == 0] = values
+    return result

@@ -1,0 +1,79 @@
+"""Starts the command line's Spark session."""
+
+import contextlib
+import logging
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from pyspark.sql import SparkSession
+
+from stslib._errors import StsError
+from stslib.spark._delta_jars import add_delta
+from stslib.spark._options import Options
+
+_OLDEST_JAVA = 17
+
+
+def check_java() -> None:
+    home = os.environ.get("JAVA_HOME")
+    java = shutil.which(str(Path(home, "bin", "java")) if home else "java")
+    banner = subprocess.run([java, "-version"], capture_output=True, text=True).stderr if java else ""
+    version = re.search(r'version "(?:1\.)?(\d+)', banner)
+    if not version or int(version[1]) < _OLDEST_JAVA:
+        found = f"Java {version[1]}" if version else "no Java"
+        raise StsError(
+            f"Spark needs Java {_OLDEST_JAVA} or newer, and found {found}: install a JDK "
+            "(`apt install openjdk-17-jre-headless`, `brew install openjdk@17`) or set JAVA_HOME."
+        )
+
+
+def completed_options(arguments: list[str], delta: bool) -> Options:
+    check_java()
+    options = Options(arguments)
+    options.add_defaults(verbose=logging.getLogger("stslib").isEnabledFor(logging.DEBUG))
+    if delta:
+        add_delta(options)
+    return options
+
+
+@contextlib.contextmanager
+def session(job: str, delta: bool = False) -> Iterator[SparkSession]:
+    """Takes spark-submit's options from PYSPARK_SUBMIT_ARGS, as pyspark itself does."""
+    if active := SparkSession.getActiveSession():
+        yield active
+        return
+    if "PYSPARK_GATEWAY_PORT" not in os.environ:  # else spark-submit has started the JVM already
+        given = shlex.split(os.environ.get("PYSPARK_SUBMIT_ARGS", ""))
+        options = completed_options([word for word in given if word != "pyspark-shell"], delta)
+        options.default({"spark.app.name": f"stslib {job}"})
+        os.environ["PYSPARK_SUBMIT_ARGS"] = shlex.join([*options.arguments(), "pyspark-shell"])
+        os.environ.setdefault("PYSPARK_PYTHON", options.get("spark.pyspark.python", sys.executable))
+        os.environ.setdefault("PYSPARK_DRIVER_PYTHON", sys.executable)
+        if options.is_local:
+            os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+    with _stdout_to_stderr():
+        spark = SparkSession.builder.getOrCreate()
+    try:
+        yield spark
+    finally:
+        with contextlib.suppress(Exception):  # a dead JVM must not hide the first error
+            spark.stop()
+
+
+@contextlib.contextmanager
+def _stdout_to_stderr() -> Iterator[None]:
+    """The JVM inherits this, which keeps its chatter out of our results."""
+    sys.stdout.flush()
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        os.dup2(saved, 1)
+        os.close(saved)

@@ -1,0 +1,1 @@
+"""Normalises, tokenises, tags and lemmatises whole batches of sentences."""

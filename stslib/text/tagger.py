@@ -1,0 +1,192 @@
+"""NLTK's averaged perceptron tagger, run from flat arrays."""
+
+import contextlib
+import re
+from functools import cache
+
+import numpy as np
+
+from stslib._home import cache_folder
+from stslib._jit import kernel
+from stslib._store import Arrays, Folder, write
+from stslib.text import nltk_data
+from stslib.text.arrays import (
+    Index,
+    Ragged,
+    encoded,
+    index_of,
+    key_of,
+    keys_of,
+    mix,
+    slot_of,
+)
+from stslib.text.tokens import Tokens
+
+TAGS = (
+    "# $ '' ( ) , . : CC CD DT EX FW IN JJ JJR JJS LS MD NN NNP NNPS NNS PDT POS PRP PRP$ RB RBR "
+    "RBS RP SYM TO UH VB VBD VBG VBN VBP VBZ WDT WP WP$ WRB ``"
+).split()
+_HISTORY = [*TAGS, "-START-", "-START2-"]
+_START, _START2 = len(TAGS), len(TAGS) + 1
+_PADDED_WIDTH = 48
+_LAYOUT = "1"  # names the cached arrays; raise it when _compile changes
+
+_TEMPLATES = (
+    *("i suffix", "i pref1", "i word", "i-1 word", "i-1 suffix", "i-2 word"),
+    *("i+1 word", "i+1 suffix", "i+2 word", "i-1 tag+i word"),
+)
+_SUFFIX, _INITIAL, _WORD, _LAST_SUFFIX, _NEXT_SUFFIX, _TAG_AND_WORD = 0, 1, 2, 4, 7, 9
+_DISTANCES = (0, 0, 0, -1, -1, -2, 1, 1, 2)
+# What the tagger sees in place of a word. The first four pad the sentence.
+_STAND_INS = encoded(["-START-", "-START2-", "-END-", "-END2-", "!YEAR", "!DIGITS"])
+_PADDING, _YEAR, _DIGITS = 4, 4, 5
+
+
+@cache
+def fetch_tagger() -> Arrays:
+    """NLTK's weights as flat arrays, from the user's cache once they are there."""
+    folder = cache_folder("tagger") / _LAYOUT
+    if not folder.is_dir():
+        with contextlib.suppress(OSError):  # another process was quicker
+            write(folder, "tagger", {}, {"tagger": _compile()})
+    return Folder(folder, "tagger")["tagger"]
+
+
+def _compile() -> Arrays:
+    """Lays the weights out as rows of thousandths, which is exact."""
+    weights, tag_of_word, _ = nltk_data.tagger_parameters()
+    columns = {tag: column for column, tag in enumerate(TAGS)}
+
+    def row(*features: str) -> np.ndarray:
+        scores = np.zeros(_PADDED_WIDTH)
+        for feature in features:
+            for tag, weight in weights.get(feature, {}).items():
+                scores[columns[tag]] += weight
+        return np.rint(1000 * scores)
+
+    pattern = re.compile(f"({'|'.join(map(re.escape, _TEMPLATES))}) (?:(\\S+) )?(\\S+)")
+    lexical = [found for feature in weights if (found := pattern.fullmatch(feature))]
+    words = keys_of(encoded(found[3] for found in lexical))
+    templates = np.array(
+        [_TEMPLATES.index(f[1]) + (_HISTORY.index(f[2]) if f[2] else 0) for f in lexical]
+    )
+    history = [
+        [
+            row("bias", f"i-1 tag {last}", f"i-2 tag {second}", f"i tag+i-2 tag {last} {second}")
+            for second in _HISTORY
+        ]
+        for last in _HISTORY
+    ]
+    return {
+        "keys": _mix_all(words, templates),
+        # A missing feature is found at -1, the row of zeros.
+        "weights": np.array([*(row(found[0]) for found in lexical), row()], np.int32),
+        "history": np.array(history, np.int32),
+        "sure_words": keys_of(encoded(tag_of_word)),
+        "sure_tags": np.array([*(columns[tag] for tag in tag_of_word.values()), -1], np.int8),
+    }
+
+
+class Tagger:
+    """Tags every token of a batch, as places in TAGS."""
+
+    def __init__(self, arrays: Arrays) -> None:
+        self.arrays = arrays
+        self.features, self.sure_words = index_of(arrays["keys"]), index_of(arrays["sure_words"])
+
+    def tag(self, tokens: Tokens) -> np.ndarray:
+        sure = self.arrays["sure_tags"][self.sure_words.find(keys_of(tokens.forms))]
+        keys, words = _feature_keys(tokens.forms, tokens.lower_forms, _STAND_INS)
+        rows = self.features.find(keys.ravel()).reshape(keys.shape)
+        weights, history = self.arrays["weights"], self.arrays["history"]
+        return _tag(tokens.sentences, sure, rows, words, self.features, weights, history)
+
+
+@kernel
+def _mix_all(keys: np.ndarray, others: np.ndarray) -> np.ndarray:
+    return np.array([mix(keys[place], others[place]) for place in range(len(keys))])
+
+
+@kernel
+def _feature_keys(forms: Ragged, lower: Ragged, stand_ins: Ragged) -> tuple[np.ndarray, np.ndarray]:
+    """Each form's key under every template, with the padding's after them."""
+    count = len(forms.offsets) - 1
+    keys = np.zeros((count + _PADDING, _TAG_AND_WORD), np.uint64)
+    words = np.empty(count + _PADDING, np.uint64)
+    for form in range(count + _PADDING):
+        stand_in = form - count
+        if form < count:
+            text = forms.values[forms.offsets[form] : forms.offsets[form + 1]]
+            keys[form, _SUFFIX] = mix(_suffix_key(text), _SUFFIX)
+            width = 1 if text[0] < 0x80 else 2 if text[0] < 0xE0 else 3 if text[0] < 0xF0 else 4
+            keys[form, _INITIAL] = mix(key_of(text, 0, width), _INITIAL)
+            stand_in = _stand_in(text)
+        source, row = (lower, form) if stand_in < 0 else (stand_ins, stand_in)
+        seen = source.values[source.offsets[row] : source.offsets[row + 1]]
+        words[form], suffix = key_of(seen, 0, len(seen)), _suffix_key(seen)
+        for template in range(_WORD, _TAG_AND_WORD):
+            is_suffix = template in (_LAST_SUFFIX, _NEXT_SUFFIX)
+            keys[form, template] = mix(suffix if is_suffix else words[form], template)
+    return keys, words
+
+
+@kernel
+def _stand_in(text: np.ndarray) -> int:
+    digits = 0
+    for byte in text:
+        digits += 0x30 <= byte <= 0x39
+    if digits == len(text) == 4:
+        return _YEAR
+    return _DIGITS if 0x30 <= text[0] <= 0x39 else -1
+
+
+@kernel
+def _suffix_key(text: np.ndarray) -> np.uint64:
+    """Of the last three characters."""
+    start, characters = len(text), 0
+    while start > 0 and characters < 3:
+        start -= 1
+        characters += text[start] & 0xC0 != 0x80
+    return key_of(text, start, len(text))
+
+
+@kernel
+def _tag(
+    sentences: Ragged,
+    sure: np.ndarray,
+    rows: np.ndarray,
+    words: np.ndarray,
+    features: Index,
+    weights: np.ndarray,
+    history: np.ndarray,
+) -> np.ndarray:
+    """Greedily, left to right: the tag whose weights over the token's features sum highest."""
+    offsets, forms = sentences
+    keys, slots = features
+    tags = np.empty(len(forms), np.int32)
+    active, scores = np.empty(10, np.int64), np.empty(_PADDED_WIDTH, np.int32)
+    for sentence in range(len(offsets) - 1):
+        start, end = offsets[sentence], offsets[sentence + 1]
+        last_tag, second_tag = _START, _START2
+        for place in range(start, end):
+            form = forms[place]
+            tag = sure[form]
+            if tag < 0:
+                for template in range(_TAG_AND_WORD):
+                    at = place + _DISTANCES[template]
+                    padding = len(sure) + 2 + (at - start if at < start else at - end)
+                    active[template] = rows[forms[at] if start <= at < end else padding, template]
+                key = mix(words[form], _TAG_AND_WORD + last_tag)
+                active[_TAG_AND_WORD] = slots[slot_of(keys, slots, key)]
+                for column in range(_PADDED_WIDTH):
+                    scores[column] = history[last_tag, second_tag, column]
+                for row in active:
+                    for column in range(_PADDED_WIDTH):
+                        scores[column] += weights[row, column]
+                tag = 0
+                for column in range(_START):
+                    if scores[column] >= scores[tag]:  # NLTK gives a tie to the later tag
+                        tag = column
+            tags[place] = tag
+            last_tag, second_tag = tag, last_tag
+    return tags
