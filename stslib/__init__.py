@@ -1,0 +1,31 @@
+"""How alike two sentences are in meaning, from 0 to 5.
+
+>>> import stslib
+>>> stslib.load().score(["A man sings."], ["A man sings."]).tolist()
+[5.0]
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from stslib._errors import StsError
+
+if TYPE_CHECKING:
+    from stslib._frames import evaluate, read, train
+    from stslib.models.model import Model, load
+
+__all__ = ["Model", "StsError", "evaluate", "load", "read", "train"]
+
+
+def __getattr__(name: str) -> Any:
+    """Imports on first use, so that `sts --help` and Spark's workers start quickly."""
+    if name not in __all__:
+        raise AttributeError(f"module 'stslib' has no attribute {name!r}")
+    return getattr(
+        import_module("stslib.models.model" if name in ("Model", "load") else "stslib._frames"),
+        name,
+    )
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -100,7 +100,9 @@ def check_target(location: str | Path, kind: str) -> None:
         )
 
 
-def write(location: str | Path, kind: str, about: Mapping[str, Any], parts: Mapping[str, Arrays]) -> None:
+def write(
+    location: str | Path, kind: str, about: Mapping[str, Any], parts: Mapping[str, Arrays]
+) -> None:
     """Writes under a temporary name, then renames, so that nobody sees half a folder."""
     check_target(location, kind)
     remote = _files.is_uri(str(location))
@@ -108,13 +110,22 @@ def write(location: str | Path, kind: str, about: Mapping[str, Any], parts: Mapp
     staged = target.with_name(f".{target.name}.{uuid.uuid4().hex}")
     staged.mkdir(parents=True)
     try:
-        checksums = {name: _write_part(staged / f"{name}.npz", parts[name]) for name in sorted(parts)}
-        manifest = {"format": f"stslib-{kind}", "version": FORMAT_VERSION, **about, "parts": checksums}
+        checksums = {
+            name: _write_part(staged / f"{name}.npz", parts[name]) for name in sorted(parts)
+        }
+        manifest = {
+            "format": f"stslib-{kind}",
+            "version": FORMAT_VERSION,
+            **about,
+            "parts": checksums,
+        }
         manifest["checksum"] = _checksum(manifest)
         (staged / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n")
         if remote:
             for name in [*(f"{part}.npz" for part in checksums), MANIFEST]:
-                _files.write_bytes(f"{str(location).rstrip('/')}/{name}", (staged / name).read_bytes())
+                _files.write_bytes(
+                    f"{str(location).rstrip('/')}/{name}", (staged / name).read_bytes()
+                )
         else:
             _swap(staged, target)
     finally:

@@ -40,13 +40,20 @@ class Aligned(Layout):
         while held[0] is not None and held[1] is not None:
             count = min(len(held[0]), len(held[1]))
             (*left, raw, error), (right, other_raw, other_error) = (
-                [column.combine_chunks() for column in table[:count].columns] for table in (held[0], held[1])
+                [column.combine_chunks() for column in table[:count].columns]
+                for table in (held[0], held[1])
             )
             notes = pc.coalesce(raw, other_raw), pc.coalesce(error, other_error)
             yield self.batch([*left, right], np.arange(done, done + count) + 1, *notes)
             done += count
-            held = [next(r, None) if len(t) == count else t[count:] for t, r in zip((held[0], held[1]), readers, strict=True)]
-        extra = [[] if table is None else [table, *reader] for table, reader in zip(held, readers, strict=True)]
+            held = [
+                next(r, None) if len(t) == count else t[count:]
+                for t, r in zip((held[0], held[1]), readers, strict=True)
+            ]
+        extra = [
+            [] if table is None else [table, *reader]
+            for table, reader in zip(held, readers, strict=True)
+        ]
         if any(not _is_empty(table) for tables in extra for table in tables):
             left_lines, right_lines = (done + sum(map(len, tables)) for tables in extra)
             raise StsError(
@@ -57,10 +64,15 @@ class Aligned(Layout):
 
 
 def two_files(first: Stream, second: Stream, heads: list[bytes]) -> Aligned:
-    left, right = (_side(stream, head, whole_lines(head, True)) for stream, head in zip((first, second), heads, strict=True))
+    left, right = (
+        _side(stream, head, whole_lines(head, True))
+        for stream, head in zip((first, second), heads, strict=True)
+    )
     schema = pa.schema([("sentence1", pa.string()), ("sentence2", pa.string())])
     description = f"line-aligned with {second.source.base_name}"
-    return Aligned(_joined(first.source, second.source), description, schema, *schema.names, left, right)
+    return Aligned(
+        _joined(first.source, second.source), description, schema, *schema.names, left, right
+    )
 
 
 def semeval(pairs: Stream, head: bytes, options: ReadOptions) -> Aligned | None:
@@ -77,7 +89,14 @@ def semeval(pairs: Stream, head: bytes, options: ReadOptions) -> Aligned | None:
     names = [*["sentence1", "sentence2", "source1", "source2"][:width], "score"]
     schema = pa.schema((name, pa.string()) for name in names)
     right = _side(gold, gold_head, whole_lines(gold_head, keeps_empty_rows=True))
-    return Aligned(_joined(pairs.source, gold.source), "SemEval layout, with gold", schema, *names[:2], left, right)
+    return Aligned(
+        _joined(pairs.source, gold.source),
+        "SemEval layout, with gold",
+        schema,
+        *names[:2],
+        left,
+        right,
+    )
 
 
 def _side(stream: Stream, head: bytes, dialect: Dialect) -> _Side:

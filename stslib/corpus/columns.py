@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from enum import Enum, auto
 from typing import Any
 
 from stslib._errors import StsError
@@ -57,7 +58,10 @@ def names_sentences(cells: Sequence[str], a: str | None, b: str | None) -> bool:
 
 def find_column(wanted: str, names: Sequence[str], source: str) -> str:
     """By name, in any case; or by number, from 1."""
-    for matches in ([n for n in names if n == wanted], [n for n in names if plain(n) == plain(wanted)]):
+    for matches in (
+        [n for n in names if n == wanted],
+        [n for n in names if plain(n) == plain(wanted)],
+    ):
         if len(matches) == 1:
             return matches[0]
     if wanted.isdigit() and 1 <= int(wanted) <= len(names):
@@ -65,23 +69,29 @@ def find_column(wanted: str, names: Sequence[str], source: str) -> str:
     raise StsError(f"{source} has no column {wanted}. Choose from: {', '.join(names)}.")
 
 
-def sentence_columns(sample: Mapping[str, Sequence[Any]], a: str | None, b: str | None, source: str) -> tuple[str, str]:
+def sentence_columns(
+    sample: Mapping[str, Sequence[Any]], a: str | None, b: str | None, source: str
+) -> tuple[str, str]:
     """`sample` has each column's first values."""
     names = list(sample)
-    if a or b:
-        if not (a and b):
-            raise StsError("only one of the sentence columns is named. Give both --a and --b.")
+    if a and b:
         return find_column(a, names, source), find_column(b, names, source)
     by_plain = {plain(name): name for name in reversed(names)}
     own = [name for name in names if not name.startswith("sts_")]
     texts = [name for name in own if _share(sample[name], lambda cell: not is_number(cell)) > 0.5]
     prose = [name for name in texts if _share(sample[name], lambda cell: " " in cell.strip()) > 0.3]
     certain, likely = (
-        [(by_plain[one], by_plain[two]) for one, two in known if one in by_plain and two in by_plain]
+        [
+            (by_plain[one], by_plain[two])
+            for one, two in known
+            if one in by_plain and two in by_plain
+        ]
         for known in (_CERTAIN, _LIKELY)
     )
     # A column called "source" may hold a language's name, and "s1" an id.
-    certain = [pair for pair in certain if set(pair) & set(prose)] or (certain if len(prose) < 2 else [])
+    certain = [pair for pair in certain if set(pair) & set(prose)] or (
+        certain if len(prose) < 2 else []
+    )
     likely = [pair for pair in likely if set(pair) & set(prose) or len(prose) < 2]
     if len(named := certain or likely) == 1:
         return named[0]
@@ -93,8 +103,10 @@ def sentence_columns(sample: Mapping[str, Sequence[Any]], a: str | None, b: str 
             f"{source} has one column, and a pair needs two.\n"
             "Give --delimiter if it was missed, or two line-aligned files with --layout aligned."
         )
-    example = (prose if len(prose) > 1 else own)
-    quoted = [name if re.fullmatch(r"[\w.-]+", name) else repr(name) for name in (example[0], example[-1])]
+    example = prose if len(prose) > 1 else own
+    quoted = [
+        name if re.fullmatch(r"[\w.-]+", name) else repr(name) for name in (example[0], example[-1])
+    ]
     raise StsError(
         f"cannot tell which columns of {source} hold the sentences ({', '.join(names)}).\n"
         f"Name them, for example: --a {quoted[0]} --b {quoted[1]}"
@@ -106,7 +118,9 @@ def label_column(names: Sequence[str], wanted: str | None, source: str) -> str:
         return find_column(wanted, names, source)
     if found := guess_label(names):
         return found
-    raise StsError(f"cannot tell which column of {source} holds the labels ({', '.join(names)}).\nName it with --label.")
+    raise StsError(
+        f"cannot tell which column of {source} holds the labels ({', '.join(names)}).\nName it with --label."
+    )
 
 
 def guess_label(names: Sequence[str]) -> str | None:
@@ -127,10 +141,17 @@ def distinct_names(names: Sequence[str]) -> list[str]:
     return list(taken.values())
 
 
-def kept_names(names: Sequence[str], for_table: bool) -> list[str]:
-    """An earlier run's sts_x becomes sts_previous_x. A table also refuses some characters."""
+class Naming(Enum):
+    AS_GIVEN = auto()
+    BESIDE_SCORES = auto()  # an earlier run's sts_x becomes sts_previous_x
+    IN_TABLE = auto()  # that, and without the characters that Delta refuses
+
+
+def kept_names(names: Sequence[str], naming: Naming) -> list[str]:
+    if naming is Naming.AS_GIVEN:
+        return list(names)
     renamed = [re.sub(r"(?i)^sts_", "sts_previous_", name) for name in names]
-    if for_table:
+    if naming is Naming.IN_TABLE:
         renamed = [re.sub(r"[ ,;{}()\n\r\t=`]+", "_", name.strip()) for name in renamed]
     # A name that needed no change keeps it.
     order = sorted(range(len(names)), key=lambda place: renamed[place] != names[place])

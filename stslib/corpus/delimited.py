@@ -15,13 +15,29 @@ from stslib.corpus.splitter import Dialect
 from stslib.corpus.streams import Stream
 
 _PAIR = ["sentence1", "sentence2"]
-_SEPARATED = {"\t": "TSV", ",": "CSV", ";": "CSV with semicolons", "|": "CSV with pipes", PPDB: "||| fields"}
+_SEPARATED = {
+    "\t": "TSV",
+    ",": "CSV",
+    ";": "CSV with semicolons",
+    "|": "CSV with pipes",
+    PPDB: "||| fields",
+}
 # By layout: its name, its columns, and the fewest and most fields in a row.
 _HEADERLESS = {
-    "stsb": ("STS Benchmark", ["genre", "file", "year", "id", "score", *_PAIR, "source1", "source2"], 7, 9),
+    "stsb": (
+        "STS Benchmark",
+        ["genre", "file", "year", "id", "score", *_PAIR, "source1", "source2"],
+        7,
+        9,
+    ),
     "ppdb": ("PPDB", ["constituent", *_PAIR, "features", "alignment", "entailment"], 5, 6),
     "parabank": ("ParaBank 2", ["score", *_PAIR], 3, 7),
-    "opusparcus": ("Opusparcus", ["id", *_PAIR, "pmi", "back_translations", "languages", "edit_distance"], 7, 7),
+    "opusparcus": (
+        "Opusparcus",
+        ["id", *_PAIR, "pmi", "back_translations", "languages", "edit_distance"],
+        7,
+        7,
+    ),
     "scored": ("ParaNMT or STS Benchmark", [*_PAIR, "score"], 3, 3),
 }
 
@@ -43,11 +59,17 @@ class Delimited(Layout):
             yield self.batch(records.columns, records.positions, records.raw, records.errors)
 
 
-def delimited_layout(stream: Stream, head: bytes, sniffed: Sniffed, options: ReadOptions) -> Delimited:
+def delimited_layout(
+    stream: Stream, head: bytes, sniffed: Sniffed, options: ReadOptions
+) -> Delimited:
     rows, source = sniffed.rows, stream.source
     if sniffed.header is not None:
         names = list(sniffed.header)
-        while names and not names[-1].strip() and not any("".join(row[len(names) - 1 :]).strip() for row in rows):
+        while (
+            names
+            and not names[-1].strip()
+            and not any("".join(row[len(names) - 1 :]).strip() for row in rows)
+        ):
             names.pop()  # a spreadsheet's unused columns
         names = distinct_names(names)
         corpus, fewest, most = corpus_named_by(names), len(names), len(names)
@@ -56,10 +78,15 @@ def delimited_layout(stream: Stream, head: bytes, sniffed: Sniffed, options: Rea
     else:
         corpus, fewest = [], usual_width(rows)
         names, most = [f"column{number + 1}" for number in range(fewest)], fewest
-    sample = {name: [row[n] for row in rows if fewest <= len(row) and n < len(row)] for n, name in enumerate(names)}
+    sample = {
+        name: [row[n] for row in rows if fewest <= len(row) and n < len(row)]
+        for n, name in enumerate(names)
+    }
     a, b = sentence_columns(sample, options.a, options.b, source.base_name)
     if sniffed.header is None and not corpus:
-        numeric = [name for name in names if name not in (a, b) and all(map(is_number, sample[name]))]
+        numeric = [
+            name for name in names if name not in (a, b) and all(map(is_number, sample[name]))
+        ]
         is_label = len(numeric) == 1 and numeric[0] == names[-1]
         renamed = {a: _PAIR[0], b: _PAIR[1]} | ({numeric[0]: "score"} if is_label else {})
         names, (a, b) = [renamed.get(name, name) for name in names], _PAIR
@@ -69,7 +96,9 @@ def delimited_layout(stream: Stream, head: bytes, sniffed: Sniffed, options: Rea
         parts = [f"xlsx sheet {stream.sheet}"]
     elif stream.encoding is None and not head.isascii():
         parts.insert(1, "Windows-1252")
-    parts += [f"{sniffed.titles} title row{'s' * (sniffed.titles > 1)} skipped"] * bool(sniffed.titles)
+    parts += [f"{sniffed.titles} title row{'s' * (sniffed.titles > 1)} skipped"] * bool(
+        sniffed.titles
+    )
     parts += ["no header" if sniffed.header is None else "header", *corpus]
     dialect = dialect_of(sniffed.delimiter, sniffed.quoting, fewest, most, head)
     schema = pa.schema((name, pa.string()) for name in names)
@@ -92,7 +121,9 @@ def _recognise(sniffed: Sniffed, name: str) -> str:
     if most_are("tttnnnn") and width == 7:
         return "opusparcus"
     if most_are("nt{2,6}") and sniffed.delimiter == "\t":
-        fractions = sum(bool(re.fullmatch(r"0\.\d+", row[0])) for row in sniffed.rows) > len(shapes) / 2
+        fractions = (
+            sum(bool(re.fullmatch(r"0\.\d+", row[0])) for row in sniffed.rows) > len(shapes) / 2
+        )
         if fractions or "parabank" in name.lower():
             return "parabank"
     return "scored" if most_are("ttn") and width == 3 else ""
@@ -106,4 +137,6 @@ def _one_row_each(records: Records) -> Records:
     rows, which = np.nonzero(present)
     chosen = pa.concat_arrays(paraphrases).take(which * len(score) + rows)
     columns = [score.take(rows), reference.take(rows), chosen]
-    return Records(records.positions[rows] + which, columns, records.raw.take(rows), records.errors.take(rows))
+    return Records(
+        records.positions[rows] + which, columns, records.raw.take(rows), records.errors.take(rows)
+    )

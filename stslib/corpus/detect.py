@@ -9,7 +9,7 @@ from stslib._errors import StsError
 from stslib.corpus import aligned
 from stslib.corpus.delimited import delimited_layout
 from stslib.corpus.json_rows import json_layout
-from stslib.corpus.layout import LAYOUTS, QUOTINGS, Layout, ReadOptions
+from stslib.corpus.layout import Layout, ReadOptions
 from stslib.corpus.sniff import sniff
 from stslib.corpus.sources import Source, is_data
 from stslib.corpus.streams import Stream, open_file, reading
@@ -32,9 +32,6 @@ class _OneColumn(StsError):
 
 def detect(sources: Sequence[Source], options: ReadOptions) -> list[Layout]:
     """An empty file gives no layout."""
-    for value, choices in ((options.layout, LAYOUTS), (options.quoting, QUOTINGS)):
-        if value and value not in choices:
-            raise StsError(f"there is no such choice as {value}. Choose from: {', '.join(choices)}.")
     layouts, halves = [], []
     for source in (member for source in sources for member in _members(source)):
         try:
@@ -42,9 +39,13 @@ def detect(sources: Sequence[Source], options: ReadOptions) -> list[Layout]:
         except _OneColumn as half:
             halves.append(half)
     if len(halves) == 2 and not layouts:
-        return [aligned.two_files(halves[0].stream, halves[1].stream, [half.head for half in halves])]
+        return [
+            aligned.two_files(halves[0].stream, halves[1].stream, [half.head for half in halves])
+        ]
     if options.layout == "aligned":
-        raise StsError(f"--layout aligned takes two text files, not {len(halves)}. Give the two sides.")
+        raise StsError(
+            f"--layout aligned takes two text files, not {len(halves)}. Give the two sides."
+        )
     if halves:
         raise StsError(str(halves[0]))
     return layouts
@@ -59,7 +60,9 @@ def _members(source: Source) -> Iterator[Source]:
     if "xl/workbook.xml" in names:
         yield replace(source, kind="xlsx")
     elif {"[Content_Types].xml", "mimetype"} & set(names):
-        raise StsError(f"{source.base_name} is a kind of document that stslib cannot read. Save it as xlsx or CSV.")
+        raise StsError(
+            f"{source.base_name} is a kind of document that stslib cannot read. Save it as xlsx or CSV."
+        )
     else:
         for name in sorted(name for name in names if not name.endswith("/")):
             if is_data(name):
@@ -109,17 +112,26 @@ def _workbook(source: Source, options: ReadOptions) -> Layout | None:
     with reading(source), open_file(source) as file:
         sheets = sheet_names(file)
     if options.sheet and options.sheet not in sheets:
-        raise StsError(f"{source.base_name} has no sheet {options.sheet}. Choose from: {', '.join(sheets)}.")
+        raise StsError(
+            f"{source.base_name} has no sheet {options.sheet}. Choose from: {', '.join(sheets)}."
+        )
     failures = []
     for sheet in [options.sheet] if options.sheet else sheets:
         try:
-            layout = _text(Stream(source, "utf-8", sheet), replace(options, delimiter=",", quoting="csv"))
+            layout = _text(
+                Stream(source, "utf-8", sheet), replace(options, delimiter=",", quoting="csv")
+            )
         except StsError as error:
             failures.append(error)
             continue
         if layout:
             if len(sheets) > 1 and not options.sheet:
-                log.warning("%s has the sheets %s. Reading only %s; --sheet picks another.", source.base_name, ", ".join(sheets), sheet)
+                log.warning(
+                    "%s has the sheets %s. Reading only %s; --sheet picks another.",
+                    source.base_name,
+                    ", ".join(sheets),
+                    sheet,
+                )
             return layout
     if failures:
         raise failures[0]

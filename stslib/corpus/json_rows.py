@@ -37,7 +37,11 @@ class JsonRows(Layout):
         return self.source.size if self.lines and self.stream.is_seekable else None
 
     def read(self, start: int = 0, stop: int | None = None) -> Iterator[pa.RecordBatch]:
-        items = self._lines(self.lines, start, stop) if self.lines else _array_items(self.stream.chunks(), self.source.name)
+        items = (
+            self._lines(self.lines, start, stop)
+            if self.lines
+            else _array_items(self.stream.chunks(), self.source.name)
+        )
         while some := list(islice(items, _BATCH)):
             yield self._batch_of(some)
 
@@ -49,31 +53,55 @@ class JsonRows(Layout):
 
     def _batch_of(self, items: list[Item]) -> pa.RecordBatch:
         """A row with a key or a value that fits no column keeps its whole text as well."""
-        rows, known = [{} if isinstance(item[2], str) else item[2] for item in items], set(self.keys)
+        rows, known = (
+            [{} if isinstance(item[2], str) else item[2] for item in items],
+            set(self.keys),
+        )
         errors = [item[2] if isinstance(item[2], str) else None for item in items]
         keep = {n for n, row in enumerate(rows) if errors[n] or not known.issuperset(row)}
         columns = []
         for key, field in zip(self.keys, self.schema, strict=True):
             values, kind = [row.get(key) for row in rows], field.type
             if kind == pa.string():
-                values = [v if v is None or type(v) is str else json.dumps(v, ensure_ascii=False) for v in values]
+                values = [
+                    v if v is None or type(v) is str else json.dumps(v, ensure_ascii=False)
+                    for v in values
+                ]
             elif _type_of(values) != kind:
                 misfits = {n for n, v in enumerate(values) if v is not None and not _fits(v, kind)}
-                values, keep = [None if n in misfits else v for n, v in enumerate(values)], keep | misfits
+                values, keep = (
+                    [None if n in misfits else v for n, v in enumerate(values)],
+                    keep | misfits,
+                )
             columns.append(pa.array(values, kind))
-        raw = [item[1].encode(errors="backslashreplace").decode() if n in keep else None for n, item in enumerate(items)]
-        return self.batch(columns, [item[0] for item in items], pa.array(raw, pa.string()), pa.array(errors, pa.string()))
+        raw = [
+            item[1].encode(errors="backslashreplace").decode() if n in keep else None
+            for n, item in enumerate(items)
+        ]
+        return self.batch(
+            columns,
+            [item[0] for item in items],
+            pa.array(raw, pa.string()),
+            pa.array(errors, pa.string()),
+        )
 
 
 def json_layout(stream: Stream, head: bytes, options: ReadOptions) -> JsonRows | None:
     """None if the text is not JSON."""
-    if not (options.layout in ("json", "jsonl") or re.search(rb'^\W{0,3}\s*[\[{]\s*[\[{"\]]', head[:4096], re.M)):
+    if not (
+        options.layout in ("json", "jsonl")
+        or re.search(rb'^\W{0,3}\s*[\[{]\s*[\[{"\]]', head[:4096], re.M)
+    ):
         return None
     text = head.decode(errors="replace")
     lines = [_parse(line) for line in re.split(r"[\r\n]+", text.strip())]
     rows = [row for row in lines if not isinstance(row, str)]
-    is_array = _ARRAY.match(text) or (text.lstrip("\ufeff").startswith(("{\n", "{\r")) and isinstance(lines[0], str))
-    if options.layout == "json" or (is_array and options.layout != "jsonl" and (len(lines) == 1 or isinstance(lines[0], str))):
+    is_array = _ARRAY.match(text) or (
+        text.lstrip("\ufeff").startswith(("{\n", "{\r")) and isinstance(lines[0], str)
+    )
+    if options.layout == "json" or (
+        is_array and options.layout != "jsonl" and (len(lines) == 1 or isinstance(lines[0], str))
+    ):
         items = _array_items(iter([head]), stream.source.name, is_whole=False)
         rows, dialect = [row for _, _, row in items if not isinstance(row, str)], None
     elif len(rows) >= len(lines) / 4 or options.layout or (rows and text.lstrip().startswith("{")):
@@ -81,11 +109,24 @@ def json_layout(stream: Stream, head: bytes, options: ReadOptions) -> JsonRows |
     else:
         return None
     if not rows:
-        raise StsError(f"{stream.source.base_name} starts with no valid JSON row. Give objects with two text fields.")
+        raise StsError(
+            f"{stream.source.base_name} starts with no valid JSON row. Give objects with two text fields."
+        )
     keys = list(dict.fromkeys(chain.from_iterable(rows)))
-    sample = {name: [row.get(key) for row in rows] for key, name in zip(keys, distinct_names(keys), strict=True)}
-    a, b = sentence_columns({name: values[:200] for name, values in sample.items()}, options.a, options.b, stream.source.base_name)
-    schema = pa.schema((name, pa.string() if name in (a, b) else _type_of(values)) for name, values in sample.items())
+    sample = {
+        name: [row.get(key) for row in rows]
+        for key, name in zip(keys, distinct_names(keys), strict=True)
+    }
+    a, b = sentence_columns(
+        {name: values[:200] for name, values in sample.items()},
+        options.a,
+        options.b,
+        stream.source.base_name,
+    )
+    schema = pa.schema(
+        (name, pa.string() if name in (a, b) else _type_of(values))
+        for name, values in sample.items()
+    )
     description = ", ".join(["JSON Lines" if dialect else "JSON array", *stream.description])
     return JsonRows(stream.source, description, schema, a, b, stream, keys, dialect)
 
@@ -98,7 +139,9 @@ def _parse(text: str) -> dict[str, Any] | str:
 
 
 def _fields(value: Any, text: str) -> dict[str, Any] | str:
-    if _SURROGATE.search(text) and re.search("[\ud800-\udfff]", json.dumps(value, ensure_ascii=False)):
+    if _SURROGATE.search(text) and re.search(
+        "[\ud800-\udfff]", json.dumps(value, ensure_ascii=False)
+    ):
         return BAD_BYTES
     if isinstance(value, list):
         return {f"sentence{n}" if n < 3 else f"column{n}": cell for n, cell in enumerate(value, 1)}
@@ -107,10 +150,15 @@ def _fields(value: Any, text: str) -> dict[str, Any] | str:
 
 def _array_items(chunks: Iterator[bytes], name: str, is_whole: bool = True) -> Iterator[Item]:
     """Decodes one item at a time. Nothing after a broken item can be trusted, so that is an error."""
-    texts, parser = codecs.iterdecode(chunks, "utf-8", "surrogateescape"), json.JSONDecoder(strict=False)
+    texts, parser = (
+        codecs.iterdecode(chunks, "utf-8", "surrogateescape"),
+        json.JSONDecoder(strict=False),
+    )
     text, number = next(texts, ""), 0
     opening = _ARRAY.match(text)
-    place, ending = (opening.end(), r"\]\s*\}\s*" if opening[1] else r"\]\s*") if opening else (0, "")
+    place, ending = (
+        (opening.end(), r"\]\s*\}\s*" if opening[1] else r"\]\s*") if opening else (0, "")
+    )
     while True:
         place = _BETWEEN_ITEMS.match(text, place).end()  # type: ignore[union-attr]
         try:
@@ -134,10 +182,16 @@ def _array_items(chunks: Iterator[bytes], name: str, is_whole: bool = True) -> I
 def _type_of(values: Iterable[Any]) -> pa.DataType:
     filled = [value for value in values if value is not None]
     kinds = (pa.bool_(), pa.int64(), pa.float64()) if filled else ()
-    return next((kind for kind in kinds if all(_fits(value, kind) for value in filled)), pa.string())
+    return next(
+        (kind for kind in kinds if all(_fits(value, kind) for value in filled)), pa.string()
+    )
 
 
 def _fits(value: Any, kind: pa.DataType) -> bool:
     if type(value) is int:
         return kind.bit_width == 64 and abs(value) < (2**63 if pa.types.is_integer(kind) else 2**53)
-    return bool(pa.types.is_floating(kind) if type(value) is float else type(value) is bool and kind.bit_width == 1)
+    return bool(
+        pa.types.is_floating(kind)
+        if type(value) is float
+        else type(value) is bool and kind.bit_width == 1
+    )

@@ -28,7 +28,9 @@ class TextWriter:
 
 def _field(values: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_nested(values.type) or pa.types.is_binary(values.type):
-        values = pa.array([None if value is None else _json(value) for value in values.to_pylist()], pa.string())
+        values = pa.array(
+            [None if value is None else _json(value) for value in values.to_pylist()], pa.string()
+        )
     texts = values.cast(pa.string()).fill_null("")
     must_quote = pc.match_substring_regex(texts, r'^"|[\t\r\n]')
     if not pc.any(must_quote).as_py():

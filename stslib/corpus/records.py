@@ -26,31 +26,54 @@ class Records(NamedTuple):
 
 
 def dialect_of(
-    delimiter: str, quoting: int, fewest: int, most: int, head: bytes, keeps_empty_rows: bool = False
+    delimiter: str,
+    quoting: int,
+    fewest: int,
+    most: int,
+    head: bytes,
+    keeps_empty_rows: bool = False,
 ) -> Dialect:
     cr_ends_lines = head.count(b"\r") > 2 * head.count(b"\n")
-    return Dialect(np.array(list(delimiter.encode()), np.uint8), quoting, fewest, most, cr_ends_lines, keeps_empty_rows)
+    return Dialect(
+        np.array(list(delimiter.encode()), np.uint8),
+        quoting,
+        fewest,
+        most,
+        cr_ends_lines,
+        keeps_empty_rows,
+    )
 
 
 def whole_lines(head: bytes, keeps_empty_rows: bool = False) -> Dialect:
     return dialect_of("", NONE, 1, 1, head, keeps_empty_rows)
 
 
-def sample_rows(head: bytes, delimiter: str, quoting: int, count: int) -> list[tuple[int, list[str]]]:
+def sample_rows(
+    head: bytes, delimiter: str, quoting: int, count: int
+) -> list[tuple[int, list[str]]]:
     """The first records with their positions, however many fields each has."""
-    widest = max(line.count(delimiter.encode()) for line in head[: 1 << 16].splitlines()[:20] or [b""]) + 64
+    widest = (
+        max(line.count(delimiter.encode()) for line in head[: 1 << 16].splitlines()[:20] or [b""])
+        + 64
+    )
     data = np.frombuffer(bytearray(head), np.uint8)
-    starts, _, counts, offsets, text = split(data, len(head) < CHUNK // 4, dialect_of(delimiter, quoting, 1, widest, head), count)
+    starts, _, counts, offsets, text = split(
+        data, len(head) < CHUNK // 4, dialect_of(delimiter, quoting, 1, widest, head), count
+    )
     content, bounds = text.tobytes(), offsets.tolist()
     rows = []
     for number, (start, fields) in enumerate(zip(starts.tolist(), counts.tolist(), strict=False)):
         first = number * widest
-        cells = [content[bounds[n] : bounds[n + 1]] for n in range(first, first + min(fields, widest))]
+        cells = [
+            content[bounds[n] : bounds[n + 1]] for n in range(first, first + min(fields, widest))
+        ]
         rows.append((start, [cell.decode(_encoding(cell, True) or "latin-1") for cell in cells]))
     return rows
 
 
-def read_records(stream: Stream, dialect: Dialect, top: int, start: int = 0, stop: int | None = None) -> Iterator[Records]:
+def read_records(
+    stream: Stream, dialect: Dialect, top: int, start: int = 0, stop: int | None = None
+) -> Iterator[Records]:
     """The records that start within the range. `top` is where the first of all starts.
 
     To find its first record, a range is read from further back than a quoted field can reach.
@@ -62,7 +85,9 @@ def read_records(stream: Stream, dialect: Dialect, top: int, start: int = 0, sto
         if first < last:
             yield _decode(data, found, dialect, base, stream.encoding is None, slice(first, last))
         if stop is not None and last < len(positions):
-            if dialect.quoting != NONE and positions[last] != _first_record(stream, dialect, top, stop):
+            if dialect.quoting != NONE and positions[last] != _first_record(
+                stream, dialect, top, stop
+            ):
                 raise StsError(
                     f"cannot tell where rows begin near byte {stop:,} of {stream.source.name}.\n"
                     "Set --quoting, or gzip the file so that it is read from the top."
@@ -70,13 +95,25 @@ def read_records(stream: Stream, dialect: Dialect, top: int, start: int = 0, sto
             return
 
 
-def _decode(data: np.ndarray, found: tuple[np.ndarray, ...], dialect: Dialect, base: int, may_be_windows: bool, rows: slice) -> Records:
+def _decode(
+    data: np.ndarray,
+    found: tuple[np.ndarray, ...],
+    dialect: Dialect,
+    base: int,
+    may_be_windows: bool,
+    rows: slice,
+) -> Records:
     starts, ends, counts, offsets, text = found
     width = dialect.most
-    cells = pa.LargeBinaryArray.from_buffers(pa.large_binary(), len(offsets) - 1, [None, pa.py_buffer(offsets), pa.py_buffer(text)])
+    cells = pa.LargeBinaryArray.from_buffers(
+        pa.large_binary(), len(offsets) - 1, [None, pa.py_buffer(offsets), pa.py_buffer(text)]
+    )
     numbers = np.arange(len(ends))[rows]
     is_broken = (counts[rows] < dialect.fewest) | (counts[rows] > width)
-    columns = [cells.take(pa.array(numbers * width + n, mask=is_broken | (counts[rows] <= n))) for n in range(width)]
+    columns = [
+        cells.take(pa.array(numbers * width + n, mask=is_broken | (counts[rows] <= n)))
+        for n in range(width)
+    ]
     raw: list[str | None] = [None] * len(numbers)
     errors: list[str | None] = [None] * len(numbers)
 
@@ -98,7 +135,9 @@ def _decode(data: np.ndarray, found: tuple[np.ndarray, ...], dialect: Dialect, b
             for column, value in zip(values, fields, strict=True):
                 column[row] = value.decode(encoding) if encoding and value is not None else None
         texts = [pa.array(column, pa.string()) for column in values]
-    return Records(base + starts[numbers], texts, pa.array(raw, pa.string()), pa.array(errors, pa.string()))
+    return Records(
+        base + starts[numbers], texts, pa.array(raw, pa.string()), pa.array(errors, pa.string())
+    )
 
 
 def _encoding(line: bytes, may_be_windows: bool) -> str | None:
@@ -106,7 +145,9 @@ def _encoding(line: bytes, may_be_windows: bool) -> str | None:
     try:
         line.decode()
     except UnicodeDecodeError:
-        is_windows = may_be_windows and not re.search(rb"[\x81\x8d\x8f\x90\x9d\xfe\xff]|\xc3[\x80-\xbf]|\xe2\x80", line)
+        is_windows = may_be_windows and not re.search(
+            rb"[\x81\x8d\x8f\x90\x9d\xfe\xff]|\xc3[\x80-\xbf]|\xe2\x80", line
+        )
         return "cp1252" if is_windows else None
     return "utf-8"
 
@@ -121,7 +162,9 @@ def _first_record(stream: Stream, dialect: Dialect, top: int, start: int) -> int
     return next((int(positions[0]) for positions in later if len(positions)), -1)
 
 
-def _split(stream: Stream, dialect: Dialect, base: int) -> Iterator[tuple[np.ndarray, int, tuple[np.ndarray, ...]]]:
+def _split(
+    stream: Stream, dialect: Dialect, base: int
+) -> Iterator[tuple[np.ndarray, int, tuple[np.ndarray, ...]]]:
     pending, waiting_for, room = bytearray(), 0, max(1, _CELLS // dialect.most)
     for chunk in chain(stream.chunks(base), [None]):
         pending += chunk or b""
@@ -135,7 +178,10 @@ def _split(stream: Stream, dialect: Dialect, base: int) -> Iterator[tuple[np.nda
             data, base = data[found[0][-1] :], base + int(found[0][-1])
             if len(found[1]) < room:
                 break
-        pending, waiting_for = bytearray(data), 2 * len(data)  # so a huge line is not read again and again
+        pending, waiting_for = (
+            bytearray(data),
+            2 * len(data),
+        )  # so a huge line is not read again and again
 
 
 def is_blank(texts: pa.Array) -> np.ndarray:

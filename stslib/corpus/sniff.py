@@ -13,7 +13,9 @@ PPDB = " ||| "
 _DELIMITERS = (PPDB, "\t", ";", "|", ",")  # in order of preference
 _SAMPLED = 200
 _TITLE_ROWS = 20
-_HEADER_WORDS = set("id index title text body summary sentence question source target label score".split())
+_HEADER_WORDS = set(
+    "id index title text body summary sentence question source target label score".split()
+)
 
 Rows = list[tuple[int, list[str]]]
 
@@ -43,7 +45,9 @@ def sniff(head: bytes, options: ReadOptions, name: str) -> Sniffed:
     titles += found or 0
     data = rows[titles + (header is not None) :]
     top = data[0][0] if data else len(body)
-    return Sniffed(delimiter, quoting, header, titles, mark.end() + top, [cells for _, cells in data])
+    return Sniffed(
+        delimiter, quoting, header, titles, mark.end() + top, [cells for _, cells in data]
+    )
 
 
 def usual_width(rows: list[list[str]]) -> int:
@@ -55,7 +59,9 @@ def _delimiter(body: bytes, options: ReadOptions, name: str) -> str:
     """The one that gives a known header, or else the most even rows."""
     fits = {}
     for delimiter in (found for found in _DELIMITERS if found.encode() in body):
-        rows = [cells for _, cells in sample_rows(body, delimiter, _quoting(body, delimiter), _SAMPLED)]
+        rows = [
+            cells for _, cells in sample_rows(body, delimiter, _quoting(body, delimiter), _SAMPLED)
+        ]
         if any(names_sentences(cells, options.a, options.b) for cells in rows[:_TITLE_ROWS]):
             return delimiter
         width, later = usual_width(rows), [cell for cells in rows for cell in cells[1:]]
@@ -75,9 +81,17 @@ def _quoting(body: bytes, delimiter: str) -> int:
     sample, edge = body[: 1 << 16], re.escape(delimiter.encode())
     sample = sample if len(sample) == len(body) else sample[: sample.rfind(b"\n") + 1]
     unquoted = re.sub(rb'(?<![^%s\r\n])"(?:[^"]|"")*+"(?![^%s\r\n])' % (edge, edge), b"", sample)
-    unquoted = unquoted if len(sample) == len(body) else unquoted.rpartition(delimiter.encode() + b'"')[0] or unquoted
+    unquoted = (
+        unquoted
+        if len(sample) == len(body)
+        else unquoted.rpartition(delimiter.encode() + b'"')[0] or unquoted
+    )
     lines = unquoted.splitlines()
-    if sample != unquoted and b'"' not in unquoted and not any(b" " in line for line in lines[1:] or lines):
+    if (
+        sample != unquoted
+        and b'"' not in unquoted
+        and not any(b" " in line for line in lines[1:] or lines)
+    ):
         return CSV
     return MINIMAL if re.search(rb'"|\D,|,\D', unquoted) else SPREADSHEET
 
@@ -93,20 +107,37 @@ def _header_row(rows: Rows, options: ReadOptions) -> int | None:
         if names_sentences(row, options.a, options.b):
             return number
         if len(row) >= width and sum(bool(cell.strip()) for cell in row) > 1:
-            is_titled = any(names_sentences(below, options.a, options.b) for below in cells[number + 1 : 3])
+            is_titled = any(
+                names_sentences(below, options.a, options.b) for below in cells[number + 1 : 3]
+            )
             if not (is_titled and sum(bool(cell.strip()) for cell in row) < len(row)):
-                return number if options.header or _looks_like_header(row, cells[number + 1 :]) else None
+                return (
+                    number
+                    if options.header or _looks_like_header(row, cells[number + 1 :])
+                    else None
+                )
     return 0 if options.header else None
 
 
 def _looks_like_header(row: list[str], below: list[list[str]]) -> bool:
     names = [cell.strip() for cell in row if cell.strip()]
-    if any(is_number(name) or len(name.split()) > 4 or re.search(r"[.!?]$", name) for name in names):
+    if any(
+        is_number(name) or len(name.split()) > 4 or re.search(r"[.!?]$", name) for name in names
+    ):
         return False
-    if any(plain(name) in _HEADER_WORDS or re.fullmatch(r"[A-Za-z]+(_[A-Za-z]+)+", name) for name in names):
+    if any(
+        plain(name) in _HEADER_WORDS or re.fullmatch(r"[A-Za-z]+(_[A-Za-z]+)+", name)
+        for name in names
+    ):
         return True
-    columns = [[cells[n] for cells in below if len(cells) > n and cells[n].strip()] for n in range(len(row))]
-    if any(name.strip() and column and all(map(is_number, column)) for name, column in zip(row, columns, strict=True)):
+    columns = [
+        [cells[n] for cells in below if len(cells) > n and cells[n].strip()]
+        for n in range(len(row))
+    ]
+    if any(
+        name.strip() and column and all(map(is_number, column))
+        for name, column in zip(row, columns, strict=True)
+    ):
         return True
     wordy = [column and min(len(cell.split()) for cell in column) > 2 for column in columns]
     return all(len(name.split()) == 1 for name in names) and sum(map(bool, wordy)) > 1

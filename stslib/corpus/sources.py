@@ -2,12 +2,18 @@
 
 import fnmatch
 import glob
+import hashlib
 import logging
 import os
 import re
+import shutil
+import sys
+import tempfile
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import PurePath
+from typing import BinaryIO
 
 from pyarrow import fs
 
@@ -28,20 +34,32 @@ _NOT_DATA = re.compile(
 @dataclass(frozen=True)
 class Source:
     location: str
-    kind: str = "file"  # or "xlsx", "pipe", "delta", "catalog"
+    kind: str = (
+        "file"  # or "xlsx", "pipe", "delta", "catalog", or "table" for a table's staged rows
+    )
     size: int = 0
     modified: int = 0
     member: str = ""  # of a zip file
+    alias: str = ""  # what it stands for, if it is a temporary copy
     companion: str = ""  # the other file of an aligned pair
     partitions: tuple[tuple[str, str], ...] = ()  # from key=value folders above it
 
     @property
     def name(self) -> str:
-        return f"{self.location}!{self.member}" if self.member else self.location
+        return (self.alias or self.location) + (f"!{self.member}" if self.member else "")
 
     @property
     def base_name(self) -> str:
-        return "standard input" if self.location == STDIN else PurePath(self.member or self.location).name
+        return (
+            "standard input"
+            if self.location == STDIN
+            else PurePath(self.member or self.alias or self.location).name
+        )
+
+    @property
+    def is_piped(self) -> bool:
+        """A copy of what came through a pipe."""
+        return self.alias.startswith("pipe:")
 
     @property
     def dataset(self) -> str:
@@ -52,6 +70,12 @@ class Source:
 
 def is_data(relative_path: str) -> bool:
     return not _NOT_DATA.search(relative_path)
+
+
+def as_inputs(inputs: str | os.PathLike[str] | Sequence[str | os.PathLike[str]]) -> list[str]:
+    return [
+        os.fspath(each) for each in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)
+    ]
 
 
 def find_sources(
@@ -72,10 +96,28 @@ def file_source(location: str) -> Source:
     return _source(_files.absolute(location), _files.info(location))
 
 
+def spooled(source: Source, folder: str) -> Source:
+    """A pipe as a file in this folder, named by its content so that a repeat can be told."""
+    descriptor, path = tempfile.mkstemp(dir=folder)
+    with open(descriptor, "w+b") as copy, open_pipe(source) as pipe:
+        shutil.copyfileobj(pipe, copy)
+        copy.seek(0)
+        alias = f"pipe:{hashlib.file_digest(copy, 'sha1').hexdigest()[:12]}"
+    return replace(file_source(path), alias=alias)
+
+
+def open_pipe(source: Source) -> AbstractContextManager[BinaryIO]:
+    return (
+        nullcontext(sys.stdin.buffer) if source.location == STDIN else open(source.location, "rb")
+    )
+
+
 def _expand(given: str) -> list[Source]:
     if given.startswith(CATALOG):
         return [Source(given, "catalog")]
-    if given == STDIN or (os.path.exists(given) and not (os.path.isfile(given) or os.path.isdir(given))):
+    if given == STDIN or (
+        os.path.exists(given) and not (os.path.isfile(given) or os.path.isdir(given))
+    ):
         return [Source(given, "pipe")]
     if _files.is_file(given):
         return [file_source(given)]
@@ -90,12 +132,18 @@ def _expand(given: str) -> list[Source]:
         root = re.split(r"[*?[]", location)[0].rpartition("/")[0]
         return [source for source in _in_folder(root) if fnmatch.fnmatch(source.location, location)]
     matches = sorted(glob.glob(given, recursive=True))
-    return [source for match in matches if is_data(os.path.basename(match)) for source in _expand(match)]
+    return [
+        source for match in matches if is_data(os.path.basename(match)) for source in _expand(match)
+    ]
 
 
 def _in_folder(location: str) -> list[Source]:
     prefix = len(_files.filesystem(location)[1]) + 1
-    files = {child.path[prefix:]: child for child in _files.children(location, recursive=True) if child.is_file}
+    files = {
+        child.path[prefix:]: child
+        for child in _files.children(location, recursive=True)
+        if child.is_file
+    }
     tables = sorted({path.partition("_delta_log/")[0] for path in files if "/_delta_log/" in path})
     sources = []
     for path, child in files.items():
@@ -105,7 +153,9 @@ def _in_folder(location: str) -> list[Source]:
         else:
             log.debug("Skipping %s/%s", location, path)
     for table in tables:
-        log.info("Skipping the Delta table in %s/%s. Name it as an input to read it.", location, table)
+        log.info(
+            "Skipping the Delta table in %s/%s. Name it as an input to read it.", location, table
+        )
     return sources
 
 

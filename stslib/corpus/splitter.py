@@ -31,7 +31,11 @@ def split(data: np.ndarray, is_last: bool, dialect: Dialect, room: int) -> tuple
 
     Each record has `most` cells, and none is filled if its count is out of bounds.
     """
-    starts, ends, counts = np.zeros(room + 1, np.int64), np.empty(room, np.int64), np.empty(room, np.int64)
+    starts, ends, counts = (
+        np.zeros(room + 1, np.int64),
+        np.empty(room, np.int64),
+        np.empty(room, np.int64),
+    )
     offsets, text = np.zeros(room * dialect.most + 1, np.int64), np.empty(len(data) + 1, np.uint8)
     start = records = 0
     while start < len(data) and records < room:
@@ -56,28 +60,54 @@ def split(data: np.ndarray, is_last: bool, dialect: Dialect, room: int) -> tuple
         start = end + (end < len(data) and data[end] == _LF)
     starts[records] = start
     cell_offsets = offsets[: records * dialect.most + 1]
-    return starts[: records + 1], ends[:records], counts[:records], cell_offsets, text[: cell_offsets[-1]]
+    return (
+        starts[: records + 1],
+        ends[:records],
+        counts[:records],
+        cell_offsets,
+        text[: cell_offsets[-1]],
+    )
 
 
 @kernel
-def _record(data: np.ndarray, start: int, is_last: bool, dialect: Dialect, text: np.ndarray, cells: np.ndarray) -> tuple[int, int]:
+def _record(
+    data: np.ndarray,
+    start: int,
+    is_last: bool,
+    dialect: Dialect,
+    text: np.ndarray,
+    cells: np.ndarray,
+) -> tuple[int, int]:
     """The first reading that fits, or else the plain one."""
     count = end = 0
     for attempt in range(2 if dialect.quoting == NONE else 0, 5):
         escape = (_QUOTE, _BACKSLASH, _PLAIN, _PLAIN, _PLAIN)[attempt]
         cr_ends = dialect.cr_ends_lines or attempt == 3  # for a file with mixed line ends
-        count, end, quoted, needed = _fields(data, start, is_last, dialect, escape, cr_ends, text, cells)
+        count, end, quoted, needed = _fields(
+            data, start, is_last, dialect, escape, cr_ends, text, cells
+        )
         if count == _UNFINISHED or not len(dialect.delimiter):
             break
         if dialect.fewest <= count <= dialect.most:
-            if not quoted or dialect.quoting == CSV or (needed and not _swallows_rows(data, start, end, dialect)):
+            if (
+                not quoted
+                or dialect.quoting == CSV
+                or (needed and not _swallows_rows(data, start, end, dialect))
+            ):
                 break
     return count, end
 
 
 @kernel
 def _fields(
-    data: np.ndarray, at: int, is_last: bool, dialect: Dialect, escape: int, cr_ends: bool, text: np.ndarray, cells: np.ndarray
+    data: np.ndarray,
+    at: int,
+    is_last: bool,
+    dialect: Dialect,
+    escape: int,
+    cr_ends: bool,
+    text: np.ndarray,
+    cells: np.ndarray,
 ) -> tuple[int, int, bool, bool]:
     """Copies one record's fields. Also: whether any was quoted, and whether any had to be."""
     delimiter, size, limit = dialect.delimiter, len(data), at + LONGEST_SPAN
@@ -91,7 +121,11 @@ def _fields(
             at, quoted = opening + 1, True
             while at < size:
                 byte = data[at]
-                if byte == escape and at + 1 < size and (data[at + 1] == _QUOTE or data[at + 1] == escape):
+                if (
+                    byte == escape
+                    and at + 1 < size
+                    and (data[at + 1] == _QUOTE or data[at + 1] == escape)
+                ):
                     at, needed = at + 1, True
                 elif byte == _QUOTE:
                     break

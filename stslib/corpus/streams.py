@@ -4,7 +4,6 @@ import codecs
 import contextlib
 import io
 import re
-import sys
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -16,11 +15,15 @@ import pyarrow as pa
 
 from stslib import _files
 from stslib._errors import StsError
-from stslib.corpus.sources import STDIN, Source
+from stslib.corpus.sources import Source, open_pipe
 from stslib.corpus.xlsx import sheet_as_csv
 
 CHUNK = 1 << 20
-_COMPRESSIONS = {rb"\x1f\x8b": "gzip", rb"BZh\d(1AY|\x17rE)": "bz2", rb"\x28\xb5\x2f\xfd|[P-_]\x2a\x4d\x18": "zstd"}
+_COMPRESSIONS = {
+    rb"\x1f\x8b": "gzip",
+    rb"BZh\d(1AY|\x17rE)": "bz2",
+    rb"\x28\xb5\x2f\xfd|[P-_]\x2a\x4d\x18": "zstd",
+}
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",
@@ -42,7 +45,14 @@ def reading(source: Source) -> Iterator[None]:
     """Turns a failure to read into an error that names the file."""
     try:
         yield
-    except (OSError, EOFError, zlib.error, zipfile.BadZipFile, pa.ArrowException, RuntimeError) as error:
+    except (
+        OSError,
+        EOFError,
+        zlib.error,
+        zipfile.BadZipFile,
+        pa.ArrowException,
+        RuntimeError,
+    ) as error:
         raise StsError(
             f"cannot read {source.name}: {error}.\nIf it is damaged or cut short, fetch it again."
         ) from None
@@ -66,24 +76,32 @@ class Stream:
         if self.source.kind == "pipe":
             self._rest_of_pipe = chain([head], chunks)
         text = next(self._recoded(iter([head])), b"")
+        if head[257:262] == b"ustar":
+            raise StsError(
+                f"{self.source.base_name} is a tar archive. Unpack it, and give the folder."
+            )
         controls = len(text) - len(text.translate(None, _CONTROL))
-        if controls > max(2, len(text) // 100) or text.startswith((b"%PDF", b"\x89PNG", b"PK\x03\x04")):
+        if controls > max(2, len(text) // 100) or text.startswith(
+            (b"%PDF", b"\x89PNG", b"PK\x03\x04")
+        ):
             raise StsError(
                 f"{self.source.base_name} is not a text file, or not in an encoding that can be told.\n"
-                "Save it as CSV, TSV, JSON Lines, xlsx or Parquet, unpack it if it is a tar, or give --encoding."
+                "Give CSV, TSV or JSON, or the path of an xlsx, zip or Parquet file; or state --encoding."
             )
-        if text[257:262] == b"ustar":
-            raise StsError(f"{self.source.base_name} is a tar archive. Unpack it, and give the folder.")
         return text
 
     @property
     def is_seekable(self) -> bool:
-        plain = self.source.kind == "file" and not (self.compression or self.source.member or self.sheet)
+        plain = self.source.kind == "file" and not (
+            self.compression or self.source.member or self.sheet
+        )
         return plain and self.encoding in (None, "utf-8")
 
     @property
     def description(self) -> list[str]:
-        return [part for part in (self.compression, self.encoding and self.encoding.upper()) if part]
+        return [
+            part for part in (self.compression, self.encoding and self.encoding.upper()) if part
+        ]
 
     def chunks(self, start: int = 0) -> Iterator[bytes]:
         """From this byte of the text."""
@@ -99,7 +117,7 @@ class Stream:
         source = self.source
         with reading(source), contextlib.ExitStack() as stack:
             if source.kind == "pipe":
-                file: Any = sys.stdin.buffer if source.location == STDIN else stack.enter_context(open(source.location, "rb"))
+                file: Any = stack.enter_context(open_pipe(source))
             else:
                 file = stack.enter_context(open_file(source))
                 file.seek(start)
@@ -110,9 +128,13 @@ class Stream:
                 return
             chunk = file.read(CHUNK)
             if not start:
-                self.compression = next((name for magic, name in _COMPRESSIONS.items() if re.match(magic, chunk)), None)
+                self.compression = next(
+                    (name for magic, name in _COMPRESSIONS.items() if re.match(magic, chunk)), None
+                )
             if self.compression:
-                file = pa.CompressedInputStream(io.BufferedReader(_Rejoined(chunk, file)), self.compression)
+                file = pa.CompressedInputStream(
+                    io.BufferedReader(_Rejoined(chunk, file)), self.compression
+                )
                 chunk = file.read(CHUNK)
             while chunk:
                 yield chunk

@@ -26,7 +26,11 @@ class Summary:
 
     @property
     def errors(self) -> dict[str, int]:
-        return {reason: count for reason, count in self.outcomes.most_common() if count and reason not in (SCORED, KEPT_RAW)}
+        return {
+            reason: count
+            for reason, count in self.outcomes.most_common()
+            if count and reason not in (SCORED, KEPT_RAW)
+        }
 
     def check(self, max_error_rate: float, where: str) -> None:
         failed = sum(self.errors.values())
@@ -37,8 +41,18 @@ class Summary:
             )
 
     def to_dict(self) -> dict[str, Any]:
-        counts = {"rows": self.rows, "scored": self.rows - sum(self.errors.values()), "errors": self.errors}
-        return {**counts, "kept_raw": self.outcomes[KEPT_RAW], "model": self.model, "warnings": self.warnings, **self.details}
+        counts = {
+            "rows": self.rows,
+            "scored": self.rows - sum(self.errors.values()),
+            "errors": self.errors,
+        }
+        return {
+            **counts,
+            "kept_raw": self.outcomes[KEPT_RAW],
+            "model": self.model,
+            "warnings": self.warnings,
+            **self.details,
+        }
 
     def __str__(self) -> str:
         text = f"Scored {self.to_dict()['scored']:,} of {self.rows:,} rows with {self.model}."

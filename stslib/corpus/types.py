@@ -39,6 +39,10 @@ def storable(kind: pa.DataType) -> pa.DataType:
     return pa.string() if is_text else _WIDER.get(kind, kind)
 
 
+def storable_schema(schema: pa.Schema) -> pa.Schema:
+    return pa.schema((field.name, storable(field.type)) for field in schema)
+
+
 def common_type(one: pa.DataType, other: pa.DataType) -> pa.DataType | None:
     if one == other:
         return one

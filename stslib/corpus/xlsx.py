@@ -26,7 +26,10 @@ def sheet_as_csv(file: Any, name: str) -> Iterator[bytes]:
         text, width = io.StringIO(), 1
         writer = csv.writer(text, quoting=csv.QUOTE_ALL)
         for row, twin in zip(values[name].rows, formulas[name].rows, strict=True):
-            cells = [_text(formula if cell.value is None else cell) for cell, formula in zip(row, twin, strict=True)]
+            cells = [
+                _text(formula if cell.value is None else cell)
+                for cell, formula in zip(row, twin, strict=True)
+            ]
             width = max(width, len(cells))
             writer.writerow(cells + [""] * (width - len(cells)))
             if text.tell() > _CHUNK:

@@ -14,7 +14,12 @@ from stslib.distil.manufacture import Pair
 from stslib.evaluation.overlap import pair_key, sentence_key
 from stslib.models.labelled import Labelled, read_labelled
 
-_HELD_OUT = ("stsb/stsb-en-test.csv", "stsb/stsb-en-dev.csv", "sts2012/test", "mrpc/msr-para-test.tsv")
+_HELD_OUT = (
+    "stsb/stsb-en-test.csv",
+    "stsb/stsb-en-dev.csv",
+    "sts2012/test",
+    "mrpc/msr-para-test.tsv",
+)
 # The STS Benchmark's train split is in order of genre.
 _DOMAINS = {"captions": range(2000), "forum": range(2000, 2450), "news": range(2450, 5749)}
 _SENTENCE = re.compile(r"(?<=[.!?] )[A-Z][^.!?\n()]{20,110}[a-z][.!?](?= [A-Z]|\n)")

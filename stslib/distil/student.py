@@ -32,7 +32,12 @@ class Student(nn.Module):
         features = ALIGNMENT_FEATURES + fixed_features
         self.linear = nn.Linear(features, 1)
         self.head = nn.Sequential(nn.Linear(features, 32), nn.Tanh(), nn.Linear(32, 1))
-        for start in (self.offsets.weight, self.weigher[2].weight, self.weigher[2].bias, self.linear.weight):
+        for start in (
+            self.offsets.weight,
+            self.weigher[2].weight,
+            self.weigher[2].bias,
+            self.linear.weight,
+        ):
             nn.init.zeros_(start)
         self.linear.weight.data[0, [0, 2, 3]] = torch.tensor([2.0, 2.0, 1.0])
 
@@ -49,7 +54,11 @@ class Student(nn.Module):
         """The same for sentences padded with -1, whose padding gets no weight."""
         distinct, places = rows.clamp(min=0).unique(return_inverse=True)
         vectors, weights, penalty = self.words(distinct)
-        return F.embedding(places, vectors), F.embedding(places, weights) * (rows >= 0)[..., None], penalty
+        return (
+            F.embedding(places, vectors),
+            F.embedding(places, weights) * (rows >= 0)[..., None],
+            penalty,
+        )
 
     def similarities(self, rows: Tensor) -> tuple[Tensor, Tensor]:
         """The cosine of every two of these sentences."""
@@ -65,13 +74,22 @@ class Student(nn.Module):
         summing = torch.stack([weights[..., 0], weights[..., 0] * ~is_shared], dim=2)
         a, b = summing @ vectors
         floor = torch.tensor([1e-9, 0.05])
-        cosines = ((a * b).sum(-1) + floor) / ((a.square().sum(-1) + floor) * (b.square().sum(-1) + floor)).sqrt()
-        grid = vectors[0] @ vectors[1].mT * ((rows[0] >= 0)[:, :, None] & (rows[1] >= 0)[:, None, :])
+        cosines = ((a * b).sum(-1) + floor) / (
+            (a.square().sum(-1) + floor) * (b.square().sum(-1) + floor)
+        ).sqrt()
+        grid = (
+            vectors[0] @ vectors[1].mT * ((rows[0] >= 0)[:, :, None] & (rows[1] >= 0)[:, None, :])
+        )
         best = torch.stack([grid.max(dim=2)[0], grid.max(dim=1)[0]]).clamp(0, 1)
         matching = weights[..., 1]
         mass = matching.sum(-1)
         covered, *hinged = ((matching * (best - h).relu()).sum(-1) / (1 - h) for h in HINGES)
-        two_sided = (covered / mass, (mass - covered).log1p(), (matching * (1 - best)).max(-1)[0], mass.log1p())
+        two_sided = (
+            covered / mass,
+            (mass - covered).log1p(),
+            (matching * (1 - best)).max(-1)[0],
+            mass.log1p(),
+        )
         features = torch.cat(
             [
                 cosines,

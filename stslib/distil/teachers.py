@@ -53,7 +53,9 @@ def _cached(name: str, items: Sequence[Any], compute: Callable[[list[Any]], Any]
         with np.load(file) as stored:
             known.update(zip(stored["keys"].tolist(), stored["values"], strict=True))
     keys = [hashlib.sha1(repr(item).encode()).hexdigest().encode() for item in items]
-    missing = list({key: item for key, item in zip(keys, items, strict=True) if key not in known}.items())
+    missing = list(
+        {key: item for key, item in zip(keys, items, strict=True) if key not in known}.items()
+    )
     for start in range(0, len(missing), _CHUNK):
         log.info("%s: %d of %d", name, start, len(missing))
         new_keys, chunk = zip(*missing[start : start + _CHUNK], strict=True)

@@ -49,14 +49,19 @@ class Source:
 
     def number(self, texts: Sequence[str]) -> tuple[Ragged, np.ndarray]:
         """Each text's distinct rows, and the vectors of all rows. Unknown words get new rows."""
-        batch, vocabulary = Batch(tokenise(as_texts(texts)), Lexicon({})), Vocabulary(encoded(self.words))
+        batch, vocabulary = (
+            Batch(tokenise(as_texts(texts)), Lexicon({})),
+            Vocabulary(encoded(self.words)),
+        )
         rows, keys = vocabulary.find(batch.lower_forms)
         unknown = np.flatnonzero(rows < 0)
         numbers, firsts = distinct(keys[unknown])
         rows[unknown] = len(self.words) + numbers
         pieces, weights = vocabulary.pieces(batch.lower_forms.take(unknown[firsts]))
         weights /= np.bincount(pieces.owners, weights)[pieces.owners]
-        mixture = scipy.sparse.csr_matrix((weights, pieces.values, pieces.offsets), (pieces.size, len(self.words)))
+        mixture = scipy.sparse.csr_matrix(
+            (weights, pieces.values, pieces.offsets), (pieces.size, len(self.words))
+        )
         own = np.random.default_rng(0).normal(0, 0.02, (pieces.size, self.vectors.shape[1]))
         sentences = Ragged(batch.words.offsets, rows[batch.words.values])
         is_first = tally(sentences.take(np.tile(np.arange(sentences.size), 2))).is_first
@@ -81,18 +86,34 @@ def tune(
     draw = np.random.default_rng(0)
     numbered, vectors = source.number([*(a for a, _ in pairs), *(b for _, b in pairs), *sentences])
     rows, lengths = _padded(numbered), numbered.lengths.clip(max=_LONGEST)
-    pair_rows, pair_lengths = rows[: 2 * len(pairs)].reshape(2, len(pairs), -1), lengths[: 2 * len(pairs)].reshape(2, -1).max(0)
+    pair_rows, pair_lengths = (
+        rows[: 2 * len(pairs)].reshape(2, len(pairs), -1),
+        lengths[: 2 * len(pairs)].reshape(2, -1).max(0),
+    )
     counts = np.pad(source.counts, (0, len(vectors) - len(source.words)))
     student = Student(vectors, counts, fixed.shape[1])
-    targets, extras, taught = (torch.tensor(x, dtype=torch.float32) for x in (labels, fixed, embeddings))
+    targets, extras, taught = (
+        torch.tensor(x, dtype=torch.float32) for x in (labels, fixed, embeddings)
+    )
     heads = [*student.linear.parameters(), *student.head.parameters()]
-    groups = [{"params": [student.turn]}, {"params": student.weigher.parameters(), "lr": 1e-3}, {"params": heads, "lr": settings.head_rate}]
-    optimisers = [torch.optim.Adam(groups, settings.shared_rate), torch.optim.SparseAdam(student.offsets.parameters(), settings.offset_rate)]
+    groups = [
+        {"params": [student.turn]},
+        {"params": student.weigher.parameters(), "lr": 1e-3},
+        {"params": heads, "lr": settings.head_rate},
+    ]
+    optimisers = [
+        torch.optim.Adam(groups, settings.shared_rate),
+        torch.optim.SparseAdam(student.offsets.parameters(), settings.offset_rate),
+    ]
     steps = [some for _ in range(settings.epochs) for some in _batches(pair_lengths, draw)]
-    schedules = [torch.optim.lr_scheduler.LinearLR(each, 1, 0.02, len(steps)) for each in optimisers]
+    schedules = [
+        torch.optim.lr_scheduler.LinearLR(each, 1, 0.02, len(steps)) for each in optimisers
+    ]
     sentence_batches: list[np.ndarray] = []
     for step, some in enumerate(steps):
-        scores, cosines, penalty = student(pair_rows[:, some, : pair_lengths[some].max()], extras[some])
+        scores, cosines, penalty = student(
+            pair_rows[:, some, : pair_lengths[some].max()], extras[some]
+        )
         error = F.smooth_l1_loss(scores, targets[some])
         loss = error + settings.cosine_loss * F.mse_loss(5 * cosines, 0.8 * targets[some] + 1)
         if settings.sentence_loss:
@@ -100,9 +121,13 @@ def tune(
             chosen = sentence_batches.pop()
             places = 2 * len(pairs) + chosen
             similarities, more = student.similarities(rows[places, : lengths[places].max()])
-            loss += settings.sentence_loss * F.mse_loss(similarities, taught[chosen] @ taught[chosen].T)
+            loss += settings.sentence_loss * F.mse_loss(
+                similarities, taught[chosen] @ taught[chosen].T
+            )
             penalty += more
-        loss += settings.offset_penalty * penalty + settings.turn_penalty * student.turn.square().sum()
+        loss += (
+            settings.offset_penalty * penalty + settings.turn_penalty * student.turn.square().sum()
+        )
         student.zero_grad()
         loss.backward()
         for stepper in (*optimisers, *schedules):
@@ -114,7 +139,9 @@ def tune(
 
 def _export(student: Student, source: Source) -> Arrays:
     with torch.no_grad():
-        vectors, weights, _ = (part.numpy() for part in student.words(torch.arange(len(student.teacher))))
+        vectors, weights, _ = (
+            part.numpy() for part in student.words(torch.arange(len(student.teacher)))
+        )
     known = len(source.words)
     unknown = [*np.median(weights[known - 1 :], axis=0), 0.5]
     traits = np.vstack([np.column_stack([weights[:known], source.name_shares]), unknown])

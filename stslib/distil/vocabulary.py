@@ -22,13 +22,22 @@ def choose_words(
     counts = _count(articles)
     for word, count in _count(sentences).items():
         counts[word] += _SENTENCE_WEIGHT * count
-    required = {word for word in _count([piece.removeprefix("##") for piece in pieces]) if word.isascii()}
+    required = {
+        word for word in _count([piece.removeprefix("##") for piece in pieces]) if word.isascii()
+    }
 
     def priority(word: str) -> tuple[bool, int, str]:
-        return word not in required, -counts[word] * (_DICTIONARY_WEIGHT if word in dictionary else 1), word
+        return (
+            word not in required,
+            -counts[word] * (_DICTIONARY_WEIGHT if word in dictionary else 1),
+            word,
+        )
 
     candidates = required | {word for word in counts if word.isascii()}
-    return {word: counts[word] for word in sorted(sorted(candidates, key=priority)[:_SIZE], key=lambda w: (-counts[w], w))}
+    return {
+        word: counts[word]
+        for word in sorted(sorted(candidates, key=priority)[:_SIZE], key=lambda w: (-counts[w], w))
+    }
 
 
 def name_shares(words: Sequence[str], articles: Sequence[str]) -> np.ndarray:
@@ -45,7 +54,12 @@ def _count(texts: Sequence[str]) -> Counter[str]:
     counts: Counter[str] = Counter()
     for start in range(0, len(texts), 500):
         tokens = tokenise(pa.array(texts[start : start + 500], pa.large_string()))
-        found = zip(decoded(tokens.lower_forms), np.bincount(tokens.sentences.values), tokens.is_word, strict=True)
+        found = zip(
+            decoded(tokens.lower_forms),
+            np.bincount(tokens.sentences.values),
+            tokens.is_word,
+            strict=True,
+        )
         for word, count, is_word in found:
             if is_word:
                 counts[word] += int(count)

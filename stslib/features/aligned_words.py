@@ -25,8 +25,14 @@ def aligned_words(batch: Batch) -> AlignedWords:
     a, b = range(words.offsets[1]), range(words.offsets[1], words.offsets[2])
     spelt = decoded(batch.tokens.forms.take(words.values))
     links = {(i, partners[i]): best[i] for i in a} | {(partners[j], j): best[j] for j in b}
-    aligned = [(spelt[i], spelt[j], round(float(s), 2)) for (i, j), s in sorted(links.items()) if s >= _ALIGNED]
-    only_a, only_b = (list(dict.fromkeys(spelt[i] for i in side if best[i] < _ALIGNED)) for side in (a, b))
+    aligned = [
+        (spelt[i], spelt[j], round(float(s), 2))
+        for (i, j), s in sorted(links.items())
+        if s >= _ALIGNED
+    ]
+    only_a, only_b = (
+        list(dict.fromkeys(spelt[i] for i in side if best[i] < _ALIGNED)) for side in (a, b)
+    )
     return AlignedWords(list(dict.fromkeys(aligned)), only_a, only_b)
 
 

@@ -40,7 +40,9 @@ def meaning(batch: Batch) -> Meaning:
     counted = tally(running)
     words = running.keep(counted.is_first)
     weights = table.traits[:, MATCH_WEIGHT].take(words.values)
-    return Meaning(table, running, counted.is_first, words, counted.is_shared[counted.is_first], weights)
+    return Meaning(
+        table, running, counted.is_first, words, counted.is_shared[counted.is_first], weights
+    )
 
 
 def alignment(batch: Batch) -> Alignment:
@@ -49,13 +51,18 @@ def alignment(batch: Batch) -> Alignment:
 
 
 @kernel
-def _align(words: Ragged, vectors: np.ndarray, scales: np.ndarray, longest: int) -> tuple[np.ndarray, ...]:
+def _align(
+    words: Ragged, vectors: np.ndarray, scales: np.ndarray, longest: int
+) -> tuple[np.ndarray, ...]:
     """Dot products are taken in integers, so both orders of a pair give the very same cosines."""
     offsets, numbers = words
     pairs = (len(offsets) - 1) // 2
     best, partners = np.full(len(numbers), -2, np.float32), np.empty(len(numbers), np.int32)
     sums, dots = np.zeros(pairs), np.empty((2, longest + 4), np.int32)
-    left, right = np.zeros((longest + 2, DIMENSIONS), np.int16), np.zeros((longest + 4, DIMENSIONS), np.int16)
+    left, right = (
+        np.zeros((longest + 2, DIMENSIONS), np.int16),
+        np.zeros((longest + 4, DIMENSIONS), np.int16),
+    )
     for pair in range(pairs):
         a, b = offsets[pair], offsets[pair + pairs]
         rows, columns = offsets[pair + 1] - a, offsets[pair + pairs + 1] - b
@@ -65,7 +72,9 @@ def _align(words: Ragged, vectors: np.ndarray, scales: np.ndarray, longest: int)
             if i % 2 == 0:
                 _dot_products(left, i, right, columns, dots)
             for j in range(columns):
-                cosine = np.float32(dots[i % 2, j]) * (scales[numbers[a + i]] * scales[numbers[b + j]])
+                cosine = np.float32(dots[i % 2, j]) * (
+                    scales[numbers[a + i]] * scales[numbers[b + j]]
+                )
                 sums[pair] += cosine if cosine >= MATRIX_THRESHOLD else 0
                 partners[a + i] = b + j if cosine > best[a + i] else partners[a + i]
                 partners[b + j] = a + i if cosine > best[b + j] else partners[b + j]
@@ -74,7 +83,9 @@ def _align(words: Ragged, vectors: np.ndarray, scales: np.ndarray, longest: int)
 
 
 @kernel
-def _widen(vectors: np.ndarray, numbers: np.ndarray, start: int, count: int, into: np.ndarray) -> None:
+def _widen(
+    vectors: np.ndarray, numbers: np.ndarray, start: int, count: int, into: np.ndarray
+) -> None:
     for i in range(count):
         row = numbers[start + i]
         for d in range(DIMENSIONS):
@@ -82,7 +93,9 @@ def _widen(vectors: np.ndarray, numbers: np.ndarray, start: int, count: int, int
 
 
 @kernel
-def _dot_products(left: np.ndarray, i: int, right: np.ndarray, columns: int, dots: np.ndarray) -> None:
+def _dot_products(
+    left: np.ndarray, i: int, right: np.ndarray, columns: int, dots: np.ndarray
+) -> None:
     """Rows i and i + 1 against two columns at a time, so that each loaded value is used twice."""
     for j in range(0, columns, 2):
         p = q = r = s = np.int32(0)
@@ -104,7 +117,9 @@ def _summaries(offsets: np.ndarray, best: np.ndarray, weights: np.ndarray) -> np
             summaries[0, sentence] += weight
             summaries[1, sentence] = max(summaries[1, sentence], weight * (1 - similarity))
             for k in range(len(HINGES)):
-                summaries[2 + k, sentence] += weight * max(similarity - HINGES[k], 0) / (1 - HINGES[k])
+                summaries[2 + k, sentence] += (
+                    weight * max(similarity - HINGES[k], 0) / (1 - HINGES[k])
+                )
     return summaries
 
 
@@ -130,7 +145,9 @@ def _papers_features(batch: Batch) -> np.ndarray:
 
 
 @kernel
-def _sum_cosines(words: Ragged, is_shared: np.ndarray, vectors: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _sum_cosines(
+    words: Ragged, is_shared: np.ndarray, vectors: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
     """The cosine of the weighted sums of all words, and of the words that only one side has."""
     offsets, numbers = words
     pairs = (len(offsets) - 1) // 2
@@ -146,9 +163,20 @@ def _sum_cosines(words: Ragged, is_shared: np.ndarray, vectors: np.ndarray, weig
         aa = bb = ab = ac = bc = cc = np.float32(0)
         for d in range(DIMENSIONS):
             a, b, c = sums[0, d], sums[1, d], sums[2, d]
-            aa, bb, ab, ac, bc, cc = aa + a * a, bb + b * b, ab + a * b, ac + a * c, bc + b * c, cc + c * c
-        cosines[pair, 0] = (ab + ac + bc + cc) / np.sqrt((aa + 2 * ac + cc) * (bb + 2 * bc + cc) + 1e-12)
-        cosines[pair, 1] = (ab + 0.05) / np.sqrt((aa + 0.05) * (bb + 0.05))  # nothing is like nothing
+            aa, bb, ab, ac, bc, cc = (
+                aa + a * a,
+                bb + b * b,
+                ab + a * b,
+                ac + a * c,
+                bc + b * c,
+                cc + c * c,
+            )
+        cosines[pair, 0] = (ab + ac + bc + cc) / np.sqrt(
+            (aa + 2 * ac + cc) * (bb + 2 * bc + cc) + 1e-12
+        )
+        cosines[pair, 1] = (ab + 0.05) / np.sqrt(
+            (aa + 0.05) * (bb + 0.05)
+        )  # nothing is like nothing
     return cosines
 
 

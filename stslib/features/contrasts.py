@@ -45,7 +45,11 @@ def _order(batch: Batch) -> np.ndarray:
 
 @kernel
 def _disorder(
-    offsets: np.ndarray, partners: np.ndarray, is_mutual: np.ndarray, weights: np.ndarray, reverses: np.ndarray
+    offsets: np.ndarray,
+    partners: np.ndarray,
+    is_mutual: np.ndarray,
+    weights: np.ndarray,
+    reverses: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The weighted share of aligned words that cross; and the heaviest two that swap around a third."""
     pairs = (len(offsets) - 1) // 2
@@ -63,7 +67,11 @@ def _disorder(
                     total += product
                     if (other < middle) != (partners[other] < partners[middle]):
                         crossed += product
-                        before, after = (max(before, weight), after) if other < middle else (before, max(after, weight))
+                        before, after = (
+                            (max(before, weight), after)
+                            if other < middle
+                            else (before, max(after, weight))
+                        )
             if not (reverses[middle] or reverses[partners[middle]]):
                 swapped[pair] = max(swapped[pair], min(before, after))
         disorder[pair] = crossed / total

@@ -57,11 +57,18 @@ def _tally(offsets: np.ndarray, keys: np.ndarray, longest: int) -> tuple[np.ndar
         for side in range(2):
             start, square = offsets[pair + side * pairs], 0
             for place in range(start, offsets[pair + side * pairs + 1]):
-                slot = np.int64((keys[place] * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(64 - bits))
+                slot = np.int64(
+                    (keys[place] * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(64 - bits)
+                )
                 while owner[slot] == pair and held[slot] != keys[place]:
                     slot = (slot + 1) & (len(held) - 1)
                 if owner[slot] != pair:
-                    owner[slot], held[slot], counts[slot, 0], counts[slot, 1] = pair, keys[place], 0, 0
+                    owner[slot], held[slot], counts[slot, 0], counts[slot, 1] = (
+                        pair,
+                        keys[place],
+                        0,
+                        0,
+                    )
                 own, other = counts[slot, side], counts[slot, 1 - side]
                 square, dot, matched = square + 2 * own + 1, dot + other, matched + (own < other)
                 is_first[place], is_shared[place] = own == 0, other > 0

@@ -3,7 +3,7 @@
 import numpy as np
 
 from stslib._jit import kernel
-from stslib.features.batch import LEMMA_PARTS, Batch, Family
+from stslib.features.batch import LEMMA_PARTS, Family
 from stslib.text.arrays import Ragged
 
 DECAYS = np.array([0.25, 0.5, 0.7, 0.85, 1.0, 1.2, 1.4, 2.0])
@@ -25,7 +25,10 @@ def _cosines(sentences: Ragged, grows: np.ndarray, powers: np.ndarray) -> np.nda
     sums, row = np.empty((3, decays)), np.zeros((2 * len(powers), 2, decays))
     joint, numbered = np.empty(2 * len(powers), np.int32), np.empty((2, len(powers)), np.int32)
     for pair in range(pairs):
-        lengths, count = (offsets[pair + 1] - offsets[pair], offsets[pair + pairs + 1] - offsets[pair + pairs]), 0
+        lengths, count = (
+            (offsets[pair + 1] - offsets[pair], offsets[pair + pairs + 1] - offsets[pair + pairs]),
+            0,
+        )
         for side in range(2):
             for i in range(lengths[side]):
                 joint[count], number = words[offsets[pair + side * pairs] + i], 0
@@ -34,7 +37,9 @@ def _cosines(sentences: Ragged, grows: np.ndarray, powers: np.ndarray) -> np.nda
                 numbered[side, i], count = number, max(count, number + 1)
             for gap in range(1, lengths[side]):
                 for d in range(decays):
-                    by_gap[side, gap, d] = powers[lengths[side] - 1 - gap if grows[d] else gap - 1, d]
+                    by_gap[side, gap, d] = powers[
+                        lengths[side] - 1 - gap if grows[d] else gap - 1, d
+                    ]
         sums[:] = 0
         for first in range(count):
             _add_row(first, numbered, lengths, by_gap, row, sums)
@@ -45,7 +50,12 @@ def _cosines(sentences: Ragged, grows: np.ndarray, powers: np.ndarray) -> np.nda
 
 @kernel
 def _add_row(
-    first: int, words: np.ndarray, lengths: tuple[int, int], by_gap: np.ndarray, row: np.ndarray, sums: np.ndarray
+    first: int,
+    words: np.ndarray,
+    lengths: tuple[int, int],
+    by_gap: np.ndarray,
+    row: np.ndarray,
+    sums: np.ndarray,
 ) -> None:
     """Adds the bigrams that start with one word to the two squared norms and the dot product."""
     for side in range(2):

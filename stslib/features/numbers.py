@@ -7,7 +7,14 @@ from stslib.features.batch import Batch, Family
 from stslib.lexicon.learned import ALIASES
 from stslib.text.arrays import Ragged, encoded, index_of, keys_of
 
-_SCALES = {"dozen": 12, "hundred": 1e2, "thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
+_SCALES = {
+    "dozen": 12,
+    "hundred": 1e2,
+    "thousand": 1e3,
+    "million": 1e6,
+    "billion": 1e9,
+    "trillion": 1e12,
+}
 # A scale is marked by its sign.
 _NAMED = {word: float(digits) for word, digits in ALIASES.items() if digits.isdigit()}
 _NAMED |= {word: -float(scale) for word, scale in _SCALES.items()}
@@ -31,7 +38,10 @@ def _leading_numbers(forms: Ragged) -> np.ndarray:
             digits, divisor, in_fraction = 0.0, 1.0, False
             for place in range(offsets[form], min(offsets[form + 1], offsets[form] + 30)):
                 if _ZERO <= text[place] <= _NINE:
-                    digits, divisor = 10 * digits + text[place] - _ZERO, divisor * (10 if in_fraction else 1)
+                    digits, divisor = (
+                        10 * digits + text[place] - _ZERO,
+                        divisor * (10 if in_fraction else 1),
+                    )
                 elif text[place] == _PERIOD and not in_fraction:
                     in_fraction = True
                 elif text[place] != _COMMA:
@@ -72,7 +82,9 @@ def _compare(numbers: Ragged) -> np.ndarray:
             for i in range(offsets[own], offsets[own + 1]):
                 nearest = 2.0
                 for j in range(offsets[other], offsets[other + 1]):
-                    nearest = min(nearest, abs(values[i] - values[j]) / (max(values[i], values[j]) + 1e-9))
+                    nearest = min(
+                        nearest, abs(values[i] - values[j]) / (max(values[i], values[j]) + 1e-9)
+                    )
                 missed[side], total = missed[side] + (nearest > 1e-9), total + 1
                 gap = max(gap, nearest if nearest <= 1 else 0)
         if total:

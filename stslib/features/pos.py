@@ -43,7 +43,9 @@ def _shares(columns: Ragged, lengths: np.ndarray, width: int) -> tuple[np.ndarra
 
 def _matches_and_misses(batch: Batch) -> Any:
     columns = np.where(batch.view(lemma_tally).is_shared, batch.tags, batch.tags + len(TAGS))
-    return shares_by_column(Ragged(batch.words.offsets, columns), batch.words.lengths, 2 * len(TAGS))
+    return shares_by_column(
+        Ragged(batch.words.offsets, columns), batch.words.lengths, 2 * len(TAGS)
+    )
 
 
 _NAMES = tuple(f"pos_{outcome}_{tag}" for outcome in ("match", "miss") for tag in TAG_NAMES)

@@ -27,7 +27,9 @@ def content_words(batch: Batch) -> ContentWords:
 
 
 @kernel
-def joint_cosine(offsets: np.ndarray, is_shared: np.ndarray, best: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def joint_cosine(
+    offsets: np.ndarray, is_shared: np.ndarray, best: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
     """Over the joint set of words, a side has 1 for its own and the best similarity for the rest."""
     pairs = (len(offsets) - 1) // 2
     cosines = np.zeros(pairs)
@@ -49,12 +51,19 @@ def best_by_path(batch: Batch) -> np.ndarray:
     rows = batch.morphology.index.find(batch.lemmas.keys)
     rows[rows >= ancestors.lists.size] = -1
     content = batch.view(content_words)
-    return _best_by_path(*content, rows, ancestors.lists, ancestors.distances, ancestors.synset_count)
+    return _best_by_path(
+        *content, rows, ancestors.lists, ancestors.distances, ancestors.synset_count
+    )
 
 
 @kernel
 def _best_by_path(
-    words: Ragged, is_shared: np.ndarray, rows: np.ndarray, ancestors: Ragged, distances: np.ndarray, synsets: int
+    words: Ragged,
+    is_shared: np.ndarray,
+    rows: np.ndarray,
+    ancestors: Ragged,
+    distances: np.ndarray,
+    synsets: int,
 ) -> np.ndarray:
     """1 / (1 + the fewest edges between the word and any word opposite, through an ancestor)."""
     offsets, numbers = words
@@ -83,12 +92,19 @@ def best_by_links(batch: Batch) -> np.ndarray:
     """Each content word's highest link measure to the other side."""
     links = batch.lexicon.open("links", Links)
     rows = links.index.find(batch.lemmas.keys)
-    return _best_by_links(*batch.view(content_words), rows, links.candidates, links.in_links, links.total)
+    return _best_by_links(
+        *batch.view(content_words), rows, links.candidates, links.in_links, links.total
+    )
 
 
 @kernel
 def _best_by_links(
-    words: Ragged, is_shared: np.ndarray, rows: np.ndarray, candidates: Ragged, in_links: Ragged, total: int
+    words: Ragged,
+    is_shared: np.ndarray,
+    rows: np.ndarray,
+    candidates: Ragged,
+    in_links: Ragged,
+    total: int,
 ) -> np.ndarray:
     """Milne and Witten (2008): 1 - (log max(A, B) - log |A & B|) / (log W - log min(A, B))."""
     offsets, numbers = words
@@ -104,14 +120,21 @@ def _best_by_links(
                     links_to[sources[link]] = one
                 for j in range(offsets[pair + pairs], offsets[pair + pairs + 1]):
                     opposite = -1 if is_shared[i] and is_shared[j] else rows[numbers[j]]
-                    for k in range(candidates.offsets[max(opposite, 0)], candidates.offsets[opposite + 1]):
+                    for k in range(
+                        candidates.offsets[max(opposite, 0)], candidates.offsets[opposite + 1]
+                    ):
                         other, common = candidates.values[k], 0
                         for link in range(starts[other], starts[other + 1]):
                             common += links_to[sources[link]] == one
                         a, b = starts[one + 1] - starts[one], starts[other + 1] - starts[other]
                         if common:
-                            distance = np.log(max(a, b) / common) / max(np.log(total / min(a, b)), 1e-9)
-                            best[i], best[j] = max(best[i], 1 - distance), max(best[j], 1 - distance)
+                            distance = np.log(max(a, b) / common) / max(
+                                np.log(total / min(a, b)), 1e-9
+                            )
+                            best[i], best[j] = (
+                                max(best[i], 1 - distance),
+                                max(best[j], 1 - distance),
+                            )
     return best
 
 
@@ -121,7 +144,9 @@ def _cosine(batch: Batch, best: np.ndarray) -> np.ndarray:
 
 
 PATH_VECTORS = Family(
-    ("path_vectors",), lambda batch: _cosine(batch, batch.view(best_by_path)), (*LEMMA_PARTS, "ancestors")
+    ("path_vectors",),
+    lambda batch: _cosine(batch, batch.view(best_by_path)),
+    (*LEMMA_PARTS, "ancestors"),
 )
 LINK_VECTORS = Family(
     ("link_vectors",), lambda batch: _cosine(batch, best_by_links(batch)), (*LEMMA_PARTS, "links")

@@ -7,7 +7,9 @@ from stslib.features.batch import Batch, Family, low_and_high, sides
 from stslib.features.counting import dice, ngrams
 from stslib.text.arrays import Ragged, encoded, index_of, keys_of
 
-_NEGATIONS = encoded("not n't no never none nobody nothing nowhere neither nor cannot without".split())
+_NEGATIONS = encoded(
+    "not n't no never none nobody nothing nowhere neither nor cannot without".split()
+)
 
 
 def lower_words(batch: Batch) -> Ragged:
@@ -25,7 +27,11 @@ def _spelt_out(sentences: Ragged, forms: Ragged) -> Ragged:
     """Each sentence's bytes, with a space after every word."""
     offsets, words = sentences
     lengths = forms.offsets[1:] - forms.offsets[:-1]
-    bounds, text, count = np.zeros_like(offsets), np.empty(lengths[words].sum() + len(words), np.int32), 0
+    bounds, text, count = (
+        np.zeros_like(offsets),
+        np.empty(lengths[words].sum() + len(words), np.int32),
+        0,
+    )
     for sentence in range(len(offsets) - 1):
         for place in range(offsets[sentence], offsets[sentence + 1]):
             for i in range(forms.offsets[words[place]], forms.offsets[words[place] + 1]):

@@ -29,7 +29,9 @@ def compile_antonyms(wordnet: WordNet, forms: list[str]) -> Arrays:
             if symbol == "!":
                 opposite = wordnet.synsets[target].lemmas[other - 1]
                 for word in {synset.lemmas[own - 1], *synonyms(number)}:
-                    rows = product(inflections[word, synset.part], inflections[opposite, synset.part])
+                    rows = product(
+                        inflections[word, synset.part], inflections[opposite, synset.part]
+                    )
                     pairs |= {(min(pair), max(pair)) for pair in rows if pair[0] != pair[1]}
     firsts, seconds = np.array(sorted(pairs)).T
     return compile_table(forms, Entries(firsts, seconds, np.ones(len(pairs))))

@@ -35,7 +35,15 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 ALIASES = {
     **{word: str(value) for value, word in enumerate(_SMALL.split())},
     **{word: str(20 + 10 * place) for place, word in enumerate(_TENS.split())},
-    **{"n't": "not", "ca": "can", "wo": "will", "'ll": "will", "'re": "are", "'m": "am", "'ve": "have"},
+
+        "n't": "not",
+        "ca": "can",
+        "wo": "will",
+        "'ll": "will",
+        "'re": "are",
+        "'m": "am",
+        "'ve": "have"
+    ,
 }
 
 
@@ -68,7 +76,9 @@ class Vocabulary:
     def __init__(self, words: Ragged) -> None:
         self.words, self.index = words, index_of(keys_of(words))
         self._same_as = np.append(np.arange(words.size, dtype=np.int32), np.int32(-1))
-        aliases, targets = (self.index.find(keys_of(encoded(w))) for w in (ALIASES, ALIASES.values()))
+        aliases, targets = (
+            self.index.find(keys_of(encoded(w))) for w in (ALIASES, ALIASES.values())
+        )
         both = (aliases >= 0) & (targets >= 0)
         self._same_as[aliases[both]] = targets[both]
 
@@ -102,12 +112,16 @@ class LearnedTable:
             spellings = from_arrow(pc.replace_substring(to_arrow(words.take(unknown)), ",", ""))
             pieces, weights = self.vocabulary.pieces(spellings)
             weights *= self.scales[pieces.values]
-            vectors[unknown], scales[unknown] = _compose(pieces, weights, keys[unknown], self.vectors)
+            vectors[unknown], scales[unknown] = _compose(
+                pieces, weights, keys[unknown], self.vectors
+            )
         return Embedded(keys, vectors, scales, self.traits.take(rows, axis=0))
 
 
 @kernel
-def _key_without(text: np.ndarray, start: int, end: int, gap: int, scratch: np.ndarray) -> np.uint64:
+def _key_without(
+    text: np.ndarray, start: int, end: int, gap: int, scratch: np.ndarray
+) -> np.uint64:
     for place in range(start, end - 1):
         scratch[place - start] = text[place + (place >= gap)]
     return key_of(scratch, 0, end - start - 1)
@@ -128,7 +142,9 @@ def _deletions(words: Ragged) -> tuple[np.ndarray, np.ndarray]:
 
 
 @kernel
-def _pieces(words: Ragged, known: Index, shortened: Index, sources: np.ndarray) -> tuple[Ragged, np.ndarray]:
+def _pieces(
+    words: Ragged, known: Index, shortened: Index, sources: np.ndarray
+) -> tuple[Ragged, np.ndarray]:
     offsets, text = words
     bounds, count, scratch = np.zeros_like(offsets), 0, np.empty(_LONGEST_PIECE, np.uint8)
     rows, weights = np.empty(len(text), np.int32), np.empty(len(text), np.float32)
@@ -137,10 +153,18 @@ def _pieces(words: Ragged, known: Index, shortened: Index, sources: np.ndarray) 
         meant = len(known.keys)
         if _SHORTEST_TYPO <= end - start <= _LONGEST_PIECE:
             for gap in range(start + 1, end + 1):  # the last round leaves nothing out
-                key = _key_without(text, start, end, gap, scratch) if gap < end else key_of(text, start, end)
+                key = (
+                    _key_without(text, start, end, gap, scratch)
+                    if gap < end
+                    else key_of(text, start, end)
+                )
                 shorter = known.slots[slot_of(known.keys, known.slots, key)]
                 longer = shortened.slots[slot_of(shortened.keys, shortened.slots, key)]
-                meant = min(meant, shorter if shorter >= 0 else meant, sources[longer] if longer >= 0 else meant)
+                meant = min(
+                    meant,
+                    shorter if shorter >= 0 else meant,
+                    sources[longer] if longer >= 0 else meant,
+                )
         if meant < len(known.keys):
             rows[count], weights[count], count, start = meant, 1, count + 1, end
         while start < end:
@@ -156,7 +180,9 @@ def _pieces(words: Ragged, known: Index, shortened: Index, sources: np.ndarray) 
 
 
 @kernel
-def _compose(pieces: Ragged, weights: np.ndarray, keys: np.ndarray, table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _compose(
+    pieces: Ragged, weights: np.ndarray, keys: np.ndarray, table: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """The pieces' weighted sum, plus a random direction that the word's key seeds."""
     vectors, scales = np.empty((len(keys), DIMENSIONS), np.int8), np.empty(len(keys), np.float32)
     total, own = np.empty(DIMENSIONS, np.float32), np.float32(_OWN_SHARE / DIMENSIONS**0.5)
@@ -172,8 +198,12 @@ def _compose(pieces: Ragged, weights: np.ndarray, keys: np.ndarray, table: np.nd
         for block in range(0, DIMENSIONS, 64):
             signs = mix(keys[word], block)
             for bit in range(64):
-                value = shared * total[block + bit] + (own if signs >> np.uint64(bit) & np.uint64(1) else -own)
-                level = np.rint(min(max(value * np.float32(256), np.float32(-127)), np.float32(127)))
+                value = shared * total[block + bit] + (
+                    own if signs >> np.uint64(bit) & np.uint64(1) else -own
+                )
+                level = np.rint(
+                    min(max(value * np.float32(256), np.float32(-127)), np.float32(127))
+                )
                 vectors[word, block + bit], square = level, square + level * level
         scales[word] = 1 / np.sqrt(square)
     return vectors, scales

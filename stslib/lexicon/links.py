@@ -19,7 +19,9 @@ def compile_links(
     owners = np.searchsorted(articles, targets)
     return {
         **encoded(vocabulary).stored("words"),
-        **grouped(rows[by_word], candidates[by_word].astype(np.int32), len(vocabulary)).stored("candidates"),
+        **grouped(rows[by_word], candidates[by_word].astype(np.int32), len(vocabulary)).stored(
+            "candidates"
+        ),
         **grouped(owners[order], numbers[order].astype(np.int32), len(articles)).stored("in_links"),
         "total": np.array(max(total, len(linking))),
     }

@@ -35,7 +35,12 @@ class Measure:
         costs = _costs(code, taxonomy, threshold)
         order = np.argsort(costs, kind="stable")
         below = grouped(taxonomy.ancestors.values[order], order, size)
-        search = (costs, below, taxonomy.ancestors.owners, grouped(senses.values, senses.owners, size))
+        search = (
+            costs,
+            below,
+            taxonomy.ancestors.owners,
+            grouped(senses.values, senses.owners, size),
+        )
 
         def work(start: int, stop: int) -> tuple[np.ndarray, ...]:
             return _entries(code, use_max, taxonomy, senses, *search, threshold, start, stop)
@@ -87,7 +92,9 @@ def _of_synsets(code: int, taxonomy: Taxonomy, one: int, other: int) -> float:
 
 
 @kernel
-def _of_words(code: int, use_max: bool, taxonomy: Taxonomy, senses: Ragged, one: int, other: int) -> float:
+def _of_words(
+    code: int, use_max: bool, taxonomy: Taxonomy, senses: Ragged, one: int, other: int
+) -> float:
     offsets, synsets = senses
     total, best, count = 0.0, 0.0, 0
     for i in range(offsets[one], offsets[one + 1]):
@@ -137,10 +144,14 @@ def _entries(
     for word in range(start, stop):
         for synset in senses.values[senses.offsets[word] : senses.offsets[word + 1]]:
             for i in range(offsets[synset], offsets[synset + 1]):
-                for j in below.values[below.offsets[ancestors[i]] : below.offsets[ancestors[i] + 1]]:
+                for j in below.values[
+                    below.offsets[ancestors[i]] : below.offsets[ancestors[i] + 1]
+                ]:
                     if costs[i] + costs[j] > 1e-6:
                         break
-                    for k in range(words.offsets[descendants[j]], words.offsets[descendants[j] + 1]):
+                    for k in range(
+                        words.offsets[descendants[j]], words.offsets[descendants[j] + 1]
+                    ):
                         other = np.int64(words.values[k])
                         if other <= word or compared_with[other] == word:
                             continue

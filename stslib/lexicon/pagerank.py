@@ -28,7 +28,9 @@ def relation_graph(wordnet: WordNet) -> Ragged:
     return grouped(sources, targets, len(wordnet.synsets))
 
 
-def pagerank_vectors(words: list[str], senses: Ragged, graph: Ragged, spread: Spread) -> WordVectors:
+def pagerank_vectors(
+    words: list[str], senses: Ragged, graph: Ragged, spread: Spread
+) -> WordVectors:
     chunks = spread(lambda start, stop: _push(senses, graph, start, stop), len(words))
     return word_vectors(words, joined(chunks))
 

@@ -27,7 +27,9 @@ def thesaurus_vectors() -> WordVectors:
                     scores = {} if " " in word else lists[word]
     words = sorted(lists)
     axes: dict[str, int] = defaultdict(lambda: len(axes))
-    tops = [heapq.nlargest(_NEIGHBOURS, lists[word].items(), key=lambda item: item[1]) for word in words]
+    tops = [
+        heapq.nlargest(_NEIGHBOURS, lists[word].items(), key=lambda item: item[1]) for word in words
+    ]
     entries = Entries(
         np.repeat(np.arange(len(words)), list(map(len, tops))),
         np.fromiter((axes[neighbour] for top in tops for neighbour, _ in top), np.int32),

@@ -65,7 +65,9 @@ def _strip(markup: str) -> tuple[str, list[str], list[str]]:
     return re.sub("''+", "", code.strip_code()), links, anchors
 
 
-def count_lemmas(texts: Sequence[str], tagger: Tagger, morphology: Morphology) -> tuple[np.ndarray, pa.Array, np.ndarray]:
+def count_lemmas(
+    texts: Sequence[str], tagger: Tagger, morphology: Morphology
+) -> tuple[np.ndarray, pa.Array, np.ndarray]:
     """Rows of (the text's place, a lemma, its count there)."""
     tokens = tokenise(pa.array(texts, pa.large_string()))
     lower, is_word = tokens.lower_forms, tokens.is_word[tokens.sentences.values]
@@ -73,7 +75,12 @@ def count_lemmas(texts: Sequence[str], tagger: Tagger, morphology: Morphology) -
     keys = morphology.lemma_keys(keys_of(lower), words.values, tagger.tag(tokens)[is_word])
     numbers, firsts = distinct(keys)
     rows = morphology.index.find(keys[firsts])
-    known, own = decoded(morphology.words.take(rows.clip(0))), decoded(lower.take(words.values[firsts]))
-    lemmas = pa.array([a if row >= 0 else b for row, a, b in zip(rows, known, own, strict=True)], pa.string())
+    known, own = (
+        decoded(morphology.words.take(rows.clip(0))),
+        decoded(lower.take(words.values[firsts])),
+    )
+    lemmas = pa.array(
+        [a if row >= 0 else b for row, a, b in zip(rows, known, own, strict=True)], pa.string()
+    )
     cells, counts = np.unique(words.owners.astype(np.int64) << 32 | numbers, return_counts=True)
     return cells >> 32, lemmas.take(cells & 0xFFFFFFFF), counts

@@ -50,7 +50,9 @@ class WordNet:
     def base_forms(self, form: str, part: int) -> list[str]:
         """What WordNet's morphy gives."""
         bases = self.exceptions[part].get(form) or [
-            form.removesuffix(ending) + base for ending, base in _RULES[part] if form.endswith(ending)
+            form.removesuffix(ending) + base
+            for ending, base in _RULES[part]
+            if form.endswith(ending)
         ]
         return [base for base in (form, *bases) if base in self.senses[part]]
 
@@ -107,7 +109,10 @@ def compile_morphology(wordnet: WordNet) -> Arrays:
     words = wordnet.words + inflected
     rows = {word: row for row, word in enumerate(wordnet.words)}
     lemmas = [
-        [rows.get(min(wordnet.base_forms(word, part), key=len, default=""), -1) for part in range(4)]
+        [
+            rows.get(min(wordnet.base_forms(word, part), key=len, default=""), -1)
+            for part in range(4)
+        ]
         for word in words
     ]
     return {

@@ -28,7 +28,9 @@ def adapt(base: Model, features: Matrix, labels: np.ndarray, scale: list[float] 
         for held in (folds == fold for fold in range(FOLDS)):
             adapter = _fit_adapter(name, inputs.take(~held), targets[~held])
             predictions[name][held] = adapter.predict(inputs.take(held)).clip(0, 5)
-    errors = {name: float(np.sqrt(np.mean((found - targets) ** 2))) for name, found in predictions.items()}
+    errors = {
+        name: float(np.sqrt(np.mean((found - targets) ** 2))) for name, found in predictions.items()
+    }
     kept = _CANDIDATES[0]
     for name in _CANDIDATES[1:]:
         kept = name if errors[name] < _WORTHWHILE * errors[kept] else kept
@@ -36,14 +38,29 @@ def adapt(base: Model, features: Matrix, labels: np.ndarray, scale: list[float] 
         base._predictor,
         adapter=None if kept == "unchanged" else _fit_adapter(kept, inputs, targets),
         spread=fit_spread(features, predictions[kept], targets),
-        domain=Domain.around(features) if len(labels) >= _FEWEST_FOR_DOMAIN else base._predictor.domain,
+        domain=Domain.around(features)
+        if len(labels) >= _FEWEST_FOR_DOMAIN
+        else base._predictor.domain,
     )
-    candidates = {name: {"rmse": errors[name], "pearson": pearson(found, targets)} for name, found in predictions.items()}
+    candidates = {
+        name: {"rmse": errors[name], "pearson": pearson(found, targets)}
+        for name, found in predictions.items()
+    }
     if len(np.unique(labels)) == 2:
         for name, found in predictions.items():
-            candidates[name]["accuracy"] = float(np.mean((found >= 2.5) == (labels == labels.max())))
-    training = {"pairs": len(labels), "label_range": scale, "adapted_from": base.hash, "candidates": candidates, "kept": kept}
-    return Model(replace(base._recipe, name="default-adapted"), base._extractor.lexicon, predictor, training)
+            candidates[name]["accuracy"] = float(
+                np.mean((found >= 2.5) == (labels == labels.max()))
+            )
+    training = {
+        "pairs": len(labels),
+        "label_range": scale,
+        "adapted_from": base.hash,
+        "candidates": candidates,
+        "kept": kept,
+    }
+    return Model(
+        replace(base._recipe, name="default-adapted"), base._extractor.lexicon, predictor, training
+    )
 
 
 def _fit_adapter(name: str, inputs: Matrix, targets: np.ndarray) -> Regressor:

@@ -34,9 +34,15 @@ class Cascade:
     def settings(self) -> dict[str, Any]:
         return asdict(self)
 
-    def is_unsure(self, scores: np.ndarray, half_widths: np.ndarray, threshold: float | None) -> np.ndarray:
+    def is_unsure(
+        self, scores: np.ndarray, half_widths: np.ndarray, threshold: float | None
+    ) -> np.ndarray:
         """Decided pair by pair, so that a score never depends on the rest of the corpus."""
-        return half_widths > self.widest_kept if threshold is None else abs(scores - threshold) <= half_widths
+        return (
+            half_widths > self.widest_kept
+            if threshold is None
+            else abs(scores - threshold) <= half_widths
+        )
 
     def rescore(self, a: pa.Array, b: pa.Array, scores: np.ndarray) -> np.ndarray:
         return self.trust * self.encode(a.to_pylist(), b.to_pylist()) + (1 - self.trust) * scores
@@ -71,12 +77,16 @@ def _fetch(encoder: str) -> dict[str, bytes]:
 
     for cached_only in (True, False):
         try:
-            folder = Path(snapshot_download(encoder, allow_patterns=_FILES, local_files_only=cached_only))
+            folder = Path(
+                snapshot_download(encoder, allow_patterns=_FILES, local_files_only=cached_only)
+            )
         except Exception as error:  # the hub's client raises many kinds
             failure = str(error)
             continue
         if (folder / _FILES[-1]).is_file():
-            return {file.name: file.read_bytes() for pattern in _FILES for file in folder.glob(pattern)}
+            return {
+                file.name: file.read_bytes() for pattern in _FILES for file in folder.glob(pattern)
+            }
         failure = "it has no model.safetensors"
     raise StsError(
         f"cannot fetch {encoder} from Hugging Face: {failure}\n"

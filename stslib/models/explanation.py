@@ -44,7 +44,9 @@ class Explanation:
     def __str__(self) -> str:
         lines = {
             "score": f"{self.score:.2f} of 5 (90% interval {self.low:.2f} to {self.high:.2f})",
-            "aligned": ", ".join(a if a.lower() == b.lower() else f"{a} ~ {b} ({s:.2f})" for a, b, s in self.aligned),
+            "aligned": ", ".join(
+                a if a.lower() == b.lower() else f"{a} ~ {b} ({s:.2f})" for a, b, s in self.aligned
+            ),
             "only in A": ", ".join(self.unaligned_a),
             "only in B": ", ".join(self.unaligned_b),
             "moved by": ", ".join(f"{name} {effect:+.2f}" for name, effect in self.effects.items()),
@@ -53,7 +55,9 @@ class Explanation:
         return "\n".join(f"{name:<10} {text or '-'}" for name, text in lines.items())
 
     def _repr_html_(self) -> str:
-        a, b = marked_up(self.a, self.b, AlignedWords(self.aligned, self.unaligned_a, self.unaligned_b))
+        a, b = marked_up(
+            self.a, self.b, AlignedWords(self.aligned, self.unaligned_a, self.unaligned_b)
+        )
         bars = "".join(
             f'<div><span style="display:inline-block;width:9em">{escape(name)}</span>'
             f'<span style="display:inline-block;height:.8em;width:{5 * abs(effect):.2f}em;'
@@ -69,8 +73,9 @@ class Explanation:
 
 def marked_up(a: str, b: str, words: AlignedWords) -> tuple[str, str]:
     """Both sentences as escaped HTML: reworded words in blue, and unaligned ones in orange."""
+
     def mark(text: str, side: int, unaligned: list[str]) -> str:
-        notes = {word: ("#d9730d44", "not aligned") for word in unaligned}
+        notes = dict.fromkeys(unaligned, ("#d9730d44", "not aligned"))
         for pair in words.aligned:
             if pair[0].lower() != pair[1].lower():
                 notes[str(pair[side])] = ("#2a78b544", f"{pair[1 - side]} ({pair[2]:.2f})")
@@ -92,7 +97,9 @@ def explain(scorer: Scorer, a: str, b: str) -> Explanation:
         raise StsError(f"cannot score this pair: {row['sts_error']}. Give two sentences.")
     batch, features, _ = scorer.model._extractor.one_batch(as_texts([a]), as_texts([b]))
     scores = row["sts_score"], row["sts_low"], row["sts_high"]
-    return Explanation(a, b, *scores, *aligned_words(batch), _effects(scorer, features), scorer.signature["model"])
+    return Explanation(
+        a, b, *scores, *aligned_words(batch), _effects(scorer, features), scorer.signature["model"]
+    )
 
 
 def _effects(scorer: Scorer, features: Matrix) -> dict[str, float]:
@@ -101,7 +108,13 @@ def _effects(scorer: Scorer, features: Matrix) -> dict[str, float]:
     is_reset = np.array([owners == family for family in ["", *families]])
     rows = np.where(is_reset, predictor.domain.mean, features.to_array()).astype(np.float32)
     dense, sparse = np.hsplit(rows, [features.dense.shape[1]])
-    varied = Matrix(dense.copy(), None if features.sparse is None else type(features.sparse)(sparse))
+    varied = Matrix(
+        dense.copy(), None if features.sparse is None else type(features.sparse)(sparse)
+    )
     score, *without = predictor.predict(varied, scorer.dataset).tolist()
-    effects = sorted(zip(families, (score - other for other in without), strict=True), key=lambda e: -abs(e[1]))
-    return {family: round(effect, 3) for family, effect in effects if abs(effect) >= _SMALLEST_EFFECT}
+    effects = sorted(
+        zip(families, (score - other for other in without), strict=True), key=lambda e: -abs(e[1])
+    )
+    return {
+        family: round(effect, 3) for family, effect in effects if abs(effect) >= _SMALLEST_EFFECT
+    }

@@ -1,6 +1,7 @@
 """From raw text to a recipe's features."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,8 @@ import pyarrow as pa
 
 from stslib.features.batch import Batch
 from stslib.features.families import Matrix, columns, compute, stack
-from stslib.lexicon.lexicon import Lexicon
+from stslib.lexicon.lexicon import Lexicon, lexicon_folder, load_parts
+from stslib.models.recipe import Recipe
 from stslib.text.pairs import batches, tokenise_pairs
 
 
@@ -34,8 +36,14 @@ class Extractor:
 
     def __call__(self, a: Any, b: Any) -> tuple[Matrix, np.ndarray]:
         """The scorable pairs' features, and every pair's problem."""
-        features, problems = zip(*(self.one_batch(*some)[1:] for some in batches(a, b)), strict=True)
+        features, problems = zip(
+            *(self.one_batch(*some)[1:] for some in batches(a, b)), strict=True
+        )
         return stack(features), np.concatenate(problems)
+
+
+def extractor_for(recipe: Recipe, lexicon: str | Path | None = None) -> Extractor:
+    return Extractor(recipe.features, load_parts(recipe.parts, lexicon_folder(lexicon)))
 
 
 def scattered(values: np.ndarray, problems: np.ndarray) -> np.ndarray:

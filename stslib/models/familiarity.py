@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from stslib.features.batch import Batch, sides
-from stslib.models.model import Model
+from stslib.models.extractor import Extractor
+from stslib.models.predictor import Domain
 from stslib.text.pairs import as_texts
 
 log = logging.getLogger(__name__)
@@ -18,12 +19,14 @@ _FEWEST = 10
 _ENGLISH_SHARE = 0.6
 
 
-def inspect(model: Model, a: pa.Array, b: pa.Array) -> Counter[str]:
+def inspect(extractor: Extractor, domain: Domain, a: pa.Array, b: pa.Array) -> Counter[str]:
     """Counts over an even sample of the pairs."""
     rows = np.arange(0, len(a), max(1, len(a) // _SAMPLED))
-    batch, features, _ = model._extractor.one_batch(as_texts(a.take(rows)), as_texts(b.take(rows)))
-    unfamiliar = model._predictor.domain.remoteness(features) > 1
-    return Counter(sampled=batch.size, foreign=int(_is_foreign(batch).sum()), unfamiliar=int(unfamiliar.sum()))
+    batch, features, _ = extractor.one_batch(as_texts(a.take(rows)), as_texts(b.take(rows)))
+    unfamiliar = domain.remoteness(features) > 1
+    return Counter(
+        sampled=batch.size, foreign=int(_is_foreign(batch).sum()), unfamiliar=int(unfamiliar.sum())
+    )
 
 
 def warn(counts: Counter[str]) -> list[str]:
@@ -35,7 +38,8 @@ def warn(counts: Counter[str]) -> list[str]:
     warnings = [
         f"about {counts[kind] / counts['sampled']:.0%} of the pairs {text}."
         for kind, text in advice.items()
-        if counts["sampled"] >= (1 if kind == "foreign" else _FEWEST) and counts[kind] > _MUCH * counts["sampled"]
+        if counts["sampled"] >= (1 if kind == "foreign" else _FEWEST)
+        and counts[kind] > _MUCH * counts["sampled"]
     ]
     for warning in warnings:
         log.warning(warning)
@@ -51,6 +55,9 @@ def _is_foreign(batch: Batch) -> np.ndarray:
     # Short words of most languages are also some English abbreviation.
     is_short = (forms.lengths <= 3) & (morphology.stop_words.find(keys) < 0)
     english, other = (
-        batch.words.count(mask[batch.words.values]) for mask in (is_known & ~is_short, ~is_known & ~is_neutral)
+        batch.words.count(mask[batch.words.values])
+        for mask in (is_known & ~is_short, ~is_known & ~is_neutral)
     )
-    return np.asarray(sides((other >= 2) & (english < _ENGLISH_SHARE * (english + other))).any(axis=0))
+    return np.asarray(
+        sides((other >= 2) & (english < _ENGLISH_SHARE * (english + other))).any(axis=0)
+    )

@@ -25,7 +25,9 @@ _RIDGE = 10.0
 _CHUNK = 10_000
 
 
-def fit_regressor(features: Matrix, targets: np.ndarray, fitting: Fitting, weights: np.ndarray | None = None) -> Regressor:
+def fit_regressor(
+    features: Matrix, targets: np.ndarray, fitting: Fitting, weights: np.ndarray | None = None
+) -> Regressor:
     if fitting.kind == "blend":
         return _fit_blend(features.dense, targets)
     weights = np.ones(len(targets)) if weights is None else weights
@@ -35,15 +37,23 @@ def fit_regressor(features: Matrix, targets: np.ndarray, fitting: Fitting, weigh
     if fitting.centres or len(targets) > LARGEST_EXACT:
         centres, dual = _least_squares_svr(points, residuals, fitting, weights)
         return regressor.with_kernel(columns, centres, dual, fitting.gamma)
-    svr = SVR(gamma=fitting.gamma, C=fitting.c, epsilon=fitting.epsilon).fit(points, residuals, weights)
+    svr = SVR(gamma=fitting.gamma, C=fitting.c, epsilon=fitting.epsilon).fit(
+        points, residuals, weights
+    )
     regressor = replace(regressor, intercept=np.array(regressor.intercept + svr.intercept_[0]))
-    return regressor.with_kernel(columns, _dense(points[svr.support_]), _dense(svr.dual_coef_).ravel(), fitting.gamma)
+    return regressor.with_kernel(
+        columns, _dense(points[svr.support_]), _dense(svr.dual_coef_).ravel(), fitting.gamma
+    )
 
 
-def fit_linear(features: Matrix, targets: np.ndarray, fitting: Fitting, weights: np.ndarray) -> Regressor:
+def fit_linear(
+    features: Matrix, targets: np.ndarray, fitting: Fitting, weights: np.ndarray
+) -> Regressor:
     """The scaling, and the part that still works far from the training data."""
     dense = features.dense.shape[1]
-    regressor = Regressor.of_weights(np.zeros(_width(features)), np.average(targets, weights=weights), dense)
+    regressor = Regressor.of_weights(
+        np.zeros(_width(features)), np.average(targets, weights=weights), dense
+    )
     if fitting.scale:
         # The floor keeps a rare or constant feature from swamping the distance.
         spread = np.maximum(features.dense.std(axis=0), 0.1)
@@ -62,13 +72,21 @@ def fit_gater(features: Matrix, classes: np.ndarray) -> list[Regressor]:
         warnings.simplefilter("ignore", ConvergenceWarning)
         gater = LogisticRegression(C=_GATER_C, max_iter=1000).fit(points, classes)
     # For two classes, scikit-learn leaves out the first one's zeros.
-    weights, intercepts = np.zeros((len(gater.classes_), _width(features))), np.zeros(len(gater.classes_))
-    weights[-len(gater.coef_) :, columns], intercepts[-len(gater.coef_) :] = gater.coef_, gater.intercept_
+    weights, intercepts = (
+        np.zeros((len(gater.classes_), _width(features))),
+        np.zeros(len(gater.classes_)),
+    )
+    weights[-len(gater.coef_) :, columns], intercepts[-len(gater.coef_) :] = (
+        gater.coef_,
+        gater.intercept_,
+    )
     dense = features.dense.shape[1]
     return [Regressor.of_weights(*row, dense) for row in zip(weights, intercepts, strict=True)]
 
 
-def _least_squares_svr(points: Any, targets: np.ndarray, fitting: Fitting, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _least_squares_svr(
+    points: Any, targets: np.ndarray, fitting: Fitting, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Squared loss over a reduced set of centres. Time is linear in the pairs."""
     sample = np.random.default_rng(0).permutation(len(targets))[:_CHUNK]
     count = min(fitting.centres or CENTRES_WHEN_LARGE, len(sample))
@@ -89,7 +107,10 @@ def _least_squares_svr(points: Any, targets: np.ndarray, fitting: Fitting, weigh
 
 def _fit_blend(features: np.ndarray, targets: np.ndarray) -> Regressor:
     """PolyUCOMP's alpha, beta and decay: those on a grid that correlate best with the labels."""
-    shares = np.array([(a, b, 100 - a - b) for a, b in product(range(101), repeat=2) if a + b <= 100]) / 100
+    shares = (
+        np.array([(a, b, 100 - a - b) for a, b in product(range(101), repeat=2) if a + b <= 100])
+        / 100
+    )
     best, weights = -np.inf, np.zeros(features.shape[1])
     for decay in range(2, features.shape[1]):
         covariance = np.cov(np.column_stack([features[:, [0, 1, decay]], targets]).T)
@@ -107,13 +128,17 @@ def _occurring(features: Matrix) -> tuple[np.ndarray, Any]:
     if features.sparse is None:
         return np.arange(dense), features.dense.astype(float)
     used = np.unique(features.sparse.indices)
-    points = scipy.sparse.hstack([scipy.sparse.csr_matrix(features.dense), features.sparse[:, used]], "csr", float)
+    points = scipy.sparse.hstack(
+        [scipy.sparse.csr_matrix(features.dense), features.sparse[:, used]], "csr", float
+    )
     points.sort_indices()
     return np.concatenate([np.arange(dense), dense + used]), points
 
 
 def _width(features: Matrix) -> int:
-    return int(features.dense.shape[1] + (0 if features.sparse is None else features.sparse.shape[1]))
+    return int(
+        features.dense.shape[1] + (0 if features.sparse is None else features.sparse.shape[1])
+    )
 
 
 def _dense(matrix: Any) -> np.ndarray:

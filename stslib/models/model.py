@@ -44,7 +44,12 @@ class Model:
         training: dict[str, Any],
         cascade: Cascade | None = None,
     ) -> None:
-        self._recipe, self._predictor, self._training, self._cascade = recipe, predictor, training, cascade
+        self._recipe, self._predictor, self._training, self._cascade = (
+            recipe,
+            predictor,
+            training,
+            cascade,
+        )
         self._extractor = Extractor(recipe.features, lexicon)
 
     @property
@@ -58,7 +63,9 @@ class Model:
         cascade = self._cascade.settings if self._cascade else None
         return _store.content_hash([about, cascade], self._parts(with_lexicon=True))
 
-    def score(self, a: Iterable[str | None], b: Iterable[str | None], dataset: str | None = None) -> np.ndarray:
+    def score(
+        self, a: Iterable[str | None], b: Iterable[str | None], dataset: str | None = None
+    ) -> np.ndarray:
         """Each pair's score from 0 to 5, or NaN. `dataset` picks a per-set regressor."""
         return np.array(Scorer(self, dataset).score(a, b)["sts_score"], float)
 
@@ -86,7 +93,9 @@ class Model:
         return self._training.get("label_range")
 
     def _parts(self, with_lexicon: bool) -> dict[str, _store.Arrays]:
-        return self._predictor.parts | (self._extractor.lexicon.stored_parts if with_lexicon else {})
+        return self._predictor.parts | (
+            self._extractor.lexicon.stored_parts if with_lexicon else {}
+        )
 
     def _save(self, folder: str | Path, with_lexicon: bool) -> None:
         about = {
@@ -103,7 +112,9 @@ def load(model: str | Path = "default") -> Model:
     """Opens a shipped model by name, or a model's folder or URI."""
     is_shipped = isinstance(model, str) and model in SHIPPED_MODELS
     if not is_shipped and not _files.exists(str(model)):
-        raise StsError(f"there is no model {model}. Give one of {', '.join(SHIPPED_MODELS)}, or a model's folder.")
+        raise StsError(
+            f"there is no model {model}. Give one of {', '.join(SHIPPED_MODELS)}, or a model's folder."
+        )
     folder = _store.Folder(SHIPPED / "models" / model if is_shipped else model, "model")
     about = folder.manifest
     recipe = recipe_from(about["recipe"], str(model))

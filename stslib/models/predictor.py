@@ -28,12 +28,16 @@ class Domain:
         variances, axes = np.linalg.eigh(centred.T @ centred / len(dense))
         whitening = axes / np.sqrt(variances + 1e-3)
         radius = np.quantile(np.linalg.norm(centred @ whitening, axis=1), 0.99)
-        return cls(np.concatenate([dense.mean(axis=0), sparse]), whitening, np.array(max(radius, 1.0)))
+        return cls(
+            np.concatenate([dense.mean(axis=0), sparse]), whitening, np.array(max(radius, 1.0))
+        )
 
     def remoteness(self, features: Matrix) -> np.ndarray:
         """Above 1 for a pair unlike the training data."""
         centred = features.dense - self.mean[: len(self.whitening)]
-        return np.asarray(np.linalg.norm(np.einsum("ij,jk->ik", centred, self.whitening), axis=1) / self.radius)
+        return np.asarray(
+            np.linalg.norm(np.einsum("ij,jk->ik", centred, self.whitening), axis=1) / self.radius
+        )
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,11 @@ class Predictor:
 
     def predict(self, features: Matrix, dataset: str | None = None) -> np.ndarray:
         scores = self._routed(features, dataset).clip(0, 5)
-        return self.adapter.predict(with_scores(features, scores)).clip(0, 5) if self.adapter else scores
+        return (
+            self.adapter.predict(with_scores(features, scores)).clip(0, 5)
+            if self.adapter
+            else scores
+        )
 
     def half_widths(self, features: Matrix, scores: np.ndarray) -> np.ndarray:
         assert self.spread is not None
@@ -85,13 +93,19 @@ class Predictor:
         return stored | {"domain": vars(self.domain)}
 
     @classmethod
-    def from_parts(cls, parts: Mapping[str, Arrays], routing: str, datasets: list[str]) -> "Predictor":
+    def from_parts(
+        cls, parts: Mapping[str, Arrays], routing: str, datasets: list[str]
+    ) -> "Predictor":
         return cls(
             routing,
             Regressor(**parts["general"]),
             Domain(**parts["domain"]),
             {name: Regressor(**parts[f"dataset-{n}"]) for n, name in enumerate(datasets)},
-            [Regressor(**parts[f"gater-{n}"]) for n in range(len(datasets)) if f"gater-{n}" in parts],
+            [
+                Regressor(**parts[f"gater-{n}"])
+                for n in range(len(datasets))
+                if f"gater-{n}" in parts
+            ],
             Regressor(**parts["spread"]),
             Regressor(**parts["adapter"]) if "adapter" in parts else None,
         )

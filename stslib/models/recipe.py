@@ -46,7 +46,9 @@ class Recipe:
 
 def read_recipe(system: str | Path) -> Recipe:
     """From a shipped name or a TOML file."""
-    return recipe_from({"name": Path(system).stem} | _settings(str(system), Path(), ()), str(system))
+    return recipe_from(
+        {"name": Path(system).stem} | _settings(str(system), Path(), ()), str(system)
+    )
 
 
 def recipe_from(settings: Mapping[str, Any], source: str) -> Recipe:
@@ -66,16 +68,24 @@ def recipe_from(settings: Mapping[str, Any], source: str) -> Recipe:
 
 
 def _settings(system: str, folder: Path, children: tuple[Path, ...]) -> dict[str, Any]:
-    path = SHIPPED / "recipes" / f"{system}.toml" if system in SYSTEMS else (folder / system).resolve()
+    path = (
+        SHIPPED / "recipes" / f"{system}.toml" if system in SYSTEMS else (folder / system).resolve()
+    )
     if not path.is_file():
-        raise StsError(f"there is no system {system}. Give one of {', '.join(SYSTEMS)}, or a recipe file.")
+        raise StsError(
+            f"there is no system {system}. Give one of {', '.join(SYSTEMS)}, or a recipe file."
+        )
     if path in children:
         raise StsError(f"{system} extends itself. Remove one `extends` line.")
     try:
         own = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except ValueError as error:
         raise StsError(f"{system} is not valid TOML: {error}. See conf/recipe.toml.") from None
-    parent = _settings(str(own.pop("extends")), path.parent, (*children, path)) if "extends" in own else {}
+    parent = (
+        _settings(str(own.pop("extends")), path.parent, (*children, path))
+        if "extends" in own
+        else {}
+    )
     settings, added = parent | own, own.get("add_features", [])
     _check_table({"features": added, "regressor": own.get("regressor", {})}, Recipe("", []), system)
     settings["regressor"] = parent.get("regressor", {}) | own.get("regressor", {})
@@ -89,7 +99,9 @@ def _check_table(settings: Mapping[str, Any], example: Any, source: str) -> None
         _check_choice("setting", key, [known.name for known in fields(example)], source)
         expected = dict if key == "regressor" else type(getattr(example, key))
         if type(value) is not expected and not (expected is float and type(value) is int):
-            raise StsError(f"{source}: {key} = {value!r} has the wrong type. Give a {expected.__name__}.")
+            raise StsError(
+                f"{source}: {key} = {value!r} has the wrong type. Give a {expected.__name__}."
+            )
 
 
 def _check_choice(what: str, value: Any, choices: Collection[str], source: str) -> None:

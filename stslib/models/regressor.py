@@ -34,12 +34,29 @@ class Regressor:
         """A linear model over all columns, the first `dense` of which are dense."""
         zeros = np.zeros(dense, np.float32)
         centres = np.zeros((dense, 0), np.float32)
-        return cls(zeros, zeros + 1, np.array(intercept, float), weights.astype(float), np.arange(dense), centres, np.zeros(0), np.array(1.0))
+        return cls(
+            zeros,
+            zeros + 1,
+            np.array(intercept, float),
+            weights.astype(float),
+            np.arange(dense),
+            centres,
+            np.zeros(0),
+            np.array(1.0),
+        )
 
-    def with_kernel(self, columns: np.ndarray, centres: np.ndarray, dual: np.ndarray, gamma: float) -> "Regressor":
+    def with_kernel(
+        self, columns: np.ndarray, centres: np.ndarray, dual: np.ndarray, gamma: float
+    ) -> "Regressor":
         """`centres` has a row for each centre."""
         transposed = np.ascontiguousarray(centres.T, np.float32)
-        return replace(self, columns=columns, centres=transposed, dual=dual.astype(float), gamma=np.array(gamma, float))
+        return replace(
+            self,
+            columns=columns,
+            centres=transposed,
+            dual=dual.astype(float),
+            gamma=np.array(gamma, float),
+        )
 
     @property
     def arrays(self) -> Arrays:
@@ -53,16 +70,33 @@ class Regressor:
         dense, sparse = scaled.dense, scaled.sparse
         scores = self.intercept + _weighted_sums(dense, self.linear[: dense.shape[1]])
         if sparse is None:
-            offsets, places, values = np.zeros(len(dense) + 1, np.int32), np.zeros(0, np.int32), np.zeros(0, np.float32)
+            offsets, places, values = (
+                np.zeros(len(dense) + 1, np.int32),
+                np.zeros(0, np.int32),
+                np.zeros(0, np.float32),
+            )
         else:
             scores += sparse @ self.linear[dense.shape[1] :]
-            offsets, places, values = sparse.indptr, self._rows[dense.shape[1] + sparse.indices], sparse.data
+            offsets, places, values = (
+                sparse.indptr,
+                self._rows[dense.shape[1] + sparse.indices],
+                sparse.data,
+            )
         if not len(self.dual):
             return scores
         block = np.empty((max(1, _BLOCK // len(self.dual)), len(self.dual)), np.float32)
         for start in range(0, len(dense), len(block)):
             some, kernels = slice(start, start + len(block)), block[: len(dense) - start]
-            _exponents(dense[some], offsets[start:], places, values, self.centres, self._norms, float(self.gamma), kernels)
+            _exponents(
+                dense[some],
+                offsets[start:],
+                places,
+                values,
+                self.centres,
+                self._norms,
+                float(self.gamma),
+                kernels,
+            )
             scores[some] += _weighted_sums(np.exp(kernels, out=kernels), self.dual)
         return scores
 
@@ -114,7 +148,12 @@ def _exponents(
         for k in range(len(norms)):
             out[i, k] = np.float32(-gamma) * (np.float32(square) + norms[k])
         for j in range(0, count, 4):  # four rows at a time, to save stores
-            p, q, r, s = centres[used[j]], centres[used[j + 1]], centres[used[j + 2]], centres[used[j + 3]]
+            p, q, r, s = (
+                centres[used[j]],
+                centres[used[j + 1]],
+                centres[used[j + 2]],
+                centres[used[j + 3]],
+            )
             a, b, c, d = factors[j], factors[j + 1], factors[j + 2], factors[j + 3]
             for k in range(len(norms)):
                 out[i, k] += a * p[k] + b * q[k] + c * r[k] + d * s[k]

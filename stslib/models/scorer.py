@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,7 @@ from stslib._errors import StsError
 from stslib._jit import kernel
 from stslib.features.surface import lower_words
 from stslib.models.extractor import scattered
+from stslib.models.familiarity import inspect
 from stslib.text.arrays import Ragged
 from stslib.text.pairs import REASONS, batches
 
@@ -30,15 +32,25 @@ class Scorer:
     def __post_init__(self) -> None:
         known = self.model._predictor.by_dataset
         if self.dataset is not None and self.dataset not in known:
-            remedy = f"Choose from {', '.join(known)}" if known else "It has just one, so name no dataset"
+            remedy = (
+                f"Choose from {', '.join(known)}"
+                if known
+                else "It has just one, so name no dataset"
+            )
             raise StsError(f"{self.model.name} has no regressor for {self.dataset}. {remedy}.")
         if self.threshold is not None and not self.model._cascade:
-            raise StsError("a threshold only steers the model `accurate`. Add --model accurate, or cut with `sts filter`.")
+            raise StsError(
+                "a threshold only steers the model `accurate`. Add --model accurate, or cut with `sts filter`."
+            )
 
     @property
     def signature(self) -> dict[str, Any]:
         """Everything that decides the added columns."""
-        options = {"dataset": self.dataset, "intervals": self.intervals, "threshold": self.threshold}
+        options = {
+            "dataset": self.dataset,
+            "intervals": self.intervals,
+            "threshold": self.threshold,
+        }
         return {"model": f"{self.model.name} {self.model.hash}", **options}
 
     @property
@@ -47,13 +59,21 @@ class Scorer:
         numbers += ["sts_label"] if self.model._label_range else []
         numbers += ["sts_low", "sts_high"] if self.intervals else []
         marks = [("sts_escalated", pa.bool_())] if self.model._cascade else []
-        return pa.schema([*((name, pa.float64()) for name in numbers), *marks, ("sts_error", pa.string())])
+        return pa.schema(
+            [*((name, pa.float64()) for name in numbers), *marks, ("sts_error", pa.string())]
+        )
 
     def score(self, a: Any, b: Any, threads: int = 1) -> pa.Table:
         if threads == 1:
             return pa.Table.from_batches([self._one_batch(*some) for some in batches(a, b)])
         with ThreadPoolExecutor(threads) as pool:
-            return pa.Table.from_batches(list(pool.map(lambda some: self._one_batch(*some), batches(a, b))))
+            return pa.Table.from_batches(
+                list(pool.map(lambda some: self._one_batch(*some), batches(a, b)))
+            )
+
+    def inspect(self, a: Any, b: Any) -> Counter[str]:
+        """Counts for `familiarity.warn`."""
+        return inspect(self.model._extractor, self.model._predictor.domain, a, b)
 
     def _one_batch(self, a: pa.Array, b: pa.Array) -> pa.RecordBatch:
         model = self.model
@@ -65,15 +85,25 @@ class Scorer:
         is_settled = _identical(lower_words(batch)) & model._recipe.identical_is_5
         scores[is_settled] = 5
         if model._cascade:
-            unsure = added["sts_escalated"] = model._cascade.is_unsure(scores, half_widths, self.threshold) & ~is_settled
+            unsure = added["sts_escalated"] = (
+                model._cascade.is_unsure(scores, half_widths, self.threshold) & ~is_settled
+            )
             rows = np.flatnonzero(problems == 0)[unsure]
             scores[unsure] = model._cascade.rescore(a.take(rows), b.take(rows), scores[unsure])
             half_widths[unsure] *= model._cascade.narrowing
-        added |= {"sts_low": (scores - half_widths).clip(0, 5), "sts_high": (scores + half_widths).clip(0, 5)}
+        added |= {
+            "sts_low": (scores - half_widths).clip(0, 5),
+            "sts_high": (scores + half_widths).clip(0, 5),
+        }
         if model._label_range:
             added["sts_label"] = np.interp(scores, (0, 5), model._label_range)
         *numbers, _ = schema = self.schema
-        columns = [pa.array(scattered(added[n.name].astype(float), problems), mask=problems > 0).cast(n.type) for n in numbers]
+        columns = [
+            pa.array(scattered(added[n.name].astype(float), problems), mask=problems > 0).cast(
+                n.type
+            )
+            for n in numbers
+        ]
         return pa.record_batch([*columns, REASONS.take(problems)], schema=schema)
 
 

@@ -7,9 +7,8 @@ import numpy as np
 
 from stslib._errors import StsError
 from stslib.features.families import Matrix
-from stslib.lexicon.lexicon import lexicon_folder, load_parts
 from stslib.models.adaptation import adapt
-from stslib.models.extractor import Extractor
+from stslib.models.extractor import Extractor, extractor_for
 from stslib.models.labelled import Labelled
 from stslib.models.model import Model, load
 from stslib.models.recipe import read_recipe
@@ -25,15 +24,16 @@ class Trainer:
         self.recipe = read_recipe(system)
         self.base = load() if system == "default" else None
         if self.base and lexicon:
-            raise StsError("`default` is adapted with its own word table. Leave out --lexicon, or give a recipe file.")
-        self.extractor = (
-            self.base._extractor
-            if self.base
-            else Extractor(self.recipe.features, load_parts(self.recipe.parts, lexicon_folder(lexicon)))
-        )
+            raise StsError(
+                "`default` is adapted with its own word table. Leave out --lexicon, or give a recipe file."
+            )
+        self.extractor = self.base._extractor if self.base else extractor_for(self.recipe, lexicon)
 
     def train(
-        self, pairs: Labelled, label_range: tuple[float, float] | None = None, extract: Extraction = Extractor.__call__
+        self,
+        pairs: Labelled,
+        label_range: tuple[float, float] | None = None,
+        extract: Extraction = Extractor.__call__,
     ) -> Model:
         scale = label_scale(pairs.labels, label_range)
         features, problems = extract(self.extractor, pairs.a, pairs.b)
@@ -42,4 +42,6 @@ class Trainer:
         check_learnable(pairs.labels)
         if self.base:
             return adapt(self.base, features, pairs.labels, scale)
-        return fit_model(self.recipe, self.extractor.lexicon, features, pairs.labels, pairs.datasets, scale)
+        return fit_model(
+            self.recipe, self.extractor.lexicon, features, pairs.labels, pairs.datasets, scale
+        )

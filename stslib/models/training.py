@@ -26,9 +26,13 @@ _SPREAD = Fitting(scale=True, linear=True, centres=32, gamma=0.03)
 
 def check_learnable(labels: np.ndarray) -> None:
     if len(labels) < FEWEST:
-        raise StsError(f"training needs at least {FEWEST} labelled pairs, and has {len(labels)}. Give more.")
+        raise StsError(
+            f"training needs at least {FEWEST} labelled pairs, and has {len(labels)}. Give more."
+        )
     if not np.ptp(labels):
-        raise StsError(f"every label is {labels[0]:g}, so there is nothing to learn. Check --label.")
+        raise StsError(
+            f"every label is {labels[0]:g}, so there is nothing to learn. Check --label."
+        )
 
 
 def label_scale(labels: np.ndarray, stated: tuple[float, float] | None) -> list[float] | None:
@@ -56,28 +60,48 @@ def folds_of(datasets: np.ndarray) -> np.ndarray:
 
 def pearson(x: np.ndarray, y: np.ndarray) -> float | None:
     """None if either is constant."""
-    return float(np.corrcoef(x, y)[0, 1]) if len(x) > 1 and np.ptp(x) > 1e-9 and np.ptp(y) > 1e-9 else None
+    return (
+        float(np.corrcoef(x, y)[0, 1])
+        if len(x) > 1 and np.ptp(x) > 1e-9 and np.ptp(y) > 1e-9
+        else None
+    )
 
 
 def fit_model(
-    recipe: Recipe, lexicon: Lexicon, features: Matrix, labels: np.ndarray, datasets: np.ndarray, scale: list[float] | None
+    recipe: Recipe,
+    lexicon: Lexicon,
+    features: Matrix,
+    labels: np.ndarray,
+    datasets: np.ndarray,
+    scale: list[float] | None,
 ) -> Model:
     targets, working = as_scores(labels, scale), recipe
-    if len(targets) > LARGEST_EXACT and recipe.regressor.kind == "svr" and not recipe.regressor.centres:
+    if (
+        len(targets) > LARGEST_EXACT
+        and recipe.regressor.kind == "svr"
+        and not recipe.regressor.centres
+    ):
         log.info(
             "%s pairs are too many for an exact SVR. Fitting a least-squares SVR on %s kernel centres instead.",
-            f"{len(targets):,}", f"{CENTRES_WHEN_LARGE:,}",
+            f"{len(targets):,}",
+            f"{CENTRES_WHEN_LARGE:,}",
         )
         working = replace(recipe, regressor=replace(recipe.regressor, centres=CENTRES_WHEN_LARGE))
     some = np.sort(np.random.default_rng(0).permutation(len(targets))[:_MOST_VALIDATED])
     scores, report = cross_validate(working, features.take(some), targets[some], datasets[some])
     spread = fit_spread(features.take(some), scores, targets[some])
     predictor = replace(fit_predictor(working, features, targets, datasets), spread=spread)
-    return Model(recipe, lexicon, predictor, {"pairs": len(targets), "label_range": scale, **report})
+    return Model(
+        recipe, lexicon, predictor, {"pairs": len(targets), "label_range": scale, **report}
+    )
 
 
 def fit_predictor(
-    recipe: Recipe, features: Matrix, targets: np.ndarray, datasets: np.ndarray, names: list[str] | None = None
+    recipe: Recipe,
+    features: Matrix,
+    targets: np.ndarray,
+    datasets: np.ndarray,
+    names: list[str] | None = None,
 ) -> Predictor:
     def fit(rows: np.ndarray) -> Regressor:
         return fit_regressor(features.take(rows), targets[rows], recipe.regressor)
@@ -85,21 +109,33 @@ def fit_predictor(
     names = _own_regressors(recipe, datasets) if names is None else names
     by_dataset = {name: fit(datasets == name) for name in names}
     is_single = len(names) == 1 and (datasets == names[0]).all()
-    general = by_dataset.get(names[0] if is_single else recipe.fallback) or fit(np.arange(len(targets)))
+    general = by_dataset.get(names[0] if is_single else recipe.fallback) or fit(
+        np.arange(len(targets))
+    )
     gater = []
     if recipe.routing.endswith("gate") and len(names) > 1:
         rows = np.isin(datasets, names)
-        gater = fit_gater(features.take(rows), np.array([names.index(name) for name in datasets[rows]]))
+        gater = fit_gater(
+            features.take(rows), np.array([names.index(name) for name in datasets[rows]])
+        )
     return Predictor(recipe.routing, general, Domain.around(features), by_dataset, gater)
 
 
-def cross_validate(recipe: Recipe, features: Matrix, targets: np.ndarray, datasets: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
+def cross_validate(
+    recipe: Recipe, features: Matrix, targets: np.ndarray, datasets: np.ndarray
+) -> tuple[np.ndarray, dict[str, Any]]:
     """Out-of-fold scores for pairs of unknown origin, and the figures as `evaluate` would route."""
     folds, names = folds_of(datasets), _own_regressors(recipe, datasets)
-    unnamed, routed, gated = np.zeros(len(targets)), np.zeros(len(targets)), np.full(len(targets), -1)
+    unnamed, routed, gated = (
+        np.zeros(len(targets)),
+        np.zeros(len(targets)),
+        np.full(len(targets), -1),
+    )
     for fold in range(FOLDS):
         held = folds == fold
-        predictor = fit_predictor(recipe, features.take(~held), targets[~held], datasets[~held], names)
+        predictor = fit_predictor(
+            recipe, features.take(~held), targets[~held], datasets[~held], names
+        )
         unnamed[held] = routed[held] = predictor.predict(features.take(held))
         for name in names if recipe.routing != "gate" else []:
             rows = held & (datasets == name)
@@ -108,12 +144,21 @@ def cross_validate(recipe: Recipe, features: Matrix, targets: np.ndarray, datase
             gated[held] = predictor.gate(features.take(held)).argmax(axis=1)
     by_name = {name: datasets == name for name in dict.fromkeys(datasets.tolist())}
     report: dict[str, Any] = {
-        "cross_validated": {n: {"n": int(rows.sum()), "pearson": pearson(routed[rows], targets[rows])} for n, rows in by_name.items()},
+        "cross_validated": {
+            n: {"n": int(rows.sum()), "pearson": pearson(routed[rows], targets[rows])}
+            for n, rows in by_name.items()
+        },
         "all": pearson(routed, targets),
     }
     if (gated >= 0).all():
-        confusion = np.array([np.bincount(gated[by_name[name]], minlength=len(names)) for name in names])
-        report["gater"] = {"datasets": names, "confusion": confusion.tolist(), "accuracy": confusion.trace() / confusion.sum()}
+        confusion = np.array(
+            [np.bincount(gated[by_name[name]], minlength=len(names)) for name in names]
+        )
+        report["gater"] = {
+            "datasets": names,
+            "confusion": confusion.tolist(),
+            "accuracy": confusion.trace() / confusion.sum(),
+        }
     return unnamed, report
 
 
@@ -126,14 +171,21 @@ def fit_spread(features: Matrix, scores: np.ndarray, targets: np.ndarray) -> Reg
     folds, expected = folds_of(np.zeros(len(errors))), np.zeros(len(errors))
     for fold in range(FOLDS):
         held = folds == fold
-        expected[held] = fit_regressor(inputs.take(~held), errors[~held], _SPREAD).predict(inputs.take(held))
+        expected[held] = fit_regressor(inputs.take(~held), errors[~held], _SPREAD).predict(
+            inputs.take(held)
+        )
     return stretched(fit_regressor(inputs, errors, _SPREAD), expected, errors)
 
 
 def stretched(spread: Regressor, expected: np.ndarray, errors: np.ndarray) -> Regressor:
     needed = np.where(errors <= NARROWEST, 0, errors / expected.clip(min=0.02))
     factor = np.quantile(needed, min(1, COVERAGE * (1 + 1 / len(errors))))
-    return replace(spread, intercept=np.array(factor * spread.intercept), linear=factor * spread.linear, dual=factor * spread.dual)
+    return replace(
+        spread,
+        intercept=np.array(factor * spread.intercept),
+        linear=factor * spread.linear,
+        dual=factor * spread.dual,
+    )
 
 
 def _own_regressors(recipe: Recipe, datasets: np.ndarray) -> list[str]:

@@ -39,7 +39,9 @@ def add_delta(options: Options) -> None:
             return
         options.extend("spark.jars", *map(str, jars))
     options.extend("spark.sql.extensions", "io.delta.sql.DeltaSparkSessionExtension")
-    options.default({"spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog"})
+    options.default(
+        {"spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog"}
+    )
 
 
 def _resolve(installed: list[str], options: Options) -> list[Path]:
@@ -63,7 +65,11 @@ def _resolve(installed: list[str], options: Options) -> list[Path]:
             environment = os.environ | {"PYSPARK_PYTHON": sys.executable}
             try:
                 subprocess.run(
-                    [*command, script], env=environment, capture_output=True, check=True, timeout=_RESOLVING_SECONDS
+                    [*command, script],
+                    env=environment,
+                    capture_output=True,
+                    check=True,
+                    timeout=_RESOLVING_SECONDS,
                 )
                 Path(scratch, "jars").rename(folder)
             except (subprocess.SubprocessError, OSError) as error:

@@ -64,6 +64,9 @@ class Options:
         self.default(read_properties(CONF / "spark-defaults.conf"))
         if self.is_local:
             self.default(read_properties(CONF / "spark-local.conf"))
+            self.default(
+                {"spark.master": os.environ.get("MASTER", "local[*,2]")}
+            )  # retries a task once
         java_options = self.get("spark.driver.extraJavaOptions")
         if not verbose and "log4j" not in java_options:
             quiet = f"-Dlog4j2.configurationFile={(CONF / 'log4j2.properties').as_uri()}"

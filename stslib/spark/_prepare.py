@@ -45,17 +45,29 @@ def prepare(
     """The lexicon's parts, and what they were built from."""
     spread, wordnet = spread_over(spark), read_wordnet()
     senses, taxonomy = wordnet.word_senses(), build_taxonomy(wordnet)
-    parts = {"wordnet": compile_morphology(wordnet), "ancestors": compile_ancestors(senses, taxonomy)}
+    parts = {
+        "wordnet": compile_morphology(wordnet),
+        "ancestors": compile_ancestors(senses, taxonomy),
+    }
     parts["antonyms"] = compile_antonyms(wordnet, decoded(restored(parts["wordnet"], "words")))
     built_from: dict[str, Any] = {"wordnet": "3.0", "threshold": threshold, "pooling": pooling}
 
     def add_table(name: str, words: list[str], source: Measure | WordVectors) -> None:
         parts[name] = compile_table(words, source.entries(threshold, spread))
-        log.info("%s: %s entries for %s words", name, f"{len(parts[name]['values']):,}", f"{len(words):,}")
+        log.info(
+            "%s: %s entries for %s words",
+            name,
+            f"{len(parts[name]['values']):,}",
+            f"{len(words):,}",
+        )
 
     for name in MEASURES:
         add_table(name, wordnet.words, Measure(name, senses, taxonomy, pooling))
-    add_table("ppr", wordnet.words, pagerank_vectors(wordnet.words, senses, relation_graph(wordnet), spread))
+    add_table(
+        "ppr",
+        wordnet.words,
+        pagerank_vectors(wordnet.words, senses, relation_graph(wordnet), spread),
+    )
     thesaurus = thesaurus_vectors()
     add_table("thesaurus", thesaurus.words, thesaurus)
     if wikipedia:

@@ -16,6 +16,7 @@ from pyspark.sql import SparkSession
 from stslib._errors import StsError
 from stslib.spark._delta_jars import add_delta
 from stslib.spark._options import Options
+from stslib.spark._workers import plain_errors
 
 _OLDEST_JAVA = 17
 
@@ -23,7 +24,9 @@ _OLDEST_JAVA = 17
 def check_java() -> None:
     home = os.environ.get("JAVA_HOME")
     java = shutil.which(str(Path(home, "bin", "java")) if home else "java")
-    banner = subprocess.run([java, "-version"], capture_output=True, text=True).stderr if java else ""
+    banner = (
+        subprocess.run([java, "-version"], capture_output=True, text=True).stderr if java else ""
+    )
     version = re.search(r'version "(?:1\.)?(\d+)', banner)
     if not version or int(version[1]) < _OLDEST_JAVA:
         found = f"Java {version[1]}" if version else "no Java"
@@ -60,7 +63,8 @@ def session(job: str, delta: bool = False) -> Iterator[SparkSession]:
     with _stdout_to_stderr():
         spark = SparkSession.builder.getOrCreate()
     try:
-        yield spark
+        with plain_errors():
+            yield spark
     finally:
         with contextlib.suppress(Exception):  # a dead JVM must not hide the first error
             spark.stop()

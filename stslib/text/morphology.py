@@ -7,7 +7,9 @@ from stslib.text.arrays import Ragged, index_of, keys_of, restored
 from stslib.text.tagger import TAGS
 
 NOUN, VERB, ADJECTIVE, ADVERB = range(4)
-_PART_OF_TAG = np.array([{"V": VERB, "J": ADJECTIVE, "R": ADVERB}.get(tag[0], NOUN) for tag in TAGS])
+_PART_OF_TAG = np.array(
+    [{"V": VERB, "J": ADJECTIVE, "R": ADVERB}.get(tag[0], NOUN) for tag in TAGS]
+)
 
 
 class Morphology:

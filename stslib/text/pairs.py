@@ -34,10 +34,14 @@ def as_texts(values: Any) -> pa.Array:
         raise StsError('expected a list of sentences, not one. Write ["..."].')
     try:
         if not isinstance(values, pa.Array | pa.ChunkedArray):
-            values = pa.array(values if hasattr(values, "__len__") else list(values), from_pandas=True)
+            values = pa.array(
+                values if hasattr(values, "__len__") else list(values), from_pandas=True
+            )
         texts = values.cast(pa.large_string())
     except (pa.ArrowException, TypeError, UnicodeError) as error:
-        raise StsError(f"sentences must be strings or None ({error}). Convert them first.") from None
+        raise StsError(
+            f"sentences must be strings or None ({error}). Convert them first."
+        ) from None
     return texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
 
 
@@ -67,10 +71,14 @@ def tokenise_pairs(a: pa.Array, b: pa.Array) -> tuple[Tokens, np.ndarray]:
     counts = tokens.sentences.lengths
     if counts.max(initial=0) > MAX_WORDS:
         counts = tokens.sentences.keep(without_punctuation(tokens)).lengths
-    problems = np.select(
-        [missing, oversized, counts == 0, counts > MAX_WORDS],
-        [_MISSING, _TOO_MANY_BYTES, _EMPTY, _TOO_MANY_WORDS],
-    ).reshape(2, -1).max(axis=0)
+    problems = (
+        np.select(
+            [missing, oversized, counts == 0, counts > MAX_WORDS],
+            [_MISSING, _TOO_MANY_BYTES, _EMPTY, _TOO_MANY_WORDS],
+        )
+        .reshape(2, -1)
+        .max(axis=0)
+    )
     if problems.any():
         scorable = np.flatnonzero(np.tile(problems == 0, 2))
         tokens = tokens._replace(sentences=tokens.sentences.take(scorable))

@@ -1,0 +1,43 @@
+#!/usr/bin/env bash
+# ./dev.sh test [pytest arguments]   lint, types, import rules and tests
+# ./dev.sh slow [pytest arguments]   the tests that CI leaves out
+# ./dev.sh benchmark NAME [...]      runs benchmarks/NAME.py
+# ./dev.sh rebuild DATA [--default]  rebuilds the shipped lexicon and models
+set -euo pipefail
+source "$(dirname "${BASH_SOURCE[0]}")/conf/environment.sh"
+export PATH="$venv/bin:$PATH"
+
+case "${1:-}" in
+test)
+    install_once dev --editable "$root" --group dev
+    cd "$root"
+    ruff check .
+    ruff format --check .
+    mypy
+    lint-imports --no-cache
+    exec pytest -n 2 --dist loadfile "${@:2}"
+    ;;
+slow)
+    install_once neural --editable "$root[neural]" --group dev
+    cd "$root"
+    exec pytest -m slow "${@:2}"
+    ;;
+benchmark)
+    install_once benchmarks --editable "$root[neural]" --group benchmarks
+    PYTHONPATH="$root" exec python -m "benchmarks.${2:?name a benchmark}" "${@:3}"
+    ;;
+rebuild)
+    data="${2:?name the folder of public data}"
+    install_once base --editable "$root"
+    sts prepare --wikipedia "$data/wikipedia/schools-2007" -o "$root/stslib/data/lexicon"
+    python -m stslib.distil papers "$data"
+    if [[ ${3:-} == --default ]]; then
+        install_once neural --editable "$root[neural]" --group dev
+        python -m stslib.distil default "$data"
+    fi
+    ;;
+*)
+    sed -n '2,5s/^# //p' "$0" >&2
+    exit 2
+    ;;
+esac

@@ -1,0 +1,3 @@
+from stslib.cli.main import main
+
+main()

@@ -1,0 +1,25 @@
+"""sts compare"""
+
+from typing import Annotated
+
+from typer import Argument
+
+from stslib.cli import options
+
+
+@options.command
+def compare(
+    a: Annotated[str, Argument(metavar="A", help="A sentence.")],
+    b: Annotated[str, Argument(metavar="B", help="Another.")],
+    model: options.ModelName = "default",
+    dataset: options.Dataset = None,
+    as_json: options.Json = False,
+) -> None:
+    """Score one pair, and show which words aligned and what moved the score.
+
+    Example: sts compare "A man sings." "A guy is singing."
+    """
+    from stslib.models.model import load
+
+    explanation = load(model).explain(a, b, dataset)
+    options.show(explanation.to_dict(), str(explanation), as_json)

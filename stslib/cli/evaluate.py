@@ -1,0 +1,46 @@
+"""sts evaluate"""
+
+from typing import Annotated, Any
+
+from typer import Option
+
+from stslib.cli import options
+
+
+@options.command
+def evaluate(
+    inputs: options.Inputs,
+    reading: Any,
+    model: options.ModelName = "default",
+    label: options.Label = None,
+    against: Annotated[
+        str | None, Option(metavar="MODEL", help="Test whether this model does better or worse.")
+    ] = None,
+    papers: Annotated[
+        bool,
+        Option(
+            "--papers", help="On SemEval-2012's test sets: the shipped systems beside their papers."
+        ),
+    ] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Measure a model against labelled pairs. Each file is one data set.
+
+    Example: sts evaluate sts2012/test --model sri2 --against sri1
+    """
+    from stslib.evaluation import published, tables
+    from stslib.evaluation.evaluate import evaluate_pairs
+    from stslib.models.model import load
+
+    if papers:
+        rows = published.beside_the_papers(inputs)
+        options.show(
+            [dict(zip(published.COLUMNS, row, strict=True)) for row in rows],
+            tables.table(published.COLUMNS, rows),
+            as_json,
+        )
+        return
+    loaded, other = load(model), load(against) if against else None
+    with options.lazy_spark("evaluate", delta=True) as spark:
+        result = evaluate_pairs(loaded, options.labelled(inputs, reading, label, spark), other)
+    options.show(result, tables.evaluation_text(result), as_json)

@@ -1,0 +1,68 @@
+"""Runs a command, and turns its failure into a message and an exit status."""
+
+import logging
+import re
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from stslib._errors import StsError
+from stslib.cli import compare, evaluate, features, filter, prepare, report, score, train
+
+log = logging.getLogger("stslib")
+
+app = typer.Typer(
+    help="How alike two sentences are in meaning, from 0 to 5.\n\nExample: sts score pairs.tsv -o scored",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    score.score,
+    compare.compare,
+    filter.filter,
+    report.report,
+    evaluate.evaluate,
+    train.train,
+    features.features,
+    prepare.prepare,
+):
+    app.command()(command)
+
+
+class _ToStandardError(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        """Looks sys.stderr up each time, since a progress bar replaces it."""
+        prefix = "warning: " if record.levelno == logging.WARNING else ""
+        print(prefix + record.getMessage(), file=sys.stderr)
+
+
+def main(job: str | None = None, arguments: Sequence[str] | None = None) -> None:
+    log.handlers, log.propagate = [_ToStandardError()], False
+    log.setLevel(logging.INFO)
+    try:
+        app(
+            [*([job] if job else []), *(sys.argv[1:] if arguments is None else arguments)],
+            prog_name="sts",
+        )
+    except StsError as error:
+        _fail(str(error), 2)
+    except Exception as error:
+        if log.isEnabledFor(logging.DEBUG):
+            raise
+        _fail(f"{_root_cause(error)}\nRun it again with --verbose for the details.", 1)
+
+
+def _root_cause(error: Exception) -> str:
+    """The last exception that a Python or Java trace names."""
+    text = f"{type(error).__name__}: {error}"
+    causes = re.findall(r"^(?:Caused by: |: )?([\w.$]*(?:Error|Exception): .+)", text, re.MULTILINE)
+    return str(causes[-1] if causes else text.splitlines()[0])[:500]
+
+
+def _fail(message: str, status: int) -> None:
+    print(f"error: {message}", file=sys.stderr)
+    sys.exit(status)

@@ -1,0 +1,141 @@
+"""The options that several commands share."""
+
+import contextlib
+import functools
+import inspect
+import json
+import logging
+from collections.abc import Callable, Iterator
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+Inputs = Annotated[
+    list[str],
+    Argument(
+        metavar="INPUT...", help="Files, folders, globs, URIs, table:NAME, or - for standard input."
+    ),
+]
+ScoredTable = Annotated[str, Argument(metavar="TABLE", help="A table that `sts score -o` wrote.")]
+ModelName = Annotated[
+    str,
+    Option(
+        "--model",
+        "-m",
+        help="default, sri1, sri2, sri3, polyu, sri-plus, accurate, or a model's folder or URI.",
+    ),
+]
+System = Annotated[
+    str, Option(help="default, sri1, sri2, sri3, polyu, sri-plus, or a recipe file.")
+]
+LexiconFolder = Annotated[
+    str | None, Option("--lexicon", help="From `sts prepare`. [default: the shipped one]")
+]
+Dataset = Annotated[
+    str | None, Option(help="Use this training set's own regressor, such as MSRvid.")
+]
+Label = Annotated[str | None, Option(help="The column of labels. [default: detected]")]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Overwrite = Annotated[
+    bool, Option("--overwrite", help="Replace what is there. A table keeps its old version.")
+]
+Committer = Annotated[
+    str | None,
+    Option(help="delta-spark or deltalake. [default: delta-spark if its JARs can be had]"),
+]
+MaxErrorRate = Annotated[
+    float,
+    Option(min=0, max=1, help="Stop if a larger share of 1,000 or more rows cannot be scored."),
+]
+
+_READING = {
+    "a": Annotated[
+        str | None, Option("--a", help="The first sentence's column, by name or number.")
+    ],
+    "b": Annotated[str | None, Option("--b", help="The second sentence's column.")],
+    "layout": Annotated[
+        str | None, Option(help="delimited, jsonl, json, aligned, parabank, ppdb or stsb.")
+    ],
+    "delimiter": Annotated[str | None, Option(help="Between fields. Write a tab as \\t.")],
+    "quoting": Annotated[str | None, Option(help="none, minimal, spreadsheet or csv.")],
+    "header": Annotated[
+        bool | None, Option("--header/--no-header", help="Whether a row names the columns.")
+    ],
+    "skip_rows": Annotated[
+        int | None, Option(min=0, help="Title rows to skip, not counting empty ones.")
+    ],
+    "encoding": Annotated[str | None, Option(help="Such as utf-8, utf-16 or cp1251.")],
+    "sheet": Annotated[str | None, Option(help="Of an xlsx workbook.")],
+    "limit": Annotated[int | None, Option(min=1, help="Read only this many rows, for a trial.")],
+}
+_VERBOSE = Annotated[bool, Option("--verbose", "-v", help="Show Spark's log, and tracebacks.")]
+
+
+def command(function: Callable[..., None]) -> Callable[..., None]:
+    """Adds --verbose, and puts the options for reading files in place of a `reading` parameter."""
+    own = inspect.signature(function).parameters
+    added = {**(_READING if "reading" in own else {}), "verbose": _VERBOSE}
+
+    @functools.wraps(function)
+    def run(verbose: bool, **given: Any) -> None:
+        if verbose:
+            logging.getLogger("stslib").setLevel(logging.DEBUG)
+        if "reading" in own:
+            from stslib.corpus.layout import ReadOptions
+
+            if given["delimiter"] in ("\\t", "tab"):
+                given["delimiter"] = "\t"
+            given["reading"] = ReadOptions(**{name: given.pop(name) for name in _READING})
+        function(**given)
+
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    parameters = [found.replace(kind=keyword) for name, found in own.items() if name != "reading"]
+    parameters += [
+        inspect.Parameter(
+            name, keyword, default=False if name == "verbose" else None, annotation=kind
+        )
+        for name, kind in added.items()
+    ]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+@contextlib.contextmanager
+def lazy_spark(job: str, delta: bool) -> Iterator[Callable[[], Any]]:
+    """Gives a function that starts Spark on its first call."""
+    with contextlib.ExitStack() as stack:
+
+        @functools.cache
+        def start() -> Any:
+            from stslib.spark._session import session
+
+            return stack.enter_context(session(job, delta))
+
+        yield start
+
+
+def show(result: Any, text: str, as_json: bool) -> None:
+    print(json.dumps(result, indent=2, ensure_ascii=False) if as_json else text)
+
+
+def labelled(inputs: list[str], reading: Any, label: str | None, spark: Callable[[], Any]) -> Any:
+    """Files are read here. Only a catalog table starts Spark."""
+    from stslib.corpus.sources import CATALOG
+    from stslib.models.labelled import concatenated, from_frame, read_labelled
+
+    files = [name for name in inputs if not name.startswith(CATALOG)]
+    parts = [read_labelled(files, reading, label)] if files else []
+    for name in (name for name in inputs if name.startswith(CATALOG)):
+        from stslib.spark._table import read_table
+
+        frame = read_table(spark(), name)
+        frame = frame.limit(reading.limit) if reading.limit else frame
+        parts.append(
+            from_frame(
+                frame.toPandas().assign(sts_source=name.rpartition(".")[2].removeprefix(CATALOG)),
+                reading,
+                label,
+            )
+        )
+    return concatenated(parts)

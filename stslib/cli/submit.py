@@ -1,0 +1,49 @@
+"""What spark-submit.sh runs: [spark-submit options] JOB [the job's arguments]."""
+
+import logging
+import os
+import shlex
+import sys
+
+from stslib._errors import StsError
+from stslib._home import PACKAGE
+from stslib.spark._options import Options, split_at_job
+
+_PACK = "--pack-environment"
+_JOBS = PACKAGE.parent / "jobs"
+
+
+def submit(arguments: list[str]) -> None:
+    spark_options, job = split_at_job([word for word in arguments if word != _PACK])
+    jobs = sorted(path.stem for path in _JOBS.glob("*.py"))
+    if not job or job[0] not in jobs:
+        raise StsError(
+            f"name a job: {', '.join(jobs)}.\nFor example: ./spark-submit.sh [spark-submit options] [{_PACK}] score pairs.tsv -o scored"
+        )
+    options, script = Options(spark_options), [str(_JOBS / f"{job[0]}.py"), *job[1:]]
+    if _PACK in arguments:
+        from stslib.spark._environment import add_environment
+
+        add_environment(options)
+    if options.get("spark.submit.deployMode") == "cluster":
+        from stslib.spark._delta_jars import spark_home
+        from stslib.spark._session import completed_options
+
+        program = str(spark_home() / "bin" / "spark-submit")
+        os.execv(
+            program,
+            [program, *completed_options(options.arguments(), delta=True).arguments(), *script],
+        )
+    # The driver is here, so pyspark calls spark-submit itself, with these options. That lets the job
+    # check its input before a JVM starts, and keeps its results apart from its log.
+    os.environ["PYSPARK_SUBMIT_ARGS"] = shlex.join([*options.arguments(), "pyspark-shell"])
+    os.execv(sys.executable, [sys.executable, *script])
+
+
+if __name__ == "__main__":
+    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    try:
+        submit(sys.argv[1:])
+    except StsError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,90 @@
+"""Measures a model against labelled pairs."""
+
+import logging
+from typing import Any
+
+import numpy as np
+
+from stslib._errors import StsError
+from stslib.evaluation.measures import binary_measures, correlations, paired_test, totals
+from stslib.models.labelled import Labelled
+from stslib.models.model import Model
+
+log = logging.getLogger(__name__)
+
+# The default's score for "mostly equivalent" begins here. A model trained on labels uses its middle.
+_PARAPHRASE_SCORE, _MIDDLE_SCORE = 3.0, 2.5
+
+
+def evaluate_pairs(model: Model, pairs: Labelled, other: Model | None = None) -> dict[str, Any]:
+    scores = routed_scores(model, pairs)
+    usable = pairs.usable(~np.isnan(scores))
+    pairs, scores = pairs.take(usable), scores[usable]
+    if len(scores) < 2:
+        raise StsError("fewer than two pairs have a score and a label. Check --label, --a and --b.")
+    others = routed_scores(other, pairs) if other else None
+    datasets: dict[str, dict[str, Any]] = {}
+    sets = []
+    for name in pairs.names:
+        rows = pairs.datasets == name
+        own, gold = scores[rows], pairs.labels[rows]
+        sets.append((own, gold))
+        datasets[name] = {
+            "n": len(gold),
+            **correlations(own, gold),
+            "regressor": _regressor_name(model, name),
+        }
+        if datasets[name]["pearson"] is None:
+            constant = (
+                f"every label is {gold[0]:g}"
+                if not np.ptp(gold)
+                else f"every score is {own[0]:.2f}"
+            )
+            log.warning(
+                "%s has no correlation, because %s. Check --label and the model.", name, constant
+            )
+        if len(np.unique(gold)) == 2 and (len(gold) > 2 or gold.max() == 1):
+            cut = _MIDDLE_SCORE if model._label_range else _PARAPHRASE_SCORE
+            datasets[name] |= binary_measures(own >= cut, own, gold == gold.max()) | {
+                "threshold": cut
+            }
+        if others is not None:
+            datasets[name]["against"] = paired_test(own, others[rows], gold)
+    result = {"model": model.name, "hash": model.hash, "datasets": datasets, **totals(sets)}
+    if other and others is not None:
+        result["against"] = {
+            "model": other.name,
+            "hash": other.hash,
+            **paired_test(scores, others, pairs.labels),
+        }
+    if "gater" in model._training:
+        result["gater"] = model._training["gater"]
+    return result
+
+
+def routed_scores(model: Model, pairs: Labelled) -> np.ndarray:
+    """Each data set goes to the regressor of its name, if the model has one."""
+    scores = np.empty(len(pairs.a))
+    for name in pairs.names:
+        some = pairs.take(pairs.datasets == name)
+        scores[pairs.datasets == name] = model.score(
+            some.a, some.b, name if _has_own(model, name) else None
+        )
+    return scores
+
+
+def _has_own(model: Model, dataset: str) -> bool:
+    return model._predictor.routing != "gate" and dataset in model._predictor.by_dataset
+
+
+def _regressor_name(model: Model, dataset: str) -> str:
+    predictor, fallback = model._predictor, model._recipe.fallback
+    if _has_own(model, dataset):
+        return dataset
+    return (
+        predictor.routing
+        if predictor.gater
+        else fallback
+        if fallback in predictor.by_dataset
+        else "pooled"
+    )

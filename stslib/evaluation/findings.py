@@ -1,0 +1,51 @@
+"""What the report knows about a scored table. Its size does not grow with the table's."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+SCORE_BINS, OVERLAP_BINS = 20, 10
+
+
+class Example(NamedTuple):
+    a: str
+    b: str
+    score: float
+    gold: float | None
+
+
+class Gold(NamedTuple):
+    column: str
+    pairs: int
+    pearson: float
+    spearman: float | None
+    ranked: int  # the pairs that Spearman is taken over
+    worst: list[Example]
+
+
+@dataclass(frozen=True)
+class Findings:
+    table: str
+    record: dict[str, Any]
+    grid: np.ndarray  # rows counted by score and by wording overlap
+    errors: list[tuple[str, int, str]]  # a reason, its rows, and one of them
+    samples: list[Example]
+    gold: Gold | None
+
+    @property
+    def scored(self) -> int:
+        return int(self.grid.sum())
+
+    @property
+    def unscored(self) -> int:
+        return sum(count for _, count, _ in self.errors)
+
+    @property
+    def edges(self) -> np.ndarray:
+        return np.linspace(0, 5, SCORE_BINS + 1)
+
+    @property
+    def kept(self) -> np.ndarray:
+        """The rows with a score from each bin's lower edge."""
+        return np.cumsum(self.grid.sum(axis=1)[::-1])[::-1]

@@ -1,0 +1,76 @@
+"""Renders the report. The template escapes all text."""
+
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from stslib._errors import StsError
+from stslib.evaluation import plots
+from stslib.evaluation.findings import Example, Findings
+from stslib.features.aligned_words import AlignedWords
+from stslib.models.explanation import marked_up
+from stslib.models.model import load
+
+_BANDS = ("unrelated", "same topic", "some details shared", "roughly equivalent", "equivalent")
+_LISTED_INPUTS = 10
+
+
+def render(findings: Findings) -> str:
+    aligner = load()
+
+    def marked(example: Example) -> list[Markup]:
+        try:
+            found = aligner.explain(example.a, example.b)
+        except StsError:
+            return [Markup.escape(example.a), Markup.escape(example.b)]
+        words = AlignedWords(found.aligned, found.unaligned_a, found.unaligned_b)
+        return [Markup(html) for html in marked_up(example.a, example.b, words)]
+
+    in_band = findings.grid.reshape(len(_BANDS), -1).sum(axis=1)
+    bands = [
+        (
+            f"{low} to {low + 1}: {name}",
+            in_band[low],
+            [e for e in findings.samples if min(int(e.score), 4) == low],
+        )
+        for low, name in reversed(list(enumerate(_BANDS)))
+    ]
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
+    )
+    environment.filters["count"] = "{:,}".format
+    template = environment.from_string(Path(__file__).with_suffix(".html").read_text())
+    cuts = [
+        (edge, kept)
+        for edge, kept in zip(findings.edges, findings.kept, strict=False)
+        if edge >= 2.5 or edge % 1 == 0
+    ]
+    return template.render(
+        found=findings,
+        bands=bands,
+        cuts=cuts,
+        marked=marked,
+        plots=plots,
+        origin=_origin(findings.record),
+    )
+
+
+def _origin(record: dict[str, Any]) -> dict[str, str]:
+    inputs = [*record.get("files", ()), *record.get("tables", ())]
+    more = [f"and {len(inputs) - _LISTED_INPUTS:,} more"] * (len(inputs) > _LISTED_INPUTS)
+    options = dict(record.get("signature", {}))
+    lines = {
+        "Model": options.pop("model", "not recorded"),
+        "Inputs": ", ".join(inputs[:_LISTED_INPUTS] + more),
+        "Sentences": " and ".join(record[side] for side in "ab" if side in record),
+        "Options": _settings(options),
+        "Filtered from": record.get("filter", {}).get("table", ""),
+        "Filter": _settings(record.get("filter", {}).get("rules", {})),
+    }
+    return {name: text for name, text in lines.items() if text}
+
+
+def _settings(given: dict[str, Any]) -> str:
+    return ", ".join(f"{name}: {value}" for name, value in given.items() if value)

@@ -1,0 +1,163 @@
+"""Two ways to commit a DataFrame to a Delta table: delta-spark, or deltalake without any JAR."""
+
+import json
+import time
+import uuid
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyspark import StorageLevel
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.pandas.types import to_arrow_schema
+
+from stslib import _files
+from stslib._errors import StsError
+from stslib.corpus.tables import open_delta
+from stslib.corpus.types import storable_schema
+
+APPLICATION = "stslib"
+COMMITTERS = ("delta-spark", "deltalake")
+OUTCOME = "sts_outcome"  # a frame's last column, which is counted and not stored
+_ROW_GROUP_BYTES = 16 << 20
+
+
+@dataclass(frozen=True)
+class Commit:
+    location: str
+    follows: int | None  # the transaction that the table must still be at
+    transaction: int
+    overwrite: bool
+    # Given the counts of outcomes just before the commit. Returns what the history should say.
+    describe: Callable[[Counter[str]], dict[str, Any]]
+
+    def snapshot(self) -> Any:
+        """The table now, if there is one yet, provided that no other run has moved it on."""
+        table = open_delta(self.location) if is_delta(self.location) else None
+        if (table and table.transaction_version(APPLICATION)) != self.follows:
+            raise another_run(self.location)
+        return table
+
+
+def is_delta(location: str) -> bool:
+    return any(
+        child.extension in ("json", "parquet")
+        for child in _files.children(f"{location}/_delta_log")
+    )
+
+
+def another_run(location: str) -> StsError:
+    return StsError(
+        f"another run is writing to {location}.\nLet it finish, then run this again: no row will be repeated."
+    )
+
+
+def has_delta_spark(spark: SparkSession, location: str) -> bool:
+    """Plain s3:// goes through deltalake, which needs no Hadoop connector and keeps writers apart."""
+    extensions = spark.conf.get("spark.sql.extensions", None) or ""
+    is_databricks = spark.conf.get("spark.databricks.clusterUsageTags.sparkVersion", None)
+    return bool(is_databricks) or (
+        "DeltaSparkSessionExtension" in extensions and not location.startswith("s3://")
+    )
+
+
+def for_spark(location: str) -> str:
+    """A bare path would mean the cluster's default file system."""
+    return location if _files.is_uri(location) else f"file:{location}"
+
+
+def commit_with_delta_spark(frame: DataFrame, commit: Commit) -> None:
+    # The history needs the counts before the write, so the rows wait on disk in between.
+    frame = frame.persist(StorageLevel.DISK_ONLY)
+    try:
+        history = commit.describe(
+            Counter(dict(map(tuple, frame.groupBy(OUTCOME).count().collect())))
+        )
+        writer = (
+            frame.drop(OUTCOME)
+            .write.format("delta")
+            .mode("overwrite" if commit.overwrite else "append")
+        )
+        writer = writer.options(
+            txnAppId=APPLICATION, txnVersion=commit.transaction, userMetadata=json.dumps(history)
+        )
+        commit.snapshot()
+        writer.option("overwriteSchema", commit.overwrite).save(for_spark(commit.location))
+    finally:
+        frame.unpersist()
+    # delta-spark skips a write in silence if another run's transaction got ahead of it.
+    if open_delta(commit.location).transaction_version(APPLICATION) != commit.transaction:
+        raise another_run(commit.location)
+
+
+def commit_with_deltalake(frame: DataFrame, commit: Commit) -> None:
+    from deltalake import CommitProperties, Schema, Transaction
+    from deltalake.exceptions import CommitFailedError
+    from deltalake.transaction import AddAction, create_table_with_add_actions
+
+    files, counts = write_parquet(frame, commit.location)
+    now = int(1000 * time.time())
+    actions: Any = [
+        AddAction(f.name, f.size, {}, now, True, json.dumps({"numRecords": f.rows})) for f in files
+    ]
+    properties = CommitProperties(
+        custom_metadata={"userMetadata": json.dumps(commit.describe(counts))},
+        app_transactions=[Transaction(APPLICATION, commit.transaction)],
+    )
+    schema, table = Schema.from_json(frame.drop(OUTCOME).schema.json()), commit.snapshot()
+    try:
+        if table is None:
+            properties.max_commit_retries = 0
+            create_table_with_add_actions(
+                commit.location, schema, actions, commit_properties=properties
+            )
+        else:
+            mode = "overwrite" if commit.overwrite else "append"
+            table.create_write_transaction(actions, mode, schema, commit_properties=properties)
+    except CommitFailedError:
+        commit.snapshot()
+        raise
+
+
+def stored_schema(frame: DataFrame) -> pa.Schema:
+    return storable_schema(to_arrow_schema(frame.schema))
+
+
+def write_parquet(frame: DataFrame, folder: str) -> tuple[list[Any], Counter[str]]:
+    """Executors write a file each. Only a task's successful attempt reports its file."""
+    schema = stored_schema(frame.drop(OUTCOME))
+
+    def write(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        filled = filter(len, batches)
+        if (first := next(filled, None)) is None:
+            return
+        name, counts, held = f"part-{uuid.uuid4()}.snappy.parquet", Counter[str](), []
+        system, path = _files.filesystem(f"{folder}/{name}")
+        with pq.ParquetWriter(path, schema, filesystem=system) as writer:
+            for batch in chain([first], filled, [None]):
+                if batch is not None:
+                    counts.update(
+                        {
+                            row["values"]: row["counts"]
+                            for row in batch[OUTCOME].value_counts().to_pylist()
+                        }
+                    )
+                    held.append(batch.select(schema.names).cast(schema))
+                if held and (batch is None or sum(each.nbytes for each in held) > _ROW_GROUP_BYTES):
+                    writer.write_table(pa.Table.from_batches(held))
+                    held = []
+        report = {
+            "name": name,
+            "size": system.get_file_info(path).size,
+            "rows": counts.total(),
+            "counts": json.dumps(counts),
+        }
+        yield pa.RecordBatch.from_pylist([report])
+
+    _files.make_folder(folder)
+    files = frame.mapInArrow(write, "name string, size long, rows long, counts string").collect()
+    return files, sum((Counter(json.loads(file.counts)) for file in files), Counter[str]())

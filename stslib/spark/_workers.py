@@ -1,0 +1,106 @@
+"""Gets work and models to the executors, and errors back."""
+
+import contextlib
+import hashlib
+import pickle
+import re
+import tempfile
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pyarrow as pa
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.pandas.types import from_arrow_schema
+
+from stslib._errors import StsError
+
+Item = TypeVar("Item")
+
+_KEPT_OPEN = 3  # models in a Python worker
+_opened: dict[str, Any] = {}
+_sent: weakref.WeakKeyDictionary[SparkSession, dict[str, Any]] = weakref.WeakKeyDictionary()
+
+
+def is_connect(spark: SparkSession) -> bool:
+    return ".connect." in type(spark).__module__
+
+
+def cores(spark: SparkSession) -> int:
+    if is_connect(spark):
+        return 8  # a Connect client is not told
+    return spark.sparkContext.defaultParallelism
+
+
+class Shipped:
+    """Sends a value once for each session, and unpacks it once for each Python worker."""
+
+    def __init__(self, spark: SparkSession, value: Any, identity: Any) -> None:
+        self._key = f"stslib-{hashlib.sha256(repr(identity).encode()).hexdigest()[:16]}"
+        sent = _sent.setdefault(spark, {})
+        if self._key not in sent:
+            sent[self._key] = (
+                self._add_artifact(spark, value)
+                if is_connect(spark)
+                else spark.sparkContext.broadcast(value)
+            )
+        self._broadcast = sent[self._key]
+
+    def _add_artifact(self, spark: SparkSession, value: Any) -> None:
+        """Spark Connect has no broadcast."""
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, self._key)
+            path.write_bytes(pickle.dumps(value))
+            spark.addArtifacts(str(path), file=True)
+
+    def open(self) -> Any:
+        if self._key not in _opened:
+            if len(_opened) == _KEPT_OPEN:
+                del _opened[next(iter(_opened))]
+            if self._broadcast is None:
+                from pyspark import SparkFiles
+
+                _opened[self._key] = pickle.loads(Path(SparkFiles.get(self._key)).read_bytes())
+            else:
+                _opened[self._key] = self._broadcast.value
+        return _opened[self._key]
+
+
+def one_task_each(
+    spark: SparkSession,
+    items: Sequence[Item],
+    read: Callable[[Item], Iterable[pa.RecordBatch]],
+    schema: pa.Schema,
+) -> DataFrame:
+    def task(numbers: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for batch in numbers:
+            for number in batch.column(0).to_pylist():
+                yield from read(items[number])
+
+    return spark.range(len(items), numPartitions=max(1, len(items))).mapInArrow(
+        task, from_arrow_schema(schema)
+    )
+
+
+@contextlib.contextmanager
+def plain_errors() -> Iterator[None]:
+    """Raises an executor's StsError as itself, without Spark's wrapping."""
+    try:
+        yield
+    except StsError:
+        raise
+    except Exception as error:
+        if found := re.search(r"stslib\._errors\.StsError: (.+\n?.*)", str(error)):
+            raise StsError(found[1].strip()) from None
+        if re.search(r"No module named '(stslib|numba|pyarrow|pandas)", str(error)):
+            raise StsError(
+                "the executors' Python lacks stslib or what it needs.\n"
+                "Install it there, or submit with ./spark-submit.sh --pack-environment."
+            ) from None
+        raise
+
+
+def column(name: str) -> str:
+    """Any name, as Spark must be given it."""
+    return "`" + name.replace("`", "``") + "`"
