@@ -54,6 +54,6 @@ class Progress:
             self._bar.update(
                 self._task, description=text, completed=self.done, total=self.total or None
             )
-        elif now - self._last_line >= _SECONDS_BETWEEN_LINES:
+        elif now - self._last_line >= _SECONDS_BETWEEN_LINES and not 0 < self.total <= self.done:
             self._last_line = now
             log.info(text)

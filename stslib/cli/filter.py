@@ -60,7 +60,8 @@ def filter(
     model: Annotated[
         str | None,
         Option(
-            help="The table's model, to score --sample. [default: the shipped one that the table names]"
+            help="The table's model, to score --sample. [default: "
+            "the shipped one that the table names]"
         ),
     ] = None,
     columns: Annotated[str | None, Option(help="Write only these, separated by commas.")] = None,
@@ -105,9 +106,7 @@ def filter(
     text = as_text(["", "rows"], [(name, f"{count:,}") for name, count in rows])
     if chosen:
         text = (
-            "Scores from {threshold:.3f} keep {kept:,} of the sample, with precision {precision:.3f} and recall {recall:.3f}.\n\n".format(
-                **chosen
-            )
-            + text
+            f"Scores from {lowest:.3f} keep {chosen['kept']:,} of the sample, with precision "
+            f"{chosen['precision']:.3f} and recall {chosen['recall']:.3f}.\n\n{text}"
         )
     options.show(result | ({"sample": chosen} if chosen else {}), text, as_json)

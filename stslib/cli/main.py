@@ -13,7 +13,8 @@ from stslib.cli import compare, evaluate, features, filter, prepare, report, sco
 log = logging.getLogger("stslib")
 
 app = typer.Typer(
-    help="How alike two sentences are in meaning, from 0 to 5.\n\nExample: sts score pairs.tsv -o scored",
+    help="How alike two sentences are in meaning, from 0 to 5.\n\n"
+    "Example: sts score pairs.tsv -o scored",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

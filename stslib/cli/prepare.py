@@ -29,7 +29,7 @@ def prepare(
     ] = 0.9,
     pooling: Annotated[str, Option(help="Over two words' synset pairs: mean or max.")] = "mean",
 ) -> None:
-    """Build the word-similarity tables on Spark. What it does not build, it copies from the shipped ones.
+    """Build the word-similarity tables on Spark. The shipped ones fill in for the rest.
 
     Example: sts prepare -o lexicon --wikipedia enwiki-latest-pages-articles.xml.bz2
     """

@@ -3,6 +3,7 @@
 import json
 import logging
 import sys
+import textwrap
 from collections import Counter
 from typing import Annotated, Any
 
@@ -13,6 +14,8 @@ from stslib.cli import options
 from stslib.corpus.summary import MAX_ERROR_RATE, Summary
 
 log = logging.getLogger(__name__)
+
+_SHOWN_CHARACTERS = 48
 
 
 @options.command
@@ -63,7 +66,8 @@ def score(
 
     if form not in FORMATS or (output and form != "tsv"):
         raise StsError(
-            "--format is tsv or jsonl, and is for standard output. Export a table with `sts filter`."
+            "--format is tsv or jsonl, and is for standard output. "
+            "Export a table with `sts filter`."
         )
     scorer = Scorer(load(model), dataset, intervals, threshold)
     if output is None:
@@ -125,27 +129,19 @@ def _to_standard_output(
 
 
 def _first_rows(output: str, spark: Any, count: int) -> str:
-    import textwrap
-
+    from stslib.corpus.tables import scan_delta
     from stslib.evaluation.tables import table
-    from stslib.spark._table import Table, read_table
-    from stslib.spark._workers import column
+    from stslib.spark._table import Table
 
-    record = Table(output, spark).record or {}
-    names = ["sts_score", record["a"], record["b"], "sts_error"]
-    first = (
-        read_table(spark(), output)
-        .orderBy("sts_source", "sts_position")
-        .select(*map(column, names))
-        .head(count)
-    )
-    return table(
-        names,
-        [
-            [
-                None if score is None else f"{score:.2f}",
-                *(textwrap.shorten(text or "", 48, placeholder="...") for text in texts),
-            ]
-            for score, *texts in first
-        ],
-    )
+    written = Table(output, spark)
+    texts = [(written.record or {})[side] for side in "ab"] + ["sts_error"]
+    rows = scan_delta(written.location, f"order by sts_source, sts_position limit {count}")
+    cells = [
+        ["-" if row["sts_score"] is None else f"{row['sts_score']:.2f}"]
+        + [
+            textwrap.shorten(row[name] or "", _SHOWN_CHARACTERS, placeholder="...")
+            for name in texts
+        ]
+        for row in rows.read_all().to_pylist()
+    ]
+    return table(["sts_score", *texts], cells)

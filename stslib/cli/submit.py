@@ -18,7 +18,9 @@ def submit(arguments: list[str]) -> None:
     jobs = sorted(path.stem for path in _JOBS.glob("*.py"))
     if not job or job[0] not in jobs:
         raise StsError(
-            f"name a job: {', '.join(jobs)}.\nFor example: ./spark-submit.sh [spark-submit options] [{_PACK}] score pairs.tsv -o scored"
+            f"name a job: {', '.join(jobs)}.\n"
+            f"For example: ./spark-submit.sh [spark-submit options] [{_PACK}] score pairs.tsv -o "
+            "scored"
         )
     options, script = Options(spark_options), [str(_JOBS / f"{job[0]}.py"), *job[1:]]
     if _PACK in arguments:
@@ -34,8 +36,8 @@ def submit(arguments: list[str]) -> None:
             program,
             [program, *completed_options(options.arguments(), delta=True).arguments(), *script],
         )
-    # The driver is here, so pyspark calls spark-submit itself, with these options. That lets the job
-    # check its input before a JVM starts, and keeps its results apart from its log.
+    # The driver is here, so pyspark calls spark-submit itself, with these options. The job can then
+    # check its input before a JVM starts, and keep its results apart from its log.
     os.environ["PYSPARK_SUBMIT_ARGS"] = shlex.join([*options.arguments(), "pyspark-shell"])
     os.execv(sys.executable, [sys.executable, *script])
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from stslib._errors import StsError
 
+_LONGEST_NAME = 12  # words
 _NUMBERED = ("sentence", "question", "text", "sent", "string", "s", "q", "phrase")
 _CERTAIN = [
     *((stem + one, stem + two) for stem in _NUMBERED for one, two in ("12", "ab")),
@@ -16,7 +17,8 @@ _CERTAIN = [
 _LIKELY = [
     tuple(pair.split("/"))
     for pair in "a/b left/right first/second source/target src/tgt src/trg original/paraphrase "
-    "phrase/paraphrase text/paraphrase sentence/paraphrase reference/paraphrase reference/translation "
+    "phrase/paraphrase text/paraphrase sentence/paraphrase reference/paraphrase "
+    "reference/translation "
     "reference/hypothesis reference/candidate word1/word2".split()
 ]
 _LABELS = (
@@ -53,7 +55,8 @@ def names_sentences(cells: Sequence[str], a: str | None, b: str | None) -> bool:
     """Whether this row is surely a header."""
     found = set(map(plain, cells))
     named = [(plain(a), plain(b))] if a and b and not (a.isdigit() or b.isdigit()) else []
-    return any(set(pair) <= found for pair in [*named, *_CERTAIN, *_LIKELY])
+    is_short = all(len(cell.split()) <= _LONGEST_NAME for cell in cells)
+    return is_short and any(set(pair) <= found for pair in [*named, *_CERTAIN, *_LIKELY])
 
 
 def find_column(wanted: str, names: Sequence[str], source: str) -> str:
@@ -119,7 +122,8 @@ def label_column(names: Sequence[str], wanted: str | None, source: str) -> str:
     if found := guess_label(names):
         return found
     raise StsError(
-        f"cannot tell which column of {source} holds the labels ({', '.join(names)}).\nName it with --label."
+        f"cannot tell which column of {source} holds the labels ({', '.join(names)}).\n"
+        "Name it with --label."
     )
 
 

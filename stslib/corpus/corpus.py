@@ -69,7 +69,8 @@ def shape_of(layouts: Sequence[Layout], naming: Naming, fixed: Shape | None = No
         if {name.lower() for name in own} != {name.lower() for name in sentences}:
             raise _mismatch(
                 layout,
-                f"its sentences are in {' and '.join(own)}, but in {first} they are in {' and '.join(sentences)}",
+                f"its sentences are in {' and '.join(own)}, "
+                f"but in {first} they are in {' and '.join(sentences)}",
             )
         for name, given in zip(names.values(), layout.schema.types, strict=True):
             kind = pa.string() if name in own else storable(given)

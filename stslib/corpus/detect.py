@@ -33,7 +33,7 @@ class _OneColumn(StsError):
 def detect(sources: Sequence[Source], options: ReadOptions) -> list[Layout]:
     """An empty file gives no layout."""
     layouts, halves = [], []
-    for source in (member for source in sources for member in _members(source)):
+    for source in (member for given in sources for member in _members(given)):
         try:
             layouts += [layout] if (layout := _detect_one(source, options)) else []
         except _OneColumn as half:
@@ -61,7 +61,8 @@ def _members(source: Source) -> Iterator[Source]:
         yield replace(source, kind="xlsx")
     elif {"[Content_Types].xml", "mimetype"} & set(names):
         raise StsError(
-            f"{source.base_name} is a kind of document that stslib cannot read. Save it as xlsx or CSV."
+            f"{source.base_name} is a kind of document that stslib cannot read. "
+            "Save it as xlsx or CSV."
         )
     else:
         for name in sorted(name for name in names if not name.endswith("/")):

@@ -110,7 +110,8 @@ def json_layout(stream: Stream, head: bytes, options: ReadOptions) -> JsonRows |
         return None
     if not rows:
         raise StsError(
-            f"{stream.source.base_name} starts with no valid JSON row. Give objects with two text fields."
+            f"{stream.source.base_name} starts with no valid JSON row. "
+            "Give objects with two text fields."
         )
     keys = list(dict.fromkeys(chain.from_iterable(rows)))
     sample = {
@@ -149,7 +150,7 @@ def _fields(value: Any, text: str) -> dict[str, Any] | str:
 
 
 def _array_items(chunks: Iterator[bytes], name: str, is_whole: bool = True) -> Iterator[Item]:
-    """Decodes one item at a time. Nothing after a broken item can be trusted, so that is an error."""
+    """One item at a time. Nothing after a broken item can be trusted, so that is an error."""
     texts, parser = (
         codecs.iterdecode(chunks, "utf-8", "surrogateescape"),
         json.JSONDecoder(strict=False),
@@ -170,7 +171,8 @@ def _array_items(chunks: Iterator[bytes], name: str, is_whole: bool = True) -> I
                 continue
             if is_whole and not re.fullmatch(ending, text[place:]):
                 raise StsError(
-                    f"the JSON in {name} is broken, cut short or more than one array, after item {number:,}.\n"
+                    f"the JSON in {name} is broken, cut short or more than one array, "
+                    f"after item {number:,}.\n"
                     "Mend it, or save it as JSON Lines, where a broken row does no harm."
                 ) from None
             return

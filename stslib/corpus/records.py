@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from stslib._errors import StsError
 from stslib.corpus.splitter import LONGEST_SPAN, NONE, Dialect, split
-from stslib.corpus.streams import CHUNK, Stream
+from stslib.corpus.streams import Stream
 
 WRONG_WIDTH = "wrong number of fields"
 BAD_BYTES = "invalid bytes for the encoding"
@@ -58,7 +58,7 @@ def sample_rows(
     )
     data = np.frombuffer(bytearray(head), np.uint8)
     starts, _, counts, offsets, text = split(
-        data, len(head) < CHUNK // 4, dialect_of(delimiter, quoting, 1, widest, head), count
+        data, True, dialect_of(delimiter, quoting, 1, widest, head), count
     )
     content, bounds = text.tobytes(), offsets.tolist()
     rows = []

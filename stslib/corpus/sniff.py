@@ -10,8 +10,9 @@ from stslib.corpus.records import sample_rows
 from stslib.corpus.splitter import CSV, MINIMAL, NONE, SPREADSHEET
 
 PPDB = " ||| "
-_DELIMITERS = (PPDB, "\t", ";", "|", ",")  # in order of preference
+_DELIMITERS = ("\t", ";", "|", ",")  # in order of preference
 _SAMPLED = 200
+_QUOTING_SAMPLE = 1 << 16
 _TITLE_ROWS = 20
 _HEADER_WORDS = set(
     "id index title text body summary sentence question source target label score".split()
@@ -57,6 +58,8 @@ def usual_width(rows: list[list[str]]) -> int:
 
 def _delimiter(body: bytes, options: ReadOptions, name: str) -> str:
     """The one that gives a known header, or else the most even rows."""
+    if PPDB.encode() in body.partition(b"\n")[0] and b"\t" not in body:
+        return PPDB
     fits = {}
     for delimiter in (found for found in _DELIMITERS if found.encode() in body):
         rows = [
@@ -66,7 +69,7 @@ def _delimiter(body: bytes, options: ReadOptions, name: str) -> str:
             return delimiter
         width, later = usual_width(rows), [cell for cells in rows for cell in cells[1:]]
         is_prose = sum(cell.startswith(" ") for cell in later) > len(later) / 2
-        if delimiter in (PPDB, "\t"):
+        if delimiter == "\t":
             fits[delimiter] = 1.5 * sum(len(cells) > 1 for cells in rows) / max(len(rows), 1)
         elif width > 1 and (not is_prose or ".csv" in name.lower()):
             fits[delimiter] = sum(len(cells) == width for cells in rows) / len(rows) - is_prose / 4
@@ -78,20 +81,15 @@ def _quoting(body: bytes, delimiter: str) -> int:
     """In a TSV, a quoted field may be a sentence in quotes, unless the file's writer quoted it."""
     if delimiter in (",", ";", PPDB):
         return NONE if delimiter == PPDB else CSV
-    sample, edge = body[: 1 << 16], re.escape(delimiter.encode())
-    sample = sample if len(sample) == len(body) else sample[: sample.rfind(b"\n") + 1]
-    unquoted = re.sub(rb'(?<![^%s\r\n])"(?:[^"]|"")*+"(?![^%s\r\n])' % (edge, edge), b"", sample)
-    unquoted = (
-        unquoted
-        if len(sample) == len(body)
-        else unquoted.rpartition(delimiter.encode() + b'"')[0] or unquoted
+    sample, edge = body[:_QUOTING_SAMPLE], re.escape(delimiter.encode())
+    closing = rb'(?:"(?![^%s\r\n])|\Z)' % edge  # the sample may end inside a field
+    field = re.compile(rb'(?<![^%s\r\n])"(?:[^"]|"")*+%s' % (edge, closing))
+    unquoted = field.sub(b"", sample)
+    first, *others = sample.splitlines() or [b""]
+    starts_quoted = any(
+        found[0].count(b'"') > 1 for line in [first, *others[:1]] for found in field.finditer(line)
     )
-    lines = unquoted.splitlines()
-    if (
-        sample != unquoted
-        and b'"' not in unquoted
-        and not any(b" " in line for line in lines[1:] or lines)
-    ):
+    if starts_quoted and not re.search(rb'"| ', unquoted):
         return CSV
     return MINIMAL if re.search(rb'"|\D,|,\D', unquoted) else SPREADSHEET
 

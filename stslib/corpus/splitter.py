@@ -88,13 +88,12 @@ def _record(
         )
         if count == _UNFINISHED or not len(dialect.delimiter):
             break
-        if dialect.fewest <= count <= dialect.most:
-            if (
-                not quoted
-                or dialect.quoting == CSV
-                or (needed and not _swallows_rows(data, start, end, dialect))
-            ):
-                break
+        if not dialect.fewest <= count <= dialect.most:
+            continue
+        if not quoted or dialect.quoting == CSV:
+            break
+        if needed and not _swallows_rows(data, start, end, dialect):
+            break
     return count, end
 
 
@@ -129,7 +128,7 @@ def _fields(
                     at, needed = at + 1, True
                 elif byte == _QUOTE:
                     break
-                elif byte == _LF or byte == _CR or byte == first:
+                elif byte in (_LF, _CR) or byte == first:
                     if at > limit and byte != first:
                         return _MALFORMED, at, quoted, needed
                     needed = True

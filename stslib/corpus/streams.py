@@ -18,7 +18,7 @@ from stslib._errors import StsError
 from stslib.corpus.sources import Source, open_pipe
 from stslib.corpus.xlsx import sheet_as_csv
 
-CHUNK = 1 << 20
+_CHUNK = 1 << 20
 _COMPRESSIONS = {
     rb"\x1f\x8b": "gzip",
     rb"BZh\d(1AY|\x17rE)": "bz2",
@@ -85,8 +85,10 @@ class Stream:
             (b"%PDF", b"\x89PNG", b"PK\x03\x04")
         ):
             raise StsError(
-                f"{self.source.base_name} is not a text file, or not in an encoding that can be told.\n"
-                "Give CSV, TSV or JSON, or the path of an xlsx, zip or Parquet file; or state --encoding."
+                f"{self.source.base_name} is not a text file, "
+                "or not in an encoding that can be told.\n"
+                "Give CSV, TSV or JSON, or the path of an xlsx, "
+                "zip or Parquet file; or state --encoding."
             )
         return text
 
@@ -126,7 +128,7 @@ class Stream:
             if self.sheet is not None:
                 yield from sheet_as_csv(file, self.sheet)
                 return
-            chunk = file.read(CHUNK)
+            chunk = file.read(_CHUNK)
             if not start:
                 self.compression = next(
                     (name for magic, name in _COMPRESSIONS.items() if re.match(magic, chunk)), None
@@ -135,10 +137,10 @@ class Stream:
                 file = pa.CompressedInputStream(
                     io.BufferedReader(_Rejoined(chunk, file)), self.compression
                 )
-                chunk = file.read(CHUNK)
+                chunk = file.read(_CHUNK)
             while chunk:
                 yield chunk
-                chunk = file.read(CHUNK)
+                chunk = file.read(_CHUNK)
 
     def _recoded(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
         if self.encoding in (None, "utf-8"):

@@ -43,7 +43,7 @@ class Parquet(Layout):
 class Delta(Layout):
     def read(self, start: int = 0, stop: int | None = None) -> Iterator[pa.RecordBatch]:
         place = 0
-        for batch in _scan(open_delta(self.source.location)):
+        for batch in scan_delta(self.source.location):
             yield self.batch(batch.columns, np.arange(place, place + len(batch)))
             place += len(batch)
 
@@ -75,7 +75,7 @@ def parquet_layout(source: Source, options: ReadOptions) -> Parquet:
 
 
 def delta_layout(source: Source, options: ReadOptions) -> Delta:
-    reader = _scan(open_delta(source.location), "limit 200")
+    reader = scan_delta(source.location, "limit 200")
     return Delta(
         source, "Delta table", *described(source, reader.schema, next(iter(reader), None), options)
     )
@@ -94,7 +94,8 @@ def described(
     for name in (a, b):
         if not _is_text(kind := schema.field(name).type):
             raise StsError(
-                f"the column {name} of {source.base_name} holds {kind}, not text. Name others with --a and --b."
+                f"the column {name} of {source.base_name} holds {kind}, not text. "
+                "Name others with --a and --b."
             )
     return schema, a, b
 
@@ -111,12 +112,12 @@ def open_delta(location: str) -> Any:
         ) from None
 
 
-def _scan(table: Any, clause: str = "") -> pa.RecordBatchReader:
+def scan_delta(location: str, clause: str = "") -> pa.RecordBatchReader:
     """Through deltalake's SQL engine, which honours deletion vectors, unlike its pyarrow reader."""
     from deltalake import QueryBuilder
 
     return pa.RecordBatchReader.from_stream(
-        QueryBuilder().register("t", table).execute(f"select * from t {clause}")
+        QueryBuilder().register("t", open_delta(location)).execute(f"select * from t {clause}")
     )
 
 

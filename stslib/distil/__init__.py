@@ -1,1 +1,1 @@
-"""Rebuilds the learned word table and the default model. Needs the neural extra."""
+"""Rebuilds the shipped models. The default's word table needs the neural extra."""

@@ -49,6 +49,20 @@ def perturbed(pairs: Sequence[Pair], count: int, seed: int) -> list[Pair]:
     return made[:count]
 
 
+def contrasts(sentences: Sequence[str], count: int) -> dict[Pair, float]:
+    """Two edits that the cross-encoder is blind to, so a rule labels them.
+
+    Swapping roles changes an important detail (3). "Not" with the opposite keeps the sense (4.3).
+    """
+    editor = _Editor(sentences, random.Random(0))
+    short = [text for text in sentences if len(text) < 70]
+    made: dict[Pair, float] = {}
+    for edit, label in ((editor.swap_roles, 3.0), (editor.negate_opposite, 4.3)):
+        pairs = [(text, edited) for text in short if (edited := edit(text)) != text]
+        made |= dict.fromkeys(editor.draw.sample(pairs, min(count, len(pairs))), label)
+    return made
+
+
 class _Editor:
     """The edits. Each returns the sentence unchanged when it does not apply."""
 
@@ -88,6 +102,13 @@ class _Editor:
         if " not " in text:
             return text.replace(" not ", " ", 1)
         return _AUXILIARY.sub(rf"\1 {self.draw.choice(('not', 'not', 'never'))}", text, count=1)
+
+    def negate_opposite(self, text: str) -> str:
+        found = re.search(r"\b(?:is|are|was|were) ([a-z]{3,})\b(?<!ing)", text)
+        opposites = _related(found[1])[2] if found and not found[1].endswith("ed") else []
+        if not (found and opposites) or " not " in text:
+            return text
+        return f"{text[: found.start(1)]}not {opposites[0]}{text[found.end(1) :]}"
 
     def number(self, text: str) -> str:
         def other(found: re.Match[str]) -> str:

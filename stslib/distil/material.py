@@ -2,9 +2,11 @@
 
 import random
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -24,6 +26,8 @@ _HELD_OUT = (
 _DOMAINS = {"captions": range(2000), "forum": range(2000, 2450), "news": range(2450, 5749)}
 _SENTENCE = re.compile(r"(?<=[.!?] )[A-Z][^.!?\n()]{20,110}[a-z][.!?](?= [A-Z]|\n)")
 _ENCYCLOPAEDIA_SENTENCES = 40_000
+_LABELLED = 40_000  # accuracy on the dev split levels off from about 20,000
+_CONTRASTS = 400
 
 
 @dataclass
@@ -76,8 +80,23 @@ class Material:
         found["encyclopaedia"] = list(filter(self._is_free, short))[:_ENCYCLOPAEDIA_SENTENCES]
         return found
 
-    def manufactured_pairs(self) -> dict[str, list[Pair]]:
-        """Unlabelled pairs by domain. No pair mixes domains, so that one can be left out."""
+    @cached_property
+    def manufactured(self) -> Labelled:
+        """Model-labelled pairs, with their domain as the data set."""
+        made = [(pair, name) for name, pairs in self._unlabelled().items() for pair in pairs]
+        random.Random(0).shuffle(made)
+        pairs, domains = zip(*made[:_LABELLED], strict=True)
+        return _labelled(pairs, teachers.label(pairs), domains)
+
+    @cached_property
+    def contrasts(self) -> Labelled:
+        """Rule-labelled pairs."""
+        made = manufacture.contrasts(self.sentences["encyclopaedia"], _CONTRASTS)
+        free = [pair for pair in made if self._is_free(*pair)]
+        return _labelled(free, [made[pair] for pair in free], ["encyclopaedia"] * len(free))
+
+    def _unlabelled(self) -> dict[str, list[Pair]]:
+        """By domain. No pair mixes domains, so that one can be left out."""
         counts = {  # nearest neighbours, edited real pairs, edited copies
             "captions": (14_000, 7_000, 4_000),
             "forum": (2_000, 1_500, 1_500),
@@ -108,3 +127,9 @@ class Material:
 
     def _is_free(self, *texts: str) -> bool:
         return not any(sentence_key(text) in self._held_out_sentences for text in texts)
+
+
+def _labelled(pairs: Sequence[Pair], labels: Any, domains: Sequence[str]) -> Labelled:
+    return Labelled(
+        [a for a, _ in pairs], [b for _, b in pairs], np.array(labels), np.array(domains)
+    )

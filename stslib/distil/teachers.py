@@ -13,9 +13,21 @@ from stslib._home import cache_folder
 log = logging.getLogger(__name__)
 
 SENTENCE_TEACHER = "sentence-transformers/paraphrase-MiniLM-L6-v2"
-WORD_TEACHERS = (SENTENCE_TEACHER, "sentence-transformers/all-MiniLM-L6-v2")
+# Each embeds every word by itself. The table starts from their vectors, weighted and joined.
+WORD_TEACHERS = {
+    SENTENCE_TEACHER: 1.0,
+    "sentence-transformers/all-MiniLM-L6-v2": 1.0,
+    "sentence-transformers/paraphrase-mpnet-base-v2": 1.6,
+}
 PAIR_TEACHER = "cross-encoder/stsb-distilroberta-base"
 _CHUNK = 4000
+
+
+def word_pieces() -> list[str]:
+    from transformers import AutoTokenizer
+
+    pieces = AutoTokenizer.from_pretrained(SENTENCE_TEACHER).get_vocab()
+    return [piece for piece in pieces if not piece.startswith("[")]
 
 
 def embed(name: str, texts: Sequence[str]) -> np.ndarray:
@@ -23,8 +35,12 @@ def embed(name: str, texts: Sequence[str]) -> np.ndarray:
     from sentence_transformers import SentenceTransformer
 
     model = SentenceTransformer(name, device="cpu")
+
+    def encode(batch: list[str]) -> Any:
+        return model.encode(batch, batch_size=len(batch), normalize_embeddings=True)
+
     return _cached(
-        name, texts, lambda chunk: model.encode(chunk, batch_size=64, normalize_embeddings=True)
+        name, texts, lambda chunk: _by_length(encode, chunk, model.tokenizer(chunk), 100)
     )
 
 
@@ -35,15 +51,20 @@ def label(pairs: Sequence[tuple[str, str]]) -> np.ndarray:
     model = CrossEncoder(PAIR_TEACHER, device="cpu")
 
     def predict(chunk: list[tuple[str, str]]) -> np.ndarray:
-        # Batches of even length waste no time on padding.
-        lengths = [len(ids) for ids in model.tokenizer([a + " " + b for a, b in chunk]).input_ids]
-        batches = np.array_split(np.argsort(lengths), max(1, len(chunk) // 32))
-        scores = np.empty(len(chunk))
-        for batch in batches:
-            scores[batch] = model.predict([chunk[i] for i in batch], batch_size=64)
-        return 5 * scores
+        return 5 * _by_length(
+            model.predict, chunk, model.tokenizer([" ".join(p) for p in chunk]), 32
+        )
 
     return _cached(PAIR_TEACHER, pairs, predict)
+
+
+def _by_length(
+    run: Callable[[list[Any]], Any], items: list[Any], tokens: Any, size: int
+) -> np.ndarray:
+    """Batches of even length waste no time on padding."""
+    order = np.argsort([len(ids) for ids in tokens.input_ids])
+    results = [run([items[i] for i in order[at : at + size]]) for at in range(0, len(order), size)]
+    return np.concatenate(results)[np.argsort(order)]
 
 
 def _cached(name: str, items: Sequence[Any], compute: Callable[[list[Any]], Any]) -> np.ndarray:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import scipy.sparse
@@ -16,7 +17,8 @@ from stslib.features.batch import Batch
 from stslib.features.counting import tally
 from stslib.lexicon.learned import Vocabulary, compile_learned
 from stslib.lexicon.lexicon import Lexicon
-from stslib.text.arrays import Ragged, distinct, encoded
+from stslib.models.labelled import Labelled
+from stslib.text.arrays import Ragged, decoded, distinct, encoded, restored
 from stslib.text.pairs import as_texts
 from stslib.text.tokens import tokenise
 
@@ -24,18 +26,7 @@ log = logging.getLogger(__name__)
 
 _LONGEST = 48  # distinct words of a sentence that training looks at
 _BATCH = 128
-
-
-@dataclass(frozen=True)
-class Settings:
-    epochs: int = 4
-    shared_rate: float = 3e-4
-    offset_rate: float = 2e-3
-    head_rate: float = 5e-3
-    offset_penalty: float = 1e-3
-    turn_penalty: float = 1e-3
-    sentence_loss: float = 10.0
-    cosine_loss: float = 0.1
+_COSINE_LOSS, _SENTENCE_LOSS, _PENALTY = 0.05, 25.0, 5e-4
 
 
 @dataclass(frozen=True)
@@ -71,70 +62,78 @@ class Source:
 
 def tune(
     source: Source,
-    pairs: Sequence[tuple[str, str]],
-    labels: np.ndarray,
+    pairs: Labelled,
     fixed: np.ndarray,
     sentences: Sequence[str],
     embeddings: np.ndarray,
-    settings: Settings,
+    epochs: int = 2,
 ) -> Arrays:
-    """Fits the pairs' labels, while the sentences' cosines follow those of the teacher's embeddings.
+    """Fits the pairs' labels, while the sentences' cosines follow the teacher's embeddings.
 
-    `fixed` has the pairs' features that do not depend on the table, so that it need not learn them.
+    `fixed` has the pairs' other features, so that the table need not learn what they know.
     """
     torch.manual_seed(0)
-    draw = np.random.default_rng(0)
-    numbered, vectors = source.number([*(a for a, _ in pairs), *(b for _, b in pairs), *sentences])
+    draw, count = np.random.default_rng(0), len(pairs.a)
+    numbered, vectors = source.number([*pairs.a, *pairs.b, *sentences])
     rows, lengths = _padded(numbered), numbered.lengths.clip(max=_LONGEST)
     pair_rows, pair_lengths = (
-        rows[: 2 * len(pairs)].reshape(2, len(pairs), -1),
-        lengths[: 2 * len(pairs)].reshape(2, -1).max(0),
+        rows[: 2 * count].reshape(2, count, -1),
+        lengths[: 2 * count].reshape(2, -1).max(0),
     )
-    counts = np.pad(source.counts, (0, len(vectors) - len(source.words)))
-    student = Student(vectors, counts, fixed.shape[1])
-    targets, extras, taught = (
-        torch.tensor(x, dtype=torch.float32) for x in (labels, fixed, embeddings)
+    student = Student(
+        vectors, np.pad(source.counts, (0, len(vectors) - len(source.words))), fixed.shape[1]
     )
-    heads = [*student.linear.parameters(), *student.head.parameters()]
-    groups = [
-        {"params": [student.turn]},
-        {"params": student.weigher.parameters(), "lr": 1e-3},
-        {"params": heads, "lr": settings.head_rate},
-    ]
-    optimisers = [
-        torch.optim.Adam(groups, settings.shared_rate),
-        torch.optim.SparseAdam(student.offsets.parameters(), settings.offset_rate),
-    ]
-    steps = [some for _ in range(settings.epochs) for some in _batches(pair_lengths, draw)]
-    schedules = [
-        torch.optim.lr_scheduler.LinearLR(each, 1, 0.02, len(steps)) for each in optimisers
-    ]
-    sentence_batches: list[np.ndarray] = []
+    labels, extras, taught = (
+        torch.tensor(x, dtype=torch.float32) for x in (pairs.labels, fixed, embeddings)
+    )
+    steps = [some for _ in range(epochs) for some in _batches(pair_lengths, draw)]
+    steppers, waiting = _steppers(student, len(steps)), list[np.ndarray]()
     for step, some in enumerate(steps):
         scores, cosines, penalty = student(
             pair_rows[:, some, : pair_lengths[some].max()], extras[some]
         )
-        error = F.smooth_l1_loss(scores, targets[some])
-        loss = error + settings.cosine_loss * F.mse_loss(5 * cosines, 0.8 * targets[some] + 1)
-        if settings.sentence_loss:
-            sentence_batches = sentence_batches or _batches(lengths[2 * len(pairs) :], draw)
-            chosen = sentence_batches.pop()
-            places = 2 * len(pairs) + chosen
-            similarities, more = student.similarities(rows[places, : lengths[places].max()])
-            loss += settings.sentence_loss * F.mse_loss(
-                similarities, taught[chosen] @ taught[chosen].T
-            )
-            penalty += more
-        loss += (
-            settings.offset_penalty * penalty + settings.turn_penalty * student.turn.square().sum()
+        waiting = waiting or _batches(lengths[2 * count :], draw)
+        chosen = waiting.pop()
+        similarities, more = student.similarities(
+            rows[2 * count + chosen, : lengths[2 * count + chosen].max()]
+        )
+        loss = (
+            F.smooth_l1_loss(scores, labels[some])
+            + _COSINE_LOSS * F.mse_loss(5 * cosines, 0.8 * labels[some] + 1)
+            + _SENTENCE_LOSS * F.mse_loss(similarities, taught[chosen] @ taught[chosen].T)
+            + _PENALTY * (penalty + more + student.turn.square().sum())
         )
         student.zero_grad()
         loss.backward()
-        for stepper in (*optimisers, *schedules):
+        for stepper in steppers:
             stepper.step()
-        if step % 500 == 0:
-            log.info("step %d of %d: error %.3f", step, len(steps), error.item())
+        if step % 200 == 0:
+            log.info("step %d of %d: loss %.3f", step, len(steps), loss.item())
     return _export(student, source)
+
+
+def averaged(tables: Sequence[Arrays]) -> Arrays:
+    """Tables that were tuned from one start lie close together, and their mean is better."""
+    vectors = sum(table["vectors"] * table["scales"][:, None] for table in tables)
+    traits = np.mean([table["traits"].astype(np.float32) for table in tables], axis=0)
+    return compile_learned(decoded(restored(tables[0], "words")), np.asarray(vectors), traits)
+
+
+def _steppers(student: Student, steps: int) -> list[Any]:
+    """The optimisers, and the schedules that bring their rates down."""
+    groups = [
+        {"params": [student.turn], "lr": 2e-4},
+        {"params": student.weigher.parameters(), "lr": 1e-3},
+        {"params": [*student.linear.parameters(), *student.head.parameters()], "lr": 5e-3},
+    ]
+    optimisers = [
+        torch.optim.Adam(groups),
+        torch.optim.SparseAdam(student.offsets.parameters(), 2e-3),
+    ]
+    return [
+        *optimisers,
+        *(torch.optim.lr_scheduler.LinearLR(each, 1, 0.02, steps) for each in optimisers),
+    ]
 
 
 def _export(student: Student, source: Source) -> Arrays:

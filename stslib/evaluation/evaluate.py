@@ -12,7 +12,8 @@ from stslib.models.model import Model
 
 log = logging.getLogger(__name__)
 
-# The default's score for "mostly equivalent" begins here. A model trained on labels uses its middle.
+# The default's score for "mostly equivalent" begins here. A model trained on labels uses its
+# middle.
 _PARAPHRASE_SCORE, _MIDDLE_SCORE = 3.0, 2.5
 
 

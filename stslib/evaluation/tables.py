@@ -37,7 +37,8 @@ def evaluation_text(result: dict[str, Any]) -> str:
             ["dataset", *headings.values()],
             [[name, *map(found.get, headings)] for name, found in datasets.items()],
         ),
-        f"ALL {figure(result['all'])}  ALLnrm {figure(result['all_norm'])}  Mean {figure(result['mean'])}",
+        f"ALL {figure(result['all'])}  ALLnrm {figure(result['all_norm'])}  Mean "
+        f"{figure(result['mean'])}",
     ]
     if other := result.get("against"):
         tests = {name: found["against"] for name, found in datasets.items()} | {"ALL": other}
@@ -55,7 +56,8 @@ def evaluation_text(result: dict[str, Any]) -> str:
 def training_text(name: str, training: dict[str, Any]) -> str:
     scale = "{:g} to {:g}".format(*training["label_range"] or (0, 5))
     parts = [
-        f"model {name}: {training['pairs']:,} pairs, labels from {scale}\nFive-fold cross-validation:"
+        f"model {name}: {training['pairs']:,} pairs, labels from {scale}\n"
+        "Five-fold cross-validation:"
     ]
     if candidates := training.get("candidates"):
         columns = list(candidates["unchanged"])

@@ -13,8 +13,17 @@ from stslib.lexicon.table import Table
 from stslib.text.arrays import encoded, index_of, keys_of
 
 _ALIGNED = 0.6
+_HEAVY = 0.4  # the weight of a content word, at least
 # Words may change places around these without changing roles.
 _REVERSIBLE = encoded(["by", "of", "and", "or", "with", "'s"])
+
+
+def _sameness(batch: Batch) -> np.ndarray:
+    """A contrast matters as far as the rest of the pair agrees."""
+    seen = batch.view(meaning)
+    return sides(seen.words.count(seen.is_shared)).sum(axis=0) / sides(seen.words.lengths).sum(
+        axis=0
+    )
 
 
 def _polarity(batch: Batch) -> np.ndarray:
@@ -23,7 +32,8 @@ def _polarity(batch: Batch) -> np.ndarray:
     opposites = batch.lexicon.open("antonyms", Table).among(seen.table.keys)
     opposed = off_diagonal(seen.words.keep(~seen.is_shared), *opposites) > 0
     negated = negation_differs(batch)
-    return np.column_stack([negated & ~opposed, opposed & ~negated, negated & opposed])
+    kinds = [negated & ~opposed, opposed & ~negated, negated & opposed]
+    return np.column_stack(kinds) * batch.view(_sameness)[:, None]
 
 
 def _names(batch: Batch) -> np.ndarray:
@@ -40,7 +50,13 @@ def _order(batch: Batch) -> np.ndarray:
     reverses = reverses.take(seen.words.values)
     disorder, swapped = _disorder(seen.words.offsets, partners, is_mutual, seen.weights, reverses)
     rephrased = sides(seen.words.count(reverses & ~seen.is_shared)).any(axis=0)
-    return np.column_stack([dice(ngrams(seen.running, 2)), disorder, swapped * ~rephrased])
+    return np.column_stack(
+        [
+            dice(ngrams(seen.running, 2)),
+            disorder,
+            (swapped > _HEAVY) * ~rephrased * batch.view(_sameness) ** 4,
+        ]
+    )
 
 
 @kernel
@@ -51,7 +67,7 @@ def _disorder(
     weights: np.ndarray,
     reverses: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The weighted share of aligned words that cross; and the heaviest two that swap around a third."""
+    """The weighted share of aligned words that cross; the heaviest two to swap around a third."""
     pairs = (len(offsets) - 1) // 2
     disorder, swapped = np.zeros(pairs), np.zeros(pairs)
     for pair in range(pairs):

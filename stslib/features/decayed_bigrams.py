@@ -1,4 +1,4 @@
-"""PolyUCOMP's decayed skip-bigrams (Xu, Lu and Liu, 2012), for each decay that training may pick."""
+"""PolyUCOMP's decayed skip-bigrams (Xu, Lu and Liu, 2012), for a range of decays."""
 
 import numpy as np
 

@@ -30,7 +30,7 @@ def content_words(batch: Batch) -> ContentWords:
 def joint_cosine(
     offsets: np.ndarray, is_shared: np.ndarray, best: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
-    """Over the joint set of words, a side has 1 for its own and the best similarity for the rest."""
+    """Over the joint words, a side has 1 for its own and the best similarity for the rest."""
     pairs = (len(offsets) - 1) // 2
     cosines = np.zeros(pairs)
     for pair in range(pairs):

@@ -52,7 +52,7 @@ def _entries(
     start: int,
     stop: int,
 ) -> tuple[np.ndarray, ...]:
-    """A vector's light tail adds at most its own norm to a cosine, so its head must give the rest."""
+    """A vector's light tail adds at most its norm to a cosine, so its head gives the rest."""
     offsets, axes = dimensions
     partial, dense = np.zeros(len(offsets)), np.zeros(len(postings.offsets))
     touched = np.empty(len(offsets), np.int64)

@@ -35,15 +35,13 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 ALIASES = {
     **{word: str(value) for value, word in enumerate(_SMALL.split())},
     **{word: str(20 + 10 * place) for place, word in enumerate(_TENS.split())},
-
-        "n't": "not",
-        "ca": "can",
-        "wo": "will",
-        "'ll": "will",
-        "'re": "are",
-        "'m": "am",
-        "'ve": "have"
-    ,
+    "n't": "not",
+    "ca": "can",
+    "wo": "will",
+    "'ll": "will",
+    "'re": "are",
+    "'m": "am",
+    "'ve": "have",
 }
 
 

@@ -11,7 +11,7 @@ from stslib.text.arrays import Ragged, encoded, grouped, index_of, keys_of, rest
 def compile_links(
     words: Sequence[str], named: np.ndarray, targets: np.ndarray, sources: np.ndarray, total: int
 ) -> Arrays:
-    """words[i] may mean article named[i], and sources[j] links to targets[j]. Ids are any numbers."""
+    """words[i] may mean article named[i], and sources[j] links to targets[j]."""
     vocabulary, rows = np.unique(np.array(words, dtype=object), return_inverse=True)
     articles, candidates = np.unique(named, return_inverse=True)
     linking, numbers = np.unique(sources, return_inverse=True)

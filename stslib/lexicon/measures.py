@@ -107,7 +107,7 @@ def _of_words(
 
 @kernel
 def _costs(code: int, taxonomy: Taxonomy, threshold: float) -> np.ndarray:
-    """For each synset and ancestor: its half of "the measure reaches the threshold", solved for 0."""
+    """By synset and ancestor: its half of "the measure reaches the threshold", solved for 0."""
     offsets, ancestors = taxonomy.ancestors
     costs = np.full(len(ancestors), np.inf)
     for synset in np.flatnonzero(taxonomy.parts <= VERB):

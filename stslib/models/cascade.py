@@ -26,7 +26,8 @@ class Cascade:
         if not importlib.util.find_spec("sentence_transformers"):
             raise StsError(
                 "the model `accurate` needs the neural extra.\n"
-                "Install it: pip install 'stslib[neural]' (in a checkout: pip install -e '.[neural]')"
+                "Install it: pip install 'stslib[neural]' (in a checkout: "
+                "pip install -e '.[neural]')"
             )
         self._files = _fetch(self.encoder)
 

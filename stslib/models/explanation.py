@@ -82,7 +82,8 @@ def marked_up(a: str, b: str, words: AlignedWords) -> tuple[str, str]:
         marked = "|".join(map(re.escape, sorted(notes, key=len, reverse=True))) or "(?!)"
         pieces = re.split(rf"((?<!\w)(?:{marked})(?!\w))", text)
         return "".join(
-            f'<span style="background:{notes[piece][0]}" title="{escape(notes[piece][1])}">{escape(piece)}</span>'
+            f'<span style="background:{notes[piece][0]}" '
+            f'title="{escape(notes[piece][1])}">{escape(piece)}</span>'
             if place % 2
             else escape(piece)
             for place, piece in enumerate(pieces)

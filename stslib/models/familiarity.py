@@ -33,7 +33,7 @@ def warn(counts: Counter[str]) -> list[str]:
     """Logs the warnings that the counts call for, and returns them."""
     advice = {
         "foreign": "do not look like English. The models know only English, so expect poor scores",
-        "unfamiliar": "are unlike the model's training data. Check some scores, or adapt it with `sts train`",
+        "unfamiliar": "are unlike the training data. Check some scores, or adapt with `sts train`",
     }
     warnings = [
         f"about {counts[kind] / counts['sampled']:.0%} of the pairs {text}."

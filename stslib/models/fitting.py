@@ -21,7 +21,6 @@ from stslib.models.regressor import Regressor
 LARGEST_EXACT = 6_000  # pairs; an exact SVR's time grows with their square, or faster
 CENTRES_WHEN_LARGE = 1_024
 _GATER_C = 100.0
-_RIDGE = 10.0
 _CHUNK = 10_000
 
 
@@ -60,7 +59,9 @@ def fit_linear(
         regressor = replace(regressor, shift=features.dense.mean(axis=0), scale=spread)
     if not (fitting.linear and dense):
         return regressor
-    ridge = Ridge(_RIDGE).fit(regressor.scaled(features).dense.astype(float), targets, weights)
+    ridge = Ridge(fitting.ridge).fit(
+        regressor.scaled(features).dense.astype(float), targets, weights
+    )
     regressor.linear[:dense] = ridge.coef_
     return replace(regressor, intercept=np.array(ridge.intercept_))
 

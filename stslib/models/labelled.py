@@ -125,7 +125,8 @@ def parse_labels(values: Sequence[Any], where: str) -> np.ndarray:
         if text in _TRUTHS or text in _UNLABELLED:
             return _TRUTHS.get(text, np.nan)
         raise StsError(
-            f"{where} has the label {value!r}, which is not a number.\nMend it, or name another column with --label."
+            f"{where} has the label {value!r}, which is not a number.\n"
+            "Mend it, or name another column with --label."
         )
 
     return np.array([parse(value) for value in values], float)

@@ -113,7 +113,8 @@ def load(model: str | Path = "default") -> Model:
     is_shipped = isinstance(model, str) and model in SHIPPED_MODELS
     if not is_shipped and not _files.exists(str(model)):
         raise StsError(
-            f"there is no model {model}. Give one of {', '.join(SHIPPED_MODELS)}, or a model's folder."
+            f"there is no model {model}. Give one of {', '.join(SHIPPED_MODELS)}, "
+            "or a model's folder."
         )
     folder = _store.Folder(SHIPPED / "models" / model if is_shipped else model, "model")
     about = folder.manifest

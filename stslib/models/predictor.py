@@ -77,10 +77,11 @@ class Predictor:
         if self.routing == "gate":
             shares = np.eye(len(self.gater))[shares.argmax(axis=1)]
         else:
-            shares *= (2 - 2 * self.domain.remoteness(features)).clip(0, 1)[:, None]
-            scores = (1 - shares.sum(axis=1)) * self.general.predict(features)
+            # On a new domain, the regressors' even mean does better than one fitted to their pool.
+            trust = (1 - self.domain.remoteness(features)).clip(0, 1)[:, None]
+            shares = trust * shares + (1 - trust) / len(self.gater)
         for share, regressor in zip(shares.T, self.by_dataset.values(), strict=True):
-            rows = np.flatnonzero(share > 1e-6)
+            rows = np.flatnonzero(share)
             scores[rows] += share[rows] * regressor.predict(features.take(rows))
         return scores
 

@@ -26,6 +26,7 @@ class Fitting:
     epsilon: float = 0.1
     scale: bool = False  # standardise the dense features
     linear: bool = False  # fit a linear model first, and the SVR to its residual
+    ridge: float = 10.0  # that linear model's penalty
     centres: int = 0  # if set, a least-squares SVR on this many kernel centres
 
 
@@ -62,8 +63,13 @@ def recipe_from(settings: Mapping[str, Any], source: str) -> Recipe:
     _check_choice("regressor kind", fitting.kind, ("svr", "blend"), source)
     if fitting.kind == "blend" and recipe.features != BLENDED:
         raise StsError(f"{source}: a blend has fixed features. Write features = {BLENDED}.")
-    if min(fitting.gamma, fitting.c) <= 0 or min(fitting.epsilon, fitting.centres) < 0:
-        raise StsError(f"{source}: make gamma and c positive, and epsilon and centres at least 0.")
+    if (
+        min(fitting.gamma, fitting.c, fitting.ridge) <= 0
+        or min(fitting.epsilon, fitting.centres) < 0
+    ):
+        raise StsError(
+            f"{source}: make gamma, c and ridge positive, and epsilon and centres at least 0."
+        )
     return recipe
 
 

@@ -40,7 +40,8 @@ class Scorer:
             raise StsError(f"{self.model.name} has no regressor for {self.dataset}. {remedy}.")
         if self.threshold is not None and not self.model._cascade:
             raise StsError(
-                "a threshold only steers the model `accurate`. Add --model accurate, or cut with `sts filter`."
+                "a threshold only steers the model `accurate`. Add --model accurate, "
+                "or cut with `sts filter`."
             )
 
     @property

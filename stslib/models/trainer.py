@@ -25,7 +25,8 @@ class Trainer:
         self.base = load() if system == "default" else None
         if self.base and lexicon:
             raise StsError(
-                "`default` is adapted with its own word table. Leave out --lexicon, or give a recipe file."
+                "`default` is adapted with its own word table. Leave out --lexicon, "
+                "or give a recipe file."
             )
         self.extractor = self.base._extractor if self.base else extractor_for(self.recipe, lexicon)
 

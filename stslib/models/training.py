@@ -42,7 +42,8 @@ def label_scale(labels: np.ndarray, stated: tuple[float, float] | None) -> list[
     ends = stated or ((0.0, 1.0) if high <= 1 else (0.0, 5.0))
     if low < ends[0] or high > ends[1]:
         raise StsError(
-            f"the labels run from {low:g} to {high:g}, outside the scale of {ends[0]:g} to {ends[1]:g}.\n"
+            f"the labels run from {low:g} to {high:g}, "
+            f"outside the scale of {ends[0]:g} to {ends[1]:g}.\n"
             f"State their scale, lowest first, for example: --label-range {low:g} {high:g}"
         )
     return None if tuple(ends) == (0, 5) else [float(end) for end in ends]
@@ -82,7 +83,8 @@ def fit_model(
         and not recipe.regressor.centres
     ):
         log.info(
-            "%s pairs are too many for an exact SVR. Fitting a least-squares SVR on %s kernel centres instead.",
+            "%s pairs are too many for an exact SVR. "
+            "Fitting a least-squares SVR on %s kernel centres instead.",
             f"{len(targets):,}",
             f"{CENTRES_WHEN_LARGE:,}",
         )

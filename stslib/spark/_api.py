@@ -65,7 +65,7 @@ def score_corpus(
     committer: str | None = None,
     **reading: Any,
 ) -> dict[str, Any]:
-    """The whole of `sts score -o`. Takes `stslib.read`'s options, and returns what --json prints."""
+    """The whole of `sts score -o`. Takes `stslib.read`'s options, and returns its --json."""
     scorer = Scorer(as_model(model), dataset, intervals, threshold)
     job = CorpusJob(
         lambda: spark, scorer, read_options(reading), overwrite, max_error_rate, committer

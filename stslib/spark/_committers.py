@@ -52,12 +52,13 @@ def is_delta(location: str) -> bool:
 
 def another_run(location: str) -> StsError:
     return StsError(
-        f"another run is writing to {location}.\nLet it finish, then run this again: no row will be repeated."
+        f"another run is writing to {location}.\n"
+        "Let it finish, then run this again: no row will be repeated."
     )
 
 
 def has_delta_spark(spark: SparkSession, location: str) -> bool:
-    """Plain s3:// goes through deltalake, which needs no Hadoop connector and keeps writers apart."""
+    """s3:// goes through deltalake, which needs no Hadoop connector and keeps writers apart."""
     extensions = spark.conf.get("spark.sql.extensions", None) or ""
     is_databricks = spark.conf.get("spark.databricks.clusterUsageTags.sparkVersion", None)
     return bool(is_databricks) or (

@@ -41,7 +41,7 @@ class Ledger:
             raise changed(table, "it was written by `sts filter`")
         before = record["signature"]
         differences = [
-            f"{'the model' if key == 'model' else '--' + key.replace('_', '-')} was {_shown(before.get(key))}, and is now {_shown(signature.get(key))}"
+            f"{_called(key)} was {_shown(before.get(key))}, and is now {_shown(signature.get(key))}"
             for key in before | signature
             if before.get(key) != signature.get(key)
         ]
@@ -143,7 +143,8 @@ class Ledger:
 def changed(table: str, how: str) -> StsError:
     return StsError(
         f"{table} cannot be continued: {how}.\n"
-        "Add --overwrite to score everything again (time travel keeps the old version), or choose another table."
+        "Add --overwrite to score everything again (time travel keeps the old version), "
+        "or choose another table."
     )
 
 
@@ -162,6 +163,10 @@ def _is_same(source: Source, entry: dict[str, Any], moved: bool = False) -> bool
     if entry["digest"] and (moved or not is_untouched):
         return bool(digest(source) == entry["digest"])
     return bool(is_untouched)
+
+
+def _called(key: str) -> str:
+    return "the model" if key == "model" else f"the option --{key.replace('_', '-')}"
 
 
 def _shown(value: Any) -> str:

@@ -41,7 +41,8 @@ class _PairParams(DefaultParamsReadable, DefaultParamsWritable, Params):  # type
     def setParams(self, **params: Any) -> Any:
         if unknown := [name for name in params if not self.hasParam(name)]:
             raise TypeError(
-                f"there is no parameter {unknown[0]}. Choose from: {', '.join(p.name for p in self.params)}."
+                f"there is no parameter {unknown[0]}. Choose from: "
+                f"{', '.join(p.name for p in self.params)}."
             )
         return self._set(**params)
 

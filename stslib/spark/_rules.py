@@ -40,7 +40,8 @@ class Rules:
         ):
             if low is not None and high is not None and low > high:
                 raise StsError(
-                    f"--min-{what} is {low:g}, above --max-{what}, so nothing would be kept. Change one."
+                    f"--min-{what} is {low:g}, above --max-{what}, so nothing would be kept. "
+                    "Change one."
                 )
 
     def with_preset(self, preset: str | None) -> "Rules":
@@ -101,8 +102,9 @@ def top_only(frame: DataFrame, fraction: float, scored: Scored) -> DataFrame:
         map(tuple, frame.where(is_kept).groupBy(bucket).count().collect()), reverse=True
     )
     room, last = math.ceil(round(fraction * sum(count for _, count in counts), 6)), 0
-    for last, count in counts:
+    for number, count in counts:
         if count >= room:
+            last = number
             break
         room -= count
     is_contested = is_kept & (bucket == last)
@@ -184,5 +186,6 @@ def _with_condition(frame: DataFrame, condition: str) -> DataFrame:
     except (AnalysisException, ParseException) as error:
         cause = str(error).strip().splitlines()[0].partition(" SQLSTATE")[0]
         raise StsError(
-            f"cannot use --where {condition!r}: {cause}\nThe columns are: {', '.join(frame.columns)}."
+            f"cannot use --where {condition!r}: {cause}\n"
+            f"The columns are: {', '.join(frame.columns)}."
         ) from None

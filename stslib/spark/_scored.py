@@ -30,7 +30,8 @@ class Scored:
         frame = read_table(self.spark(), self.name)
         if "sts_score" not in frame.columns:
             raise StsError(
-                f"{self.name} has no sts_score column. Score it first: sts score {self.name} -o TABLE"
+                f"{self.name} has no sts_score column. Score it first: "
+                f"sts score {self.name} -o TABLE"
             )
         return frame
 

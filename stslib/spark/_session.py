@@ -8,6 +8,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -39,7 +40,7 @@ def check_java() -> None:
 def completed_options(arguments: list[str], delta: bool) -> Options:
     check_java()
     options = Options(arguments)
-    options.add_defaults(verbose=logging.getLogger("stslib").isEnabledFor(logging.DEBUG))
+    options.add_defaults(verbose=_is_verbose())
     if delta:
         add_delta(options)
     return options
@@ -60,7 +61,7 @@ def session(job: str, delta: bool = False) -> Iterator[SparkSession]:
         os.environ.setdefault("PYSPARK_DRIVER_PYTHON", sys.executable)
         if options.is_local:
             os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
-    with _stdout_to_stderr():
+    with _jvm_output_set_aside():
         spark = SparkSession.builder.getOrCreate()
     try:
         with plain_errors():
@@ -71,13 +72,28 @@ def session(job: str, delta: bool = False) -> Iterator[SparkSession]:
 
 
 @contextlib.contextmanager
-def _stdout_to_stderr() -> Iterator[None]:
-    """The JVM inherits this, which keeps its chatter out of our results."""
+def _jvm_output_set_aside() -> Iterator[None]:
+    """The JVM inherits a scratch file, or with --verbose our standard error, as both its streams."""
     sys.stdout.flush()
-    saved = os.dup(1)
-    os.dup2(2, 1)
-    try:
-        yield
-    finally:
-        os.dup2(saved, 1)
-        os.close(saved)
+    saved = os.dup(1), os.dup(2)
+    with tempfile.TemporaryFile() as scratch:
+        for stream in (1, 2):
+            os.dup2(saved[1] if _is_verbose() else scratch.fileno(), stream)
+        try:
+            yield
+        except Exception as error:
+            scratch.seek(0)
+            said = re.findall(
+                r"^\S.*(?:Error|Exception).*|^Error.*",
+                scratch.read().decode(errors="replace"),
+                re.M,
+            )
+            raise RuntimeError(f"Spark did not start: {said[0] if said else error}") from error
+        finally:
+            for stream, original in enumerate(saved, 1):
+                os.dup2(original, stream)
+                os.close(original)
+
+
+def _is_verbose() -> bool:
+    return logging.getLogger("stslib").isEnabledFor(logging.DEBUG)

@@ -67,13 +67,15 @@ class Table:
             if overwrite:
                 return
             raise StsError(
-                f"{self.name} has lost its _stslib folder, which says what it holds.\nRestore that, or start again with --overwrite."
+                f"{self.name} has lost its _stslib folder, which says what it holds.\n"
+                "Restore that, or start again with --overwrite."
             )
         names = {child.base_name for child in _files.children(self.location)}
         is_begun = "_stslib" in names and (self.name.startswith(CATALOG) or not self.exists)
         if _files.is_file(self.location) or (names and not is_begun):
             raise StsError(
-                f"{self.name} exists, and is not a table that stslib wrote, so it is left as it is.\nChoose another place with -o."
+                f"{self.name} exists, and is not a table that stslib wrote, "
+                "so it is left as it is.\nChoose another place with -o."
             )
 
     @contextlib.contextmanager
@@ -130,11 +132,13 @@ class Table:
             return _committers.commit_with_delta_spark
         if self._committer == "delta-spark":
             raise StsError(
-                "this Spark has no delta-spark JARs. Add them with --packages, or use --committer deltalake."
+                "this Spark has no delta-spark JARs. Add them with --packages, "
+                "or use --committer deltalake."
             )
         if not self._committer and not self.location.startswith("s3://"):
             log.info(
-                "This Spark has no delta-spark JARs, so executors write the Parquet and deltalake commits it."
+                "This Spark has no delta-spark JARs, so executors write the Parquet and deltalake "
+                "commits it."
             )
         return _committers.commit_with_deltalake
 
@@ -173,7 +177,8 @@ def read_table(spark: SparkSession, name: str) -> DataFrame:
         dataset = open_delta(location).to_pyarrow_dataset()
     except DeltaProtocolError as error:
         raise StsError(
-            f"reading {name} on Spark needs the delta-spark JARs ({error}). Add them with --packages."
+            f"reading {name} on Spark needs the delta-spark JARs ({error}). "
+            "Add them with --packages."
         ) from None
     stored, files = dataset.schema, list(dataset.get_fragments())
     schema = storable_schema(stored)

@@ -25,7 +25,8 @@ def choose_threshold(
         return None
     if precision is None or sample is None or min_score is not None:
         raise StsError(
-            "--precision and --sample go together, in place of --min-score. Give both, and no --min-score."
+            "--precision and --sample go together, in place of --min-score. Give both, "
+            "and no --min-score."
         )
     pairs = read_labelled([sample], label=label)
     if sample == scored.name:
@@ -39,7 +40,8 @@ def choose_threshold(
     if found := threshold_for(precision, scores[usable], labels >= good_from):
         return found
     raise StsError(
-        f"no cut reaches a precision of {precision:g} on {sample}, taking labels from {good_from:g} as good.\n"
+        f"no cut reaches a precision of {precision:g} on {sample}, "
+        f"taking labels from {good_from:g} as good.\n"
         "Ask for less, or set --good-from."
     )
 
@@ -54,5 +56,6 @@ def _score_as_the_table_was(scored: Scored, pairs: Labelled, model: str | None) 
         if scorer.signature["model"] == signature.get("model", scorer.signature["model"]):
             return np.array(scorer.score(pairs.a, pairs.b)["sts_score"], float)
     raise StsError(
-        f"the sample needs the table's own model ({signature.get('model', 'unknown')}). Give its folder with --model."
+        f"the sample needs the table's own model ({signature.get('model', 'unknown')}). "
+        "Give its folder with --model."
     )

@@ -29,6 +29,7 @@ MAX_CONCEPTS = 100  # in a word's vector
 MAX_CANDIDATES = 4  # articles for a word
 MAX_LINKS = 10_000_000
 _MIN_ARTICLES = 10  # a word in fewer has no meaningful vector
+_BATCH_SETTING = "spark.sql.execution.arrow.maxRecordsPerBatch"
 _PAGES = "title string, redirect string, text string, links array<string>, anchors array<string>"
 
 
@@ -37,6 +38,8 @@ class Wikipedia:
 
     def __init__(self, spark: SparkSession, location: str, morphology: Arrays) -> None:
         self._spark, self._morphology = spark, morphology
+        self._usual_batch = str(spark.conf.get(_BATCH_SETTING))
+        spark.conf.set(_BATCH_SETTING, "500")  # articles are long
         self._pages = _read_pages(spark, location).withColumn("id", F.xxhash64("title"))
         self._pages.persist(StorageLevel.DISK_ONLY)
         kind = F.when(F.col("title").isNull(), "unparsed").when(
@@ -45,7 +48,8 @@ class Wikipedia:
         counts = self._pages.groupBy(kind.otherwise("redirects")).count().collect()
         self.counts = {"articles": 0, "redirects": 0, "unparsed": 0} | dict(map(tuple, counts))
         log.info(
-            "Wikipedia: %(articles)d articles, %(redirects)d redirects, %(unparsed)d pages not parsed",
+            "Wikipedia: %(articles)d articles, %(redirects)d redirects, "
+            "%(unparsed)d pages not parsed",
             self.counts,
         )
         if not self.counts["articles"]:
@@ -58,6 +62,7 @@ class Wikipedia:
     def __exit__(self, *_: object) -> None:
         self._pages.unpersist()
         self._terms.unpersist()
+        self._spark.conf.set(_BATCH_SETTING, self._usual_batch)
 
     def frequency(self) -> Arrays:
         return compile_frequency(
@@ -157,14 +162,14 @@ class Wikipedia:
 
 def _read_pages(spark: SparkSession, location: str) -> DataFrame:
     """A page that cannot be parsed becomes a row of nulls."""
-    spark.conf.set("spark.sql.execution.arrow.maxRecordsPerBatch", "500")  # articles are long
     if ".xml" in location.rpartition("/")[2]:
         # Hadoop splits plain and bzip2 files, multistream or not, at this separator.
         return spark.read.text(location, lineSep="</page>").mapInArrow(_parse_pages, _PAGES)  # type: ignore[arg-type]
     table = spark.read.parquet(location)
     if missing := {"title", "text", "links"} - set(table.columns):
         raise StsError(
-            f"{location} lacks the column {', '.join(sorted(missing))}. It needs title, text and links."
+            f"{location} lacks the column {', '.join(sorted(missing))}. It needs title, "
+            "text and links."
         )
     title = F.when(F.col("text").isNotNull(), F.translate("title", "_", " ")).alias("title")
     links = F.transform("links", lambda link: F.translate(link, "_", " ")).alias("links")
@@ -190,7 +195,7 @@ def _parse_pages(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
 
 
 def _candidates(titles: DataFrame, links: DataFrame) -> DataFrame:
-    """Single words and their likeliest articles: by title or redirect first, then by anchor text."""
+    """Single words and their likeliest articles: by title or redirect, then by anchor text."""
     unqualified = F.regexp_replace("title", r" \(.*\)$", "")
     by_title = titles.select(unqualified.alias("name"), "target", F.lit(1e9).alias("votes"))
     by_anchor = links.select(F.col("anchors").alias("name"), "target", F.lit(1.0).alias("votes"))

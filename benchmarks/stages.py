@@ -1,0 +1,52 @@
+"""Where a pair's time goes, stage by stage."""
+
+import time
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+import stslib
+from benchmarks.common import LENGTHS, arguments, markdown, pairs_file
+from stslib.features import alignment
+from stslib.features.batch import Batch
+from stslib.features.families import FAMILIES, compute
+from stslib.text.pairs import batches, tokenise_pairs
+
+
+def stages(model: stslib.Model, a: list[str], b: list[str]) -> Counter[str]:
+    spent: Counter[str] = Counter()
+
+    def timed(stage: str, work: Callable[..., Any], *given: Any) -> Any:
+        started = time.perf_counter()
+        result = work(*given)
+        spent[stage] += 1e6 * (time.perf_counter() - started) / len(a)
+        return result
+
+    families, lexicon = model._recipe.features, model._extractor.lexicon
+    for some in timed("to Arrow", list, batches(a, b)):
+        batch = Batch(timed("tokens", tokenise_pairs, *some)[0], lexicon)
+        if "learned" in lexicon.parts:
+            timed("word look-up", batch.view, alignment.meaning)
+            timed("word-by-word cosines", batch.view, alignment.alignment)
+        else:
+            timed("tags and lemmas", getattr, batch, "lemmas")
+        for family in families:
+            timed(family, FAMILIES[family].compute, batch)
+        timed("regressor", model._predictor.predict, compute(batch, families))
+    return spent
+
+
+if __name__ == "__main__":
+    given = arguments(__doc__, pairs=200_000)
+    for name in given.only or ["default", "sri2", "polyu"]:
+        model, found = stslib.load(name), {}
+        for variety in LENGTHS:
+            pairs = stslib.read(pairs_file(given.data, variety, given.pairs), limit=40_000)
+            a, b = list(pairs["sentence1"]), list(pairs["sentence2"])
+            model.score(a[:500], b[:500])
+            found[variety] = stages(model, a, b)
+        rows = [[stage, *(f"{found[v][stage]:.1f}" for v in LENGTHS)] for stage in found["short"]]
+        markdown(
+            [f"{name}, µs a pair", *LENGTHS],
+            [*rows, ["total", *(f"{found[v].total():.1f}" for v in LENGTHS)]],
+        )

@@ -1,0 +1,120 @@
+import io
+import json
+import os
+import random
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from hypothesis import settings
+
+import stslib
+from stslib.cli.main import main
+
+ROOT = Path(__file__).parent.parent
+EXAMPLE = ROOT / "examples" / "pairs.tsv"
+SHARED = Path(os.environ.get("STSLIB_SHARED", ROOT.parent / "shared"))
+WORDS = (
+    "the a of to and not by is was has dog dogs puppy cat cats sofa couch car automobile man men "
+    "woman doctor physician buys bought purchased sold rose fell running ran quickly red large big "
+    "water river France Paris Germany music gold iron 3 three 1999 12,000 Zorblat don't it's , ."
+).split()
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+def random_pairs(count, seed=0, longest=14):
+    """Over few words, so that matches, repeats and synonyms are common."""
+    draw = random.Random(seed)
+
+    def sentence(words):
+        return " ".join(draw.choices(words, k=draw.randint(1, longest)))
+
+    pools = (draw.sample(WORDS, draw.randint(3, 25)) for _ in range(count))
+    return map(list, zip(*((sentence(pool), sentence(pool)) for pool in pools), strict=True))
+
+
+def write_pairs(path, count, start=0):
+    """Rows with an id, in which every tenth is an exact copy of the one before."""
+    a, b = random_pairs(500, seed=1)
+    numbers = (n - (n % 10 == 9) for n in range(start, start + count))
+    rows = [(str(n), a[n % 500], b[n % 499]) for n in numbers]
+    path.write_text("id\tsentence1\tsentence2\n" + "".join("\t".join(row) + "\n" for row in rows))
+    return rows
+
+
+class Ran(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+    @property
+    def rows(self):
+        assert self.status == 0, self.err
+        return [json.loads(line) for line in self.out.split("\n") if line]
+
+
+@pytest.fixture
+def sts(capsys, monkeypatch):
+    """Runs the command line in this process."""
+
+    def run(*arguments, stdin=b""):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        with pytest.raises(SystemExit) as stopped:
+            main(arguments=list(map(str, arguments)))
+        return Ran(stopped.value.code, *capsys.readouterr())
+
+    return run
+
+
+def fresh_environment(**changes):
+    """Without what this process's own Spark session has set."""
+    inherited = {
+        name: value for name, value in os.environ.items() if not name.startswith("PYSPARK_")
+    }
+    return inherited | {"STSLIB_PYTHON": sys.executable} | changes
+
+
+def run_process(*command, cwd=None, **environment):
+    done = subprocess.run(
+        list(map(str, command)),
+        cwd=cwd,
+        env=fresh_environment(**environment),
+        capture_output=True,
+        text=True,
+        timeout=900,
+    )
+    return Ran(done.returncode, done.stdout, done.stderr)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip(f"the public data is not in {SHARED}; see docs/methods.md")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def default():
+    return stslib.load()
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    """The command line's own session, which commands in this process then find and share."""
+    from stslib.spark._session import session
+
+    warehouse = tmp_path_factory.mktemp("warehouse")
+    # The quick compiler alone suits many tiny jobs.
+    options = f"--master local[2] --conf spark.sql.warehouse.dir={warehouse} --conf spark.sql.shuffle.partitions=2"
+    os.environ["PYSPARK_SUBMIT_ARGS"] = f"{options} --driver-java-options -XX:TieredStopAtLevel=1"
+    with session("tests", delta=True) as started:
+        yield started

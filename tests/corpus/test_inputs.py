@@ -1,0 +1,145 @@
+import gzip
+import os
+
+import pytest
+from deltalake import write_deltalake
+
+import stslib
+from stslib import StsError
+from tests.corpus.samples import PLAIN, PUBLIC, SAMPLES, A, B, parquet, write_sample
+
+
+def sentences(frame):
+    return list(frame[list(frame.attrs["sentences"])].itertuples(index=False, name=None))
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_each_kind(tmp_path, name):
+    path, expected = write_sample(tmp_path, name)
+    assert sentences(stslib.read(path)) == expected
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_public_cases(shared, sts, name):
+    rows = sts("score", shared / "inputs" / name, "--format", "jsonl").rows
+    assert (len(rows), sum(row["sts_error"] is not None for row in rows)) == PUBLIC[name]
+    assert all((row["sts_score"] is None) == bool(row["sts_error"]) for row in rows)
+
+
+def test_values_come_through_unchanged(tmp_path):
+    assert stslib.read(write_sample(tmp_path, "nulls.csv")[0])["pair id"].tolist() == ["007"]
+    assert stslib.read(write_sample(tmp_path, "book.xlsx")[0])["ID"].tolist() == ["007", "8"]
+    assert stslib.read(write_sample(tmp_path, "short-row.tsv")[0])["sts_raw"][1] == "2\tcut"
+    assert stslib.read(write_sample(tmp_path, "bad-byte.tsv")[0])["sts_raw"][2] == "a \\xff b\tx"
+
+
+@pytest.mark.parametrize(
+    "quirk",
+    [
+        b"caf\xe9\tx\n",
+        b'"open\tx\n',
+        b'"two\nlines"\tx\n',
+        b"a \x81\tx\n",
+        b'"Yes."\tx y\n',
+        b"cut\n",
+    ],
+)
+def test_a_quirk_is_read_the_same_deep_in_a_file(tmp_path, quirk):
+    header, filler = b"s1\ts2\n", f"{A}\t{B}\n".encode() * 70_000
+    (tmp_path / "early").write_bytes(header + quirk + filler)
+    (tmp_path / "late").write_bytes(header + filler + quirk)
+    early, late = (
+        stslib.read(tmp_path / name)[["s1", "s2", "sts_raw", "sts_error"]]
+        for name in ("early", "late")
+    )
+    assert len(early) == len(late) == 70_001
+    assert early.iloc[0].tolist() == late.iloc[-1].tolist()
+
+
+def test_json_that_fits_no_column_is_kept(tmp_path):
+    late = '{"s1": "x", "s2": "y", "n": "many", "new": 1}'
+    (tmp_path / "p").write_text(f'{{"s1": "{A}", "s2": "{B}", "n": 1}}\n' * 30_000 + late)
+    frame = stslib.read(tmp_path / "p")
+    assert frame["sts_raw"].dropna().tolist() == [late]
+    assert frame["n"].sum() == 30_000
+
+
+def test_folders_and_globs_match_columns_by_name(tmp_path):
+    (tmp_path / "1.tsv").write_text(PLAIN)
+    (tmp_path / "2.csv").write_text(f"note,SENTENCE2,Sentence1\nhi,{A},{B}\n")
+    (tmp_path / "README.txt").write_text("About, these files")
+    (tmp_path / "empty.tsv").touch()
+    assert (
+        sentences(stslib.read(tmp_path))
+        == sentences(stslib.read(f"{tmp_path}/*.?sv"))
+        == [(A, B), (B, A)]
+    )
+    (tmp_path / "3.tsv").write_text(f"question1\tquestion2\n{A}\t{B}\n")
+    with pytest.raises(StsError, match="3.tsv does not match.*question1"):
+        stslib.read(tmp_path)
+
+
+def test_partitioned_parquet_and_delta(tmp_path):
+    (tmp_path / "p/year=2020").mkdir(parents=True)
+    (tmp_path / "p/year=2020/part.parquet").write_bytes(parquet(a=[A], b=[B]))
+    frame = stslib.read(tmp_path / "p")
+    assert frame["year"].tolist() == ["2020"]
+    write_deltalake(tmp_path / "d", frame[["a", "b", "year"]], partition_by="year")
+    assert stslib.read(tmp_path / "d")[["a", "b", "year"]].values.tolist() == [[A, B, "2020"]]
+
+
+def test_aligned_files(tmp_path):
+    (tmp_path / "x.src").write_text(f'Well, "fine".\n\n{A}\n')
+    (tmp_path / "x.ref.gz").write_bytes(gzip.compress(f"Oh, good.\r\nHello.\r\n{B}".encode()))
+    files = [tmp_path / "x.src", tmp_path / "x.ref.gz"]
+    assert sentences(stslib.read(files)) == [('Well, "fine".', "Oh, good."), ("", "Hello."), (A, B)]
+    (tmp_path / "x.src").write_text("Only one line.\n")
+    with pytest.raises(StsError, match="has 1 lines, but x.ref.gz has 3"):
+        stslib.read(files)
+
+
+def test_semeval_gold_must_have_the_right_length(tmp_path):
+    (tmp_path / "STS.input.x.txt").write_text(f"{A}\t{B}\n{B}\t{A}\n")
+    (tmp_path / "STS.gs.x.txt").write_text("4.5\n\n")
+    assert stslib.read(tmp_path)["score"].fillna(-1).tolist() == [4.5, -1]
+    (tmp_path / "STS.gs.x.txt").write_text("4.5\n")
+    with pytest.raises(StsError, match="2 lines, but STS.gs.x.txt has 1"):
+        stslib.read(tmp_path)
+
+
+def test_options_override_detection(tmp_path):
+    (tmp_path / "p").write_bytes('skip me\nслово~"да"~x\nsofa~couch~y\n'.encode("cp1251"))
+    options = {
+        "delimiter": "~",
+        "encoding": "cp1251",
+        "skip_rows": 1,
+        "header": False,
+        "quoting": "none",
+    }
+    assert sentences(stslib.read(tmp_path / "p", a="1", b="2", limit=1, **options)) == [
+        ("слово", '"да"')
+    ]
+    with pytest.raises(StsError, match="no option seperator"):
+        stslib.read(tmp_path / "p", seperator="~")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (os.urandom(5000), "not a text file"),
+        (b"", "is empty"),
+        (gzip.compress(PLAIN.encode() * 999)[:-30], "cut short"),
+        (b"PAR1 and then nothing", "cannot read"),
+        (b'[{"s1": "a b", "s2": "c d"}, {"s1": ', "after item 1"),
+        (b"Just one sentence.\nAnd another.\n", "one column"),
+        (
+            b"id,head,body,gist\n1,Bus is late,The bus is late.,A late bus.\n",
+            r"\(id, head, body, gist\)",
+        ),
+    ],
+    ids=["binary", "empty", "gzip", "parquet", "json", "one column", "ambiguous"],
+)
+def test_refusals(tmp_path, content, message):
+    (tmp_path / "input").write_bytes(content)
+    with pytest.raises(StsError, match=message):
+        stslib.read(tmp_path / "input")

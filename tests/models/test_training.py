@@ -1,0 +1,126 @@
+import logging
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import SVR
+
+import stslib
+from stslib import StsError
+from stslib.features.families import Matrix
+from stslib.models import fitting, training
+from stslib.models.predictor import Predictor
+from stslib.models.recipe import Fitting, read_recipe
+from stslib.models.scorer import Scorer
+from tests.conftest import ROOT, random_pairs
+
+
+def random_matrix(rows, seed, density):
+    sparse = scipy.sparse.random(rows, 300, density, "csr", np.float32, random_state=seed)
+    return Matrix(np.random.default_rng(seed).random((rows, 5), np.float32), sparse)
+
+
+@pytest.fixture(scope="module")
+def pairs(default):
+    a, b = random_pairs(400, seed=5)
+    return pd.DataFrame({"sentence1": a, "sentence2": b, "score": default.score(a, b)})
+
+
+def test_stored_arrays_predict_as_scikit_learn_does():
+    """The test rows also have columns that training never saw."""
+    train, test = random_matrix(150, 0, 0.005), random_matrix(700, 1, 0.01)
+    targets = 4 * train.dense[:, 0] + np.asarray(train.sparse.sum(axis=1)).ravel()
+    expected = SVR(gamma=1).fit(train.to_array(), targets).predict(test.to_array())
+    np.testing.assert_allclose(
+        fitting.fit_regressor(train, targets, Fitting()).predict(test), expected, atol=1e-3
+    )
+    for count in (2, 3):
+        classes = (train.dense[:, 0] * count).astype(int)
+        gater = Predictor("gate", None, None, gater=fitting.fit_gater(train, classes))
+        expected = LogisticRegression(C=100, max_iter=1000).fit(
+            train.to_array().astype(float), classes
+        )
+        np.testing.assert_allclose(
+            gater.gate(test), expected.predict_proba(test.to_array()), atol=0.02
+        )
+
+
+def test_the_blend_recovers_its_weights():
+    features = np.random.default_rng(0).random((300, 6), np.float32)
+    weights = 5 * np.array([0.2, 0.1, 0, 0, 0.7, 0])
+    found = fitting.fit_regressor(Matrix(features), features @ weights, Fitting(kind="blend"))
+    np.testing.assert_allclose(found.linear, weights)
+
+
+def test_a_large_training_set_gets_the_stated_alternative(pairs, monkeypatch, caplog):
+    monkeypatch.setattr(training, "LARGEST_EXACT", 100)
+    monkeypatch.setattr(training, "CENTRES_WHEN_LARGE", 64)
+    monkeypatch.setattr(logging.getLogger("stslib"), "propagate", True)
+    with caplog.at_level(logging.INFO, "stslib"):
+        model = stslib.train(pairs, "sri1")
+    assert "too many for an exact SVR" in caplog.text
+    assert len(model._predictor.general.dual) == 64
+    assert stslib.evaluate(model, pairs)["all"] > 0.7
+
+
+def test_adapting_keeps_the_simplest_candidate_that_helps(pairs, default):
+    noise = np.random.default_rng(0).normal(0, 0.2, len(pairs))
+    is_long = (
+        pairs["sentence1"].str.split().str.len() + pairs["sentence2"].str.split().str.len() > 15
+    )
+    for kept, labels in {
+        "unchanged": (pairs["score"] + noise).clip(0, 5),
+        "recalibrated": (pairs["score"] / 2 + 2 + noise).clip(0, 5),
+        "refitted": pairs["score"] / 2 + 2.5 * is_long,
+    }.items():
+        assert stslib.train(pairs.assign(score=labels))._training["kept"] == kept
+
+
+def test_labels_come_back_on_their_own_scale(pairs, tmp_path):
+    graded = pairs.assign(score=10 + 18 * pairs["score"])
+    with pytest.raises(StsError, match="--label-range"):
+        stslib.train(graded)
+    stslib.train(graded, label_range=(10, 100)).save(tmp_path)
+    scored = Scorer(stslib.load(tmp_path)).score(pairs["sentence1"], pairs["sentence2"])
+    np.testing.assert_allclose(scored["sts_label"], graded["score"], atol=0.5)
+
+    binary = pairs.assign(score=np.where(pairs["score"] > 2, "yes", "no"))
+    assert stslib.evaluate(stslib.train(binary), binary)["datasets"]["pairs"]["accuracy"] > 0.9
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda pairs: pairs.head(3), "at least 10"),
+        (lambda pairs: pairs.assign(score=2), "nothing to learn"),
+        (lambda pairs: pairs.assign(score="good"), "not a number"),
+        (lambda pairs: pairs.drop(columns="score"), "--label"),
+    ],
+)
+def test_unusable_labels(pairs, change, message):
+    with pytest.raises(StsError, match=message):
+        stslib.train(change(pairs))
+
+
+def test_the_example_recipe_trains(pairs):
+    model = stslib.train(pairs, ROOT / "conf/recipe.toml")
+    assert "numbers_clashing" in model.features(["1"], ["2"])
+    assert model._training["all"] > 0.7
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('extends = "sri2"\nadd_features = ["numbrs"]', "Did you mean numbers"),
+        ('extends = "sri2"\n[regressor]\ngama = 2', "Did you mean gamma"),
+        ('extends = "sri2"\n[regressor]\nc = "big"', "wrong type"),
+        ('extends = "mine.toml"', "extends itself"),
+        ("features = [", "not valid TOML"),
+    ],
+)
+def test_a_mistake_in_a_recipe_is_an_error(tmp_path, text, message):
+    (tmp_path / "mine.toml").write_text(text)
+    with pytest.raises(StsError, match=message):
+        read_recipe(tmp_path / "mine.toml")

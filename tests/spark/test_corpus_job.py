@@ -1,0 +1,269 @@
+import datetime
+import gzip
+import os
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from deltalake import DeltaTable, write_deltalake
+
+import stslib
+import stslib.spark
+from stslib.spark._committers import Commit
+from stslib.spark._table import Table
+from tests.conftest import EXAMPLE, write_pairs
+from tests.corpus.samples import PUBLIC, SAMPLES, A, B, write_sample
+from tests.spark.helpers import history, rows_of, triples
+
+pytestmark = pytest.mark.usefixtures("spark")
+both_ways = pytest.mark.parametrize("committer", ["delta-spark", "deltalake"])
+
+
+def assert_same_both_ways(sts, path, table):
+    streamed = sts("score", path, "--format", "jsonl").rows
+    assert sts("score", path, "-o", table, "--committer", "deltalake", "--json").json[
+        "rows"
+    ] == len(streamed)
+    stored = [
+        [value for name, value in row.items() if name not in ("sts_source", "sts_position")]
+        for row in rows_of(table)
+    ]
+    assert stored == [list(row.values()) for row in streamed]
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_each_kind_gives_the_same_rows_on_spark(sts, tmp_path, name):
+    assert_same_both_ways(sts, write_sample(tmp_path, name)[0], tmp_path / "t")
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_public_cases_give_the_same_rows_on_spark(sts, shared, tmp_path, name):
+    assert_same_both_ways(sts, shared / "inputs" / name, tmp_path / "t")
+
+
+@both_ways
+def test_a_tables_life(sts, spark, tmp_path, default, committer):
+    folder, table = tmp_path / "in", tmp_path / "my table"
+    folder.mkdir()
+    command = ["score", folder, "-o", table, "--committer", committer, "--json"]
+    rows = write_pairs(folder / "1.tsv", 3000)
+    assert sts(*command, "--step-mb", 0.15).json["commits"] == 2
+    assert triples(table) == rows
+    np.testing.assert_allclose(
+        [row["sts_score"] for row in rows_of(table)],
+        default.score(*list(zip(*rows, strict=True))[1:]),
+        atol=1e-4,
+    )
+    assert spark.read.format("delta").load(str(table)).count() == 3000
+    assert sum(step["rows"] for step in history(table)) == 3000
+    assert (
+        history(table)[0].items()
+        >= {"model": f"default {default.hash}", "inputs": [str(folder / "1.tsv")]}.items()
+    )
+
+    os.utime(folder / "1.tsv")
+    assert sts(*command).json["commits"] == 0
+
+    DeltaTable(table).optimize.compact()
+    assert DeltaTable(table).vacuum(0, dry_run=False, enforce_retention_duration=False, full=True)
+    (folder / "done").mkdir()
+    (folder / "1.tsv").rename(folder / "done/1.tsv")
+    rows += write_pairs(folder / "2.tsv", 50, start=3000)
+    assert sts(*command).json["rows"] == 50
+    (folder / "done/1.tsv").unlink()
+    assert sts("score", folder / "1.tsv", *command[1:]).json["commits"] == 0
+    assert triples(table) == rows
+
+    assert "the model was default" in sts(*command, "--model", "polyu").err
+    assert "--intervals was False" in sts(*command, "--intervals").err
+    changed = write_pairs(folder / "2.tsv", 7)
+    refused = sts(*command)
+    assert refused.status == 2
+    assert "2.tsv has changed" in refused.err and "--overwrite" in refused.err
+    version = DeltaTable(table).version()
+    assert sts(*command, "--overwrite", "--intervals").json["rows"] == 7
+    assert triples(table) == changed
+    assert "sts_low" in rows_of(table)[0]
+    assert DeltaTable(table, version=version).to_pyarrow_table().num_rows == 3050
+
+
+@both_ways
+def test_only_appended_rows_of_a_delta_table_are_scored(sts, tmp_path, committer):
+    def append(*ids):
+        rows = {
+            "id": ids,
+            "s1": [A] * len(ids),
+            "s2": [B] * len(ids),
+            "at": [datetime.datetime(2020, 1, 1, tzinfo=datetime.UTC)] * len(ids),
+        }
+        write_deltalake(tmp_path / "in", pa.table(rows), mode="append")
+
+    command = ["score", tmp_path / "in", "-o", tmp_path / "t", "--committer", committer, "--json"]
+    append(1, 2, 2)
+    assert sts(*command).json["rows"] == 3
+    append(2, 3)
+    DeltaTable(tmp_path / "in").optimize.compact()
+    DeltaTable(tmp_path / "in").vacuum(0, dry_run=False, enforce_retention_duration=False)
+    assert sts(*command).json["rows"] == 2
+    assert sorted(row["id"] for row in rows_of(tmp_path / "t")) == [1, 2, 2, 2, 3]
+    if committer == "deltalake":
+        assert sts(*command).json["commits"] == 0
+        DeltaTable(tmp_path / "in").delete("id = 1")
+        assert "changed or deleted" in sts(*command).err
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_a_failed_write_leaves_a_table_that_the_same_command_finishes(
+    sts, tmp_path, monkeypatch, packed
+):
+    monkeypatch.setattr("stslib.corpus.pieces._SMALL", 1000)
+    path, table = tmp_path / "in.tsv", tmp_path / "t"
+    rows = write_pairs(path, 90_000 if packed else 3000)
+    path.write_bytes(gzip.compress(path.read_bytes(), 1) if packed else path.read_bytes())
+    command = ["score", path, "-o", table, "--committer", "deltalake", "--step-mb", 0.1]
+    snapshot = Commit.snapshot
+
+    def fail_after_the_first(commit):
+        if commit.follows is not None:
+            raise OSError("No space left on device")
+        return snapshot(commit)
+
+    with monkeypatch.context() as patched:
+        patched.setattr(Commit, "snapshot", fail_after_the_first)
+        failed = sts(*command)
+    assert (failed.status, "No space left" in failed.err, "Traceback" in failed.err) == (
+        1,
+        True,
+        False,
+    )
+    assert 0 < len(rows_of(table)) < len(rows)
+    assert sts(*command).status == 0
+    assert triples(table) == rows
+    assert not (table / "_stslib/work").exists()
+
+
+def test_a_truncated_gzip_file_adds_nothing(sts, tmp_path):
+    rows, command = (
+        write_pairs(tmp_path / "1.tsv", 10),
+        ["-o", tmp_path / "t", "--committer", "deltalake"],
+    )
+    sts("score", tmp_path / "1.tsv", *command)
+    write_pairs(tmp_path / "2.tsv", 70_000)
+    (tmp_path / "2.gz").write_bytes(gzip.compress((tmp_path / "2.tsv").read_bytes(), 1)[:-999])
+    failed = sts("score", tmp_path / "2.gz", *command)
+    assert failed.status == 2
+    assert "cannot read" in failed.err and "2.gz" in failed.err
+    assert triples(tmp_path / "t") == rows
+
+
+@both_ways
+def test_of_two_runs_only_one_adds_the_rows(sts, spark, tmp_path, monkeypatch, committer):
+    """The second run finishes between the first one's planning and its commit."""
+    rows, claimed = write_pairs(tmp_path / "in.tsv", 20), Table.claimed
+
+    def overtaken(table, schema):
+        monkeypatch.setattr(Table, "claimed", claimed)
+        stslib.spark.score_corpus(spark, tmp_path / "in.tsv", tmp_path / "t", committer="deltalake")
+        return claimed(table, schema)
+
+    monkeypatch.setattr(Table, "claimed", overtaken)
+    assert (
+        "another run"
+        in sts("score", tmp_path / "in.tsv", "-o", tmp_path / "t", "--committer", committer).err
+    )
+    assert triples(tmp_path / "t") == rows
+
+
+def test_many_small_files_make_one_commit(spark, tmp_path):
+    (tmp_path / "in").mkdir()
+    rows = [
+        row for n in range(400) for row in write_pairs(tmp_path / f"in/{n:03}.tsv", 2, start=2 * n)
+    ]
+    assert (
+        stslib.spark.score_corpus(spark, tmp_path / "in", tmp_path / "t", committer="deltalake")[
+            "commits"
+        ]
+        == 1
+    )
+    assert len(DeltaTable(tmp_path / "t").file_uris()) <= 2
+    assert triples(tmp_path / "t") == rows
+
+
+def test_parquet_keeps_its_types_and_is_read_in_steps(sts, tmp_path):
+    columns = {
+        "s1": pa.array([A] * 900).dictionary_encode(),
+        "s2": pa.array([B] * 900, pa.large_string()),
+        "n": pa.array(range(900), pa.uint32()),
+        "tags": [[{"k": 1.5}]] * 900,
+        "at": pa.array([10**18] * 900, pa.timestamp("ns")),
+    }
+    pq.write_table(pa.table(columns), tmp_path / "in.parquet", row_group_size=400)
+    ran = sts(
+        "score",
+        tmp_path / "in.parquet",
+        "-o",
+        tmp_path / "t",
+        "--committer",
+        "deltalake",
+        "--step-mb",
+        0.01,
+        "--json",
+    )
+    assert ran.json["commits"] > 1
+    rows = rows_of(tmp_path / "t")
+    assert [row["n"] for row in rows] == list(range(900))
+    assert (rows[0]["tags"], rows[0]["at"].timestamp()) == ([{"k": 1.5}], 1e9)
+
+
+def test_pipes_limits_and_new_columns(sts, tmp_path):
+    command = ["-o", tmp_path / "t", "--committer", "deltalake", "--json"]
+    assert [sts("score", "-", *command, stdin=EXAMPLE.read_bytes()).json["rows"] for _ in "12"] == [
+        32,
+        0,
+    ]
+    write_pairs(tmp_path / "in.tsv", 50)
+    assert "the table has no column id" in sts("score", tmp_path / "in.tsv", *command).err
+    assert (
+        sts("score", tmp_path / "in.tsv", *command, "--overwrite", "--limit", 5).json["rows"] == 5
+    )
+    assert "--limit was 5" in sts("score", tmp_path / "in.tsv", *command).err
+
+
+def test_someone_elses_delta_table_is_never_overwritten(sts, tmp_path):
+    write_deltalake(tmp_path, pa.table({"x": [1]}))
+    assert sts("score", EXAMPLE, "-o", tmp_path, "--overwrite").status == 2
+    assert DeltaTable(tmp_path).version() == 0
+
+
+def test_catalog_tables(sts, spark):
+    spark.createDataFrame([(A, B), (A, None)], "left string, right string").write.saveAsTable(
+        "plain"
+    )
+    assert sts("score", "table:plain", "-o", "table:spark_catalog.default.scored", "--json").json[
+        "errors"
+    ] == {"missing sentence": 1}
+    assert spark.table("scored").where("sts_score > 0").count() == 1
+
+
+def test_features(sts, tmp_path):
+    assert (
+        sts(
+            "features",
+            EXAMPLE,
+            "--system",
+            "sri2",
+            "-o",
+            tmp_path / "t",
+            "--committer",
+            "deltalake",
+        ).status
+        == 0
+    )
+    first, *_, broken = rows_of(tmp_path / "t")
+    expected = stslib.load("sri2").features([first["sentence1"]], [first["sentence2"]]).iloc[0]
+    assert first["sts_bleu_2"] == expected["bleu_2"]
+    assert dict(first["sts_sparse"]) == {
+        name: value for name, value in expected[12:].items() if value
+    }
+    assert (broken["sts_bleu_2"], broken["sts_error"]) == (None, "empty sentence")
