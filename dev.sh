@@ -18,7 +18,7 @@ test)
     exec pytest -n 2 --dist loadfile "${@:2}"
     ;;
 slow)
-    install_once neural --editable "$root[neural]" --group dev
+    install_once slow --editable "$root[neural]" --group dev --group slow
     cd "$root"
     exec pytest -m slow "${@:2}"
     ;;
@@ -32,7 +32,7 @@ rebuild)
     sts prepare --wikipedia "$data/wikipedia/schools-2007" -o "$root/stslib/data/lexicon"
     python -m stslib.distil papers "$data"
     if [[ ${3:-} == --default ]]; then
-        install_once neural --editable "$root[neural]" --group dev
+        install_once neural --editable "$root[neural]"
         python -m stslib.distil default "$data"
     fi
     ;;

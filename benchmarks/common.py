@@ -32,7 +32,7 @@ def arguments(description: str | None, **counts: int) -> argparse.Namespace:
 
 
 def natural_pairs(data: Path, variety: str, count: int) -> Iterator[tuple[str, str]]:
-    """Runs of words from random places in Wikipedia. A pair shares from none to most of its words."""
+    """Runs of words from random places in Wikipedia, sharing from none to most of their words."""
     parts = sorted((data / "wikipedia" / "schools-2007").glob("*.parquet"))
     text = " ".join(text for part in parts for text in pq.read_table(part)["text"].to_pylist())
     words, length, draw = text.split(), LENGTHS[variety], random.Random(0)

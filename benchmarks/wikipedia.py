@@ -15,7 +15,8 @@ from stslib.lexicon.lexicon import lexicon_folder
 from stslib.spark._prepare import spread_over
 from stslib.spark._session import session
 from stslib.spark._wikipedia import Wikipedia
-with session("wikipedia") as spark, Wikipedia(spark, sys.argv[1], lexicon_folder()["wordnet"]) as pages:
+morphology = lexicon_folder()["wordnet"]
+with session("wikipedia") as spark, Wikipedia(spark, sys.argv[1], morphology) as pages:
     pages.concept_vectors().entries(0.9, spread_over(spark)), pages.links()
 """
 

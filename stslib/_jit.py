@@ -12,20 +12,35 @@ import numba
 
 from stslib._home import cache_folder
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Result = TypeVar("Result")
+# Inside a kernel NumPy's integers are plain ones, so the arguments' types are left open.
+Function = Callable[..., Result]
 
 # Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "nsz"}
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function[Result]) -> Function[Result]:
     """Compiles on first call, and keeps the machine code in the user's cache."""
+    return _compiled(function)
+
+
+def helper(function: Function[Result]) -> Function[Result]:
+    """For a small kernel that others call in their inner loops. It may not make arrays.
+
+    It is inlined, and does not count references to its arrays, which would cost more than it does.
+    """
+    return _compiled(function, forceinline=True, _nrt=False)
+
+
+def _compiled(function: Function[Result], **options: bool) -> Function[Result]:
     config: Any = numba.config
-    users_setting = config.CACHE_DIR
-    config.CACHE_DIR = _folder(function.__module__)
+    users_setting, config.CACHE_DIR = config.CACHE_DIR, _folder(function.__module__)
     try:
-        options = {"cache": True, "nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
-        compiled: Any = numba.njit(**options)(function)  # type: ignore[call-overload]
+        jit: Any = numba.njit
+        compiled: Function[Result] = jit(
+            cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy", **options
+        )(function)
     finally:
         config.CACHE_DIR = users_setting
     return compiled

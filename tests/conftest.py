@@ -16,6 +16,7 @@ from stslib.cli.main import main
 ROOT = Path(__file__).parent.parent
 EXAMPLE = ROOT / "examples" / "pairs.tsv"
 SHARED = Path(os.environ.get("STSLIB_SHARED", ROOT.parent / "shared"))
+QUICK_JVM = "-XX:TieredStopAtLevel=1"  # the quick compiler alone suits many tiny jobs
 WORDS = (
     "the a of to and not by is was has dog dogs puppy cat cats sofa couch car automobile man men "
     "woman doctor physician buys bought purchased sold rose fell running ran quickly red large big "
@@ -80,7 +81,7 @@ def fresh_environment(**changes):
     inherited = {
         name: value for name, value in os.environ.items() if not name.startswith("PYSPARK_")
     }
-    return inherited | {"STSLIB_PYTHON": sys.executable} | changes
+    return inherited | {"STSLIB_PYTHON": sys.executable, "JAVA_TOOL_OPTIONS": QUICK_JVM} | changes
 
 
 def run_process(*command, cwd=None, **environment):
@@ -113,8 +114,7 @@ def spark(tmp_path_factory):
     from stslib.spark._session import session
 
     warehouse = tmp_path_factory.mktemp("warehouse")
-    # The quick compiler alone suits many tiny jobs.
     options = f"--master local[2] --conf spark.sql.warehouse.dir={warehouse} --conf spark.sql.shuffle.partitions=2"
-    os.environ["PYSPARK_SUBMIT_ARGS"] = f"{options} --driver-java-options -XX:TieredStopAtLevel=1"
+    os.environ["PYSPARK_SUBMIT_ARGS"] = f"{options} --driver-java-options {QUICK_JVM}"
     with session("tests", delta=True) as started:
         yield started

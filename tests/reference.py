@@ -84,6 +84,8 @@ def word_similarity(measure, one, other, pooling="mean"):
 
 @cache
 def path_similarity(one, other):
+    if not (wordnet().lemmas(one) and wordnet().lemmas(other)):
+        return 0.0  # a mistagged form is its own lemma, and so is unknown
     if set(wordnet().synsets(one)) & set(wordnet().synsets(other)):
         return 1.0
     return max((x.path_similarity(y) for x, y in synset_pairs(one, other)), default=0.0)

@@ -129,7 +129,7 @@ def labelled(inputs: list[str], reading: Any, label: str | None, spark: Callable
     for name in (name for name in inputs if name.startswith(CATALOG)):
         from stslib.spark._table import read_table
 
-        frame = read_table(spark(), name)
+        frame: Any = read_table(spark(), name)
         frame = frame.limit(reading.limit) if reading.limit else frame
         parts.append(
             from_frame(

@@ -71,7 +71,13 @@ def two_files(first: Stream, second: Stream, heads: list[bytes]) -> Aligned:
     schema = pa.schema([("sentence1", pa.string()), ("sentence2", pa.string())])
     description = f"line-aligned with {second.source.base_name}"
     return Aligned(
-        _joined(first.source, second.source), description, schema, *schema.names, left, right
+        _joined(first.source, second.source),
+        description,
+        schema,
+        "sentence1",
+        "sentence2",
+        left,
+        right,
     )
 
 
@@ -93,7 +99,8 @@ def semeval(pairs: Stream, head: bytes, options: ReadOptions) -> Aligned | None:
         _joined(pairs.source, gold.source),
         "SemEval layout, with gold",
         schema,
-        *names[:2],
+        names[0],
+        names[1],
         left,
         right,
     )

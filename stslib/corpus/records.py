@@ -122,7 +122,7 @@ def _decode(
         raw[row] = line.decode(_encoding(line, may_be_windows) or "utf-8", "backslashreplace")
         errors[row] = reason
 
-    for row in np.flatnonzero(is_broken):
+    for row in np.flatnonzero(is_broken).tolist():
         set_aside(row, WRONG_WIDTH)
     try:
         texts = [column.cast(pa.string()) for column in columns]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stslib._jit import kernel
+from stslib._jit import helper, kernel
 
 NONE, MINIMAL, SPREADSHEET, CSV = range(4)
 LONGEST_SPAN = 1 << 20  # bytes of a record that runs over several lines
@@ -163,13 +163,13 @@ def _fields(
     return count, at, quoted, needed
 
 
-@kernel
+@helper
 def _only_line_end_follows(data: np.ndarray, at: int) -> bool:
     after = at + 1 + (at + 1 < len(data) and data[at + 1] == _CR)  # CR CR LF is Windows, twice
     return after == len(data) or data[after] == _LF
 
 
-@kernel
+@helper
 def _is_at(data: np.ndarray, at: int, delimiter: np.ndarray) -> bool:
     matches = at + len(delimiter) <= len(data)
     for place in range(1, len(delimiter) if matches else 0):

@@ -32,7 +32,7 @@ _MARKS = {
 }
 _CONTROL = bytes([*range(9), *range(14, 26), *range(28, 32)])
 # Keeps undecodable input as a byte that UTF-8 never has, so that its row is marked.
-codecs.register_error("stslib-mark", lambda error: ("\udcff", error.end))  # type: ignore[attr-defined]
+codecs.register_error("stslib-mark", lambda error: ("\udcff", error.end))
 
 
 def open_file(source: Source) -> Any:

@@ -86,7 +86,7 @@ def described(
 ) -> tuple[pa.Schema, str, str]:
     """The schema, and the sentence columns."""
     schema = pa.schema(zip(distinct_names(schema.names), schema.types, strict=True))
-    sample = {
+    sample: dict[str, list[Any]] = {
         field.name: first.column(n).to_pylist() if first and _is_text(field.type) else []
         for n, field in enumerate(schema)
     }

@@ -30,8 +30,7 @@ log = logging.getLogger(__name__)
 RECIPE = read_recipe("default")
 _FIXED_FAMILIES = ["polarity", "order", "numbers", "lengths"]
 _FOLDS = 3
-_GOLD_WEIGHT = 3.0
-_ESCALATED_SHARE = 0.47
+_ESCALATED_SHARE = 0.42  # at most, of both the dev and the train split
 
 
 @dataclass
@@ -48,7 +47,7 @@ class Workshop:
         sentences = [
             text
             for name, texts in material.sentences.items()
-            if name != "encyclopaedia"
+            if name in material.gold.names
             for text in texts
         ]
         dictionary = set(decoded(restored(self.base["wordnet"], "words")))
@@ -88,7 +87,7 @@ class Workshop:
 
 
 def rebuild_default(data: Path) -> None:
-    """Each fold's table gives features for the pairs that it has not seen. Their mean is shipped."""
+    """Each fold's table gives features for the pairs it has not seen. Their mean is shipped."""
     material = Material(data)
     workshop, gold = Workshop(material), material.gold
     pairs = concatenated([gold, material.manufactured, material.contrasts])
@@ -99,9 +98,7 @@ def rebuild_default(data: Path) -> None:
     )
     features = unseen.take(np.argsort(np.argsort(folds, kind="stable")))
     is_gold = np.arange(len(pairs.a)) < len(gold.a)
-    regressor = fit_regressor(
-        features, pairs.labels, RECIPE.regressor, np.where(is_gold, _GOLD_WEIGHT, 1)
-    )
+    regressor = fit_regressor(features, pairs.labels, RECIPE.regressor)
     predictor = Predictor(RECIPE.routing, regressor, Domain.around(features))
 
     table, dev = averaged(tables), material.read("stsb/stsb-en-dev.csv")
@@ -130,15 +127,18 @@ def rebuild_default(data: Path) -> None:
     shipped, lexicon = lexicon_folder(), Lexicon(workshop.base | {"learned": table})
     about = {"built_from": shipped.manifest["built_from"]}
     _store.write(shipped.location, "lexicon", about, {**shipped, "learned": table})
-    cascade = _fit_cascade(dev, scores, predictor.half_widths(on_dev, scores))
+    widths = [predictor.half_widths(x, predictor.predict(x)) for x in (on_dev, on_gold)]
+    widest_kept = max(float(np.quantile(each, 1 - _ESCALATED_SHARE)) for each in widths)
+    cascade = _fit_cascade(dev, scores, widths[0], widest_kept)
     for name, second_look in (("default", None), ("accurate", cascade)):
         Model(RECIPE, lexicon, predictor, training, second_look)._save(
             SHIPPED / "models" / name, with_lexicon=False
         )
 
 
-def _fit_cascade(dev: Labelled, scores: np.ndarray, half_widths: np.ndarray) -> Cascade:
-    widest_kept = float(np.quantile(half_widths, 1 - _ESCALATED_SHARE))
+def _fit_cascade(
+    dev: Labelled, scores: np.ndarray, half_widths: np.ndarray, widest_kept: float
+) -> Cascade:
     unsure = half_widths > widest_kept
     pairs, own = dev.take(unsure), scores[unsure]
     gaps = teachers.label([(min(pair), max(pair)) for pair in pairs.pairs]) - own

@@ -25,6 +25,11 @@ _HELD_OUT = (
 # The STS Benchmark's train split is in order of genre.
 _DOMAINS = {"captions": range(2000), "forum": range(2000, 2450), "news": range(2450, 5749)}
 _SENTENCE = re.compile(r"(?<=[.!?] )[A-Z][^.!?\n()]{20,110}[a-z][.!?](?= [A-Z]|\n)")
+# Short, plain clauses, as in subtitles and questions. The training pairs have almost none.
+_TALK = re.compile(
+    r"(?:\b(?:[Yy]ou|[Ww]e|It|[Tt]here|This|That|What|How|Why)|(?<![a-z] )\bI)(?:'[a-z]+)?"
+    r" (?:[a-z']+ ){1,8}[a-z]+(?=[.,;!?])"
+)
 _ENCYCLOPAEDIA_SENTENCES = 40_000
 _LABELLED = 40_000  # accuracy on the dev split levels off from about 20,000
 _CONTRASTS = 400
@@ -78,6 +83,14 @@ class Material:
         short = sorted({found for text in texts for found in _SENTENCE.findall(text)})
         random.Random(0).shuffle(short)
         found["encyclopaedia"] = list(filter(self._is_free, short))[:_ENCYCLOPAEDIA_SENTENCES]
+        spoken = (
+            clause
+            for text in [*found["forum"], *found["news"], *self.articles]
+            for clause in _TALK.findall(text)
+        )
+        found["talk"] = sorted(
+            filter(self._is_free, {f"{clause[0].upper()}{clause[1:]}." for clause in spoken})
+        )
         return found
 
     @cached_property
@@ -85,7 +98,8 @@ class Material:
         """Model-labelled pairs, with their domain as the data set."""
         made = [(pair, name) for name, pairs in self._unlabelled().items() for pair in pairs]
         random.Random(0).shuffle(made)
-        pairs, domains = zip(*made[:_LABELLED], strict=True)
+        made = made[:_LABELLED] + [(pair, "talk") for pair in self._talk_pairs()]
+        pairs, domains = zip(*made, strict=True)
         return _labelled(pairs, teachers.label(pairs), domains)
 
     @cached_property
@@ -94,6 +108,15 @@ class Material:
         made = manufacture.contrasts(self.sentences["encyclopaedia"], _CONTRASTS)
         free = [pair for pair in made if self._is_free(*pair)]
         return _labelled(free, [made[pair] for pair in free], ["encyclopaedia"] * len(free))
+
+    def _talk_pairs(self) -> list[Pair]:
+        texts = self.sentences["talk"]
+        vectors = teachers.embed(teachers.SENTENCE_TEACHER, texts)
+        close = manufacture.neighbours(texts, vectors, 6_000, farthest=20, seed=0)
+        edited = manufacture.perturbed([(text, text) for text in texts], 2_000, seed=1)
+        return list(
+            {pair_key(*pair): pair for pair in close + edited if self._is_free(*pair)}.values()
+        )
 
     def _unlabelled(self) -> dict[str, list[Pair]]:
         """By domain. No pair mixes domains, so that one can be left out."""

@@ -51,7 +51,12 @@ def evaluate_pairs(model: Model, pairs: Labelled, other: Model | None = None) ->
             }
         if others is not None:
             datasets[name]["against"] = paired_test(own, others[rows], gold)
-    result = {"model": model.name, "hash": model.hash, "datasets": datasets, **totals(sets)}
+    result: dict[str, Any] = {
+        "model": model.name,
+        "hash": model.hash,
+        "datasets": datasets,
+        **totals(sets),
+    }
     if other and others is not None:
         result["against"] = {
             "model": other.name,

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stslib._jit import kernel
+from stslib._jit import helper, kernel
+from stslib.features._dots import block_of_dots
 from stslib.features.batch import Batch, Family, low_and_high, sides
 from stslib.features.counting import tally
 from stslib.features.semantic_vectors import joint_cosine
@@ -59,52 +60,54 @@ def _align(
     pairs = (len(offsets) - 1) // 2
     best, partners = np.full(len(numbers), -2, np.float32), np.empty(len(numbers), np.int32)
     sums, dots = np.zeros(pairs), np.empty((2, longest + 4), np.int32)
-    left, right = (
-        np.zeros((longest + 2, DIMENSIONS), np.int16),
-        np.zeros((longest + 4, DIMENSIONS), np.int16),
-    )
+    rows, word_scales = numbers.astype(np.int64), scales[numbers]
     for pair in range(pairs):
-        a, b = offsets[pair], offsets[pair + pairs]
-        rows, columns = offsets[pair + 1] - a, offsets[pair + pairs + 1] - b
-        _widen(vectors, numbers, a, rows, left)
-        _widen(vectors, numbers, b, columns, right)
-        for i in range(rows):
-            if i % 2 == 0:
-                _dot_products(left, i, right, columns, dots)
-            for j in range(columns):
-                cosine = np.float32(dots[i % 2, j]) * (
-                    scales[numbers[a + i]] * scales[numbers[b + j]]
+        a, a_end, b, b_end = (
+            offsets[pair],
+            offsets[pair + 1],
+            offsets[pair + pairs],
+            offsets[pair + pairs + 1],
+        )
+        for i in range(a, a_end):
+            if (i - a) % 2 == 0:
+                _two_rows_of_dots(
+                    vectors, (rows[i], rows[min(i + 1, a_end - 1)]), rows, b, b_end, dots
                 )
-                sums[pair] += cosine if cosine >= MATRIX_THRESHOLD else 0
-                partners[a + i] = b + j if cosine > best[a + i] else partners[a + i]
-                partners[b + j] = a + i if cosine > best[b + j] else partners[b + j]
-                best[a + i], best[b + j] = max(best[a + i], cosine), max(best[b + j], cosine)
+            highest, partner, total = np.float32(-2), b, np.float32(0)
+            for j in range(np.uint64(b), np.uint64(b_end)):
+                cosine = np.float32(dots[(i - a) % 2, j - np.uint64(b)]) * (
+                    word_scales[i] * word_scales[j]
+                )
+                total += cosine if cosine >= np.float32(MATRIX_THRESHOLD) else np.float32(0)
+                partner, highest = (
+                    np.int64(j) if cosine > highest else partner,
+                    max(highest, cosine),
+                )
+                partners[j], best[j] = i if cosine > best[j] else partners[j], max(best[j], cosine)
+            best[i], partners[i], sums[pair] = highest, partner, sums[pair] + total
     return np.minimum(np.maximum(best, np.float32(0)), np.float32(1)), partners, sums
 
 
-@kernel
-def _widen(
-    vectors: np.ndarray, numbers: np.ndarray, start: int, count: int, into: np.ndarray
+@helper
+def _two_rows_of_dots(
+    vectors: np.ndarray,
+    own: tuple[int, int],
+    rows: np.ndarray,
+    start: int,
+    end: int,
+    dots: np.ndarray,
 ) -> None:
-    for i in range(count):
-        row = numbers[start + i]
-        for d in range(DIMENSIONS):
-            into[i, d] = vectors[row, d]
-
-
-@kernel
-def _dot_products(
-    left: np.ndarray, i: int, right: np.ndarray, columns: int, dots: np.ndarray
-) -> None:
-    """Rows i and i + 1 against two columns at a time, so that each loaded value is used twice."""
-    for j in range(0, columns, 2):
-        p = q = r = s = np.int32(0)
-        for d in range(DIMENSIONS):
-            p = np.int32(p + left[i, d] * right[j, d])
-            q = np.int32(q + left[i, d] * right[j + 1, d])
-            r = np.int32(r + left[i + 1, d] * right[j, d])
-            s = np.int32(s + left[i + 1, d] * right[j + 1, d])
-        dots[0, j], dots[0, j + 1], dots[1, j], dots[1, j + 1] = p, q, r, s
+    """Four columns at a time, so that each loaded value is used more than once."""
+    for j in range(start, end, 4):
+        opposite = (
+            rows[j],
+            rows[min(j + 1, end - 1)],
+            rows[min(j + 2, end - 1)],
+            rows[min(j + 3, end - 1)],
+        )
+        block = block_of_dots(vectors, own, opposite)
+        for k in range(4):
+            dots[0, j - start + k], dots[1, j - start + k] = block[k], block[4 + k]
 
 
 @kernel

@@ -21,9 +21,9 @@ _REVERSIBLE = encoded(["by", "of", "and", "or", "with", "'s"])
 def _sameness(batch: Batch) -> np.ndarray:
     """A contrast matters as far as the rest of the pair agrees."""
     seen = batch.view(meaning)
-    return sides(seen.words.count(seen.is_shared)).sum(axis=0) / sides(seen.words.lengths).sum(
-        axis=0
-    )
+    return sides(seen.words.count_marked(seen.is_shared)).sum(axis=0) / sides(
+        seen.words.lengths
+    ).sum(axis=0)
 
 
 def _polarity(batch: Batch) -> np.ndarray:
@@ -49,7 +49,7 @@ def _order(batch: Batch) -> np.ndarray:
     reverses = index_of(keys_of(_REVERSIBLE)).find(seen.table.keys) >= 0
     reverses = reverses.take(seen.words.values)
     disorder, swapped = _disorder(seen.words.offsets, partners, is_mutual, seen.weights, reverses)
-    rephrased = sides(seen.words.count(reverses & ~seen.is_shared)).any(axis=0)
+    rephrased = sides(seen.words.count_marked(reverses & ~seen.is_shared)).any(axis=0)
     return np.column_stack(
         [
             dice(ngrams(seen.running, 2)),

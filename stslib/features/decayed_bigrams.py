@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stslib._jit import kernel
+from stslib._jit import helper, kernel
 from stslib.features.batch import LEMMA_PARTS, Family
 from stslib.text.arrays import Ragged
 
@@ -48,7 +48,7 @@ def _cosines(sentences: Ragged, grows: np.ndarray, powers: np.ndarray) -> np.nda
     return cosines
 
 
-@kernel
+@helper
 def _add_row(
     first: int,
     words: np.ndarray,
@@ -67,7 +67,13 @@ def _add_row(
                         sums[side, d] += weight * (2 * held + weight)
                         sums[2, d] += weight * row[words[side, j], 1 - side, d]
                         row[words[side, j], side, d] = held + weight
-    row[: lengths[0] + lengths[1]] = 0
+    for side in range(2):
+        for i in range(lengths[side]):
+            if words[side, i] == first:
+                for j in range(i + 1, lengths[side]):
+                    for d in range(row.shape[2]):
+                        row[words[side, j], side, d] = 0
+                break
 
 
 DECAYED_BIGRAMS = Family(

@@ -79,7 +79,7 @@ def columns(families: Sequence[str]) -> list[tuple[str, str]]:
 
 
 def compute(batch: Batch, families: Sequence[str]) -> Matrix:
-    dense, sparse = [np.empty((batch.size, 0))], []
+    dense, sparse = [np.empty((batch.size, 0))], list[Any]()
     for family in (FAMILIES[name] for name in families):
         (sparse if family.sparse else dense).append(family.compute(batch))
     joined = np.ascontiguousarray(np.column_stack(dense), np.float32)

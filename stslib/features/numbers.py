@@ -56,16 +56,19 @@ def _read(sentences: Ragged, values: np.ndarray) -> Ragged:
     offsets, words = sentences
     bounds, numbers, count = np.zeros_like(offsets), np.empty(len(words)), 0
     for sentence in range(len(offsets) - 1):
-        last = np.nan
+        last = 0.0
         for place in range(offsets[sentence], offsets[sentence + 1]):
             value = values[words[place]]
+            if np.isnan(value):
+                last = 0.0
+                continue
             if value < 0 and last > 0:
                 numbers[count - 1] = min(numbers[count - 1] * -value, 1e30)
-            elif 20 <= last <= 90 and last % 10 == 0 and 1 <= value <= 9:
+            elif last in (20, 30, 40, 50, 60, 70, 80, 90) and 1 <= value <= 9:
                 numbers[count - 1] += value
-            elif not np.isnan(value):
+            else:
                 numbers[count], count = abs(value), count + 1
-            last = numbers[count - 1] if not np.isnan(value) else np.nan
+            last = numbers[count - 1]
         bounds[sentence + 1] = count
     return Ragged(bounds, numbers[:count])
 

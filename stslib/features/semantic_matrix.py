@@ -15,7 +15,7 @@ def _semantic_matrices(batch: Batch) -> np.ndarray:
     """v1' W v2 / (|v1| |v2|) for binary v. W's diagonal of ones counts the shared words."""
     (sentences, keys), counted = batch.lemmas, batch.view(lemma_tally)
     words = sentences.keep(counted.is_first)
-    shared = sentences.count(counted.is_first & counted.is_shared)[: batch.size]
+    shared = sentences.count_marked(counted.is_first & counted.is_shared)[: batch.size]
     norms = np.sqrt(sides(words.lengths).prod(axis=0))
     columns = []
     for name in TABLES:

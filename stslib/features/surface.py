@@ -19,7 +19,7 @@ def lower_words(batch: Batch) -> Ragged:
 def negation_differs(batch: Batch) -> np.ndarray:
     """Only one side is negated."""
     negates = index_of(keys_of(_NEGATIONS)).find(batch.lower_keys) >= 0
-    return np.not_equal(*sides(batch.words.count(negates.take(batch.words.values)) > 0))
+    return np.not_equal(*sides(batch.words.count_marked(negates.take(batch.words.values)) > 0))
 
 
 @kernel

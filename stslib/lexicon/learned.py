@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
-from stslib._jit import kernel
+from stslib._jit import helper, kernel
 from stslib._store import Arrays
 from stslib.text.arrays import (
     Index,
@@ -116,7 +116,7 @@ class LearnedTable:
         return Embedded(keys, vectors, scales, self.traits.take(rows, axis=0))
 
 
-@kernel
+@helper
 def _key_without(
     text: np.ndarray, start: int, end: int, gap: int, scratch: np.ndarray
 ) -> np.uint64:

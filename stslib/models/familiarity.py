@@ -55,7 +55,7 @@ def _is_foreign(batch: Batch) -> np.ndarray:
     # Short words of most languages are also some English abbreviation.
     is_short = (forms.lengths <= 3) & (morphology.stop_words.find(keys) < 0)
     english, other = (
-        batch.words.count(mask[batch.words.values])
+        batch.words.count_marked(mask[batch.words.values])
         for mask in (is_known & ~is_short, ~is_known & ~is_neutral)
     )
     return np.asarray(

@@ -24,44 +24,33 @@ _GATER_C = 100.0
 _CHUNK = 10_000
 
 
-def fit_regressor(
-    features: Matrix, targets: np.ndarray, fitting: Fitting, weights: np.ndarray | None = None
-) -> Regressor:
+def fit_regressor(features: Matrix, targets: np.ndarray, fitting: Fitting) -> Regressor:
     if fitting.kind == "blend":
         return _fit_blend(features.dense, targets)
-    weights = np.ones(len(targets)) if weights is None else weights
-    regressor = fit_linear(features, targets, fitting, weights)
+    regressor = _fit_linear(features, targets, fitting)
     residuals = targets - regressor.predict(features)
     columns, points = _occurring(regressor.scaled(features))
     if fitting.centres or len(targets) > LARGEST_EXACT:
-        centres, dual = _least_squares_svr(points, residuals, fitting, weights)
+        centres, dual = _least_squares_svr(points, residuals, fitting)
         return regressor.with_kernel(columns, centres, dual, fitting.gamma)
-    svr = SVR(gamma=fitting.gamma, C=fitting.c, epsilon=fitting.epsilon).fit(
-        points, residuals, weights
-    )
+    svr = SVR(gamma=fitting.gamma, C=fitting.c, epsilon=fitting.epsilon).fit(points, residuals)
     regressor = replace(regressor, intercept=np.array(regressor.intercept + svr.intercept_[0]))
     return regressor.with_kernel(
         columns, _dense(points[svr.support_]), _dense(svr.dual_coef_).ravel(), fitting.gamma
     )
 
 
-def fit_linear(
-    features: Matrix, targets: np.ndarray, fitting: Fitting, weights: np.ndarray
-) -> Regressor:
+def _fit_linear(features: Matrix, targets: np.ndarray, fitting: Fitting) -> Regressor:
     """The scaling, and the part that still works far from the training data."""
     dense = features.dense.shape[1]
-    regressor = Regressor.of_weights(
-        np.zeros(_width(features)), np.average(targets, weights=weights), dense
-    )
+    regressor = Regressor.of_weights(np.zeros(_width(features)), targets.mean(), dense)
     if fitting.scale:
         # The floor keeps a rare or constant feature from swamping the distance.
         spread = np.maximum(features.dense.std(axis=0), 0.1)
         regressor = replace(regressor, shift=features.dense.mean(axis=0), scale=spread)
     if not (fitting.linear and dense):
         return regressor
-    ridge = Ridge(fitting.ridge).fit(
-        regressor.scaled(features).dense.astype(float), targets, weights
-    )
+    ridge = Ridge(fitting.ridge).fit(regressor.scaled(features).dense.astype(float), targets)
     regressor.linear[:dense] = ridge.coef_
     return replace(regressor, intercept=np.array(ridge.intercept_))
 
@@ -86,7 +75,7 @@ def fit_gater(features: Matrix, classes: np.ndarray) -> list[Regressor]:
 
 
 def _least_squares_svr(
-    points: Any, targets: np.ndarray, fitting: Fitting, weights: np.ndarray
+    points: Any, targets: np.ndarray, fitting: Fitting
 ) -> tuple[np.ndarray, np.ndarray]:
     """Squared loss over a reduced set of centres. Time is linear in the pairs."""
     sample = np.random.default_rng(0).permutation(len(targets))[:_CHUNK]
@@ -100,9 +89,8 @@ def _least_squares_svr(
     for start in range(0, len(targets), _CHUNK):
         some = slice(start, start + _CHUNK)
         kernels = rbf_kernel(points[some], centres, gamma=fitting.gamma)
-        weighted = kernels.T * weights[some]
-        normal += weighted @ kernels
-        moments += weighted @ targets[some]
+        normal += kernels.T @ kernels
+        moments += kernels.T @ targets[some]
     return centres, scipy.linalg.solve(normal, moments, assume_a="sym")
 
 

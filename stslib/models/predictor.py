@@ -23,7 +23,11 @@ class Domain:
     @classmethod
     def around(cls, features: Matrix) -> "Domain":
         dense = features.dense.astype(float)
-        sparse = [] if features.sparse is None else np.asarray(features.sparse.mean(axis=0)).ravel()
+        sparse = (
+            np.zeros(0)
+            if features.sparse is None
+            else np.asarray(features.sparse.mean(axis=0)).ravel()
+        )
         centred = dense - dense.mean(axis=0)
         variances, axes = np.linalg.eigh(centred.T @ centred / len(dense))
         whitening = axes / np.sqrt(variances + 1e-3)

@@ -13,7 +13,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark import StorageLevel
 from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql.pandas.types import to_arrow_schema
 
 from stslib import _files
 from stslib._errors import StsError
@@ -125,7 +124,10 @@ def commit_with_deltalake(frame: DataFrame, commit: Commit) -> None:
 
 
 def stored_schema(frame: DataFrame) -> pa.Schema:
-    return storable_schema(to_arrow_schema(frame.schema))
+    """Through Delta's schema, since pyspark's own converter differs between its versions."""
+    from deltalake import Schema
+
+    return storable_schema(pa.schema(Schema.from_json(frame.schema.json()).to_arrow()))
 
 
 def write_parquet(frame: DataFrame, folder: str) -> tuple[list[Any], Counter[str]]:

@@ -26,7 +26,7 @@ _RESOLVING_SECONDS = 180
 
 
 def spark_home() -> Path:
-    return Path(_find_spark_home())  # type: ignore[no-untyped-call]
+    return Path(_find_spark_home())
 
 
 def add_delta(options: Options) -> None:
@@ -60,7 +60,7 @@ def _resolve(installed: list[str], options: Options) -> list[Path]:
             settings = {"spark.jars.packages": package, "spark.jars.ivy": scratch}
             for name in ("spark.jars.repositories", "spark.jars.ivySettings"):
                 settings |= {name: options.get(name)} if options.get(name) else {}
-            command = [spark_home() / "bin" / "spark-submit", "--master", "local"]
+            command = [str(spark_home() / "bin" / "spark-submit"), "--master", "local"]
             command += [f"--conf={name}={value}" for name, value in settings.items()]
             environment = os.environ | {"PYSPARK_PYTHON": sys.executable}
             try:

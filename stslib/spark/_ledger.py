@@ -93,7 +93,8 @@ class Ledger:
             by_size.setdefault(entry["size"], []).append(name)
         left = []
         for source in sources:
-            if entry := self.files.get(source.name):
+            if source.name in self.files:
+                entry = self.files[source.name]
                 companions = [
                     file_source(name)
                     for name in [entry["companion"]]

@@ -28,7 +28,7 @@ def _param(name: str, doc: str, convert: Any = TypeConverters.toString) -> Any:
     return Param(Params._dummy(), name, doc, convert)
 
 
-class _PairParams(DefaultParamsReadable, DefaultParamsWritable, Params):  # type: ignore[type-arg]
+class _PairParams(Params, DefaultParamsReadable, DefaultParamsWritable):
     aCol = _param("aCol", "the column of first sentences")
     bCol = _param("bCol", "the column of second sentences")
     intervals = _param("intervals", "whether to add sts_low and sts_high", TypeConverters.toBoolean)
@@ -47,7 +47,7 @@ class _PairParams(DefaultParamsReadable, DefaultParamsWritable, Params):  # type
         return self._set(**params)
 
 
-class SimilarityModel(_PairParams, SparkModel):
+class SimilarityModel(SparkModel, _PairParams):
     """Adds sts_score and sts_error. Saving it saves the model too.
 
     SimilarityModel(model="default", aCol="left", bCol="right").transform(df)
@@ -76,7 +76,7 @@ class SimilarityModel(_PairParams, SparkModel):
         return _ModelReader(cls)
 
 
-class SimilarityEstimator(_PairParams, Estimator):  # type: ignore[type-arg]
+class SimilarityEstimator(Estimator, _PairParams):
     """Trains a system on a labelled DataFrame, which is collected to the driver.
 
     SimilarityEstimator(system="default", aCol="left", bCol="right", labelCol="gold").fit(df)
@@ -131,7 +131,7 @@ class _ModelWriter(DefaultParamsWriter):
         )
 
 
-class _ModelReader(DefaultParamsReader):  # type: ignore[type-arg]
+class _ModelReader(DefaultParamsReader):
     def load(self, path: str) -> SimilarityModel:
         stage: SimilarityModel = super().load(path)
         with tempfile.TemporaryDirectory() as folder:

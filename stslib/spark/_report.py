@@ -67,7 +67,7 @@ def _gold(rows: DataFrame, label: str) -> Gold | None:
     count, low, high, covariance, *spreads = rows.select(*moments).collect()[0]
     if count < 2 or min(spreads) < 1e-9:
         return None
-    sample = np.array(rows.orderBy("lot").select("score", "gold").head(_RANKED))
+    sample: np.ndarray = np.array(rows.orderBy("lot").select("score", "gold").head(_RANKED))
     low, high = (0, 5) if low >= 0 and 1 < high <= 5 else (low, high)
     miss = F.abs(F.col("score") - 5 * (F.col("gold") - low) / (high - low))
     worst = _examples(rows.orderBy(miss.desc(), "lot").limit(_WORST))

@@ -73,7 +73,7 @@ def session(job: str, delta: bool = False) -> Iterator[SparkSession]:
 
 @contextlib.contextmanager
 def _jvm_output_set_aside() -> Iterator[None]:
-    """The JVM inherits a scratch file, or with --verbose our standard error, as both its streams."""
+    """The JVM inherits a scratch file, or with --verbose our standard error, as its streams."""
     sys.stdout.flush()
     saved = os.dup(1), os.dup(2)
     with tempfile.TemporaryFile() as scratch:

@@ -6,14 +6,13 @@ from dataclasses import dataclass, replace
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, SparkSession, Window
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import to_arrow_schema
 
 from stslib.corpus.columns import Naming, kept_names
 from stslib.corpus.layout import Layout, ReadOptions
 from stslib.corpus.sources import Source, file_source
 from stslib.corpus.tables import Parquet, described
 from stslib.corpus.types import storable_schema
-from stslib.spark._committers import OUTCOME, write_parquet
+from stslib.spark._committers import OUTCOME, stored_schema, write_parquet
 from stslib.spark._ledger import changed
 from stslib.spark._table import Table, read_table
 from stslib.spark._workers import column
@@ -30,7 +29,7 @@ class _NewRows(Parquet):
 def catalog_layout(spark: SparkSession, source: Source, options: ReadOptions) -> Layout:
     frame = read_table(spark, source.location)
     texts = [field.name for field in frame.schema if field.dataType.typeName() == "string"]
-    schema = to_arrow_schema(frame.schema)
+    schema = stored_schema(frame)
     rows = [row.asDict() for row in frame.select(*map(column, texts)).limit(200).collect()]
     return Layout(
         source,

@@ -85,7 +85,8 @@ def collect_features(
         pd.DataFrame({"row": range(len(a)), "a": a, "b": b}), "row long, a string, b string"
     )
     computed = pairs.repartition(cores(spark)).select("row", udf("a", "b").alias("features"))
-    rows = computed.select("row", "features.*").toPandas().sort_values("row")
+    rows: pd.DataFrame = computed.select("row", "features.*").toPandas()
+    rows = rows.sort_values("row")
     problems, kept = rows["problem"].to_numpy(), rows[rows["problem"] == 0]
     dense, places, values = (
         np.frombuffer(bytearray().join(kept[name]), kind)

@@ -148,7 +148,7 @@ class Wikipedia:
 
         terms = self._articles.select("id", "text").mapInArrow(
             count, "id long, word string, count long"
-        )  # type: ignore[arg-type]
+        )
         return terms.persist(StorageLevel.DISK_ONLY)
 
     @cached_property
@@ -164,7 +164,7 @@ def _read_pages(spark: SparkSession, location: str) -> DataFrame:
     """A page that cannot be parsed becomes a row of nulls."""
     if ".xml" in location.rpartition("/")[2]:
         # Hadoop splits plain and bzip2 files, multistream or not, at this separator.
-        return spark.read.text(location, lineSep="</page>").mapInArrow(_parse_pages, _PAGES)  # type: ignore[arg-type]
+        return spark.read.text(location, lineSep="</page>").mapInArrow(_parse_pages, _PAGES)
     table = spark.read.parquet(location)
     if missing := {"title", "text", "links"} - set(table.columns):
         raise StsError(

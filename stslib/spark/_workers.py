@@ -40,11 +40,9 @@ class Shipped:
         self._key = f"stslib-{hashlib.sha256(repr(identity).encode()).hexdigest()[:16]}"
         sent = _sent.setdefault(spark, {})
         if self._key not in sent:
-            sent[self._key] = (
+            if is_connect(spark):
                 self._add_artifact(spark, value)
-                if is_connect(spark)
-                else spark.sparkContext.broadcast(value)
-            )
+            sent[self._key] = None if is_connect(spark) else spark.sparkContext.broadcast(value)
         self._broadcast = sent[self._key]
 
     def _add_artifact(self, spark: SparkSession, value: Any) -> None:

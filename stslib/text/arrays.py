@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from stslib._jit import kernel
+from stslib._jit import helper, kernel
 from stslib._store import Arrays
 
 
@@ -38,15 +38,15 @@ class Ragged(NamedTuple):
     def keep(self, wanted: np.ndarray) -> "Ragged":
         """Keeps the values that the mask marks."""
         kept = np.flatnonzero(wanted)
-        return Ragged(offsets_of(self.count(wanted)), self.values[kept])
+        return Ragged(offsets_of(self.count_marked(wanted)), self.values[kept])
 
-    def count(self, marked: np.ndarray) -> np.ndarray:
+    def count_marked(self, marked: np.ndarray) -> np.ndarray:
         """How many of each row's values the mask marks."""
         return _count(self.offsets, marked)
 
     def marked_or_all(self, marked: np.ndarray) -> np.ndarray:
         """The mask, but with every value marked in a row that had none."""
-        unmarked = self.count(marked) == 0
+        unmarked = self.count_marked(marked) == 0
         return marked | np.repeat(unmarked, self.lengths) if unmarked.any() else marked
 
     def stored(self, name: str) -> Arrays:
@@ -114,7 +114,7 @@ def _count(offsets: np.ndarray, marked: np.ndarray) -> np.ndarray:
     return counts
 
 
-@kernel
+@helper
 def mix(key: Any, other: Any) -> np.uint64:
     """Folds a number into a key, so that every bit of either affects the result."""
     mixed = (np.uint64(key) + np.uint64(0x9E3779B97F4A7C15)) * np.uint64(0xBF58476D1CE4E5B9)
@@ -122,7 +122,7 @@ def mix(key: Any, other: Any) -> np.uint64:
     return mixed ^ (mixed >> np.uint64(29))
 
 
-@kernel
+@helper
 def key_of(data: np.ndarray, start: int, end: int) -> np.uint64:
     """The 64-bit hash (FNV-1a, then mixed) that stands for a string everywhere."""
     key = np.uint64(0xCBF29CE484222325)
@@ -164,7 +164,7 @@ def _empty_slots(count: int) -> np.ndarray:
     return np.full(1 << (count + count // 2 + 1).bit_length(), -1, np.int32)
 
 
-@kernel
+@helper
 def slot_of(keys: np.ndarray, slots: np.ndarray, key: np.uint64) -> int:
     """The slot that holds the key, or the empty one where it would go."""
     mask = len(slots) - 1

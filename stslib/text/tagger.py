@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from stslib._home import cache_folder
-from stslib._jit import kernel
+from stslib._jit import helper, kernel
 from stslib._store import Arrays, Folder, write
 from stslib.text import nltk_data
 from stslib.text.arrays import (
@@ -29,13 +29,14 @@ TAGS = (
 _HISTORY = [*TAGS, "-START-", "-START2-"]
 _START, _START2 = len(TAGS), len(TAGS) + 1
 _PADDED_WIDTH = 48
-_LAYOUT = "1"  # names the cached arrays; raise it when _compile changes
+_LAYOUT = "2"  # names the cached arrays; raise it when _compile changes
 
 _TEMPLATES = (
     *("i suffix", "i pref1", "i word", "i-1 word", "i-1 suffix", "i-2 word"),
     *("i+1 word", "i+1 suffix", "i+2 word", "i-1 tag+i word"),
 )
 _SUFFIX, _INITIAL, _WORD, _LAST_SUFFIX, _NEXT_SUFFIX, _TAG_AND_WORD = 0, 1, 2, 4, 7, 9
+_FEATURES = len(_TEMPLATES)
 _DISTANCES = (0, 0, 0, -1, -1, -2, 1, 1, 2)
 # What the tagger sees in place of a word. The first four pad the sentence.
 _STAND_INS = encoded(["-START-", "-START2-", "-END-", "-END2-", "!YEAR", "!DIGITS"])
@@ -79,9 +80,11 @@ def _compile() -> Arrays:
     ]
     return {
         "keys": _mix_all(words, templates),
-        # A missing feature is found at -1, the row of zeros.
-        "weights": np.array([*(row(found[0]) for found in lexical), row()], np.int32),
-        "history": np.array(history, np.int32),
+        # A missing feature is found at -1, and so gets the first row, of zeros.
+        "weights": np.array([row(), *(row(found[0]) for found in lexical)], np.int32),
+        "history": np.where(np.arange(_PADDED_WIDTH) < len(TAGS), history, -(10**7)).astype(
+            np.int32
+        ),
         "sure_words": keys_of(encoded(tag_of_word)),
         "sure_tags": np.array([*(columns[tag] for tag in tag_of_word.values()), -1], np.int8),
     }
@@ -130,7 +133,7 @@ def _feature_keys(forms: Ragged, lower: Ragged, stand_ins: Ragged) -> tuple[np.n
     return keys, words
 
 
-@kernel
+@helper
 def _stand_in(text: np.ndarray) -> int:
     digits = 0
     for byte in text:
@@ -140,7 +143,7 @@ def _stand_in(text: np.ndarray) -> int:
     return _DIGITS if 0x30 <= text[0] <= 0x39 else -1
 
 
-@kernel
+@helper
 def _suffix_key(text: np.ndarray) -> np.uint64:
     """Of the last three characters."""
     start, characters = len(text), 0
@@ -164,7 +167,7 @@ def _tag(
     offsets, forms = sentences
     keys, slots = features
     tags = np.empty(len(forms), np.int32)
-    active, scores = np.empty(10, np.int64), np.empty(_PADDED_WIDTH, np.int32)
+    active = np.empty(_FEATURES, np.uint32)
     for sentence in range(len(offsets) - 1):
         start, end = offsets[sentence], offsets[sentence + 1]
         last_tag, second_tag = _START, _START2
@@ -175,18 +178,19 @@ def _tag(
                 for template in range(_TAG_AND_WORD):
                     at = place + _DISTANCES[template]
                     padding = len(sure) + 2 + (at - start if at < start else at - end)
-                    active[template] = rows[forms[at] if start <= at < end else padding, template]
+                    active[template] = (
+                        1 + rows[forms[at] if start <= at < end else padding, template]
+                    )
                 key = mix(words[form], _TAG_AND_WORD + last_tag)
-                active[_TAG_AND_WORD] = slots[slot_of(keys, slots, key)]
+                active[_TAG_AND_WORD] = 1 + slots[slot_of(keys, slots, key)]
+                highest = np.int32(-(2**31))
                 for column in range(_PADDED_WIDTH):
-                    scores[column] = history[last_tag, second_tag, column]
-                for row in active:
-                    for column in range(_PADDED_WIDTH):
-                        scores[column] += weights[row, column]
-                tag = 0
-                for column in range(_START):
-                    if scores[column] >= scores[tag]:  # NLTK gives a tie to the later tag
-                        tag = column
+                    score = history[last_tag, second_tag, column]
+                    for feature in range(_FEATURES):
+                        score = np.int32(score + weights[active[feature], column])
+                    # With the column in the low bits, a tie goes to the later tag, as in NLTK.
+                    highest = max(highest, np.int32(64 * score + column))
+                tag = highest & 63
             tags[place] = tag
             last_tag, second_tag = tag, last_tag
     return tags

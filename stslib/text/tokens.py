@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stslib._jit import kernel
+from stslib._jit import helper, kernel
 from stslib.text.arrays import Ragged, distinct, from_arrow, key_of, slices, to_arrow
 
 _SPACE, _PUNCTUATION, _IDEOGRAPH, _LETTER, _DIGIT = range(5)
@@ -101,7 +101,7 @@ def _split(bounds: np.ndarray, data: np.ndarray, table: np.ndarray) -> tuple[np.
     return offsets, starts[:count], ends[:count], keys[:count], kinds[:count]
 
 
-@kernel
+@helper
 def _character(data: np.ndarray, place: int, table: np.ndarray) -> tuple[int, int]:
     """The kind of the UTF-8 character at this place, and where it ends."""
     lead = np.int64(data[place])
@@ -149,14 +149,14 @@ def _end_of_word(data: np.ndarray, start: int, end: int, limit: int, table: np.n
     return end
 
 
-@kernel
+@helper
 def _ends_word(data: np.ndarray, place: int, limit: int, table: np.ndarray) -> bool:
     if place >= limit:
         return True
     return data[place] & 0xC0 != 0x80 and _character(data, place, table)[0] < _LETTER
 
 
-@kernel
+@helper
 def _clitic(data: np.ndarray, start: int, limit: int, table: np.ndarray) -> int:
     """The length of the s, d, m, re, ve or ll that follows an apostrophe, or 0."""
     letters = 0

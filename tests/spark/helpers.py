@@ -15,5 +15,5 @@ def triples(table):
 
 
 def history(table):
-    entries = reversed(DeltaTable(table).history())
+    entries = list(DeltaTable(table).history())[::-1]
     return [json.loads(entry["userMetadata"]) for entry in entries if "userMetadata" in entry]

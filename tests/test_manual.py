@@ -1,0 +1,120 @@
+"""The README's examples, the notebooks and the wheel, as a new user meets them."""
+
+import os
+import re
+import shutil
+import site
+import sys
+import venv
+from pathlib import Path
+
+import jupytext
+import nbclient
+import pytest
+
+from tests.conftest import EXAMPLE, ROOT, SHARED, run_process
+from tests.spark.helpers import rows_of
+
+README = (ROOT / "README.md").read_text()
+
+
+def examples(language):
+    return re.findall(rf"```{language}\n(.*?)```", README, re.DOTALL)
+
+
+@pytest.fixture(scope="module")
+def checkout(tmp_path_factory):
+    """A folder in which the README's shell examples have run, all but the tests' own command."""
+    folder = tmp_path_factory.mktemp("checkout")
+    for name in ("examples", "spark-submit.sh", "conf"):
+        (folder / name).symlink_to(ROOT / name)
+    (folder / "notebooks").mkdir()
+    lines = [
+        line
+        for block in examples("sh")
+        for line in block.splitlines()
+        if not line.startswith(("./dev.sh", "source"))
+    ]
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    ran = run_process("bash", "-ec", "\n".join(lines), cwd=folder, PATH=path)
+    assert ran.status == 0, ran.err
+    (folder / "printed").write_text(ran.out)
+    return folder
+
+
+def test_the_readmes_output_is_real(checkout):
+    printed = (checkout / "printed").read_text()
+    assert examples("text")
+    for shown in examples("text"):
+        assert shown in printed
+    assert "Apache-Spark" in next(checkout.glob("out/scored/_delta_log/*0.json")).read_text()
+
+
+def test_the_readmes_python(checkout):
+    ran = run_process(sys.executable, "-c", "\n".join(examples("python")), cwd=checkout)
+    assert ran.status == 0, ran.err
+
+
+@pytest.mark.parametrize("name", ["explore", "papers", "adapt"])
+def test_notebooks(checkout, name, request, monkeypatch):
+    if name == "papers":
+        request.getfixturevalue("shared")
+        monkeypatch.setenv("STSLIB_SHARED", str(SHARED))
+    notebook = jupytext.read(ROOT / "notebooks" / f"{name}.py")
+    nbclient.execute(notebook, cwd=checkout / "notebooks", kernel_name="python3")
+    shown = {
+        kind
+        for cell in notebook.cells
+        for output in cell.get("outputs", [])
+        for kind in output.get("data", {})
+    }
+    assert {"text/html", "image/png"} <= shown
+
+
+def test_links_in_the_docs_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+def test_the_wheel_works_outside_the_checkout(tmp_path):
+    """Its environment borrows this one's libraries, but not this one's stslib."""
+    assert (
+        run_process(
+            sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT
+        ).status
+        == 0
+    )
+    venv.create(tmp_path / "venv")
+    python = tmp_path / "venv/bin/python"
+    (next(tmp_path.glob("venv/lib/*/site-packages")) / "borrowed.pth").write_text(
+        "\n".join(site.getsitepackages())
+    )
+    install = [
+        "pip",
+        "install",
+        "--offline",
+        "--no-deps",
+        "--python",
+        python,
+        *tmp_path.glob("*.whl"),
+    ]
+    assert run_process(sys.executable, "-m", "uv", *install).status == 0
+    shutil.copy(EXAMPLE, tmp_path)
+    where = run_process(
+        python, "-c", "import stslib; print(stslib.__file__)", cwd=tmp_path, PYTHONPATH=""
+    )
+    assert where.out.startswith(str(tmp_path))
+    ran = run_process(
+        tmp_path / "venv/bin/sts",
+        "score",
+        "pairs.tsv",
+        "-o",
+        "t",
+        "--committer",
+        "deltalake",
+        cwd=tmp_path,
+        PYTHONPATH="",
+    )
+    assert ran.status == 0, ran.err
+    assert len(rows_of(tmp_path / "t")) == 32
