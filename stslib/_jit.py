@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import logging
 import re
 import sys
 from collections.abc import Callable
@@ -9,8 +10,11 @@ from functools import cache
 from typing import Any, TypeVar
 
 import numba
+from numba.core import event
 
 from stslib._home import cache_folder
+
+log = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
 # Inside a kernel NumPy's integers are plain ones, so the arguments' types are left open.
@@ -18,6 +22,23 @@ Function = Callable[..., Result]
 
 # Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "nsz"}
+
+
+class _CompileNotice(event.Listener):
+    """Explains the wait, once."""
+
+    has_spoken = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.has_spoken and started.data["dispatcher"].__module__.startswith("stslib."):
+            self.has_spoken = True
+            log.info("Compiling kernels. This happens once on each machine.")
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())
 
 
 def kernel(function: Function[Result]) -> Function[Result]:

@@ -1,5 +1,6 @@
 """Runs a command, and turns its failure into a message and an exit status."""
 
+import io
 import logging
 import re
 import sys
@@ -44,6 +45,8 @@ class _ToStandardError(logging.Handler):
 def main(job: str | None = None, arguments: Sequence[str] | None = None) -> None:
     log.handlers, log.propagate = [_ToStandardError()], False
     log.setLevel(logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # the locale may lack a user's letters
     try:
         app(
             [*([job] if job else []), *(sys.argv[1:] if arguments is None else arguments)],

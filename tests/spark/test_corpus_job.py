@@ -85,7 +85,7 @@ def test_a_tables_life(sts, spark, tmp_path, default, committer):
     assert sts(*command, "--overwrite", "--intervals").json["rows"] == 7
     assert triples(table) == changed
     assert "sts_low" in rows_of(table)[0]
-    assert DeltaTable(table, version=version).to_pyarrow_table().num_rows == 3050
+    assert DeltaTable(table, version=version).to_pyarrow_dataset().count_rows() == 3050
 
 
 @both_ways
