@@ -98,7 +98,6 @@ if __name__ == "__main__":
             [
                 name,
                 *cells,
-                f"{len(words):,}",
                 None if entries is None else f"{len(entries):,}",
                 f"{size / 1e3:,.0f}",
             ]
@@ -110,7 +109,6 @@ if __name__ == "__main__":
             "Spearman",
             "SimLex coverage",
             "Spearman",
-            "words",
             "entries",
             "kB",
         ],

@@ -1,8 +1,6 @@
 # Sourced by spark-submit.sh and dev.sh: makes .venv, and installs into it with uv.
 root="$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)"
 venv="$root/.venv"
-# The newest Spark that stslib/spark/_delta_jars.py has a Delta release for.
-spark="pyspark<4.4"
 
 make_venv() {
     local python
@@ -23,7 +21,7 @@ install_once() {
     if ! cmp -s "$root/pyproject.toml" "$stamp"; then
         echo "Setting up $venv (once)" >&2
         [[ -x $venv/bin/uv ]] || make_venv >&2
-        (cd "$root" && "$venv/bin/uv" pip install --quiet --python "$venv/bin/python" "$spark" "$@") >&2
+        (cd "$root" && "$venv/bin/uv" pip install --quiet --python "$venv/bin/python" "$@") >&2
         cp "$root/pyproject.toml" "$stamp"
     fi
 }

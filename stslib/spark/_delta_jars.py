@@ -21,7 +21,6 @@ _PACKAGES = {
     "4.0": "delta-spark_4.0_{scala}:4.4.1",
     "4.1": "delta-spark_4.1_{scala}:4.4.1",
     "4.2": "delta-spark_4.2_{scala}:4.4.1",
-    "4.3": "delta-spark_4.3_{scala}:4.5.0",
 }
 _RESOLVING_SECONDS = 180
 
