@@ -10,7 +10,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 import numba
-from numba.core import event
+from numba.core import caching, event
 
 from stslib._home import cache_folder
 
@@ -41,9 +41,33 @@ class _CompileNotice(event.Listener):
 event.register("numba:compile", _CompileNotice())
 
 
+class _ByContent(caching.UserProvidedCacheLocator):
+    """Numba would go by a file's path and time, which differ in every copy of the package."""
+
+    def __init__(self, function: Any, file: str) -> None:
+        super().__init__(function, file)
+        self._folder = _folder(function.__module__)
+
+    @classmethod
+    def from_function(cls, function: Any, file: str) -> "_ByContent":
+        return cls(function, file)
+
+    def get_cache_path(self) -> str:
+        return self._folder
+
+    def get_source_stamp(self) -> int:
+        return 0
+
+
 def kernel(function: Function[Result]) -> Function[Result]:
     """Compiles on first call, and keeps the machine code in the user's cache."""
-    return _compiled(function)
+    config: Any = numba.config
+    users_setting = config.CACHE_LOCATOR_CLASSES
+    config.CACHE_LOCATOR_CLASSES = f"{__name__}.{_ByContent.__name__}"
+    try:
+        return _compiled(function, cache=True)
+    finally:
+        config.CACHE_LOCATOR_CLASSES = users_setting
 
 
 def helper(function: Function[Result]) -> Function[Result]:
@@ -55,16 +79,8 @@ def helper(function: Function[Result]) -> Function[Result]:
 
 
 def _compiled(function: Function[Result], **options: bool) -> Function[Result]:
-    config: Any = numba.config
-    users_setting, config.CACHE_DIR = config.CACHE_DIR, _folder(function.__module__)
-    try:
-        jit: Any = numba.njit
-        compiled: Function[Result] = jit(
-            cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy", **options
-        )(function)
-    finally:
-        config.CACHE_DIR = users_setting
-    return compiled
+    jit: Any = numba.njit
+    return jit(nogil=True, fastmath=_FAST_MATH, error_model="numpy", **options)(function)
 
 
 @cache

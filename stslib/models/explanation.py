@@ -76,8 +76,9 @@ def marked_up(a: str, b: str, words: AlignedWords) -> tuple[str, str]:
 
     def mark(text: str, side: int, unaligned: list[str]) -> str:
         notes = dict.fromkeys(unaligned, ("#d9730d44", "not aligned"))
+        same = {pair[side] for pair in words.aligned if pair[0].lower() == pair[1].lower()}
         for pair in words.aligned:
-            if pair[0].lower() != pair[1].lower():
+            if pair[side] not in same:
                 notes[str(pair[side])] = ("#2a78b544", f"{pair[1 - side]} ({pair[2]:.2f})")
         marked = "|".join(map(re.escape, sorted(notes, key=len, reverse=True))) or "(?!)"
         pieces = re.split(rf"((?<!\w)(?:{marked})(?!\w))", text)

@@ -119,19 +119,17 @@ def test_a_missing_or_old_java_gets_one_line(tmp_path, banner, found):
     )
 
 
-def test_kernels_compile_once_and_nothing_is_written_to_the_package(tmp_path):
-    shutil.copytree(
-        PACKAGE, tmp_path / "stslib", ignore=shutil.ignore_patterns("__pycache__", "data")
-    )
-    before = set(tmp_path.rglob("*"))
+def test_kernels_compile_once_for_all_copies_and_write_nothing_to_them(tmp_path):
     script = "from stslib.text.arrays import *; keys_of(encoded('a')); print(len(keys_of.stats.cache_hits))"
-    (tmp_path.parent / "blocked").touch()  # no cache folder can be made under a file
-    environment = {
-        "STSLIB_CACHE": str(tmp_path.parent / "blocked/cache"),
-        "TMPDIR": str(tmp_path.parent),
-    }
-    assert [
-        run_process(sys.executable, "-B", "-c", script, cwd=tmp_path, **environment).out
-        for _ in "12"
-    ] == ["0\n", "1\n"]
-    assert set(tmp_path.rglob("*")) == before
+    (tmp_path / "blocked").touch()  # no cache folder can be made under a file
+    environment = {"STSLIB_CACHE": str(tmp_path / "blocked/cache"), "TMPDIR": str(tmp_path)}
+    for hits, copy in enumerate((tmp_path / "one", tmp_path / "two")):
+        shutil.copytree(
+            PACKAGE, copy / "stslib", ignore=shutil.ignore_patterns("__pycache__", "data")
+        )
+        before = set(copy.rglob("*"))
+        assert (
+            run_process(sys.executable, "-B", "-c", script, cwd=copy, **environment).out
+            == f"{hits}\n"
+        )
+        assert set(copy.rglob("*")) == before
