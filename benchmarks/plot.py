@@ -11,9 +11,10 @@ from stslib.models.model import SHIPPED_MODELS
 
 # Where a label goes, in points from its dot, if not to the upper right.
 OFFSETS = {
-    "MiniLM int8": (-58, -4),
+    "MiniLM int8": (-64, -4),
+    "TF-IDF": (-38, 2),
     "accurate": (-48, -3),
-    "cross-encoder": (-30, 8),
+    "cross-encoder": (-48, 8),
     "sri2": (6, -9),
 }
 
