@@ -45,7 +45,7 @@ def test_the_papers_systems(shared, sts):
 def test_default(sets, default):
     found = {name: evaluate_pairs(default, sets[name])["all"] for name in ("STSb", *UNSEEN_DOMAINS)}
     assert found == pytest.approx(
-        {"STSb": 0.8353, "OnWN": 0.7599, "SMTeuroparl": 0.4909, "SMTnews": 0.6158}, abs=0.001
+        {"STSb": 0.8333, "OnWN": 0.7599, "SMTeuroparl": 0.4976, "SMTnews": 0.6158}, abs=0.001
     )
 
 

@@ -51,7 +51,7 @@ class Table:
         self.values = arrays["values"]
 
     def among(self, keys: np.ndarray) -> tuple[Ragged, np.ndarray]:
-        """The neighbours and values among these distinct words alone, numbered by place."""
+        """The neighbours and values among these words alone, each numbered by its first place."""
         return _among(self.index.find(keys), self.neighbours, self.values)
 
     def as_dict(self) -> dict[tuple[str, str], float]:
@@ -67,7 +67,7 @@ def _among(rows: np.ndarray, neighbours: Ragged, values: np.ndarray) -> tuple[Ra
     places, most = np.full(len(offsets), -1, np.int32), 1
     for place, row in enumerate(rows):
         if row >= 0:
-            places[row] = place
+            places[row] = place if places[row] < 0 else places[row]
             most += offsets[row + 1] - offsets[row]
     bounds, count = np.zeros(len(rows) + 1, np.int64), 0
     kept, kept_values = np.empty(most, np.int32), np.empty(most, np.float32)

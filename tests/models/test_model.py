@@ -54,6 +54,11 @@ def test_a_score_depends_on_its_pair_alone(model):
     )
 
 
+def test_another_pairs_capitals_do_not_hide_an_antonym(default):
+    a, b = ["It is hot.", "HOT"], ["It is cold.", "COLD"]
+    assert default.features(a, b)["antonym"][0] == default.features(a[:1], b[:1])["antonym"][0] > 0
+
+
 def test_odd_and_long_texts_get_a_score(model):
     longest = " ".join(np.random.default_rng(0).choice(WORDS[:-4], MAX_WORDS))
     a = ["Zxqv", "?!", "🙂", "今天下雨", "the of", "horse", "<b>=SUM(1)", longest, "x" * 50_000]
