@@ -65,7 +65,8 @@ def model2vec() -> Score:
 
         distill(MINILM, pca_dims=256, device="cpu").save_pretrained(folder)
     model = StaticModel.from_pretrained(str(folder), normalize=True, quantize_to="float32")
-    return cosines(partial(model.encode, use_multiprocessing=False))
+    # It pads nothing, so sorting would only slow it down.
+    return lambda a, b: np.einsum("ij,ij->i", model.encode(a), model.encode(b))
 
 
 def tfidf() -> Score:

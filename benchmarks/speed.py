@@ -31,12 +31,8 @@ def serve(name: str, line: Connection) -> None:
         started = time.perf_counter()
         score(*pairs)
         seconds = time.perf_counter() - started
-        line.send(
-            (
-                1e6 * seconds / len(pairs[0]),
-                resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3,
-            )
-        )
+        megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
+        line.send((1e6 * seconds / len(pairs[0]), megabytes))
 
 
 def time_scorers(names: list[str], files: dict[str, Path], rounds: int) -> dict[str, dict]:
@@ -75,10 +71,8 @@ def start_up(rounds: int) -> dict[str, float]:
         subprocess.run([sys.executable, *words], check=True, capture_output=True)
         return time.perf_counter() - started
 
-    return {
-        name: statistics.median(seconds(words) for _ in range(rounds))
-        for name, words in commands.items()
-    }
+    turns = [{name: seconds(words) for name, words in commands.items()} for _ in range(rounds + 1)]
+    return {name: statistics.median(turn[name] for turn in turns[1:]) for name in commands}
 
 
 if __name__ == "__main__":
@@ -106,6 +100,5 @@ if __name__ == "__main__":
         rows,
     )
     if not given.only:
-        markdown(
-            ["", "seconds"], [[name, f"{seconds:.2f}"] for name, seconds in start_up(3).items()]
-        )
+        seconds = start_up(given.rounds)
+        markdown(["", "seconds"], [[name, f"{seconds[name]:.2f}"] for name in seconds])

@@ -7,9 +7,10 @@ from typing import Any
 
 import stslib
 from benchmarks.common import LENGTHS, arguments, markdown, pairs_file
-from stslib.features import alignment
+from stslib.features.alignment import alignment
 from stslib.features.batch import Batch
 from stslib.features.families import FAMILIES, compute
+from stslib.features.meaning import meaning
 from stslib.text.pairs import batches, tokenise_pairs
 
 
@@ -24,14 +25,14 @@ def stages(model: stslib.Model, a: list[str], b: list[str]) -> Counter[str]:
 
     families, lexicon = model._recipe.features, model._extractor.lexicon
     for some in timed("to Arrow", list, batches(a, b)):
-        batch = Batch(timed("tokens", tokenise_pairs, *some)[0], lexicon)
+        batch = Batch(timed("tokens", tokenise_pairs, *some, lexicon.tokeniser)[0], lexicon)
         if "learned" in lexicon.parts:
-            timed("word look-up", batch.view, alignment.meaning)
-            timed("word-by-word cosines", batch.view, alignment.alignment)
+            timed("word look-up", batch.view, meaning)
+            timed("word-by-word cosines", batch.view, alignment)
         else:
             timed("tags and lemmas", getattr, batch, "lemmas")
         for family in families:
-            timed(family, FAMILIES[family].compute, batch)
+            timed(f"`{family}`", FAMILIES[family].compute, batch)
         timed("regressor", model._predictor.predict, compute(batch, families))
     return spent
 
@@ -39,9 +40,10 @@ def stages(model: stslib.Model, a: list[str], b: list[str]) -> Counter[str]:
 if __name__ == "__main__":
     given = arguments(__doc__, pairs=200_000)
     for name in given.only or ["default", "sri2", "polyu"]:
-        model, found = stslib.load(name), {}
+        found = {}
         for variety in LENGTHS:
-            pairs = stslib.read(pairs_file(given.data, variety, given.pairs), limit=40_000)
+            model = stslib.load(name)
+            pairs = stslib.read(pairs_file(given.data, variety, given.pairs))
             a, b = list(pairs["sentence1"]), list(pairs["sentence2"])
             model.score(a[:500], b[:500])
             found[variety] = stages(model, a, b)

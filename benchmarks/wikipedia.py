@@ -1,10 +1,9 @@
-"""`prepare`'s Wikipedia stages on a tenth of the articles, and on all. --copies multiplies both."""
+"""`prepare`'s Wikipedia stages on Wikipedia for Schools, and on ten renamed copies of it."""
 
 import sys
 import tempfile
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from benchmarks.common import arguments, markdown, measured
@@ -17,25 +16,25 @@ from stslib.spark._session import session
 from stslib.spark._wikipedia import Wikipedia
 morphology = lexicon_folder()["wordnet"]
 with session("wikipedia") as spark, Wikipedia(spark, sys.argv[1], morphology) as pages:
-    pages.concept_vectors().entries(0.9, spread_over(spark)), pages.links()
+    pages.concept_vectors().entries(0.9, spread_over(spark)), pages.links(), pages.frequency()
 """
 
+
+def renamed(articles: pa.Table, copy: int) -> pa.Table:
+    """A copy links to the first one's articles, as more articles link to the same ones."""
+    titles = [f"{title} {copy}" if copy else title for title in articles["title"].to_pylist()]
+    return articles.drop_columns("title").append_column("title", pa.array(titles))
+
+
 if __name__ == "__main__":
-    given = arguments(__doc__, copies=1)
+    given = arguments(__doc__, copies=10)
     articles, rows = pq.read_table(given.data / "wikipedia/schools-2007"), []
-    for some in (articles.take(list(range(0, len(articles), 10))), articles):
+    for copies in (1, given.copies):
         with tempfile.TemporaryDirectory() as folder:
-            for copy in range(given.copies):
-                titles = pc.binary_join_element_wise(
-                    some["title"],
-                    pa.scalar("_" * copy, some["title"].type),
-                    pa.scalar("", some["title"].type),
-                )
-                pq.write_table(
-                    some.drop_columns("title").append_column("title", titles),
-                    f"{folder}/{copy}.parquet",
-                    row_group_size=500,
-                )
+            for copy in range(copies):
+                path = f"{folder}/{copy}.parquet"
+                pq.write_table(renamed(articles, copy), path, row_group_size=500)
             found = measured([sys.executable, "-c", STAGES, folder])
-        rows.append([len(some) * given.copies, round(found["seconds"]), round(found["driver"])])
-    markdown(["articles", "seconds", "Python driver's peak MB"], rows)
+        figures = (round(found[key]) for key in ("seconds", "driver", "all"))
+        rows.append([len(articles) * copies, *figures])
+    markdown(["articles", "seconds", "Python driver's peak MB", "all processes' peak MB"], rows)

@@ -5,13 +5,14 @@ from collections import Counter
 from functools import cache
 from itertools import combinations, product
 
+import numpy as np
 import pyarrow as pa
 from nltk.corpus.reader.wordnet import WordNetICCorpusReader
 from nltk.tag.perceptron import PerceptronTagger
 
 from stslib.text import nltk_data
-from stslib.text.arrays import decoded
-from stslib.text.tokens import tokenise
+from stslib.text.arrays import decoded, encoded
+from stslib.text.tokens import forms_of, tokenise
 
 
 @cache
@@ -36,10 +37,14 @@ def brown():
     )
 
 
-def tokens_of(texts):
+def forms(words):
+    return forms_of(encoded(words), np.ones(len(words), bool))
+
+
+def tokens_of(texts, tokenise=tokenise):
     tokens = tokenise(pa.array(texts, pa.large_string()))
-    forms = decoded(tokens.forms)
-    return [[forms[number] for number in tokens.sentences.row(row)] for row in range(len(texts))]
+    spelt = decoded(tokens.forms.spelt)
+    return [[spelt[number] for number in tokens.sentences.row(row)] for row in range(len(texts))]
 
 
 @cache

@@ -1,5 +1,7 @@
 """Runs a command, and turns its failure into a message and an exit status."""
 
+import atexit
+import gc
 import io
 import logging
 import re
@@ -43,21 +45,27 @@ class _ToStandardError(logging.Handler):
 
 
 def main(job: str | None = None, arguments: Sequence[str] | None = None) -> None:
+    if arguments is None:  # the process is ours
+        _collect_garbage_seldom()
     log.handlers, log.propagate = [_ToStandardError()], False
     log.setLevel(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # the locale may lack a user's letters
     try:
-        app(
-            [*([job] if job else []), *(sys.argv[1:] if arguments is None else arguments)],
-            prog_name="sts",
-        )
+        given = sys.argv[1:] if arguments is None else list(arguments)
+        app([job, *given] if job else given, prog_name="sts")
     except StsError as error:
         _fail(str(error), 2)
     except Exception as error:
         if log.isEnabledFor(logging.DEBUG):
             raise
         _fail(f"{_root_cause(error)}\nRun it again with --verbose for the details.", 1)
+
+
+def _collect_garbage_seldom() -> None:
+    """Imports make objects that last. Searching them for cycles is a quarter of a short run."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 def _root_cause(error: Exception) -> str:

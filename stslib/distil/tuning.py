@@ -18,7 +18,8 @@ from stslib.features.counting import tally
 from stslib.lexicon.learned import Vocabulary, compile_learned
 from stslib.lexicon.lexicon import Lexicon
 from stslib.models.labelled import Labelled
-from stslib.text.arrays import Ragged, decoded, distinct, encoded, restored
+from stslib.text.arrays import Ragged, decoded, encoded, restored
+from stslib.text.hashing import distinct
 from stslib.text.pairs import as_texts
 from stslib.text.tokens import tokenise
 
@@ -40,21 +41,19 @@ class Source:
 
     def number(self, texts: Sequence[str]) -> tuple[Ragged, np.ndarray]:
         """Each text's distinct rows, and the vectors of all rows. Unknown words get new rows."""
-        batch, vocabulary = (
-            Batch(tokenise(as_texts(texts)), Lexicon({})),
-            Vocabulary(encoded(self.words)),
-        )
-        rows, keys = vocabulary.find(batch.lower_forms)
+        batch = Batch(tokenise(as_texts(texts)), Lexicon({}))
+        lower, vocabulary = batch.tokens.forms.lower, Vocabulary(encoded(self.words))
+        rows, keys = vocabulary.find(lower)
         unknown = np.flatnonzero(rows < 0)
         numbers, firsts = distinct(keys[unknown])
         rows[unknown] = len(self.words) + numbers
-        pieces, weights = vocabulary.pieces(batch.lower_forms.take(unknown[firsts]))
+        pieces, weights = vocabulary.pieces(lower.take(unknown[firsts]))
         weights /= np.bincount(pieces.owners, weights)[pieces.owners]
         mixture = scipy.sparse.csr_matrix(
             (weights, pieces.values, pieces.offsets), (pieces.size, len(self.words))
         )
         own = np.random.default_rng(0).normal(0, 0.02, (pieces.size, self.vectors.shape[1]))
-        sentences = Ragged(batch.words.offsets, rows[batch.words.values])
+        sentences = batch.words.through(rows)
         is_first = tally(sentences.take(np.tile(np.arange(sentences.size), 2))).is_first
         vectors = np.vstack([self.vectors, mixture @ self.vectors + own], dtype=np.float32)
         return sentences.keep(is_first[: len(sentences.values)]), vectors

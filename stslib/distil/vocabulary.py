@@ -54,12 +54,8 @@ def _count(texts: Sequence[str]) -> Counter[str]:
     counts: Counter[str] = Counter()
     for start in range(0, len(texts), 500):
         tokens = tokenise(pa.array(texts[start : start + 500], pa.large_string()))
-        found = zip(
-            decoded(tokens.lower_forms),
-            np.bincount(tokens.sentences.values),
-            tokens.is_word,
-            strict=True,
-        )
+        forms, uses = tokens.forms, np.bincount(tokens.sentences.values)
+        found = zip(decoded(forms.lower), uses, forms.is_word, strict=True)
         for word, count, is_word in found:
             if is_word:
                 counts[word] += int(count)

@@ -1,54 +1,71 @@
-"""Integer dot products of word vectors, written as LLVM vector operations.
+"""Integer dot products of word vectors, four words by four, as LLVM vector operations.
 
 Left to itself, the compiler widens every product to 32 bits. Summing neighbouring products, as
 here, lets it use the processor's multiply-and-add instruction, which is several times as fast.
 """
 
+from itertools import product
 from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
+from numba.core import cgutils
 
-from stslib.lexicon.learned import DIMENSIONS
+from stslib._lanes import FLOATS, LANES, WIDTH, address, operation, picked
 
-_LANES = 32
-_BYTES, _WIDE = (ir.VectorType(ir.IntType(bits), _LANES) for bits in (8, 32))
-
-
-def _block_of_dots(_: Any, vectors: Any, rows: Any, columns: Any) -> Any:
-    """vectors[rows] @ vectors[columns].T as a flat tuple, from int8 vectors and two tuples."""
-    result = types.UniTuple(types.int32, len(rows) * len(columns))
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(vectors)(context, builder, arguments[0]).data
-
-        def load(row: Any, start: int) -> Any:
-            offset = builder.add(builder.mul(row, row.type(DIMENSIONS)), row.type(start))
-            address = builder.bitcast(builder.gep(data, [offset]), _BYTES.as_pointer())
-            return builder.sext(builder.load(address, align=1), _WIDE)
-
-        def halved(values: Any, one: range, other: range) -> Any:
-            masks = (ir.VectorType(ir.IntType(32), len(one))(list(lanes)) for lanes in (one, other))
-            return builder.add(*(builder.shuffle_vector(values, values, mask) for mask in masks))
-
-        left, right = (
-            [builder.extract_value(value, place) for place in range(len(kind))]
-            for value, kind in zip(arguments[1:], (rows, columns), strict=True)
-        )
-        sums = [ir.VectorType(ir.IntType(32), _LANES // 2)(0)] * len(result)
-        for start in range(0, DIMENSIONS, _LANES):
-            xs, ys = ([load(row, start) for row in side] for side in (left, right))
-            products = [builder.mul(x, y) for x in xs for y in ys]
-            paired = [halved(p, range(0, _LANES, 2), range(1, _LANES, 2)) for p in products]
-            sums = list(map(builder.add, sums, paired))
-        while (width := sums[0].type.count) > 1:
-            sums = [halved(total, range(width // 2), range(width // 2, width)) for total in sums]
-        return context.make_tuple(
-            builder, result, [builder.extract_element(total, ir.IntType(32)(0)) for total in sums]
-        )
-
-    return result(vectors, rows, columns), generate
+SIDE = 4
+_STEP = 2 * WIDTH
+_WIDE, _SUMS = (ir.VectorType(ir.IntType(32), count) for count in (_STEP, WIDTH))
+_FOUR = types.UniTuple(types.int64, SIDE)
 
 
-block_of_dots: Any = intrinsic(_block_of_dots)
+@operation
+def block_of_dots(_: Any, vectors: Any, rows: Any, columns: Any) -> Any:
+    """vectors[rows] @ vectors[columns].T, from int8 vectors and two tuples of four."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        table, *words = given
+        shape = context.make_array(vectors)(context, builder, table).shape
+        dimensions = builder.extract_value(shape, 1)
+
+        def load(row: Any, start: Any) -> Any:
+            at = builder.add(builder.mul(row, dimensions), start)
+            values = builder.load(address(context, builder, vectors, (table, at), _STEP), align=1)
+            return builder.sext(values, _WIDE)
+
+        def add_neighbours(one: Any, other: Any) -> Any:
+            even, odd = (picked(builder, one, other, range(at, _STEP, 2)) for at in (0, 1))
+            return builder.add(even, odd)
+
+        # A loop whose length the compiler cannot see. Unrolled, it would run out of registers.
+        running = [cgutils.alloca_once_value(builder, _SUMS(None)) for _ in range(WIDTH)]
+        steps = dimensions.type(0), dimensions, dimensions.type(_STEP)
+        with cgutils.for_range_slice(builder, *steps) as (start, _):
+            xs, ys = ([load(row, start) for row in cgutils.unpack_tuple(builder, w)] for w in words)
+            for held, both in zip(running, product(xs, ys), strict=True):
+                products = builder.mul(*both)
+                paired = add_neighbours(products, products)
+                builder.store(builder.add(builder.load(held), paired), held)
+        sums = list(map(builder.load, running))
+        while len(sums) > 1:
+            sums = list(map(add_neighbours, sums[::2], sums[1::2]))
+        return builder.sitofp(sums[0], FLOATS)
+
+    return LANES(vectors, _FOUR, _FOUR), generate
+
+
+@operation
+def store_block(_: Any, grids: Any, row: Any, column: Any, stride: Any, block: Any) -> Any:
+    """Into grids[0] at this row and column, and transposed into grids[1]."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        both, row, column, stride, block = given
+        for n in range(SIDE):
+            across, down = range(n * SIDE, (n + 1) * SIDE), range(n, WIDTH, SIDE)
+            for side, (i, j, lanes) in enumerate([(row, column, across), (column, row, down)]):
+                at = builder.add(builder.mul(builder.add(i, i.type(n)), stride), j)
+                grid = builder.extract_value(both, side)
+                target = address(context, builder, grids.dtype, (grid, at), SIDE)
+                builder.store(picked(builder, block, block, lanes), target, align=1)
+
+    return types.none(grids, types.int64, types.int64, types.int64, LANES), generate

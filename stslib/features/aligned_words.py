@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stslib.features.alignment import alignment, meaning
+from stslib.features.alignment import alignment
 from stslib.features.batch import Batch
+from stslib.features.meaning import meaning
 from stslib.features.semantic_matrix import TABLES
 from stslib.lexicon.table import Table
 from stslib.text.arrays import Ragged, decoded
@@ -23,7 +24,7 @@ def aligned_words(batch: Batch) -> AlignedWords:
     """Of a batch of one pair: by the learned table if there is one, else by the other tables."""
     words, best, partners = (_by_vectors if "learned" in batch.lexicon.parts else _by_lemmas)(batch)
     a, b = range(words.offsets[1]), range(words.offsets[1], words.offsets[2])
-    spelt = decoded(batch.tokens.forms.take(words.values))
+    spelt = decoded(batch.tokens.forms.spelt.take(words.values))
     links = {(i, partners[i]): best[i] for i in a} | {(partners[j], j): best[j] for j in b}
     aligned = [
         (spelt[i], spelt[j], round(float(s), 2))

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from stslib.lexicon.lexicon import TAGGER, Lexicon
-from stslib.text.arrays import Ragged, distinct, keys_of
+from stslib.text.arrays import Ragged
+from stslib.text.hashing import distinct
 from stslib.text.morphology import Morphology
 from stslib.text.pairs import without_punctuation
 from stslib.text.tagger import Tagger
-from stslib.text.tokens import Tokens
+from stslib.text.tokens import Forms, Tokens
 
 View = TypeVar("View")
 
@@ -41,17 +42,13 @@ class Batch:
         made: View = self._views[make]
         return made
 
+    def by_form(self, make: Callable[[Forms], View]) -> View:
+        """Calls make(forms) once for each form, however many batches have it."""
+        return self.tokens.by_form(make)
+
     @property
     def morphology(self) -> Morphology:
         return self.lexicon.open("wordnet", Morphology)
-
-    @cached_property
-    def lower_forms(self) -> Ragged:
-        return self.tokens.lower_forms
-
-    @cached_property
-    def lower_keys(self) -> np.ndarray:
-        return keys_of(self.lower_forms)
 
     @cached_property
     def words(self) -> Ragged:
@@ -65,7 +62,7 @@ class Batch:
 
     @cached_property
     def lemmas(self) -> Words:
-        keys = self.morphology.lemma_keys(self.lower_keys, self.words.values, self.tags)
+        keys = self.morphology.lemma_keys(self.tokens, self.words.values, self.tags)
         numbers, firsts = distinct(keys)
         return Words(Ragged(self.words.offsets, numbers), keys[firsts])
 

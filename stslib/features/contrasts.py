@@ -3,34 +3,35 @@
 import numpy as np
 
 from stslib._jit import kernel
-from stslib.features.alignment import LEARNED, alignment, meaning
+from stslib.features.alignment import alignment
 from stslib.features.batch import Batch, Family, low_and_high, sides
 from stslib.features.counting import dice, ngrams
+from stslib.features.meaning import LEARNED, meaning
 from stslib.features.semantic_matrix import off_diagonal
 from stslib.features.surface import negation_differs
-from stslib.lexicon.learned import NAME_SHARE
 from stslib.lexicon.table import Table
-from stslib.text.arrays import encoded, index_of, keys_of
+from stslib.text.arrays import Ragged, span
+from stslib.text.hashing import index_of_words
+from stslib.text.tokens import Forms
 
 _ALIGNED = 0.6
 _HEAVY = 0.4  # the weight of a content word, at least
-# Words may change places around these without changing roles.
-_REVERSIBLE = encoded(["by", "of", "and", "or", "with", "'s"])
+_REVERSIBLE = "by of and or with 's"  # words may change places around these, and keep their roles
 
 
 def _sameness(batch: Batch) -> np.ndarray:
     """A contrast matters as far as the rest of the pair agrees."""
     seen = batch.view(meaning)
-    return sides(seen.words.count_marked(seen.is_shared)).sum(axis=0) / sides(
-        seen.words.lengths
-    ).sum(axis=0)
+    shared = seen.words.count_marked(seen.is_shared)
+    return sides(shared).sum(axis=0) / sides(seen.words.lengths).sum(axis=0)
 
 
 def _polarity(batch: Batch) -> np.ndarray:
     """An opposite and a negation cancel: "not open" is "closed"."""
-    seen = batch.view(meaning)
-    opposites = batch.lexicon.open("antonyms", Table).among(seen.table.keys)
-    opposed = off_diagonal(seen.words.keep(~seen.is_shared), *opposites) > 0
+    seen, antonyms = batch.view(meaning), batch.lexicon.open("antonyms", Table)
+    offsets, keys = seen.words.keep(~seen.is_shared).through(seen.table.keys)
+    rows = Ragged(offsets, antonyms.index.find(keys))
+    opposed = off_diagonal(rows.keep(rows.values >= 0), antonyms.neighbours, antonyms.values) > 0
     negated = negation_differs(batch)
     kinds = [negated & ~opposed, opposed & ~negated, negated & opposed]
     return np.column_stack(kinds) * batch.view(_sameness)[:, None]
@@ -39,58 +40,58 @@ def _polarity(batch: Batch) -> np.ndarray:
 def _names(batch: Batch) -> np.ndarray:
     """A word is a name as far as Wikipedia capitalises it, so the input's own case is ignored."""
     seen, best = batch.view(meaning), batch.view(alignment).best
-    missed = seen.table.traits[:, NAME_SHARE].take(seen.words.values) * (1 - best)
+    missed = seen.name_shares * (1 - best)
     return np.column_stack(low_and_high(np.log1p(np.add.reduceat(missed, seen.words.offsets[:-1]))))
 
 
 def _order(batch: Batch) -> np.ndarray:
     seen, (best, partners, _) = batch.view(meaning), batch.view(alignment)
-    is_mutual = (partners.take(partners) == np.arange(len(best))) & (best >= _ALIGNED)
-    reverses = index_of(keys_of(_REVERSIBLE)).find(seen.table.keys) >= 0
-    reverses = reverses.take(seen.words.values)
-    disorder, swapped = _disorder(seen.words.offsets, partners, is_mutual, seen.weights, reverses)
+    reverses = seen.words.through(batch.by_form(_reverses)).values
+    disorder, swapped = _disorder(seen.words.offsets, partners, best, seen.weights, reverses)
     rephrased = sides(seen.words.count_marked(reverses & ~seen.is_shared)).any(axis=0)
-    return np.column_stack(
-        [
-            dice(ngrams(seen.running, 2)),
-            disorder,
-            (swapped > _HEAVY) * ~rephrased * batch.view(_sameness) ** 4,
-        ]
-    )
+    roles_swapped = (swapped > _HEAVY) * ~rephrased * batch.view(_sameness) ** 4
+    return np.column_stack([dice(ngrams(seen.running, 2)), disorder, roles_swapped])
+
+
+def _reverses(forms: Forms) -> np.ndarray:
+    return index_of_words(_REVERSIBLE).find(forms.lower_keys) >= 0
 
 
 @kernel
 def _disorder(
     offsets: np.ndarray,
     partners: np.ndarray,
-    is_mutual: np.ndarray,
+    best: np.ndarray,
     weights: np.ndarray,
     reverses: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The weighted share of aligned words that cross; the heaviest two to swap around a third."""
+    """The weighted share of aligned words that cross; the heaviest two to swap around a third.
+
+    Two words are aligned if each is the other's best, and they weigh as much as the lighter.
+    """
     pairs = (len(offsets) - 1) // 2
     disorder, swapped = np.zeros(pairs), np.zeros(pairs)
+    targets, shares = np.empty(len(best), np.int32), np.empty(len(best), np.float32)
     for pair in range(pairs):
-        crossed, total = 0.0, 1e-9
-        for middle in range(offsets[pair], offsets[pair + 1]):
-            if not is_mutual[middle]:
-                continue
-            before = after = 0.0
-            for other in range(offsets[pair], offsets[pair + 1]):
-                if is_mutual[other] and other != middle:
-                    weight = min(weights[other], weights[partners[other]])
-                    product = weight * min(weights[middle], weights[partners[middle]])
-                    total += product
-                    if (other < middle) != (partners[other] < partners[middle]):
-                        crossed += product
-                        before, after = (
-                            (max(before, weight), after)
-                            if other < middle
-                            else (before, max(after, weight))
-                        )
-            if not (reverses[middle] or reverses[partners[middle]]):
+        count = 0
+        for place in span(offsets, pair):
+            partner = partners[place]
+            targets[count], shares[count] = partner, min(weights[place], weights[partner])
+            count += (partners[partner] == place) & (best[place] >= np.float32(_ALIGNED))
+        crossed, total, so_far, is_ordered = 0.0, 0.0, 0.0, True
+        for n in range(count):
+            total, so_far = total + so_far * shares[n], so_far + shares[n]
+            is_ordered &= targets[max(n - 1, 0)] <= targets[n]
+        for middle in range(0 if is_ordered else count):
+            before = after = np.float32(0)
+            for n in range(middle):
+                share = shares[n] * np.float32(targets[n] > targets[middle])
+                crossed, before = crossed + share * shares[middle], max(before, share)
+            if before and not (reverses[targets[middle]] or reverses[partners[targets[middle]]]):
+                for n in range(middle + 1, count):
+                    after = max(after, shares[n] * np.float32(targets[n] < targets[middle]))
                 swapped[pair] = max(swapped[pair], min(before, after))
-        disorder[pair] = crossed / total
+        disorder[pair] = crossed / (total + 5e-10)
     return disorder, swapped
 
 

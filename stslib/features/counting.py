@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stslib._jit import kernel
-from stslib.text.arrays import Ragged, mix
+from stslib._jit import helper, kernel
+from stslib.text.arrays import Ragged, span
+from stslib.text.hashing import mix
 
 
 class Tally(NamedTuple):
@@ -16,8 +17,8 @@ class Tally(NamedTuple):
 
 
 def tally(items: Ragged) -> Tally:
-    longest = int(items.lengths.max(initial=0))
-    return Tally(*_tally(items.offsets, items.values.astype(np.uint64, copy=False), longest))
+    keys = items.values.astype(np.uint64, copy=False)
+    return Tally(*_tally(items.offsets, keys, items.longest))
 
 
 def dice(items: Ragged) -> np.ndarray:
@@ -44,37 +45,40 @@ def ngrams(sentences: Ragged, order: int) -> Ragged:
 
 @kernel
 def _tally(offsets: np.ndarray, keys: np.ndarray, longest: int) -> tuple[np.ndarray, ...]:
+    """Each pair's items go through a small hash table, which is then emptied again."""
     pairs = (len(offsets) - 1) // 2
     clipped, cosine = np.zeros(pairs), np.zeros(pairs)
     is_shared, is_first = np.empty(len(keys), np.bool_), np.empty(len(keys), np.bool_)
-    bits = 10
+    bits = 11
     while 1 << bits < 8 * longest:
         bits += 1
-    held, owner = np.empty(1 << bits, np.uint64), np.full(1 << bits, -1, np.int32)
-    counts, slots = np.empty((1 << bits, 2), np.int32), np.empty((2, longest), np.int32)
+    held, counts = np.zeros(1 << bits, np.uint64), np.zeros((1 << bits, 2), np.int32)
+    slots = np.empty(2 * longest, np.uint32)
     for pair in range(pairs):
-        squares, dot, matched = 1.0, 0, 0
+        squares, dot, matched, used = 1.0, 0, 0, np.uint64(0)
         for side in range(2):
-            start, square = offsets[pair + side * pairs], 0
-            for place in range(start, offsets[pair + side * pairs + 1]):
-                slot = np.int64(
-                    (keys[place] * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(64 - bits)
-                )
-                while owner[slot] == pair and held[slot] != keys[place]:
-                    slot = (slot + 1) & (len(held) - 1)
-                if owner[slot] != pair:
-                    owner[slot], held[slot], counts[slot, 0], counts[slot, 1] = (
-                        pair,
-                        keys[place],
-                        0,
-                        0,
-                    )
+            square = 0
+            for place in span(offsets, pair + side * pairs):
+                slot = slots[used] = _claim(held, bits, keys[place])
                 own, other = counts[slot, side], counts[slot, 1 - side]
                 square, dot, matched = square + 2 * own + 1, dot + other, matched + (own < other)
                 is_first[place], is_shared[place] = own == 0, other > 0
-                counts[slot, side], slots[side, place - start] = own + 1, slot
+                counts[slot, side], used = own + 1, used + np.uint64(1)
             squares *= square
-        for place in range(offsets[pair], offsets[pair + 1]):
-            is_shared[place] = counts[slots[0, place - offsets[pair]], 1] > 0
+        for place in span(offsets, pair):
+            is_shared[place] = counts[slots[place - np.uint64(offsets[pair])], 1] > 0
+        for n in range(used):
+            held[slots[n]] = counts[slots[n], 0] = counts[slots[n], 1] = 0
         clipped[pair], cosine[pair] = matched, dot / np.sqrt(max(squares, 1))
     return clipped, cosine, is_shared, is_first
+
+
+@helper
+def _claim(held: np.ndarray, bits: int, key: np.uint64) -> np.uint64:
+    """The key's slot. An empty one holds 0."""
+    scrambled = (key + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    slot = scrambled >> np.uint64(64 - bits)
+    while min(held[slot], held[slot] ^ scrambled):  # as one test, which is seldom true
+        slot = (slot + np.uint64(1)) & np.uint64(len(held) - 1)
+    held[slot] = scrambled
+    return slot

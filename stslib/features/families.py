@@ -17,6 +17,7 @@ from stslib.features import (
     semantic_matrix,
     semantic_vectors,
     skip_bigrams,
+    sums,
     surface,
 )
 from stslib.features.batch import Batch
@@ -37,7 +38,7 @@ FAMILIES = {
     "negation": surface.NEGATION,
     "lengths": surface.LENGTHS,
     "numbers": numbers.NUMBERS,
-    "sums": alignment.SUMS,
+    "sums": sums.SUMS,
     "alignment": alignment.ALIGNMENT,
     "learned_matrix": alignment.LEARNED_MATRIX,
     "polarity": contrasts.POLARITY,

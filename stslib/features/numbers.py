@@ -5,7 +5,9 @@ import numpy as np
 from stslib._jit import kernel
 from stslib.features.batch import Batch, Family
 from stslib.lexicon.learned import ALIASES
-from stslib.text.arrays import Ragged, encoded, index_of, keys_of
+from stslib.text.arrays import Ragged, encoded
+from stslib.text.hashing import index_of, keys_of
+from stslib.text.tokens import Forms
 
 _SCALES = {
     "dozen": 12,
@@ -23,9 +25,12 @@ _ZERO, _NINE, _PERIOD, _COMMA = b"09.,"
 
 
 def _numbers(batch: Batch) -> np.ndarray:
-    named = _NAMED_VALUES[index_of(keys_of(_NAMED_WORDS)).find(batch.lower_keys)]
-    values = np.where(np.isnan(named), _leading_numbers(batch.lower_forms), named)
-    return _compare(_read(batch.words, values))
+    return _compare(_read(batch.words, batch.by_form(_value)))
+
+
+def _value(forms: Forms) -> np.ndarray:
+    named = _NAMED_VALUES[index_of(keys_of(_NAMED_WORDS)).find(forms.lower_keys)]
+    return np.where(np.isnan(named), _leading_numbers(forms.lower), named)
 
 
 @kernel
@@ -38,10 +43,8 @@ def _leading_numbers(forms: Ragged) -> np.ndarray:
             digits, divisor, in_fraction = 0.0, 1.0, False
             for place in range(offsets[form], min(offsets[form + 1], offsets[form] + 30)):
                 if _ZERO <= text[place] <= _NINE:
-                    digits, divisor = (
-                        10 * digits + text[place] - _ZERO,
-                        divisor * (10 if in_fraction else 1),
-                    )
+                    digits = 10 * digits + text[place] - _ZERO
+                    divisor *= 10 if in_fraction else 1
                 elif text[place] == _PERIOD and not in_fraction:
                     in_fraction = True
                 elif text[place] != _COMMA:
@@ -85,9 +88,8 @@ def _compare(numbers: Ragged) -> np.ndarray:
             for i in range(offsets[own], offsets[own + 1]):
                 nearest = 2.0
                 for j in range(offsets[other], offsets[other + 1]):
-                    nearest = min(
-                        nearest, abs(values[i] - values[j]) / (max(values[i], values[j]) + 1e-9)
-                    )
+                    apart = abs(values[i] - values[j]) / (max(values[i], values[j]) + 1e-9)
+                    nearest = min(nearest, apart)
                 missed[side], total = missed[side] + (nearest > 1e-9), total + 1
                 gap = max(gap, nearest if nearest <= 1 else 0)
         if total:

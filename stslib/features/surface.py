@@ -5,33 +5,33 @@ import numpy as np
 from stslib._jit import kernel
 from stslib.features.batch import Batch, Family, low_and_high, sides
 from stslib.features.counting import dice, ngrams
-from stslib.text.arrays import Ragged, encoded, index_of, keys_of
+from stslib.text.arrays import Ragged
+from stslib.text.hashing import index_of_words
+from stslib.text.tokens import Forms
 
-_NEGATIONS = encoded(
-    "not n't no never none nobody nothing nowhere neither nor cannot without".split()
-)
+_NEGATIONS = "not n't no never none nobody nothing nowhere neither nor cannot without"
 
 
-def lower_words(batch: Batch) -> Ragged:
-    return Ragged(batch.words.offsets, batch.lower_keys.take(batch.words.values))
+def _word_overlap(batch: Batch) -> np.ndarray:
+    return dice(batch.words.through(batch.tokens.forms.lower_keys))
 
 
 def negation_differs(batch: Batch) -> np.ndarray:
     """Only one side is negated."""
-    negates = index_of(keys_of(_NEGATIONS)).find(batch.lower_keys) >= 0
-    return np.not_equal(*sides(batch.words.count_marked(negates.take(batch.words.values)) > 0))
+    negates = batch.words.through(batch.by_form(_negates)).values
+    return np.not_equal(*sides(batch.words.count_marked(negates) > 0))
+
+
+def _negates(forms: Forms) -> np.ndarray:
+    return index_of_words(_NEGATIONS).find(forms.lower_keys) >= 0
 
 
 @kernel
 def _spelt_out(sentences: Ragged, forms: Ragged) -> Ragged:
     """Each sentence's bytes, with a space after every word."""
     offsets, words = sentences
-    lengths = forms.offsets[1:] - forms.offsets[:-1]
-    bounds, text, count = (
-        np.zeros_like(offsets),
-        np.empty(lengths[words].sum() + len(words), np.int32),
-        0,
-    )
+    size = (forms.offsets[words + 1] - forms.offsets[words] + 1).sum()
+    bounds, text, count = np.zeros_like(offsets), np.empty(size, np.int32), 0
     for sentence in range(len(offsets) - 1):
         for place in range(offsets[sentence], offsets[sentence + 1]):
             for i in range(forms.offsets[words[place]], forms.offsets[words[place] + 1]):
@@ -42,7 +42,7 @@ def _spelt_out(sentences: Ragged, forms: Ragged) -> Ragged:
 
 
 def _characters(batch: Batch) -> np.ndarray:
-    text = _spelt_out(batch.words, batch.lower_forms)
+    text = _spelt_out(batch.words, batch.tokens.forms.lower)
     return np.column_stack([dice(ngrams(text, order)) for order in (2, 3, 5)])
 
 
@@ -50,7 +50,7 @@ def _lengths(batch: Batch) -> np.ndarray:
     return np.column_stack(low_and_high(np.log(batch.words.lengths)))
 
 
-WORDING = Family(("word_overlap",), lambda batch: dice(lower_words(batch)))
+WORDING = Family(("word_overlap",), _word_overlap)
 CHARACTERS = Family(("characters_2", "characters_3", "characters_5"), _characters)
 NEGATION = Family(("negation",), negation_differs)
 LENGTHS = Family(("length_low", "length_high"), _lengths)

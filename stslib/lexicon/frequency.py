@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from stslib._store import Arrays
-from stslib.text.arrays import encoded, index_of, keys_of, restored
+from stslib.text.arrays import encoded, restored
+from stslib.text.hashing import index_of, keys_of
 
 
 def compile_frequency(words: Sequence[str], counts: np.ndarray) -> Arrays:

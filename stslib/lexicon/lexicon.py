@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from stslib._errors import StsError
 from stslib._home import SHIPPED
 from stslib._store import Arrays, Folder
+from stslib.text.tokens import Tokeniser
 
 View = TypeVar("View")
 
@@ -15,10 +16,11 @@ TAGGER = "tagger"
 
 
 class Lexicon:
-    """Opens each part's indexes once. Only the arrays travel to executors."""
+    """Keeps each part's indexes, and the words met so far. Only the arrays travel to executors."""
 
     def __init__(self, parts: Mapping[str, Arrays]) -> None:
         self.parts = dict(parts)
+        self.tokeniser = Tokeniser()
         self._views: dict[str, Any] = {}
 
     def open(self, part: str, view: Callable[[Arrays], View]) -> View:

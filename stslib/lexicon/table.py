@@ -7,7 +7,8 @@ import numpy as np
 
 from stslib._jit import kernel
 from stslib._store import Arrays
-from stslib.text.arrays import Ragged, decoded, encoded, grouped, index_of, keys_of, restored
+from stslib.text.arrays import Ragged, decoded, encoded, grouped, restored
+from stslib.text.hashing import index_of, keys_of
 
 # Calls work(start, stop) over ranges that cover range(count), and lists the results in order.
 Spread = Callable[[Callable[[int, int], Any], int], list[Any]]

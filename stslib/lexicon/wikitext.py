@@ -9,7 +9,8 @@ import mwparserfromhell
 import numpy as np
 import pyarrow as pa
 
-from stslib.text.arrays import Ragged, decoded, distinct, keys_of
+from stslib.text.arrays import decoded
+from stslib.text.hashing import distinct
 from stslib.text.morphology import Morphology
 from stslib.text.tagger import Tagger
 from stslib.text.tokens import tokenise
@@ -70,15 +71,13 @@ def count_lemmas(
 ) -> tuple[np.ndarray, pa.Array, np.ndarray]:
     """Rows of (the text's place, a lemma, its count there)."""
     tokens = tokenise(pa.array(texts, pa.large_string()))
-    lower, is_word = tokens.lower_forms, tokens.is_word[tokens.sentences.values]
-    words: Ragged = tokens.sentences.keep(is_word)
-    keys = morphology.lemma_keys(keys_of(lower), words.values, tagger.tag(tokens)[is_word])
+    is_word = tokens.forms.is_word[tokens.sentences.values]
+    words = tokens.sentences.keep(is_word)
+    keys = morphology.lemma_keys(tokens, words.values, tagger.tag(tokens)[is_word])
     numbers, firsts = distinct(keys)
     rows = morphology.index.find(keys[firsts])
-    known, own = (
-        decoded(morphology.words.take(rows.clip(0))),
-        decoded(lower.take(words.values[firsts])),
-    )
+    known = decoded(morphology.words.take(rows.clip(0)))
+    own = decoded(tokens.forms.lower.take(words.values[firsts]))
     lemmas = pa.array(
         [a if row >= 0 else b for row, a, b in zip(rows, known, own, strict=True)], pa.string()
     )

@@ -30,7 +30,7 @@ class Extractor:
         return [name for _, name in columns(self.families)]
 
     def one_batch(self, a: pa.Array, b: pa.Array) -> Extracted:
-        tokens, problems = tokenise_pairs(a, b)
+        tokens, problems = tokenise_pairs(a, b, self.lexicon.tokeniser)
         batch = Batch(tokens, self.lexicon)
         return Extracted(batch, compute(batch, self.families), problems)
 

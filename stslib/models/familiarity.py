@@ -48,16 +48,15 @@ def warn(counts: Counter[str]) -> list[str]:
 
 def _is_foreign(batch: Batch) -> np.ndarray:
     """Either sentence has few words that English has. Names and numbers do not count."""
-    forms, keys, morphology = batch.tokens.forms, batch.lower_keys, batch.morphology
-    initials = forms.values[forms.offsets[:-1]]
-    is_known = (morphology.index.find(keys) >= 0) | (morphology.stop_words.find(keys) >= 0)
-    is_neutral = (initials <= ord("Z")) | ~batch.tokens.is_word  # digits, clitics and capitals
+    words, forms, morphology = batch.words, batch.tokens.forms, batch.morphology
+    keys, spelt = forms.lower_keys[words.values], forms.spelt.take(words.values)
+    is_stop_word = morphology.stop_words.find(keys) >= 0
+    is_known = is_stop_word | (morphology.index.find(keys) >= 0)
+    initials = spelt.values[spelt.offsets[:-1]]
+    is_neutral = (initials <= ord("Z")) | ~forms.is_word[words.values]  # digits, clitics, capitals
     # Short words of most languages are also some English abbreviation.
-    is_short = (forms.lengths <= 3) & (morphology.stop_words.find(keys) < 0)
-    english, other = (
-        batch.words.count_marked(mask[batch.words.values])
-        for mask in (is_known & ~is_short, ~is_known & ~is_neutral)
-    )
-    return np.asarray(
-        sides((other >= 2) & (english < _ENGLISH_SHARE * (english + other))).any(axis=0)
-    )
+    is_short = (spelt.lengths <= 3) & ~is_stop_word
+    english = words.count_marked(is_known & ~is_short)
+    other = words.count_marked(~is_known & ~is_neutral)
+    is_foreign = (other >= 2) & (english < _ENGLISH_SHARE * (english + other))
+    return np.logical_or(*sides(is_foreign))

@@ -6,10 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from stslib._jit import kernel
+from stslib._lanes import WIDTH, aligned, filled, larger, load, store
 from stslib._store import Arrays
 from stslib.features.families import Matrix
+from stslib.text.arrays import Ragged, span
 
 _BLOCK = 1 << 16  # kernel values at a time, which fit in the cache
+_STRIDE = 4 * WIDTH  # centres at a time
 
 
 @dataclass(frozen=True)
@@ -66,49 +69,44 @@ class Regressor:
         return Matrix((features.dense - self.shift) / self.scale, features.sparse)
 
     def predict(self, features: Matrix) -> np.ndarray:
-        scaled = self.scaled(features)
-        dense, sparse = scaled.dense, scaled.sparse
-        scores = self.intercept + _weighted_sums(dense, self.linear[: dense.shape[1]])
+        dense, sparse = self.scaled(features).dense, features.sparse
+        width = dense.shape[1]
+        scores = self.intercept + _weighted_sums(dense, self.linear[:width])
         if sparse is None:
-            offsets, places, values = (
-                np.zeros(len(dense) + 1, np.int32),
-                np.zeros(0, np.int32),
-                np.zeros(0, np.float32),
-            )
+            rows = Ragged(np.zeros(len(dense) + 1, np.int32), np.zeros(0, np.int32))
+            values = np.zeros(0, np.float32)
         else:
-            scores += sparse @ self.linear[dense.shape[1] :]
-            offsets, places, values = (
-                sparse.indptr,
-                self._rows[dense.shape[1] + sparse.indices],
-                sparse.data,
-            )
-        if not len(self.dual):
-            return scores
-        block = np.empty((max(1, _BLOCK // len(self.dual)), len(self.dual)), np.float32)
+            scores += sparse @ self.linear[width:]
+            rows, values = Ragged(sparse.indptr, self._rows[width + sparse.indices]), sparse.data
+        return scores + self._kernel_part(dense, rows, values) if len(self.dual) else scores
+
+    def _kernel_part(self, dense: np.ndarray, rows: Ragged, values: np.ndarray) -> np.ndarray:
+        (centres, norms, dual), gamma = self._padded, float(self.gamma)
+        sums = np.empty(len(dense))
+        block = aligned(max(1, _BLOCK // len(dual)) * len(dual)).reshape(-1, len(dual))
         for start in range(0, len(dense), len(block)):
             some, kernels = slice(start, start + len(block)), block[: len(dense) - start]
-            _exponents(
-                dense[some],
-                offsets[start:],
-                places,
-                values,
-                self.centres,
-                self._norms,
-                float(self.gamma),
-                kernels,
-            )
-            scores[some] += _weighted_sums(np.exp(kernels, out=kernels), self.dual)
-        return scores
+            later_rows = Ragged(rows.offsets[start:], rows.values)
+            _exponents(dense[some], later_rows, values, centres, norms, gamma, kernels)
+            sums[some] = _weighted_sums(np.exp(kernels, out=kernels), dual)
+        return sums
 
     @cached_property
     def _rows(self) -> np.ndarray:
+        """Each column's row of `centres`, or -1."""
         rows = np.full(len(self.linear), -1, np.int32)
         rows[self.columns] = np.arange(len(self.columns))
         return rows
 
     @cached_property
-    def _norms(self) -> np.ndarray:
-        return np.square(self.centres, dtype=float).sum(axis=0).astype(np.float32)
+    def _padded(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The centres, -gamma times their squared norms, and the dual weights, in whole strides."""
+        more = (0, -len(self.dual) % _STRIDE)
+        padded = np.pad(self.centres, ((0, 0), more))
+        centres = aligned(padded.size).reshape(padded.shape)
+        centres[:] = padded
+        norms = -self.gamma * np.square(centres, dtype=float).sum(axis=0)
+        return centres, norms.astype(np.float32), np.pad(self.dual, more)
 
 
 @kernel
@@ -126,8 +124,7 @@ def _weighted_sums(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
 @kernel
 def _exponents(
     dense: np.ndarray,
-    offsets: np.ndarray,
-    rows: np.ndarray,
+    rows: Ragged,
     values: np.ndarray,
     centres: np.ndarray,
     norms: np.ndarray,
@@ -135,27 +132,25 @@ def _exponents(
     out: np.ndarray,
 ) -> None:
     """-gamma (|z|^2 - 2 z @ centres + |centres|^2), skipping the zeros of z."""
-    width = dense.shape[1]
-    used, factors = np.zeros(len(centres) + 4, np.int64), np.zeros(len(centres) + 4, np.float32)
+    width, lowest = len(norms), filled(-60)  # smaller values are slow, and as good as 0
+    used, factors = np.empty(len(centres) + 1, np.int64), np.empty(len(centres) + 1, np.float32)
     for i in range(len(dense)):
         count, square = 0, 0.0
-        for j in range(width + offsets[i + 1] - offsets[i]):
-            place = offsets[i] + j - width
-            row, value = (j, dense[i, j]) if j < width else (rows[place], values[place])
-            used[count], factors[count] = max(row, 0), 2 * gamma * value
-            count, square = count + (row >= 0 and value != 0), square + value * value
-        factors[count : count + 4] = 0
-        for k in range(len(norms)):
-            out[i, k] = np.float32(-gamma) * (np.float32(square) + norms[k])
-        for j in range(0, count, 4):  # four rows at a time, to save stores
-            p, q, r, s = (
-                centres[used[j]],
-                centres[used[j + 1]],
-                centres[used[j + 2]],
-                centres[used[j + 3]],
-            )
-            a, b, c, d = factors[j], factors[j + 1], factors[j + 2], factors[j + 3]
-            for k in range(len(norms)):
-                out[i, k] += a * p[k] + b * q[k] + c * r[k] + d * s[k]
-        for k in range(len(norms)):
-            out[i, k] = max(out[i, k], np.float32(-60))  # smaller values are slow, and as good as 0
+        for j in range(dense.shape[1]):
+            used[count], factors[count] = j * width, 2 * gamma * dense[i, j]
+            count, square = count + (dense[i, j] != 0), square + dense[i, j] ** 2
+        for place in span(rows.offsets, i):
+            used[count], factors[count] = rows.values[place] * width, 2 * gamma * values[place]
+            count, square = count + (rows.values[place] >= 0), square + values[place] ** 2
+        own = filled(-gamma * square)
+        for k in range(0, width, _STRIDE):  # four sums at a time, so that none waits for itself
+            p = q = r = s = filled(0)
+            for j in range(count):
+                factor, at = filled(factors[j]), used[j] + k
+                p += factor * load(centres, at)
+                q += factor * load(centres, at + WIDTH)
+                r += factor * load(centres, at + 2 * WIDTH)
+                s += factor * load(centres, at + 3 * WIDTH)
+            for n, products in enumerate((p, q, r, s)):
+                at = k + n * WIDTH
+                store(out, i * width + at, larger(products + (own + load(norms, at)), lowest))

@@ -11,6 +11,7 @@ from stslib.corpus.corpus import Shape, limited
 from stslib.corpus.layout import Layout
 from stslib.corpus.summary import KEPT_RAW, SCORED, Summary
 from stslib.text.pairs import REASONS, as_texts, tokenise_pairs
+from stslib.text.tokens import Tokeniser
 
 _CHECKED_ROWS = 5_000
 _CHECKED_BYTES = 100_000  # smaller files are judged together, as their rows are scored
@@ -57,7 +58,8 @@ def refuse_if_broken(layouts: Sequence[Layout], shape: Shape, max_error_rate: fl
         if layout.source.size > _CHECKED_BYTES:
             head = Summary("")
             for batch in limited(shape.read(layout), _CHECKED_ROWS):
-                problems = tokenise_pairs(as_texts(batch[shape.a]), as_texts(batch[shape.b]))[1]
+                a, b = as_texts(batch[shape.a]), as_texts(batch[shape.b])
+                _, problems = tokenise_pairs(a, b, Tokeniser())
                 head.outcomes += outcomes(
                     pc.coalesce(batch["sts_error"], REASONS.take(problems)), batch["sts_raw"]
                 )

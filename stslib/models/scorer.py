@@ -12,7 +12,6 @@ import pyarrow as pa
 
 from stslib._errors import StsError
 from stslib._jit import kernel
-from stslib.features.surface import lower_words
 from stslib.models.extractor import scattered
 from stslib.models.familiarity import inspect
 from stslib.text.arrays import Ragged
@@ -83,7 +82,8 @@ class Scorer:
         added = {"sts_score": scores}
         needs_widths = self.intervals or model._cascade
         half_widths = model._predictor.half_widths(features, scores) if needs_widths else scores * 0
-        is_settled = _identical(lower_words(batch)) & model._recipe.identical_is_5
+        is_settled = _identical(batch.words, batch.tokens.forms.lower_keys)
+        is_settled &= model._recipe.identical_is_5
         scores[is_settled] = 5
         if model._cascade:
             unsure = added["sts_escalated"] = (
@@ -109,13 +109,13 @@ class Scorer:
 
 
 @kernel
-def _identical(words: Ragged) -> np.ndarray:
-    offsets, keys = words
+def _identical(words: Ragged, keys: np.ndarray) -> np.ndarray:
+    offsets, forms = words
     pairs = (len(offsets) - 1) // 2
     same = np.empty(pairs, np.bool_)
     for pair in range(pairs):
         a, b, length = offsets[pair], offsets[pair + pairs], offsets[pair + 1] - offsets[pair]
         same[pair] = length == offsets[pair + pairs + 1] - b
         for i in range(length if same[pair] else 0):
-            same[pair] &= keys[a + i] == keys[b + i]
+            same[pair] &= keys[forms[a + i]] == keys[forms[b + i]]
     return same

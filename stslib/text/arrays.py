@@ -1,4 +1,4 @@
-"""Flat containers that kernels can read: lists of lists, lists of strings, and hash tables."""
+"""Flat containers that kernels can read: lists of lists, and lists of strings."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -8,6 +8,8 @@ import pyarrow as pa
 
 from stslib._jit import helper, kernel
 from stslib._store import Arrays
+
+_GROWTH = 4  # memory that is never written to costs nothing
 
 
 class Ragged(NamedTuple):
@@ -22,7 +24,11 @@ class Ragged(NamedTuple):
 
     @property
     def lengths(self) -> np.ndarray:
-        return np.diff(self.offsets)
+        return self.offsets[1:] - self.offsets[:-1]
+
+    @property
+    def longest(self) -> int:
+        return int(self.lengths.max(initial=0))
 
     @property
     def owners(self) -> np.ndarray:
@@ -33,16 +39,19 @@ class Ragged(NamedTuple):
         return self.values[self.offsets[number] : self.offsets[number + 1]]
 
     def take(self, rows: np.ndarray) -> "Ragged":
-        return slices(self.values, self.offsets[rows], self.offsets[rows + 1])
+        return slices(self.values, _taken(self.offsets, rows), _taken(self.offsets[1:], rows))
+
+    def through(self, table: np.ndarray) -> "Ragged":
+        """Each value replaced by its entry in the table."""
+        return Ragged(self.offsets, _taken(table, self.values))
 
     def keep(self, wanted: np.ndarray) -> "Ragged":
         """Keeps the values that the mask marks."""
-        kept = np.flatnonzero(wanted)
-        return Ragged(offsets_of(self.count_marked(wanted)), self.values[kept])
+        return Ragged(_marked_before(self.offsets, wanted), _marked(self.values, wanted))
 
     def count_marked(self, marked: np.ndarray) -> np.ndarray:
         """How many of each row's values the mask marks."""
-        return _count(self.offsets, marked)
+        return Ragged(_marked_before(self.offsets, marked), marked).lengths
 
     def marked_or_all(self, marked: np.ndarray) -> np.ndarray:
         """The mask, but with every value marked in a row that had none."""
@@ -76,12 +85,6 @@ def grouped(owners: np.ndarray, values: np.ndarray, size: int) -> Ragged:
     return Ragged(offsets_of(np.bincount(owners, minlength=size)), values[order])
 
 
-def slices(values: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> Ragged:
-    offsets = offsets_of(ends - starts)
-    places = np.repeat(starts - offsets[:-1], ends - starts) + np.arange(offsets[-1])
-    return Ragged(offsets, values[places])
-
-
 def encoded(texts: Iterable[str]) -> Ragged:
     """Strings as rows of UTF-8 bytes."""
     rows = [text.encode() for text in texts]
@@ -105,94 +108,65 @@ def from_arrow(texts: pa.Array) -> Ragged:
     return Ragged(bounds - bounds[0], values.copy())
 
 
-@kernel
-def _count(offsets: np.ndarray, marked: np.ndarray) -> np.ndarray:
-    counts = np.zeros(len(offsets) - 1, np.int64)
-    for row in range(len(counts)):
-        for place in range(offsets[row], offsets[row + 1]):
-            counts[row] += marked[place]
-    return counts
+def appended(old: Any, new: Any) -> Any:
+    """Adds to arrays, Raggeds or named tuples of them, without disturbing any earlier result.
+
+    `old` must be this function's latest result, or None. It has room to spare, so is seldom copied.
+    """
+    if isinstance(new, Ragged):
+        offsets, values = old or (appended(None, np.zeros(1, np.int64)), None)
+        ends = offsets[-1] + new.offsets[1:]
+        return Ragged(appended(offsets, ends), appended(values, new.values))
+    if isinstance(new, tuple):
+        return type(new)(*map(appended, old or [None] * len(new), new))
+    start, room = (0, None) if old is None else (len(old), old.base)
+    if room is None or start + len(new) > len(room):
+        room = np.empty((_GROWTH * (start + len(new)), *new.shape[1:]), new.dtype)
+        room[:start] = new[:0] if old is None else old
+    room[start : start + len(new)] = new
+    return room[: start + len(new)]
 
 
 @helper
-def mix(key: Any, other: Any) -> np.uint64:
-    """Folds a number into a key, so that every bit of either affects the result."""
-    mixed = (np.uint64(key) + np.uint64(0x9E3779B97F4A7C15)) * np.uint64(0xBF58476D1CE4E5B9)
-    mixed = (mixed ^ (mixed >> np.uint64(31)) ^ np.uint64(other)) * np.uint64(0x94D049BB133111EB)
-    return mixed ^ (mixed >> np.uint64(29))
-
-
-@helper
-def key_of(data: np.ndarray, start: int, end: int) -> np.uint64:
-    """The 64-bit hash (FNV-1a, then mixed) that stands for a string everywhere."""
-    key = np.uint64(0xCBF29CE484222325)
-    for place in range(start, end):
-        key = (key ^ np.uint64(data[place])) * np.uint64(0x100000001B3)
-    return mix(key, np.uint64(0))
+def span(offsets: np.ndarray, row: int) -> range:
+    """A row's places. They are unsigned, which spares a check for a negative index at each use."""
+    return range(np.uint64(offsets[row]), np.uint64(offsets[row + 1]))
 
 
 @kernel
-def keys_of(strings: Ragged) -> np.ndarray:
-    keys = np.empty(len(strings.offsets) - 1, np.uint64)
-    for row in range(len(keys)):
-        keys[row] = key_of(strings.values, strings.offsets[row], strings.offsets[row + 1])
-    return keys
-
-
-class Index(NamedTuple):
-    """A hash table from keys to their places in a list."""
-
-    keys: np.ndarray
-    slots: np.ndarray
-
-    def find(self, keys: np.ndarray) -> np.ndarray:
-        """Each key's place, or -1."""
-        return _find(self.keys, self.slots, keys)
-
-
-def index_of(keys: np.ndarray) -> Index:
-    """A repeated key is found at its first place."""
-    return Index(keys, _insert(keys, _empty_slots(len(keys)))[0])
-
-
-def distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Numbers equal keys alike. Gives each key's number, and each number's first place."""
-    return _insert(keys, _empty_slots(len(keys)))[1:]
-
-
-def _empty_slots(count: int) -> np.ndarray:
-    return np.full(1 << (count + count // 2 + 1).bit_length(), -1, np.int32)
-
-
-@helper
-def slot_of(keys: np.ndarray, slots: np.ndarray, key: np.uint64) -> int:
-    """The slot that holds the key, or the empty one where it would go."""
-    mask = len(slots) - 1
-    slot = np.int64(key >> np.uint64(1)) & mask
-    while slots[slot] >= 0 and keys[slots[slot]] != key:
-        slot = (slot + 1) & mask
-    return slot  # type: ignore[return-value]
+def _taken(table: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """table[places]. NumPy would first widen every place to 64 bits, and check it."""
+    taken = np.empty(len(places), table.dtype)
+    for n in range(len(places)):
+        taken[n] = table[np.uint64(places[n])]
+    return taken
 
 
 @kernel
-def _insert(keys: np.ndarray, slots: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    numbers = np.empty(len(keys), np.int32)
-    firsts = np.empty(len(keys), np.int32)
-    count = 0
-    for place in range(len(keys)):
-        slot = slot_of(keys, slots, keys[place])
-        if slots[slot] < 0:
-            slots[slot] = firsts[count] = place
-            numbers[place] = count
-            count += 1
-        else:
-            numbers[place] = numbers[slots[slot]]
-    return slots, numbers, firsts[:count]
+def slices(values: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> Ragged:
+    offsets = np.zeros(len(starts) + 1, np.int64)
+    for row in range(len(starts)):
+        offsets[row + 1] = offsets[row] + ends[row] - starts[row]
+    taken = np.empty(offsets[-1], values.dtype)
+    for row in range(len(starts)):
+        for n in range(ends[row] - starts[row]):
+            taken[np.uint64(offsets[row] + n)] = values[np.uint64(starts[row] + n)]
+    return Ragged(offsets, taken)
 
 
 @kernel
-def _find(keys: np.ndarray, slots: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    places = np.empty(len(wanted), np.int32)
-    for number in range(len(wanted)):
-        places[number] = slots[slot_of(keys, slots, wanted[number])]
-    return places
+def _marked_before(offsets: np.ndarray, marked: np.ndarray) -> np.ndarray:
+    """One pass over all values: a loop for each row would end too unpredictably to be fast."""
+    before, count = np.empty(len(marked) + 1, np.int32), 0
+    for place in range(len(marked)):
+        before[place], count = count, count + marked[place]
+    before[-1] = count
+    return before[offsets].astype(np.int64)
+
+
+@kernel
+def _marked(values: np.ndarray, marked: np.ndarray) -> np.ndarray:
+    kept, count = np.empty(len(values) + 1, values.dtype), np.uint64(0)
+    for place in range(len(values)):
+        kept[count], count = values[place], count + np.uint64(marked[place])
+    return kept[:count]

@@ -3,8 +3,10 @@
 import numpy as np
 
 from stslib._store import Arrays
-from stslib.text.arrays import Ragged, index_of, keys_of, restored
+from stslib.text.arrays import Ragged, restored
+from stslib.text.hashing import index_of, keys_of
 from stslib.text.tagger import TAGS
+from stslib.text.tokens import Forms, Tokens
 
 NOUN, VERB, ADJECTIVE, ADVERB = range(4)
 _PART_OF_TAG = np.array(
@@ -21,12 +23,12 @@ class Morphology:
         self.stop_words = index_of(keys_of(restored(arrays, "stop_words")))
         self._lemmas = arrays["lemmas"]
 
-    def lemma_keys(self, forms: np.ndarray, tokens: np.ndarray, tags: np.ndarray) -> np.ndarray:
-        """The key of each token's lemma, given the keys of the lower-cased forms.
+    def lemma_keys(self, tokens: Tokens, forms: np.ndarray, tags: np.ndarray) -> np.ndarray:
+        """The key of the lemma of each of these forms, under its tag."""
+        return tokens.by_form(self._keys_by_part).take(4 * forms + _PART_OF_TAG[tags])
 
-        A form that WordNet lacks in that part of speech is its own lemma.
-        """
-        rows = self.index.find(forms)
+    def _keys_by_part(self, forms: Forms) -> np.ndarray:
+        """A form that WordNet lacks in a part of speech is its own lemma."""
+        rows = self.index.find(forms.lower_keys)
         lemmas = np.where(rows[:, None] < 0, -1, self._lemmas[rows])
-        keys = np.where(lemmas < 0, forms[:, None], self.index.keys[lemmas])
-        return keys.ravel()[4 * tokens + _PART_OF_TAG[tags]]
+        return np.where(lemmas < 0, forms.lower_keys[:, None], self.index.keys[lemmas])

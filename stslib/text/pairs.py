@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from stslib._errors import StsError
 from stslib.text.arrays import offsets_of
-from stslib.text.tokens import Tokens, tokenise
+from stslib.text.tokens import Tokeniser, Tokens
 
 MAX_WORDS = 2_000
 MAX_BYTES = 50_000
@@ -24,8 +24,8 @@ REASONS = pa.array(
     pa.string(),
 )
 _MISSING, _EMPTY, _TOO_MANY_BYTES, _TOO_MANY_WORDS = range(1, 5)
-# Large enough to share the work on each distinct word, and small enough to stay in the cache.
-_BATCH_PAIRS, _BATCH_BYTES = 4096, 2_000_000
+# Large enough that Python's share of the time is small, and small enough to stay in the cache.
+_BATCH_PAIRS, _BATCH_BYTES = 8192, 2_000_000
 
 
 def as_texts(values: Any) -> pa.Array:
@@ -60,7 +60,7 @@ def batches(a: Any, b: Any) -> Iterator[tuple[pa.Array, pa.Array]]:
             return
 
 
-def tokenise_pairs(a: pa.Array, b: pa.Array) -> tuple[Tokens, np.ndarray]:
+def tokenise_pairs(a: pa.Array, b: pa.Array, tokenise: Tokeniser) -> tuple[Tokens, np.ndarray]:
     """The scorable pairs' first sentences, then their second; and each pair's place in REASONS."""
     texts = pa.concat_arrays([a, b])
     missing = texts.is_null().to_numpy(zero_copy_only=False)
@@ -71,14 +71,11 @@ def tokenise_pairs(a: pa.Array, b: pa.Array) -> tuple[Tokens, np.ndarray]:
     counts = tokens.sentences.lengths
     if counts.max(initial=0) > MAX_WORDS:
         counts = tokens.sentences.keep(without_punctuation(tokens)).lengths
-    problems = (
-        np.select(
-            [missing, oversized, counts == 0, counts > MAX_WORDS],
-            [_MISSING, _TOO_MANY_BYTES, _EMPTY, _TOO_MANY_WORDS],
-        )
-        .reshape(2, -1)
-        .max(axis=0)
+    by_sentence = np.select(
+        [missing, oversized, counts == 0, counts > MAX_WORDS],
+        [_MISSING, _TOO_MANY_BYTES, _EMPTY, _TOO_MANY_WORDS],
     )
+    problems = by_sentence.reshape(2, -1).max(axis=0)
     if problems.any():
         scorable = np.flatnonzero(np.tile(problems == 0, 2))
         tokens = tokens._replace(sentences=tokens.sentences.take(scorable))
@@ -87,7 +84,7 @@ def tokenise_pairs(a: pa.Array, b: pa.Array) -> tuple[Tokens, np.ndarray]:
 
 def without_punctuation(tokens: Tokens) -> np.ndarray:
     """Marks the words. A sentence of nothing but punctuation keeps it."""
-    return tokens.sentences.marked_or_all(tokens.is_word[tokens.sentences.values])
+    return tokens.sentences.marked_or_all(tokens.sentences.through(tokens.forms.is_word).values)
 
 
 def _sizes(texts: pa.Array) -> np.ndarray:

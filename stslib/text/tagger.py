@@ -3,6 +3,7 @@
 import contextlib
 import re
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,17 +11,9 @@ from stslib._home import cache_folder
 from stslib._jit import helper, kernel
 from stslib._store import Arrays, Folder, write
 from stslib.text import nltk_data
-from stslib.text.arrays import (
-    Index,
-    Ragged,
-    encoded,
-    index_of,
-    key_of,
-    keys_of,
-    mix,
-    slot_of,
-)
-from stslib.text.tokens import Tokens
+from stslib.text.arrays import Ragged, encoded
+from stslib.text.hashing import Index, index_of, key_of, keys_of, mix, place_of
+from stslib.text.tokens import Forms, Tokens
 
 TAGS = (
     "# $ '' ( ) , . : CC CD DT EX FW IN JJ JJR JJS LS MD NN NNP NNPS NNS PDT POS PRP PRP$ RB RBR "
@@ -38,9 +31,9 @@ _TEMPLATES = (
 _SUFFIX, _INITIAL, _WORD, _LAST_SUFFIX, _NEXT_SUFFIX, _TAG_AND_WORD = 0, 1, 2, 4, 7, 9
 _FEATURES = len(_TEMPLATES)
 _DISTANCES = (0, 0, 0, -1, -1, -2, 1, 1, 2)
-# What the tagger sees in place of a word. The first four pad the sentence.
-_STAND_INS = encoded(["-START-", "-START2-", "-END-", "-END2-", "!YEAR", "!DIGITS"])
-_PADDING, _YEAR, _DIGITS = 4, 4, 5
+_PADDING = encoded(["-START-", "-START2-", "-END-", "-END2-"])
+_STAND_INS = encoded(["!YEAR", "!DIGITS"])  # what the tagger sees in place of a number
+_YEAR, _DIGITS = range(2)
 
 
 @cache
@@ -78,16 +71,23 @@ def _compile() -> Arrays:
         ]
         for last in _HISTORY
     ]
+    is_tag = np.arange(_PADDED_WIDTH) < len(TAGS)
     return {
         "keys": _mix_all(words, templates),
         # A missing feature is found at -1, and so gets the first row, of zeros.
         "weights": np.array([row(), *(row(found[0]) for found in lexical)], np.int32),
-        "history": np.where(np.arange(_PADDED_WIDTH) < len(TAGS), history, -(10**7)).astype(
-            np.int32
-        ),
+        "history": np.where(is_tag, history, -(10**7)).astype(np.int32),
         "sure_words": keys_of(encoded(tag_of_word)),
         "sure_tags": np.array([*(columns[tag] for tag in tag_of_word.values()), -1], np.int8),
     }
+
+
+class _Clues(NamedTuple):
+    """By form."""
+
+    sure: np.ndarray  # the tag that it always has, or -1
+    rows: np.ndarray  # of weights, under each template
+    words: np.ndarray  # the key of the word that the tagger sees
 
 
 class Tagger:
@@ -96,13 +96,20 @@ class Tagger:
     def __init__(self, arrays: Arrays) -> None:
         self.arrays = arrays
         self.features, self.sure_words = index_of(arrays["keys"]), index_of(arrays["sure_words"])
+        self._padding = self._rows(_feature_keys(_PADDING, _PADDING, _STAND_INS)[0])
 
     def tag(self, tokens: Tokens) -> np.ndarray:
-        sure = self.arrays["sure_tags"][self.sure_words.find(keys_of(tokens.forms))]
-        keys, words = _feature_keys(tokens.forms, tokens.lower_forms, _STAND_INS)
-        rows = self.features.find(keys.ravel()).reshape(keys.shape)
+        clues = tokens.by_form(self._clues)
         weights, history = self.arrays["weights"], self.arrays["history"]
-        return _tag(tokens.sentences, sure, rows, words, self.features, weights, history)
+        return _tag(tokens.sentences, clues, self._padding, self.features, weights, history)
+
+    def _clues(self, forms: Forms) -> _Clues:
+        sure = self.arrays["sure_tags"][self.sure_words.find(keys_of(forms.spelt))]
+        keys, words = _feature_keys(forms.spelt, forms.lower, _STAND_INS)
+        return _Clues(sure, self._rows(keys), words)
+
+    def _rows(self, keys: np.ndarray) -> np.ndarray:
+        return self.features.find(keys.ravel()).reshape(keys.shape)
 
 
 @kernel
@@ -112,18 +119,15 @@ def _mix_all(keys: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 @kernel
 def _feature_keys(forms: Ragged, lower: Ragged, stand_ins: Ragged) -> tuple[np.ndarray, np.ndarray]:
-    """Each form's key under every template, with the padding's after them."""
+    """Each form's key under every template, and as a word."""
     count = len(forms.offsets) - 1
-    keys = np.zeros((count + _PADDING, _TAG_AND_WORD), np.uint64)
-    words = np.empty(count + _PADDING, np.uint64)
-    for form in range(count + _PADDING):
-        stand_in = form - count
-        if form < count:
-            text = forms.values[forms.offsets[form] : forms.offsets[form + 1]]
-            keys[form, _SUFFIX] = mix(_suffix_key(text), _SUFFIX)
-            width = 1 if text[0] < 0x80 else 2 if text[0] < 0xE0 else 3 if text[0] < 0xF0 else 4
-            keys[form, _INITIAL] = mix(key_of(text, 0, width), _INITIAL)
-            stand_in = _stand_in(text)
+    keys, words = np.empty((count, _TAG_AND_WORD), np.uint64), np.empty(count, np.uint64)
+    for form in range(count):
+        text = forms.values[forms.offsets[form] : forms.offsets[form + 1]]
+        keys[form, _SUFFIX] = mix(_suffix_key(text), _SUFFIX)
+        width = 1 if text[0] < 0x80 else 2 if text[0] < 0xE0 else 3 if text[0] < 0xF0 else 4
+        keys[form, _INITIAL] = mix(key_of(text, 0, width), _INITIAL)
+        stand_in = _stand_in(text)
         source, row = (lower, form) if stand_in < 0 else (stand_ins, stand_in)
         seen = source.values[source.offsets[row] : source.offsets[row + 1]]
         words[form], suffix = key_of(seen, 0, len(seen)), _suffix_key(seen)
@@ -156,16 +160,15 @@ def _suffix_key(text: np.ndarray) -> np.uint64:
 @kernel
 def _tag(
     sentences: Ragged,
-    sure: np.ndarray,
-    rows: np.ndarray,
-    words: np.ndarray,
+    clues: _Clues,
+    padding: np.ndarray,
     features: Index,
     weights: np.ndarray,
     history: np.ndarray,
 ) -> np.ndarray:
     """Greedily, left to right: the tag whose weights over the token's features sum highest."""
     offsets, forms = sentences
-    keys, slots = features
+    sure, rows, words = clues
     tags = np.empty(len(forms), np.int32)
     active = np.empty(_FEATURES, np.uint32)
     for sentence in range(len(offsets) - 1):
@@ -177,12 +180,13 @@ def _tag(
             if tag < 0:
                 for template in range(_TAG_AND_WORD):
                     at = place + _DISTANCES[template]
-                    padding = len(sure) + 2 + (at - start if at < start else at - end)
-                    active[template] = (
-                        1 + rows[forms[at] if start <= at < end else padding, template]
-                    )
+                    if start <= at < end:
+                        active[template] = 1 + rows[forms[at], template]
+                    else:
+                        beyond = at - start if at < start else at - end
+                        active[template] = 1 + padding[2 + beyond, template]
                 key = mix(words[form], _TAG_AND_WORD + last_tag)
-                active[_TAG_AND_WORD] = 1 + slots[slot_of(keys, slots, key)]
+                active[_TAG_AND_WORD] = 1 + place_of(features, key)
                 highest = np.int32(-(2**31))
                 for column in range(_PADDED_WIDTH):
                     score = history[last_tag, second_tag, column]

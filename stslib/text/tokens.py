@@ -1,169 +1,144 @@
-"""Splits sentences into tokens, straight from Arrow's buffers.
+"""Turns sentences into rows of numbers, remembering the words that it has met.
 
-Tokens follow the Penn Treebank (do|n't, it|'s, U.S., 12,000.5), except that hyphens split.
-Each Chinese or Japanese character, and each emoji, is a word.
+Text is cut at its spaces, and only a chunk that is new goes through the rules for tokens. Whatever
+else is worked out from a token's form, such as its vector, is remembered in the same way.
 """
 
-from typing import NamedTuple
+import threading
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stslib._jit import helper, kernel
-from stslib.text.arrays import Ragged, distinct, from_arrow, key_of, slices, to_arrow
+from stslib._jit import kernel
+from stslib.text.arrays import Ragged, appended, encoded, from_arrow, span, to_arrow
+from stslib.text.hashing import Numbering, keys_of, mix
+from stslib.text.splitting import split_tokens
 
-_SPACE, _PUNCTUATION, _IDEOGRAPH, _LETTER, _DIGIT = range(5)
-_APOSTROPHE, _PERIOD, _COMMA, _COLON, _N, _T = b"'.,:nt"
-_LOWER_CASE_BIT = 0x20
-_CLITICS = tuple(int.from_bytes(clitic) for clitic in (b"s", b"d", b"m", b"re", b"ve", b"ll"))
-_RESPELLINGS = (
-    (r"[\x{300}-\x{36f}\x{ad}\x{200b}-\x{200f}\x{2060}\x{fe00}-\x{fe0f}\x{feff}]", ""),
-    (r"[\x{2018}\x{2019}\x{2bc}]", "'"),
-    (r"[\x{201c}\x{201d}]", '"'),
-)
+Column = TypeVar("Column")
+
+# Past either bound, the tokeniser forgets everything. With the default model, that is about 100 MB.
+MAX_FORMS, MAX_CHUNK_BYTES = 250_000, 5_000_000
+
+
+class Forms(NamedTuple):
+    """Distinct tokens, in the order of their numbers."""
+
+    spelt: Ragged
+    lower: Ragged
+    lower_keys: np.ndarray
+    is_word: np.ndarray
+
+    def since(self, start: int) -> "Forms":
+        spelt, lower = (rows.take(np.arange(start, rows.size)) for rows in (self.spelt, self.lower))
+        return Forms(spelt, lower, self.lower_keys[start:], self.is_word[start:])
+
+
+def forms_of(spelt: Ragged, is_word: np.ndarray) -> Forms:
+    lower = from_arrow(pc.utf8_lower(to_arrow(spelt)))
+    return Forms(spelt, lower, keys_of(lower), is_word)
+
+
+class _Memory:
+    """Only ever added to, so that one thread can read what it was given while another adds."""
+
+    def __init__(self) -> None:
+        self.forms: Forms = appended(None, forms_of(encoded([]), np.zeros(0, bool)))
+        self._number_forms, self._number_chunks = Numbering(), Numbering()
+        self._tokens: Any = None  # of each chunk
+        self._chunk_bytes = 0
+        self._columns: dict[Any, tuple[int, Any]] = {}
+        self._lock = threading.Lock()
+
+    @property
+    def is_full(self) -> bool:
+        return self.forms.spelt.size > MAX_FORMS or self._chunk_bytes > MAX_CHUNK_BYTES
+
+    def tokens_of(self, chunks: Ragged, keys: np.ndarray) -> Ragged:
+        numbers, firsts = self._number_chunks(keys)
+        if len(firsts) or self._tokens is None:
+            self._learn(chunks.take(firsts))
+        tokens: Ragged = self._tokens.take(numbers)
+        return tokens
+
+    def column(self, make: Callable[[Forms], Column]) -> Column:
+        with self._lock:
+            forms, (done, column) = self.forms, self._columns.get(make, (0, None))
+            if column is None or done < forms.spelt.size:
+                column = appended(column, make(forms.since(done)))
+                self._columns[make] = forms.spelt.size, column
+        return column
+
+    def _learn(self, chunks: Ragged) -> None:
+        offsets, spelt, is_word = split_tokens(to_arrow(chunks))
+        numbers, firsts = self._number_forms(keys_of(spelt))
+        self.forms = appended(self.forms, forms_of(spelt.take(firsts), is_word[firsts]))
+        self._tokens = appended(self._tokens, Ragged(offsets, numbers))
+        self._chunk_bytes += len(chunks.values)
 
 
 class Tokens(NamedTuple):
-    """Sentences as rows of numbers, each standing for one of the batch's distinct forms."""
+    """Sentences as rows of forms' numbers. There may be forms that none of them has."""
 
     sentences: Ragged
-    forms: Ragged
-    is_word: np.ndarray
+    memory: _Memory
 
     @property
-    def lower_forms(self) -> Ragged:
-        return from_arrow(pc.utf8_lower(to_arrow(self.forms)))
+    def forms(self) -> Forms:
+        return self.memory.forms
+
+    def by_form(self, make: Callable[[Forms], Column]) -> Column:
+        """One row for each form. `make` is given only the forms that it has not seen before."""
+        return self.memory.column(make)
+
+
+class Tokeniser:
+    """Takes large_string arrays that have no nulls. Threads may share one."""
+
+    def __init__(self) -> None:
+        self._memory: _Memory | None = None
+        self._lock = threading.Lock()
+
+    def __call__(self, texts: pa.Array) -> Tokens:
+        bounds, chunks, keys = _cut_at_spaces(from_arrow(texts))
+        with self._lock:
+            memory, self._memory = self._memory, None  # if interrupted, it must not be used again
+            if memory is None or memory.is_full:
+                memory = _Memory()
+            offsets, numbers = memory.tokens_of(chunks, keys)
+            self._memory = memory
+        return Tokens(Ragged(offsets[bounds], numbers), memory)
 
 
 def tokenise(texts: pa.Array) -> Tokens:
-    """Tokenises a large_string array that has no nulls."""
-    data = from_arrow(_normalised(texts))
-    offsets, starts, ends, keys, kinds = _split(data.offsets, data.values, _KINDS)
-    numbers, firsts = distinct(keys)
-    forms = slices(data.values, starts[firsts], ends[firsts])
-    return Tokens(Ragged(offsets, numbers), forms, kinds[firsts] > _PUNCTUATION)
-
-
-def _normalised(texts: pa.Array) -> pa.Array:
-    """Unifies ligatures, widths and quotes, and drops accents and invisible characters."""
-    unusual = pc.invert(pc.string_is_ascii(texts))
-    if not unusual.true_count:
-        return texts
-    plain = pc.utf8_normalize(texts.filter(unusual), "NFKD")
-    for pattern, replacement in _RESPELLINGS:
-        plain = pc.replace_substring_regex(plain, pattern, replacement)
-    return pc.replace_with_mask(texts, unusual, plain)
-
-
-def _kinds_of_characters() -> np.ndarray:
-    """By code point. The last entry stands for all that lie beyond the basic plane."""
-    kinds = np.full(0x10001, _LETTER, np.uint8)
-    for kind, ranges in {
-        _IDEOGRAPH: ((0x2600, 0x2BFF), (0x2E80, 0x9FFF), (0xF900, 0xFAFF), (0x10000, 0x10000)),
-        _PUNCTUATION: ((0, 0xBF), (0xD7, 0xD7), (0x2000, 0x25FF), (0x3001, 0x303F)),
-        _SPACE: ((0, 0x20), (0x7F, 0xA0), (0x1680, 0x1680), (0x2028, 0x2029)),
-        _LETTER: (b"AZ", b"az"),
-        _DIGIT: (b"09",),
-    }.items():
-        for first, last in ranges:
-            kinds[first : last + 1] = kind
-    return kinds
-
-
-_KINDS = _kinds_of_characters()
+    """With no forms but these texts' own."""
+    return Tokeniser()(texts)
 
 
 @kernel
-def _split(bounds: np.ndarray, data: np.ndarray, table: np.ndarray) -> tuple[np.ndarray, ...]:
-    offsets = np.zeros(len(bounds), np.int64)
-    starts, ends = np.empty(len(data), np.int64), np.empty(len(data), np.int64)
-    keys, kinds = np.empty(len(data), np.uint64), np.empty(len(data), np.uint8)
-    count = 0
-    for sentence in range(len(bounds) - 1):
-        start, limit = bounds[sentence], bounds[sentence + 1]
-        while start < limit:
-            kind, end = _character(data, start, table)
-            if kind >= _LETTER:
-                while end < limit and data[end] < 0x80 and table[data[end]] >= _LETTER:
-                    end += 1
-                if end < limit and data[end] != 0x20:  # the rare, slower case
-                    end = _end_of_word(data, start, end, limit, table)
-            elif data[start] == _APOSTROPHE:
-                length = _clitic(data, end, limit, table)
-                kind, end = _LETTER if length else kind, end + length
-            if kind != _SPACE:
-                starts[count], ends[count], kinds[count] = start, end, kind
-                keys[count] = key_of(data, start, end)
-                count += 1
-            start = end
-        offsets[sentence + 1] = count
-    return offsets, starts[:count], ends[:count], keys[:count], kinds[:count]
+def _cut_at_spaces(texts: Ragged) -> tuple[np.ndarray, Ragged, np.ndarray]:
+    """Where each text's chunks begin; the chunks, each with its space; and their keys, without it.
+
+    Words' lengths cannot be predicted, so every byte takes the same steps, with no branch.
+    """
+    offsets, data = texts
+    bounds, cuts = np.zeros_like(offsets), np.empty(len(data) + len(offsets), np.int64)
+    keys, count, one = np.empty(len(cuts), np.uint64), np.uint64(0), np.uint64(1)
+    cuts[0] = 0
+    for text in range(len(offsets) - 1):
+        key = np.uint64(0)
+        for place in span(offsets, text):
+            keys[count], cuts[count + one] = key, place + one
+            count += np.uint64(data[place] == 0x20)
+            key = (key ^ np.uint64(data[place])) * _MULTIPLIERS[data[place]]
+        keys[count], cuts[count + one] = key, offsets[text + 1]
+        count = bounds[text + 1] = count + one
+    for chunk in range(count):
+        keys[chunk] = mix(keys[chunk], 0)
+    return bounds, Ragged(cuts[: count + one], data), keys[:count]
 
 
-@helper
-def _character(data: np.ndarray, place: int, table: np.ndarray) -> tuple[int, int]:
-    """The kind of the UTF-8 character at this place, and where it ends."""
-    lead = np.int64(data[place])
-    if lead < 0x80:
-        code, width = lead, 1
-    elif lead < 0xE0:
-        code, width = (lead & 0x1F) << 6 | data[place + 1] & 0x3F, 2
-    elif lead < 0xF0:
-        code, width = (lead & 0xF) << 12 | (data[place + 1] & 0x3F) << 6 | data[place + 2] & 0x3F, 3
-    else:
-        code, width = np.int64(0x10000), 4
-    return np.int64(table[code]), place + width  # type: ignore[return-value]
-
-
-@kernel
-def _end_of_word(data: np.ndarray, start: int, end: int, limit: int, table: np.ndarray) -> int:
-    """Carries a word on through other alphabets and through the punctuation that is part of it."""
-    while end < limit:
-        kind, after = _character(data, end, table)
-        following = _character(data, after, table)[0] if after < limit else _SPACE
-        mark, last = data[end], data[end - 1]
-        if kind >= _LETTER:
-            end = after
-        elif mark == _APOSTROPHE and following == _LETTER:
-            negated = last | _LOWER_CASE_BIT == _N and data[after] | _LOWER_CASE_BIT == _T
-            if negated and _ends_word(data, after + 1, limit, table):
-                return after + 1 if end - start == 1 else end - 1
-            if _clitic(data, after, limit, table):
-                break
-            end = after
-        elif last < 0x80 and table[last] == _DIGIT:
-            if following != _DIGIT or (mark != _PERIOD and mark != _COMMA and mark != _COLON):
-                break
-            end = after
-        elif mark == _PERIOD and end - start > 2 and data[end - 2] == _PERIOD:  # U.S|.
-            if following < _LETTER or not _ends_word(data, after + 1, limit, table):
-                return after
-            end = after
-        elif mark == _PERIOD and end - start == 1 and following == _LETTER:  # U|.S
-            if data[after] >= 0x80 or not _ends_word(data, after + 1, limit, table):
-                break
-            end = after
-        else:
-            break
-    return end
-
-
-@helper
-def _ends_word(data: np.ndarray, place: int, limit: int, table: np.ndarray) -> bool:
-    if place >= limit:
-        return True
-    return data[place] & 0xC0 != 0x80 and _character(data, place, table)[0] < _LETTER
-
-
-@helper
-def _clitic(data: np.ndarray, start: int, limit: int, table: np.ndarray) -> int:
-    """The length of the s, d, m, re, ve or ll that follows an apostrophe, or 0."""
-    letters = 0
-    for end in range(start + 1, min(start + 2, limit) + 1):
-        if data[end - 1] >= 0x80:
-            break
-        letters = letters << 8 | data[end - 1] | _LOWER_CASE_BIT
-        if letters in _CLITICS and _ends_word(data, end, limit, table):
-            return end - start
-    return 0
+# By byte. A space sets the key back to 0.
+_MULTIPLIERS = np.where(np.arange(256) == 0x20, np.uint64(0), np.uint64(0x9E3779B97F4A7C15))

@@ -120,7 +120,7 @@ def test_a_missing_or_old_java_gets_one_line(tmp_path, banner, found):
 
 
 def test_kernels_compile_once_for_all_copies_and_write_nothing_to_them(tmp_path):
-    script = "from stslib.text.arrays import *; keys_of(encoded('a')); print(len(keys_of.stats.cache_hits))"
+    script = "from stslib.text.hashing import *; keys_of(encoded('a')); print(len(keys_of.stats.cache_hits))"
     (tmp_path / "blocked").touch()  # no cache folder can be made under a file
     environment = {"STSLIB_CACHE": str(tmp_path / "blocked/cache"), "TMPDIR": str(tmp_path)}
     for hits, copy in enumerate((tmp_path / "one", tmp_path / "two")):

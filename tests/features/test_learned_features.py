@@ -1,6 +1,7 @@
 """The features of `default` and `sri-plus`, against plain references."""
 
 import math
+import random
 from itertools import permutations
 
 import numpy as np
@@ -12,11 +13,16 @@ from stslib.lexicon.frequency import Frequency
 from stslib.lexicon.learned import LearnedTable
 from stslib.lexicon.lexicon import TAGGER, lexicon_folder, load_parts
 from stslib.models.extractor import Extractor
-from stslib.text.arrays import encoded, keys_of
+from stslib.text.arrays import encoded
+from stslib.text.hashing import keys_of
 from tests import reference
-from tests.conftest import random_pairs
+from tests.conftest import WORDS, random_pairs
 
 A, B = random_pairs(200, seed=3)
+# Kernels take sixteen words at a time, so some sentences need more distinct words than that.
+_draw, _more = random.Random(0), [*WORDS, *(f"word{number}" for number in range(40))]
+for side in (A, B):
+    side += [" ".join(_draw.sample(_more, _draw.randint(1, 70))) for _ in range(40)]
 
 
 def words_of(text):
@@ -26,7 +32,7 @@ def words_of(text):
 
 class Side:
     def __init__(self, text, table):
-        found = table.embed(encoded(words_of(text)))
+        found = table.embed(reference.forms(words_of(text)))
         self.running = found.keys.tolist()
         self.keys = list(dict.fromkeys(self.running))
         firsts = [self.running.index(key) for key in self.keys]

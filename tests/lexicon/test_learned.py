@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from stslib.lexicon.learned import DIMENSIONS, LearnedTable, Vocabulary, compile_learned
 from stslib.text.arrays import encoded
+from tests.reference import forms
 
 KNOWN = ["abbaabb", "babbabab", "abab", "ba", "a", "aaaaaab", "3", "three", "12000"]
 
@@ -36,9 +37,7 @@ def test_pieces_equal_the_plain_search(words):
 def test_unknown_words_are_like_their_pieces_and_unlike_each_other():
     vectors = np.random.default_rng(0).normal(size=(len(KNOWN), DIMENSIONS))
     table = LearnedTable(compile_learned(KNOWN, vectors, np.ones((len(KNOWN) + 1, 3))))
-    found = table.embed(
-        encoded(["abbaabb", "abbaacb", "雨", "雪", "three", "3", "12,000", "12000"])
-    )
+    found = table.embed(forms(["abbaabb", "abbaacb", "雨", "雪", "three", "3", "12,000", "12000"]))
     unit = found.vectors * found.scales[:, None]
     np.testing.assert_allclose(np.linalg.norm(unit, axis=1), 1, atol=1e-5)
     assert unit[0] @ vectors[0] / np.linalg.norm(vectors[0]) > 0.998

@@ -54,6 +54,16 @@ def test_a_score_depends_on_its_pair_alone(model):
     )
 
 
+def test_threads_share_a_memory_that_fills_up(model, monkeypatch):
+    a = [f"{text} item{n}" for n, text in enumerate(A)]
+    expected = model.score(a, B)
+    monkeypatch.setattr("stslib.text.tokens.MAX_FORMS", 60)
+    monkeypatch.setattr("stslib.text.pairs._BATCH_PAIRS", 7)
+    assert Scorer(model).score(a, B, threads=4)["sts_score"].to_pylist() == pytest.approx(
+        expected, abs=1e-4
+    )
+
+
 def test_another_pairs_capitals_do_not_hide_an_antonym(default):
     a, b = ["It is hot.", "HOT"], ["It is cold.", "COLD"]
     assert default.features(a, b)["antonym"][0] == default.features(a[:1], b[:1])["antonym"][0] > 0

@@ -1,6 +1,7 @@
 import stslib
 from stslib.features.batch import Batch
-from stslib.text.arrays import encoded, keys_of
+from stslib.text.arrays import encoded
+from stslib.text.hashing import keys_of
 from stslib.text.pairs import as_texts
 from stslib.text.tagger import TAGS, Tagger, fetch_tagger
 from stslib.text.tokens import tokenise

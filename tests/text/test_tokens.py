@@ -4,7 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from stslib.text import tokens as module
+from stslib.text.arrays import Ragged, decoded
 from stslib.text.pairs import MAX_BYTES, MAX_WORDS, REASONS, as_texts, batches, tokenise_pairs
+from stslib.text.splitting import split_tokens
+from stslib.text.tokens import Tokeniser
 from tests.reference import tokens_of
 
 CLITIC = r"'(?:s|d|m|re|ve|ll)(?![a-z\d])"
@@ -46,9 +50,45 @@ def test_a_sentence_is_split_the_same_in_any_batch(texts):
     assert tokens_of(texts) == [tokens_of([text])[0] for text in texts]
 
 
+@given(st.lists(st.lists(st.text("aB.'n t7,\t\0é\u0301\u00a0¨雨") | st.text()), max_size=5))
+def test_what_is_remembered_changes_no_token(batches_of_texts):
+    tokeniser = Tokeniser()
+    for texts in batches_of_texts:
+        offsets, spelt, _ = split_tokens(as_texts(texts))
+        whole = Ragged(offsets, decoded(spelt))
+        assert tokens_of(texts, tokeniser) == [whole.row(n) for n in range(len(texts))]
+
+
+def test_each_form_is_worked_on_once_and_memory_is_bounded(monkeypatch):
+    monkeypatch.setattr(module, "MAX_FORMS", 3)
+    tokeniser, asked = Tokeniser(), []
+
+    def lengths(forms):
+        asked.append(decoded(forms.spelt))
+        return forms.spelt.lengths
+
+    for text in ("a bb a", "bb, ccc", "a dddd"):
+        tokens = tokeniser(as_texts([text]))
+        found = tokens.sentences.through(tokens.by_form(lengths)).values
+        assert found.tolist() == list(map(len, tokens_of([text])[0]))
+    assert asked == [["a", "bb"], [",", "ccc"], ["a", "dddd"]]
+
+
+def test_an_interrupted_call_leaves_nothing_half_remembered(monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    tokeniser = Tokeniser()
+    tokeniser(as_texts(["one two"]))
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(module, "split_tokens", interrupt)
+        tokeniser(as_texts(["three four"]))
+    assert tokens_of(["four one five"], tokeniser) == [["four", "one", "five"]]
+
+
 def test_reasons():
     texts = [None, " \t\u00a0", "a " * (MAX_WORDS + 1), "a" * (MAX_BYTES + 1), "a, " * MAX_WORDS]
-    tokens, problems = tokenise_pairs(as_texts(texts), as_texts(["fine"] * 5))
+    tokens, problems = tokenise_pairs(as_texts(texts), as_texts(["fine"] * 5), Tokeniser())
     assert REASONS.take(problems).to_pylist() == [
         "missing sentence",
         "empty sentence",
