@@ -29,10 +29,8 @@ def papers(data: Path) -> None:
         recipe = read_recipe(system)
         lexicon = extractor_for(recipe).lexicon
         for name, families in variants(recipe.features).items():
-            features, scores = (
-                Extractor(families, lexicon)(pairs.a, pairs.b)[0],
-                np.zeros(len(folds)),
-            )
+            features = Extractor(families, lexicon)(pairs.a, pairs.b)[0]
+            scores = np.zeros(len(folds))
             for rows, held in ((rows, folds == fold) for rows in sets for fold in range(FOLDS)):
                 regressor = fit_regressor(
                     features.take(rows & ~held), pairs.labels[rows & ~held], recipe.regressor

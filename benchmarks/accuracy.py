@@ -75,10 +75,8 @@ if __name__ == "__main__":
     )
     started = time.perf_counter()
     adapted = stslib.train(stslib.read(given.data / "mrpc/msr-para-train.tsv"))
-    seconds, (found,) = (
-        time.perf_counter() - started,
-        evaluate_pairs(adapted, sets["MRPC"])["datasets"].values(),
-    )
+    seconds = time.perf_counter() - started
+    (found,) = evaluate_pairs(adapted, sets["MRPC"])["datasets"].values()
     print(
         f"adapted to MRPC in {seconds:.0f} s: accuracy {found['accuracy']:.4f}, "
         f"F1 {found['f1']:.4f}"

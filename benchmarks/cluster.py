@@ -52,10 +52,8 @@ if __name__ == "__main__":
             ]
         )
         if "floor" in parts:
-            floor, bare = (
-                job("constant", path)["seconds"],
-                bare_seconds(path, given.pairs, len(cores)),
-            )
+            floor = job("constant", path)["seconds"]
+            bare = bare_seconds(path, given.pairs, len(cores))
             rows.append(
                 [
                     f"{variety}: against floor + scorer",

@@ -56,10 +56,8 @@ def pairs_file(data: Path, variety: str, count: int) -> Path:
 
 def measured(command: Sequence[Any], **options: Any) -> dict[str, float]:
     """Seconds, and peak resident megabytes: of all processes, the first, and any Python worker."""
-    started, process = (
-        time.perf_counter(),
-        psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, **options),
-    )
+    started = time.perf_counter()
+    process = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, **options)
     peaks = {"all": 0.0, "driver": 0.0, "worker": 0.0}
     while True:
         try:

@@ -15,7 +15,6 @@ from stslib._home import cache_folder
 Score = Callable[[list[str], list[str]], np.ndarray]
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
-CROSS_ENCODER = "cross-encoder/stsb-distilroberta-base"
 
 
 def cosines(embed: Callable[[list[str]], np.ndarray]) -> Score:

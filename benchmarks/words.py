@@ -43,11 +43,9 @@ def sources(data: Path, wanted: set[str]) -> dict[str, Source]:
         concepts = pages.concept_vectors()
     for name, vectors in (("ppr", walks), ("thesaurus", thesaurus_vectors()), ("esa", concepts)):
         found[name] = vectors.words, vectors.similarity
-    above, links, learned = (
-        Ancestors(lexicon["ancestors"]),
-        Links(lexicon["links"]),
-        LearnedTable(lexicon["learned"]),
-    )
+    above = Ancestors(lexicon["ancestors"])
+    links = Links(lexicon["links"])
+    learned = LearnedTable(lexicon["learned"])
     one_pair = ragged([[0], [1]]), np.zeros(2, bool)
     unit = learned.vectors * learned.scales[:, None]
     return found | {

@@ -21,10 +21,8 @@ def __getattr__(name: str) -> Any:
     """Imports on first use, so that `sts --help` and Spark's workers start quickly."""
     if name not in __all__:
         raise AttributeError(f"module 'stslib' has no attribute {name!r}")
-    return getattr(
-        import_module("stslib.models.model" if name in ("Model", "load") else "stslib._frames"),
-        name,
-    )
+    module = "stslib.models.model" if name in ("Model", "load") else "stslib._frames"
+    return getattr(import_module(module), name)
 
 
 def __dir__() -> list[str]:

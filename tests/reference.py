@@ -10,6 +10,7 @@ import pyarrow as pa
 from nltk.corpus.reader.wordnet import WordNetICCorpusReader
 from nltk.tag.perceptron import PerceptronTagger
 
+from stslib.lexicon.table import Table
 from stslib.text import nltk_data
 from stslib.text.arrays import decoded, encoded
 from stslib.text.tokens import forms_of, tokenise
@@ -35,6 +36,15 @@ def brown():
     return WordNetICCorpusReader(str(nltk_data.locate("corpora/wordnet_ic")), ".*").ic(
         "ic-brown.dat"
     )
+
+
+def as_dict(arrays):
+    """A stored table's entries, by pair of words."""
+    table = Table(arrays)
+    words = decoded(table.words)
+    places = zip(table.neighbours.owners.tolist(), table.neighbours.values.tolist(), strict=True)
+    pairs = ((words[row], words[column]) for row, column in places)
+    return dict(zip(pairs, table.values.tolist(), strict=True))
 
 
 def forms(words):

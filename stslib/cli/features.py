@@ -35,9 +35,5 @@ def features(
     recipe = read_recipe(system)
     columns = FeatureColumns(recipe.name, extractor_for(recipe, lexicon))
     with options.lazy_spark("features", delta=committer != "deltalake") as spark:
-        announce(
-            CorpusJob(spark, columns, reading, overwrite, max_error_rate, committer).run(
-                inputs, output
-            ),
-            as_json,
-        )
+        job = CorpusJob(spark, columns, reading, overwrite, max_error_rate, committer)
+        announce(job.run(inputs, output), as_json)

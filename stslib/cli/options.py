@@ -131,11 +131,6 @@ def labelled(inputs: list[str], reading: Any, label: str | None, spark: Callable
 
         frame: Any = read_table(spark(), name)
         frame = frame.limit(reading.limit) if reading.limit else frame
-        parts.append(
-            from_frame(
-                frame.toPandas().assign(sts_source=name.rpartition(".")[2].removeprefix(CATALOG)),
-                reading,
-                label,
-            )
-        )
+        dataset = name.rpartition(".")[2].removeprefix(CATALOG)
+        parts.append(from_frame(frame.toPandas().assign(sts_source=dataset), reading, label))
     return concatenated(parts)

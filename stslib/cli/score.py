@@ -77,15 +77,8 @@ def score(
     from stslib.spark._corpus_job import CorpusJob
 
     with options.lazy_spark("score", delta=committer != "deltalake") as spark:
-        job = CorpusJob(
-            spark,
-            scorer,
-            reading,
-            overwrite,
-            max_error_rate,
-            committer,
-            step_mb and int(step_mb * 2**20) or None,
-        )
+        step_bytes = int(step_mb * 2**20) if step_mb else None
+        job = CorpusJob(spark, scorer, reading, overwrite, max_error_rate, committer, step_bytes)
         announce(job.run(inputs, output), as_json)
         if show:
             print(_first_rows(output, spark, show))

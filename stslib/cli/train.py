@@ -31,15 +31,15 @@ def train(
     Example: sts train labelled.csv --label-range 1 4 -o my-model
     """
     from stslib._store import check_target
+    from stslib.corpus.sources import CATALOG
     from stslib.evaluation.tables import training_text
     from stslib.models.trainer import Trainer
     from stslib.spark._udfs import collect_features
 
     check_target(output, "model")
     trainer = Trainer(system, lexicon)
-    with options.lazy_spark(
-        "train", delta=any(name.startswith("table:") for name in inputs)
-    ) as spark:
+    reads_catalog = any(name.startswith(CATALOG) for name in inputs)
+    with options.lazy_spark("train", delta=reads_catalog) as spark:
         pairs = options.labelled(inputs, reading, label, spark)
         model = trainer.train(pairs, label_range, lambda *job: collect_features(spark(), *job))
     model.save(output)

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from stslib import _files
 from stslib._errors import StsError
+from stslib.corpus.columns import PAIR
 from stslib.corpus.layout import Layout, ReadOptions
 from stslib.corpus.records import dialect_of, is_blank, read_records, whole_lines
 from stslib.corpus.sources import Source, file_source
@@ -63,22 +64,13 @@ class Aligned(Layout):
             )
 
 
-def two_files(first: Stream, second: Stream, heads: list[bytes]) -> Aligned:
-    left, right = (
-        _side(stream, head, whole_lines(head, True))
-        for stream, head in zip((first, second), heads, strict=True)
-    )
-    schema = pa.schema([("sentence1", pa.string()), ("sentence2", pa.string())])
-    description = f"line-aligned with {second.source.base_name}"
-    return Aligned(
-        _joined(first.source, second.source),
-        description,
-        schema,
-        "sentence1",
-        "sentence2",
-        left,
-        right,
-    )
+def two_files(*opened: tuple[Stream, bytes]) -> Aligned:
+    """From each side's stream and first chunk."""
+    left, right = (_side(stream, head, whole_lines(head, True)) for stream, head in opened)
+    source = _joined(left.stream.source, right.stream.source)
+    description = f"line-aligned with {right.stream.source.base_name}"
+    schema = pa.schema((name, pa.string()) for name in PAIR)
+    return Aligned(source, description, schema, *PAIR, left, right)
 
 
 def semeval(pairs: Stream, head: bytes, options: ReadOptions) -> Aligned | None:
@@ -92,18 +84,11 @@ def semeval(pairs: Stream, head: bytes, options: ReadOptions) -> Aligned | None:
     # From 2016, a pair has two more fields that name its sources.
     width = 4 if head.partition(b"\n")[0].count(b"\t") == 3 else 2
     left = _side(pairs, head, dialect_of("\t", MINIMAL, 2, width, head, keeps_empty_rows=True))
-    names = [*["sentence1", "sentence2", "source1", "source2"][:width], "score"]
+    names = [*[*PAIR, "source1", "source2"][:width], "score"]
     schema = pa.schema((name, pa.string()) for name in names)
     right = _side(gold, gold_head, whole_lines(gold_head, keeps_empty_rows=True))
-    return Aligned(
-        _joined(pairs.source, gold.source),
-        "SemEval layout, with gold",
-        schema,
-        names[0],
-        names[1],
-        left,
-        right,
-    )
+    source = _joined(pairs.source, gold.source)
+    return Aligned(source, "SemEval layout, with gold", schema, *PAIR, left, right)
 
 
 def _side(stream: Stream, head: bytes, dialect: Dialect) -> _Side:

@@ -1,12 +1,14 @@
 """Tells which columns hold the sentences and the label, and mends awkward names."""
 
 import re
+import shlex
 from collections.abc import Mapping, Sequence
 from enum import Enum, auto
 from typing import Any
 
 from stslib._errors import StsError
 
+PAIR = ("sentence1", "sentence2")  # the names of sentences that have none
 _LONGEST_NAME = 12  # words
 _NUMBERED = ("sentence", "question", "text", "sent", "string", "s", "q", "phrase")
 _CERTAIN = [
@@ -18,14 +20,13 @@ _LIKELY = [
     tuple(pair.split("/"))
     for pair in "a/b left/right first/second source/target src/tgt src/trg original/paraphrase "
     "phrase/paraphrase text/paraphrase sentence/paraphrase reference/paraphrase "
-    "reference/translation "
-    "reference/hypothesis reference/candidate word1/word2".split()
+    "reference/translation reference/hypothesis reference/candidate word1/word2".split()
 ]
 _LABELS = (
     "relatednessscore goldscore goldlabel gold label labels isduplicate isparaphrase quality "
     "noisylabel similarityscore similarity score sim rating".split()
 )
-_NUMBER = re.compile(r"\s*[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?\s*")
+NUMBER = r"^\s*[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?\s*$"  # for Python and for Spark
 _CORPORA = {
     "MRPC": {"quality", "1string"},
     "Quora": {"qid1", "question1"},
@@ -41,7 +42,7 @@ def plain(name: str) -> str:
 
 
 def is_number(cell: Any) -> bool:
-    return bool(_NUMBER.fullmatch(str(cell)))
+    return bool(re.match(NUMBER, str(cell)))
 
 
 def corpus_named_by(names: Sequence[str]) -> list[str]:
@@ -84,17 +85,12 @@ def sentence_columns(
     texts = [name for name in own if _share(sample[name], lambda cell: not is_number(cell)) > 0.5]
     prose = [name for name in texts if _share(sample[name], lambda cell: " " in cell.strip()) > 0.3]
     certain, likely = (
-        [
-            (by_plain[one], by_plain[two])
-            for one, two in known
-            if one in by_plain and two in by_plain
-        ]
+        [(by_plain[one], by_plain[two]) for one, two in known if {one, two} <= by_plain.keys()]
         for known in (_CERTAIN, _LIKELY)
     )
     # A column called "source" may hold a language's name, and "s1" an id.
-    certain = [pair for pair in certain if set(pair) & set(prose)] or (
-        certain if len(prose) < 2 else []
-    )
+    with_prose = [pair for pair in certain if set(pair) & set(prose)]
+    certain = with_prose if with_prose or len(prose) > 1 else certain
     likely = [pair for pair in likely if set(pair) & set(prose) or len(prose) < 2]
     if len(named := certain or likely) == 1:
         return named[0]
@@ -102,17 +98,18 @@ def sentence_columns(
         if len(candidates) == 2 and not named:
             return candidates[0], candidates[1]
     if len(own) < 2:
-        raise StsError(
-            f"{source} has one column, and a pair needs two.\n"
-            "Give --delimiter if it was missed, or two line-aligned files with --layout aligned."
-        )
-    example = prose if len(prose) > 1 else own
-    quoted = [
-        name if re.fullmatch(r"[\w.-]+", name) else repr(name) for name in (example[0], example[-1])
-    ]
+        raise one_column(source)
+    example = next(found for found in (prose, texts, own) if len(found) > 1)
     raise StsError(
         f"cannot tell which columns of {source} hold the sentences ({', '.join(names)}).\n"
-        f"Name them, for example: --a {quoted[0]} --b {quoted[1]}"
+        f"Name them, for example: --a {shlex.quote(example[0])} --b {shlex.quote(example[-1])}"
+    )
+
+
+def one_column(source: str) -> StsError:
+    return StsError(
+        f"{source} seems to have one column, and a pair needs two.\n"
+        "Give --delimiter if it was missed, or two line-aligned files with --layout aligned."
     )
 
 

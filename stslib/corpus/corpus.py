@@ -56,10 +56,8 @@ class Shape:
 def shape_of(layouts: Sequence[Layout], naming: Naming, fixed: Shape | None = None) -> Shape:
     """Columns are matched by name, in any order and case. `fixed` is an existing table's."""
     fields = {field.name.lower(): field for field in fixed.columns} if fixed else {}
-    sentences, first = (
-        (fixed and [fixed.a, fixed.b]),
-        "the table" if fixed else layouts[0].source.name,
-    )
+    sentences = fixed and [fixed.a, fixed.b]
+    first = "the table" if fixed else layouts[0].source.name
     renamed: dict[str, str] = {}
     for layout in layouts:
         names = dict(zip(layout.schema.names, kept_names(layout.schema.names, naming), strict=True))

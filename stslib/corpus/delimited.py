@@ -7,14 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from stslib.corpus.columns import corpus_named_by, distinct_names, is_number, sentence_columns
+from stslib.corpus.columns import PAIR, corpus_named_by, distinct_names, is_number, sentence_columns
 from stslib.corpus.layout import QUOTINGS, Layout, ReadOptions
 from stslib.corpus.records import Records, dialect_of, is_blank, read_records
 from stslib.corpus.sniff import PPDB, Sniffed, usual_width
 from stslib.corpus.splitter import Dialect
 from stslib.corpus.streams import Stream
 
-_PAIR = ["sentence1", "sentence2"]
 _SEPARATED = {
     "\t": "TSV",
     ",": "CSV",
@@ -26,19 +25,19 @@ _SEPARATED = {
 _HEADERLESS = {
     "stsb": (
         "STS Benchmark",
-        ["genre", "file", "year", "id", "score", *_PAIR, "source1", "source2"],
+        ["genre", "file", "year", "id", "score", *PAIR, "source1", "source2"],
         7,
         9,
     ),
-    "ppdb": ("PPDB", ["constituent", *_PAIR, "features", "alignment", "entailment"], 5, 6),
-    "parabank": ("ParaBank 2", ["score", *_PAIR], 3, 7),
+    "ppdb": ("PPDB", ["constituent", *PAIR, "features", "alignment", "entailment"], 5, 6),
+    "parabank": ("ParaBank 2", ["score", *PAIR], 3, 7),
     "opusparcus": (
         "Opusparcus",
-        ["id", *_PAIR, "pmi", "back_translations", "languages", "edit_distance"],
+        ["id", *PAIR, "pmi", "back_translations", "languages", "edit_distance"],
         7,
         7,
     ),
-    "scored": ("ParaNMT or STS Benchmark", [*_PAIR, "score"], 3, 3),
+    "scored": ("ParaNMT or STS Benchmark", [*PAIR, "score"], 3, 3),
 }
 
 
@@ -64,14 +63,7 @@ def delimited_layout(
 ) -> Delimited:
     rows, source = sniffed.rows, stream.source
     if sniffed.header is not None:
-        names = list(sniffed.header)
-        while (
-            names
-            and not names[-1].strip()
-            and not any("".join(row[len(names) - 1 :]).strip() for row in rows)
-        ):
-            names.pop()  # a spreadsheet's unused columns
-        names = distinct_names(names)
+        names = distinct_names(_used(sniffed.header, rows))
         corpus, fewest, most = corpus_named_by(names), len(names), len(names)
     elif known := _HEADERLESS.get(options.layout or _recognise(sniffed, source.base_name)):
         corpus, names, fewest, most = [f"{known[0]} layout"], *known[1:]
@@ -84,25 +76,33 @@ def delimited_layout(
     }
     a, b = sentence_columns(sample, options.a, options.b, source.base_name)
     if sniffed.header is None and not corpus:
-        numeric = [
-            name for name in names if name not in (a, b) and all(map(is_number, sample[name]))
-        ]
-        is_label = len(numeric) == 1 and numeric[0] == names[-1]
-        renamed = {a: _PAIR[0], b: _PAIR[1]} | ({numeric[0]: "score"} if is_label else {})
-        names, (a, b) = [renamed.get(name, name) for name in names], _PAIR
+        numeric = [n for n in names if n not in (a, b) and all(map(is_number, sample[n]))]
+        renamed = {a: PAIR[0], b: PAIR[1]} | ({names[-1]: "score"} if numeric == names[-1:] else {})
+        names, (a, b) = [renamed.get(name, name) for name in names], PAIR
+    description = ", ".join([*_described(stream, head, sniffed), *corpus])
+    dialect = dialect_of(sniffed.delimiter, sniffed.quoting, fewest, most, head)
+    schema = pa.schema((name, pa.string()) for name in names)
+    return Delimited(source, description, schema, a, b, stream, dialect, sniffed.top)
+
+
+def _used(header: list[str], rows: list[list[str]]) -> list[str]:
+    """Without a spreadsheet's empty columns on the right."""
+    width = len(header)
+    while width and not any("".join(row[width - 1 :]).strip() for row in (header, *rows)):
+        width -= 1
+    return header[:width]
+
+
+def _described(stream: Stream, head: bytes, sniffed: Sniffed) -> list[str]:
     kind = _SEPARATED.get(sniffed.delimiter, f"fields split by {sniffed.delimiter!r}")
     parts = [kind, *stream.description, f"{QUOTINGS[sniffed.quoting]} quoting"]
     if stream.sheet is not None:
         parts = [f"xlsx sheet {stream.sheet}"]
     elif stream.encoding is None and not head.isascii():
         parts.insert(1, "Windows-1252")
-    parts += [f"{sniffed.titles} title row{'s' * (sniffed.titles > 1)} skipped"] * bool(
-        sniffed.titles
-    )
-    parts += ["no header" if sniffed.header is None else "header", *corpus]
-    dialect = dialect_of(sniffed.delimiter, sniffed.quoting, fewest, most, head)
-    schema = pa.schema((name, pa.string()) for name in names)
-    return Delimited(source, ", ".join(parts), schema, a, b, stream, dialect, sniffed.top)
+    if sniffed.titles:
+        parts.append(f"{sniffed.titles} title row{'s' * (sniffed.titles > 1)} skipped")
+    return [*parts, "no header" if sniffed.header is None else "header"]
 
 
 def _recognise(sniffed: Sniffed, name: str) -> str:
@@ -121,10 +121,8 @@ def _recognise(sniffed: Sniffed, name: str) -> str:
     if most_are("tttnnnn") and width == 7:
         return "opusparcus"
     if most_are("nt{2,6}") and sniffed.delimiter == "\t":
-        fractions = (
-            sum(bool(re.fullmatch(r"0\.\d+", row[0])) for row in sniffed.rows) > len(shapes) / 2
-        )
-        if fractions or "parabank" in name.lower():
+        fractions = sum(bool(re.fullmatch(r"0\.\d+", row[0])) for row in sniffed.rows)
+        if fractions > len(shapes) / 2 or "parabank" in name.lower():
             return "parabank"
     return "scored" if most_are("ttn") and width == 3 else ""
 

@@ -4,9 +4,11 @@ import logging
 import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from stslib._errors import StsError
 from stslib.corpus import aligned
+from stslib.corpus.columns import one_column
 from stslib.corpus.delimited import delimited_layout
 from stslib.corpus.json_rows import json_layout
 from stslib.corpus.layout import Layout, ReadOptions
@@ -19,39 +21,31 @@ from stslib.corpus.xlsx import sheet_names
 log = logging.getLogger(__name__)
 
 
-class _OneColumn(StsError):
-    """Perhaps one of two line-aligned files."""
+class _Lines(NamedTuple):
+    """A file of one column, which may be one of two that are line-aligned."""
 
-    def __init__(self, stream: Stream, head: bytes) -> None:
-        super().__init__(
-            f"{stream.source.base_name} seems to have one column, and a pair needs two.\n"
-            "Give --delimiter if it was missed, or give two line-aligned files."
-        )
-        self.stream, self.head = stream, head
+    stream: Stream
+    head: bytes
 
 
 def detect(sources: Sequence[Source], options: ReadOptions) -> list[Layout]:
     """An empty file gives no layout."""
-    layouts, halves = [], []
-    for source in (member for given in sources for member in _members(given)):
-        try:
-            layouts += [layout] if (layout := _detect_one(source, options)) else []
-        except _OneColumn as half:
-            halves.append(half)
+    found = [_detect_one(member, options) for source in sources for member in members(source)]
+    layouts = [each for each in found if isinstance(each, Layout)]
+    halves = [each for each in found if isinstance(each, _Lines)]
     if len(halves) == 2 and not layouts:
-        return [
-            aligned.two_files(halves[0].stream, halves[1].stream, [half.head for half in halves])
-        ]
+        return [aligned.two_files(*halves)]
     if options.layout == "aligned":
         raise StsError(
             f"--layout aligned takes two text files, not {len(halves)}. Give the two sides."
         )
     if halves:
-        raise StsError(str(halves[0]))
+        raise one_column(halves[0].stream.source.base_name)
     return layouts
 
 
-def _members(source: Source) -> Iterator[Source]:
+def members(source: Source) -> Iterator[Source]:
+    """The files in a zip file, or else the source itself."""
     if _signature(source) != b"PK\x03\x04":
         yield source
         return
@@ -79,7 +73,7 @@ def _signature(source: Source) -> bytes:
         return bytes((zipfile.ZipFile(file).open(source.member) if source.member else file).read(4))
 
 
-def _detect_one(source: Source, options: ReadOptions) -> Layout | None:
+def _detect_one(source: Source, options: ReadOptions) -> Layout | _Lines | None:
     if source.kind == "catalog":
         raise StsError(f"{source.name} needs Spark's catalog. Score it into a table with -o.")
     if source.kind == "delta":
@@ -91,10 +85,10 @@ def _detect_one(source: Source, options: ReadOptions) -> Layout | None:
     return _text(Stream(source, options.encoding), options)
 
 
-def _text(stream: Stream, options: ReadOptions) -> Layout | None:
+def _text(stream: Stream, options: ReadOptions) -> Layout | _Lines | None:
     head = stream.open()
     if options.layout == "aligned":
-        raise _OneColumn(stream, head)
+        return _Lines(stream, head)
     if not head.strip(b"\xef\xbb\xbf \t\r\n"):
         return None
     layout: Layout | None = None if options.layout else aligned.semeval(stream, head, options)
@@ -104,7 +98,7 @@ def _text(stream: Stream, options: ReadOptions) -> Layout | None:
         return layout
     sniffed = sniff(head, options, stream.source.base_name)
     if not sniffed.delimiter:
-        raise _OneColumn(stream, head)
+        return _Lines(stream, head)
     return delimited_layout(stream, head, sniffed, options)
 
 
@@ -116,23 +110,17 @@ def _workbook(source: Source, options: ReadOptions) -> Layout | None:
         raise StsError(
             f"{source.base_name} has no sheet {options.sheet}. Choose from: {', '.join(sheets)}."
         )
-    failures = []
+    failures, as_csv = [], replace(options, delimiter=",", quoting="csv")
     for sheet in [options.sheet] if options.sheet else sheets:
         try:
-            layout = _text(
-                Stream(source, "utf-8", sheet), replace(options, delimiter=",", quoting="csv")
-            )
+            layout = _text(Stream(source, "utf-8", sheet), as_csv)
         except StsError as error:
             failures.append(error)
             continue
-        if layout:
+        if isinstance(layout, Layout):
             if len(sheets) > 1 and not options.sheet:
-                log.warning(
-                    "%s has the sheets %s. Reading only %s; --sheet picks another.",
-                    source.base_name,
-                    ", ".join(sheets),
-                    sheet,
-                )
+                listed = f"{source.base_name} has the sheets {', '.join(sheets)}"
+                log.warning("%s. Reading only %s; --sheet picks another.", listed, sheet)
             return layout
     if failures:
         raise failures[0]

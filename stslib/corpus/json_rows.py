@@ -53,10 +53,8 @@ class JsonRows(Layout):
 
     def _batch_of(self, items: list[Item]) -> pa.RecordBatch:
         """A row with a key or a value that fits no column keeps its whole text as well."""
-        rows, known = (
-            [{} if isinstance(item[2], str) else item[2] for item in items],
-            set(self.keys),
-        )
+        rows = [{} if isinstance(item[2], str) else item[2] for item in items]
+        known = set(self.keys)
         errors = [item[2] if isinstance(item[2], str) else None for item in items]
         keep = {n for n, row in enumerate(rows) if errors[n] or not known.issuperset(row)}
         columns = []
@@ -69,10 +67,8 @@ class JsonRows(Layout):
                 ]
             elif _type_of(values) != kind:
                 misfits = {n for n, v in enumerate(values) if v is not None and not _fits(v, kind)}
-                values, keep = (
-                    [None if n in misfits else v for n, v in enumerate(values)],
-                    keep | misfits,
-                )
+                values = [None if n in misfits else v for n, v in enumerate(values)]
+                keep = keep | misfits
             columns.append(pa.array(values, kind))
         raw = [
             item[1].encode(errors="backslashreplace").decode() if n in keep else None
@@ -151,10 +147,8 @@ def _fields(value: Any, text: str) -> dict[str, Any] | str:
 
 def _array_items(chunks: Iterator[bytes], name: str, is_whole: bool = True) -> Iterator[Item]:
     """One item at a time. Nothing after a broken item can be trusted, so that is an error."""
-    texts, parser = (
-        codecs.iterdecode(chunks, "utf-8", "surrogateescape"),
-        json.JSONDecoder(strict=False),
-    )
+    texts = codecs.iterdecode(chunks, "utf-8", "surrogateescape")
+    parser = json.JSONDecoder(strict=False)
     text, number = next(texts, ""), 0
     opening = _ARRAY.match(text)
     place, ending = (

@@ -1,8 +1,9 @@
 """Cuts inputs into pieces that any worker can read by itself."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -69,14 +70,10 @@ def cut(layout: Layout, start: int, weight: int) -> list[Piece]:
         return [Piece(layout, 0, None, _PACKING * size)]
     per_unit = _PACKING * size / extent if isinstance(layout, Parquet) else 1
     length = max(1, int(weight / per_unit))
+    starts = range(start, extent, length)
     return [
-        Piece(
-            layout,
-            at,
-            at + length if at + length < extent else None,
-            int(per_unit * min(length, extent - at)),
-        )
-        for at in range(start, extent, length)
+        Piece(layout, at, stop, int(per_unit * ((stop or extent) - at)))
+        for at, stop in zip_longest(starts, starts[1:])
     ]
 
 
@@ -87,7 +84,7 @@ def unpack(layout: Layout, folder: str, start: int) -> None:
     _files.make_folder(folder)
     system, path = _files.filesystem(folder)
     parts = []
-    for table in _regrouped(layout.read(), start):
+    for table in regrouped(layout.read(), _PART_BYTES, start):
         pq.write_table(
             table,
             f"{path}/{start}.parquet",
@@ -111,6 +108,10 @@ def unpacked(layout: Layout, folder: str, start: int) -> list[Piece]:
     ]
 
 
+def weight_of(pieces: Iterable[Piece]) -> int:
+    return sum(piece.weight for piece in pieces)
+
+
 def shares(pieces: Sequence[Piece], count: int) -> list[list[Piece]]:
     """Up to `count` runs of about equal weight, with neighbouring ranges joined."""
     total, so_far = sum(piece.weight + 1 for piece in pieces), 0
@@ -125,12 +126,13 @@ def shares(pieces: Sequence[Piece], count: int) -> list[list[Piece]]:
     return list(runs.values())
 
 
-def _regrouped(batches: Iterator[pa.RecordBatch], skipped: int) -> Iterator[pa.Table]:
+def regrouped(batches: Iterable[pa.RecordBatch], size: int, skipped: int = 0) -> Iterator[pa.Table]:
+    """Tables of about this many bytes, none of them empty, after some rows are skipped."""
     held: list[pa.RecordBatch] = []
     for batch in batches:
         held += [batch[skipped:]] if skipped < len(batch) else []
         skipped = max(0, skipped - len(batch))
-        if sum(each.nbytes for each in held) >= _PART_BYTES:
+        if sum(each.nbytes for each in held) >= size:
             yield pa.Table.from_batches(held)
             held = []
     if held:

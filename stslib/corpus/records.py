@@ -15,6 +15,7 @@ from stslib.corpus.streams import Stream
 
 WRONG_WIDTH = "wrong number of fields"
 BAD_BYTES = "invalid bytes for the encoding"
+_NOT_WINDOWS = re.compile(rb"[\x81\x8d\x8f\x90\x9d\xfe\xff]|\xc3[\x80-\xbf]|\xe2\x80")
 _CELLS = 1 << 17  # in a batch
 
 
@@ -34,14 +35,8 @@ def dialect_of(
     keeps_empty_rows: bool = False,
 ) -> Dialect:
     cr_ends_lines = head.count(b"\r") > 2 * head.count(b"\n")
-    return Dialect(
-        np.array(list(delimiter.encode()), np.uint8),
-        quoting,
-        fewest,
-        most,
-        cr_ends_lines,
-        keeps_empty_rows,
-    )
+    marks = np.array(list(delimiter.encode()), np.uint8)
+    return Dialect(marks, quoting, fewest, most, cr_ends_lines, keeps_empty_rows)
 
 
 def whole_lines(head: bytes, keeps_empty_rows: bool = False) -> Dialect:
@@ -52,14 +47,11 @@ def sample_rows(
     head: bytes, delimiter: str, quoting: int, count: int
 ) -> list[tuple[int, list[str]]]:
     """The first records with their positions, however many fields each has."""
-    widest = (
-        max(line.count(delimiter.encode()) for line in head[: 1 << 16].splitlines()[:20] or [b""])
-        + 64
-    )
+    lines = head[: 1 << 16].splitlines()[:20]
+    widest = 64 + max((line.count(delimiter.encode()) for line in lines), default=0)
     data = np.frombuffer(bytearray(head), np.uint8)
-    starts, _, counts, offsets, text = split(
-        data, True, dialect_of(delimiter, quoting, 1, widest, head), count
-    )
+    dialect = dialect_of(delimiter, quoting, 1, widest, head)
+    starts, _, counts, offsets, text = split(data, True, dialect, count)
     content, bounds = text.tobytes(), offsets.tolist()
     rows = []
     for number, (start, fields) in enumerate(zip(starts.tolist(), counts.tolist(), strict=False)):
@@ -85,9 +77,8 @@ def read_records(
         if first < last:
             yield _decode(data, found, dialect, base, stream.encoding is None, slice(first, last))
         if stop is not None and last < len(positions):
-            if dialect.quoting != NONE and positions[last] != _first_record(
-                stream, dialect, top, stop
-            ):
+            may_differ = dialect.quoting != NONE
+            if may_differ and positions[last] != _first_record(stream, dialect, top, stop):
                 raise StsError(
                     f"cannot tell where rows begin near byte {stop:,} of {stream.source.name}.\n"
                     "Set --quoting, or gzip the file so that it is read from the top."
@@ -145,10 +136,7 @@ def _encoding(line: bytes, may_be_windows: bool) -> str | None:
     try:
         line.decode()
     except UnicodeDecodeError:
-        is_windows = may_be_windows and not re.search(
-            rb"[\x81\x8d\x8f\x90\x9d\xfe\xff]|\xc3[\x80-\xbf]|\xe2\x80", line
-        )
-        return "cp1252" if is_windows else None
+        return "cp1252" if may_be_windows and not _NOT_WINDOWS.search(line) else None
     return "utf-8"
 
 
@@ -178,10 +166,8 @@ def _split(
             data, base = data[found[0][-1] :], base + int(found[0][-1])
             if len(found[1]) < room:
                 break
-        pending, waiting_for = (
-            bytearray(data),
-            2 * len(data),
-        )  # so a huge line is not read again and again
+        pending = bytearray(data)
+        waiting_for = 2 * len(data)  # so that a huge line is not read again and again
 
 
 def is_blank(texts: pa.Array) -> np.ndarray:

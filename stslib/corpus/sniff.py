@@ -109,11 +109,8 @@ def _header_row(rows: Rows, options: ReadOptions) -> int | None:
                 names_sentences(below, options.a, options.b) for below in cells[number + 1 : 3]
             )
             if not (is_titled and sum(bool(cell.strip()) for cell in row) < len(row)):
-                return (
-                    number
-                    if options.header or _looks_like_header(row, cells[number + 1 :])
-                    else None
-                )
+                is_header = options.header or _looks_like_header(row, cells[number + 1 :])
+                return number if is_header else None
     return 0 if options.header else None
 
 

@@ -34,9 +34,7 @@ _NOT_DATA = re.compile(
 @dataclass(frozen=True)
 class Source:
     location: str
-    kind: str = (
-        "file"  # or "xlsx", "pipe", "delta", "catalog", or "table" for a table's staged rows
-    )
+    kind: str = "file"  # or xlsx, pipe, delta, catalog, or table for a table's staged rows
     size: int = 0
     modified: int = 0
     member: str = ""  # of a zip file
@@ -50,11 +48,9 @@ class Source:
 
     @property
     def base_name(self) -> str:
-        return (
-            "standard input"
-            if self.location == STDIN
-            else PurePath(self.member or self.alias or self.location).name
-        )
+        if self.location == STDIN:
+            return "standard input"
+        return PurePath(self.member or self.alias or self.location).name
 
     @property
     def is_piped(self) -> bool:
@@ -115,9 +111,8 @@ def open_pipe(source: Source) -> AbstractContextManager[BinaryIO]:
 def _expand(given: str) -> list[Source]:
     if given.startswith(CATALOG):
         return [Source(given, "catalog")]
-    if given == STDIN or (
-        os.path.exists(given) and not (os.path.isfile(given) or os.path.isdir(given))
-    ):
+    is_special = os.path.exists(given) and not (os.path.isfile(given) or os.path.isdir(given))
+    if given == STDIN or is_special:
         return [Source(given, "pipe")]
     if _files.is_file(given):
         return [file_source(given)]

@@ -31,11 +31,9 @@ def split(data: np.ndarray, is_last: bool, dialect: Dialect, room: int) -> tuple
 
     Each record has `most` cells, and none is filled if its count is out of bounds.
     """
-    starts, ends, counts = (
-        np.zeros(room + 1, np.int64),
-        np.empty(room, np.int64),
-        np.empty(room, np.int64),
-    )
+    starts = np.zeros(room + 1, np.int64)
+    ends = np.empty(room, np.int64)
+    counts = np.empty(room, np.int64)
     offsets, text = np.zeros(room * dialect.most + 1, np.int64), np.empty(len(data) + 1, np.uint8)
     start = records = 0
     while start < len(data) and records < room:

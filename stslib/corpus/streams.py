@@ -30,6 +30,8 @@ _MARKS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
+_FAILURES = (OSError, EOFError, zlib.error, zipfile.BadZipFile, pa.ArrowException, RuntimeError)
+_BINARY = (b"%PDF", b"\x89PNG", b"PK\x03\x04")
 _CONTROL = bytes([*range(9), *range(14, 26), *range(28, 32)])
 # Keeps undecodable input as a byte that UTF-8 never has, so that its row is marked.
 codecs.register_error("stslib-mark", lambda error: ("\udcff", error.end))
@@ -45,14 +47,7 @@ def reading(source: Source) -> Iterator[None]:
     """Turns a failure to read into an error that names the file."""
     try:
         yield
-    except (
-        OSError,
-        EOFError,
-        zlib.error,
-        zipfile.BadZipFile,
-        pa.ArrowException,
-        RuntimeError,
-    ) as error:
+    except _FAILURES as error:
         raise StsError(
             f"cannot read {source.name}: {error}.\nIf it is damaged or cut short, fetch it again."
         ) from None
@@ -81,9 +76,7 @@ class Stream:
                 f"{self.source.base_name} is a tar archive. Unpack it, and give the folder."
             )
         controls = len(text) - len(text.translate(None, _CONTROL))
-        if controls > max(2, len(text) // 100) or text.startswith(
-            (b"%PDF", b"\x89PNG", b"PK\x03\x04")
-        ):
+        if controls > max(2, len(text) // 100) or text.startswith(_BINARY):
             raise StsError(
                 f"{self.source.base_name} is not a text file, "
                 "or not in an encoding that can be told.\n"
@@ -94,10 +87,8 @@ class Stream:
 
     @property
     def is_seekable(self) -> bool:
-        plain = self.source.kind == "file" and not (
-            self.compression or self.source.member or self.sheet
-        )
-        return plain and self.encoding in (None, "utf-8")
+        is_packed = self.compression or self.source.member or self.sheet
+        return self.source.kind == "file" and not is_packed and self.encoding in (None, "utf-8")
 
     @property
     def description(self) -> list[str]:

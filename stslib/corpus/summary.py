@@ -11,6 +11,11 @@ _LARGE = 1_000  # rows; a smaller input is never refused for its errors
 SCORED, KEPT_RAW = "", "kept raw"
 
 
+def counted(values: Any) -> Counter[str]:
+    """Of an Arrow array."""
+    return Counter({row["values"]: row["counts"] for row in values.value_counts().to_pylist()})
+
+
 @dataclass
 class Summary:
     """`outcomes` counts rows by error, or by SCORED or KEPT_RAW if they have none."""

@@ -4,6 +4,7 @@ import hashlib
 import logging
 import uuid
 from collections.abc import Callable, Sequence
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -32,30 +33,30 @@ def word_pieces() -> list[str]:
 
 def embed(name: str, texts: Sequence[str]) -> np.ndarray:
     """A sentence model's unit vectors."""
-    from sentence_transformers import SentenceTransformer
 
-    model = SentenceTransformer(name, device="cpu")
+    def encode(chunk: list[str]) -> np.ndarray:
+        model = _teacher(name)
+        run = partial(model.encode, batch_size=100, normalize_embeddings=True)
+        return _by_length(run, chunk, model.tokenizer(chunk), 100)
 
-    def encode(batch: list[str]) -> Any:
-        return model.encode(batch, batch_size=len(batch), normalize_embeddings=True)
-
-    return _cached(
-        name, texts, lambda chunk: _by_length(encode, chunk, model.tokenizer(chunk), 100)
-    )
+    return _cached(name, texts, encode)
 
 
 def label(pairs: Sequence[tuple[str, str]]) -> np.ndarray:
     """The cross-encoder's scores, from 0 to 5."""
-    from sentence_transformers import CrossEncoder
-
-    model = CrossEncoder(PAIR_TEACHER, device="cpu")
 
     def predict(chunk: list[tuple[str, str]]) -> np.ndarray:
-        return 5 * _by_length(
-            model.predict, chunk, model.tokenizer([" ".join(p) for p in chunk]), 32
-        )
+        model = _teacher(PAIR_TEACHER)
+        return 5 * _by_length(model.predict, chunk, model.tokenizer(list(map(" ".join, chunk))), 32)
 
     return _cached(PAIR_TEACHER, pairs, predict)
+
+
+@cache
+def _teacher(name: str) -> Any:
+    from sentence_transformers import CrossEncoder, SentenceTransformer
+
+    return (CrossEncoder if name == PAIR_TEACHER else SentenceTransformer)(name, device="cpu")
 
 
 def _by_length(
@@ -81,9 +82,9 @@ def _cached(name: str, items: Sequence[Any], compute: Callable[[list[Any]], Any]
         log.info("%s: %d of %d", name, start, len(missing))
         new_keys, chunk = zip(*missing[start : start + _CHUNK], strict=True)
         values = np.asarray(compute(list(chunk)), np.float16)
-        partial = folder / f"{uuid.uuid4().hex}.partial"
-        with partial.open("wb") as output:
+        staged = folder / f"{uuid.uuid4().hex}.partial"
+        with staged.open("wb") as output:
             np.savez(output, keys=np.array(new_keys), values=values)
-        partial.rename(partial.with_suffix(".npz"))
+        staged.rename(staged.with_suffix(".npz"))
         known.update(zip(new_keys, values, strict=True))
     return np.array([known[key] for key in keys], np.float32)

@@ -75,10 +75,8 @@ def tune(
     draw, count = np.random.default_rng(0), len(pairs.a)
     numbered, vectors = source.number([*pairs.a, *pairs.b, *sentences])
     rows, lengths = _padded(numbered), numbered.lengths.clip(max=_LONGEST)
-    pair_rows, pair_lengths = (
-        rows[: 2 * count].reshape(2, count, -1),
-        lengths[: 2 * count].reshape(2, -1).max(0),
-    )
+    pair_rows = rows[: 2 * count].reshape(2, count, -1)
+    pair_lengths = lengths[: 2 * count].reshape(2, -1).max(0)
     student = Student(
         vectors, np.pad(source.counts, (0, len(vectors) - len(source.words))), fixed.shape[1]
     )

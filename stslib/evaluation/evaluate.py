@@ -12,8 +12,7 @@ from stslib.models.model import Model
 
 log = logging.getLogger(__name__)
 
-# The default's score for "mostly equivalent" begins here. A model trained on labels uses its
-# middle.
+# Where a paraphrase begins: for a model on the scale of 0 to 5, and for one trained on another.
 _PARAPHRASE_SCORE, _MIDDLE_SCORE = 3.0, 2.5
 
 
@@ -46,9 +45,8 @@ def evaluate_pairs(model: Model, pairs: Labelled, other: Model | None = None) ->
             )
         if len(np.unique(gold)) == 2 and (len(gold) > 2 or gold.max() == 1):
             cut = _MIDDLE_SCORE if model._label_range else _PARAPHRASE_SCORE
-            datasets[name] |= binary_measures(own >= cut, own, gold == gold.max()) | {
-                "threshold": cut
-            }
+            datasets[name] |= binary_measures(own >= cut, own, gold == gold.max())
+            datasets[name]["threshold"] = cut
         if others is not None:
             datasets[name]["against"] = paired_test(own, others[rows], gold)
     result: dict[str, Any] = {
@@ -87,10 +85,6 @@ def _regressor_name(model: Model, dataset: str) -> str:
     predictor, fallback = model._predictor, model._recipe.fallback
     if _has_own(model, dataset):
         return dataset
-    return (
-        predictor.routing
-        if predictor.gater
-        else fallback
-        if fallback in predictor.by_dataset
-        else "pooled"
-    )
+    if predictor.gater:
+        return predictor.routing
+    return fallback if fallback in predictor.by_dataset else "pooled"

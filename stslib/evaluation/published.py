@@ -31,9 +31,8 @@ def beside_the_papers(inputs: list[str]) -> list[list[Any]]:
         }
         each = [pearson(*sets[name]) if name in sets else None for name in SETS]
         rows.append([system, model.hash, *totals(list(sets.values())).values(), *each])
-        rows += (
-            [[system, "paper", *published, *[None] * (len(COLUMNS) - 2 - len(published))]]
-            if published
-            else []
-        )
+        if published:
+            rows.append(
+                [system, "paper", *published, *[None] * (len(COLUMNS) - 2 - len(published))]
+            )
     return rows

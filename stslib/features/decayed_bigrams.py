@@ -11,9 +11,8 @@ DECAYS = np.array([0.25, 0.5, 0.7, 0.85, 1.0, 1.2, 1.4, 2.0])
 
 def decayed_cosines(sentences: Ragged, decays: np.ndarray) -> np.ndarray:
     """Each pair of places i < j adds decay ** (j - i + 1) to its bigram's weight."""
-    longest = int(sentences.lengths.max(initial=0))
     # A cosine ignores scale, so weights are taken relative to the greatest, and cannot overflow.
-    powers = np.minimum(decays, 1 / decays) ** np.arange(longest)[:, None]
+    powers = np.minimum(decays, 1 / decays) ** np.arange(sentences.longest)[:, None]
     return _cosines(sentences, decays > 1, powers)
 
 
@@ -21,14 +20,13 @@ def decayed_cosines(sentences: Ragged, decays: np.ndarray) -> np.ndarray:
 def _cosines(sentences: Ragged, grows: np.ndarray, powers: np.ndarray) -> np.ndarray:
     offsets, words = sentences
     pairs, decays = (len(offsets) - 1) // 2, len(grows)
+    sizes = offsets[1:] - offsets[:-1]
     cosines, by_gap = np.zeros((pairs, decays)), np.empty((2, len(powers), decays))
     sums, row = np.empty((3, decays)), np.zeros((2 * len(powers), 2, decays))
     joint, numbered = np.empty(2 * len(powers), np.int32), np.empty((2, len(powers)), np.int32)
     for pair in range(pairs):
-        lengths, count = (
-            (offsets[pair + 1] - offsets[pair], offsets[pair + pairs + 1] - offsets[pair + pairs]),
-            0,
-        )
+        lengths = sizes[pair], sizes[pair + pairs]
+        count = 0
         for side in range(2):
             for i in range(lengths[side]):
                 joint[count], number = words[offsets[pair + side * pairs] + i], 0
@@ -37,9 +35,8 @@ def _cosines(sentences: Ragged, grows: np.ndarray, powers: np.ndarray) -> np.nda
                 numbered[side, i], count = number, max(count, number + 1)
             for gap in range(1, lengths[side]):
                 for d in range(decays):
-                    by_gap[side, gap, d] = powers[
-                        lengths[side] - 1 - gap if grows[d] else gap - 1, d
-                    ]
+                    steps = lengths[side] - 1 - gap if grows[d] else gap - 1
+                    by_gap[side, gap, d] = powers[steps, d]
         sums[:] = 0
         for first in range(count):
             _add_row(first, numbered, lengths, by_gap, row, sums)

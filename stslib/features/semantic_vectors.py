@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stslib._jit import kernel
+from stslib._jit import helper, kernel
 from stslib.features.batch import LEMMA_PARTS, Batch, Family
 from stslib.features.counting import tally
 from stslib.lexicon.links import Links
@@ -106,7 +106,6 @@ def _best_by_links(
     in_links: Ragged,
     total: int,
 ) -> np.ndarray:
-    """Milne and Witten (2008): 1 - (log max(A, B) - log |A & B|) / (log W - log min(A, B))."""
     offsets, numbers = words
     starts, sources = in_links
     pairs = (len(offsets) - 1) // 2
@@ -128,14 +127,15 @@ def _best_by_links(
                             common += links_to[sources[link]] == one
                         a, b = starts[one + 1] - starts[one], starts[other + 1] - starts[other]
                         if common:
-                            distance = np.log(max(a, b) / common) / max(
-                                np.log(total / min(a, b)), 1e-9
-                            )
-                            best[i], best[j] = (
-                                max(best[i], 1 - distance),
-                                max(best[j], 1 - distance),
-                            )
+                            near = _link_measure(a, b, common, total)
+                            best[i], best[j] = max(best[i], near), max(best[j], near)
     return best
+
+
+@helper
+def _link_measure(a: int, b: int, common: int, total: int) -> float:
+    """Milne and Witten (2008): 1 - (log max(A, B) - log |A & B|) / (log W - log min(A, B))."""
+    return 1 - np.log(max(a, b) / common) / max(np.log(total / min(a, b)), 1e-9)
 
 
 def _cosine(batch: Batch, best: np.ndarray) -> np.ndarray:

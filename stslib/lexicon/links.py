@@ -18,11 +18,10 @@ def compile_links(
     linking, numbers = np.unique(sources, return_inverse=True)
     order, by_word = np.argsort(numbers), np.argsort(candidates)
     owners = np.searchsorted(articles, targets)
+    meanings = grouped(rows[by_word], candidates[by_word].astype(np.int32), len(vocabulary))
     return {
         **encoded(vocabulary).stored("words"),
-        **grouped(rows[by_word], candidates[by_word].astype(np.int32), len(vocabulary)).stored(
-            "candidates"
-        ),
+        **meanings.stored("candidates"),
         **grouped(owners[order], numbers[order].astype(np.int32), len(articles)).stored("in_links"),
         "total": np.array(max(total, len(linking))),
     }

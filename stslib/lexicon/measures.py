@@ -5,7 +5,7 @@ import numpy as np
 from stslib._jit import kernel
 from stslib.lexicon.table import Entries, Spread, joined
 from stslib.lexicon.taxonomy import Taxonomy
-from stslib.text.arrays import Ragged, grouped
+from stslib.text.arrays import Ragged, grouped, span
 from stslib.text.morphology import VERB
 
 MEASURES = ("lch", "lin", "wup")
@@ -144,14 +144,11 @@ def _entries(
     for word in range(start, stop):
         for synset in senses.values[senses.offsets[word] : senses.offsets[word + 1]]:
             for i in range(offsets[synset], offsets[synset + 1]):
-                for j in below.values[
-                    below.offsets[ancestors[i]] : below.offsets[ancestors[i] + 1]
-                ]:
+                for place in span(below.offsets, ancestors[i]):
+                    j = below.values[place]
                     if costs[i] + costs[j] > 1e-6:
                         break
-                    for k in range(
-                        words.offsets[descendants[j]], words.offsets[descendants[j] + 1]
-                    ):
+                    for k in span(words.offsets, descendants[j]):
                         other = np.int64(words.values[k])
                         if other <= word or compared_with[other] == word:
                             continue

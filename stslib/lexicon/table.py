@@ -7,7 +7,7 @@ import numpy as np
 
 from stslib._jit import kernel
 from stslib._store import Arrays
-from stslib.text.arrays import Ragged, decoded, encoded, grouped, restored
+from stslib.text.arrays import Ragged, encoded, grouped, restored
 from stslib.text.hashing import index_of, keys_of
 
 # Calls work(start, stop) over ranges that cover range(count), and lists the results in order.
@@ -54,12 +54,6 @@ class Table:
     def among(self, keys: np.ndarray) -> tuple[Ragged, np.ndarray]:
         """The neighbours and values among these words alone, each numbered by its first place."""
         return _among(self.index.find(keys), self.neighbours, self.values)
-
-    def as_dict(self) -> dict[tuple[str, str], float]:
-        words = decoded(self.words)
-        places = zip(self.neighbours.owners.tolist(), self.neighbours.values.tolist(), strict=True)
-        pairs = ((words[row], words[column]) for row, column in places)
-        return dict(zip(pairs, self.values.tolist(), strict=True))
 
 
 @kernel

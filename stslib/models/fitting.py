@@ -62,14 +62,10 @@ def fit_gater(features: Matrix, classes: np.ndarray) -> list[Regressor]:
         warnings.simplefilter("ignore", ConvergenceWarning)
         gater = LogisticRegression(C=_GATER_C, max_iter=1000).fit(points, classes)
     # For two classes, scikit-learn leaves out the first one's zeros.
-    weights, intercepts = (
-        np.zeros((len(gater.classes_), _width(features))),
-        np.zeros(len(gater.classes_)),
-    )
-    weights[-len(gater.coef_) :, columns], intercepts[-len(gater.coef_) :] = (
-        gater.coef_,
-        gater.intercept_,
-    )
+    weights = np.zeros((len(gater.classes_), _width(features)))
+    intercepts = np.zeros(len(gater.classes_))
+    weights[-len(gater.coef_) :, columns] = gater.coef_
+    intercepts[-len(gater.coef_) :] = gater.intercept_
     dense = features.dense.shape[1]
     return [Regressor.of_weights(*row, dense) for row in zip(weights, intercepts, strict=True)]
 
@@ -96,10 +92,8 @@ def _least_squares_svr(
 
 def _fit_blend(features: np.ndarray, targets: np.ndarray) -> Regressor:
     """PolyUCOMP's alpha, beta and decay: those on a grid that correlate best with the labels."""
-    shares = (
-        np.array([(a, b, 100 - a - b) for a, b in product(range(101), repeat=2) if a + b <= 100])
-        / 100
-    )
+    percentages = [(a, b, 100 - a - b) for a, b in product(range(101), repeat=2) if a + b <= 100]
+    shares = np.array(percentages) / 100
     best, weights = -np.inf, np.zeros(features.shape[1])
     for decay in range(2, features.shape[1]):
         covariance = np.cov(np.column_stack([features[:, [0, 1, decay]], targets]).T)

@@ -44,12 +44,10 @@ class Model:
         training: dict[str, Any],
         cascade: Cascade | None = None,
     ) -> None:
-        self._recipe, self._predictor, self._training, self._cascade = (
-            recipe,
-            predictor,
-            training,
-            cascade,
-        )
+        self._recipe = recipe
+        self._predictor = predictor
+        self._training = training
+        self._cascade = cascade
         self._extractor = Extractor(recipe.features, lexicon)
 
     @property

@@ -23,11 +23,7 @@ class Domain:
     @classmethod
     def around(cls, features: Matrix) -> "Domain":
         dense = features.dense.astype(float)
-        sparse = (
-            np.zeros(0)
-            if features.sparse is None
-            else np.asarray(features.sparse.mean(axis=0)).ravel()
-        )
+        sparse = np.ravel([] if features.sparse is None else features.sparse.mean(axis=0))
         centred = dense - dense.mean(axis=0)
         variances, axes = np.linalg.eigh(centred.T @ centred / len(dense))
         whitening = axes / np.sqrt(variances + 1e-3)
@@ -39,9 +35,8 @@ class Domain:
     def remoteness(self, features: Matrix) -> np.ndarray:
         """Above 1 for a pair unlike the training data."""
         centred = features.dense - self.mean[: len(self.whitening)]
-        return np.asarray(
-            np.linalg.norm(np.einsum("ij,jk->ik", centred, self.whitening), axis=1) / self.radius
-        )
+        whitened = np.einsum("ij,jk->ik", centred, self.whitening)
+        return np.asarray(np.linalg.norm(whitened, axis=1) / self.radius)
 
 
 @dataclass(frozen=True)
@@ -56,11 +51,9 @@ class Predictor:
 
     def predict(self, features: Matrix, dataset: str | None = None) -> np.ndarray:
         scores = self._routed(features, dataset).clip(0, 5)
-        return (
-            self.adapter.predict(with_scores(features, scores)).clip(0, 5)
-            if self.adapter
-            else scores
-        )
+        if self.adapter:
+            return self.adapter.predict(with_scores(features, scores)).clip(0, 5)
+        return scores
 
     def half_widths(self, features: Matrix, scores: np.ndarray) -> np.ndarray:
         assert self.spread is not None

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from stslib.corpus.corpus import Shape, limited
 from stslib.corpus.layout import Layout
-from stslib.corpus.summary import KEPT_RAW, SCORED, Summary
+from stslib.corpus.summary import KEPT_RAW, SCORED, Summary, counted
 from stslib.text.pairs import REASONS, as_texts, tokenise_pairs
 from stslib.text.tokens import Tokeniser
 
@@ -48,8 +48,7 @@ def scored_names(shape: Shape, adder: Adder) -> list[str]:
 
 
 def outcomes(errors: Any, raw: Any) -> Counter[str]:
-    counted = pc.value_counts(pc.coalesce(errors, pc.if_else(raw.is_null(), SCORED, KEPT_RAW)))
-    return Counter({row["values"]: row["counts"] for row in counted.to_pylist()})
+    return counted(pc.coalesce(errors, pc.if_else(raw.is_null(), SCORED, KEPT_RAW)))
 
 
 def refuse_if_broken(layouts: Sequence[Layout], shape: Shape, max_error_rate: float) -> None:

@@ -86,9 +86,8 @@ class Scorer:
         is_settled &= model._recipe.identical_is_5
         scores[is_settled] = 5
         if model._cascade:
-            unsure = added["sts_escalated"] = (
-                model._cascade.is_unsure(scores, half_widths, self.threshold) & ~is_settled
-            )
+            unsure = model._cascade.is_unsure(scores, half_widths, self.threshold) & ~is_settled
+            added["sts_escalated"] = unsure
             rows = np.flatnonzero(problems == 0)[unsure]
             scores[unsure] = model._cascade.rescore(a.take(rows), b.take(rows), scores[unsure])
             half_widths[unsure] *= model._cascade.narrowing
@@ -98,14 +97,9 @@ class Scorer:
         }
         if model._label_range:
             added["sts_label"] = np.interp(scores, (0, 5), model._label_range)
-        *numbers, _ = schema = self.schema
-        columns = [
-            pa.array(scattered(added[n.name].astype(float), problems), mask=problems > 0).cast(
-                n.type
-            )
-            for n in numbers
-        ]
-        return pa.record_batch([*columns, REASONS.take(problems)], schema=schema)
+        filled = (scattered(added[name].astype(float), problems) for name in self.schema.names[:-1])
+        columns = [*(pa.array(each, mask=problems > 0) for each in filled), REASONS.take(problems)]
+        return pa.record_batch(columns, self.schema.names).cast(self.schema)
 
 
 @kernel

@@ -61,11 +61,8 @@ def folds_of(datasets: np.ndarray) -> np.ndarray:
 
 def pearson(x: np.ndarray, y: np.ndarray) -> float | None:
     """None if either is constant."""
-    return (
-        float(np.corrcoef(x, y)[0, 1])
-        if len(x) > 1 and np.ptp(x) > 1e-9 and np.ptp(y) > 1e-9
-        else None
-    )
+    varies = len(x) > 1 and np.ptp(x) > 1e-9 and np.ptp(y) > 1e-9
+    return float(np.corrcoef(x, y)[0, 1]) if varies else None
 
 
 def fit_model(
@@ -111,9 +108,8 @@ def fit_predictor(
     names = _own_regressors(recipe, datasets) if names is None else names
     by_dataset = {name: fit(datasets == name) for name in names}
     is_single = len(names) == 1 and (datasets == names[0]).all()
-    general = by_dataset.get(names[0] if is_single else recipe.fallback) or fit(
-        np.arange(len(targets))
-    )
+    fallback = by_dataset.get(names[0] if is_single else recipe.fallback)
+    general = fallback or fit(np.arange(len(targets)))
     gater = []
     if recipe.routing.endswith("gate") and len(names) > 1:
         rows = np.isin(datasets, names)
@@ -128,11 +124,9 @@ def cross_validate(
 ) -> tuple[np.ndarray, dict[str, Any]]:
     """Out-of-fold scores for pairs of unknown origin, and the figures as `evaluate` would route."""
     folds, names = folds_of(datasets), _own_regressors(recipe, datasets)
-    unnamed, routed, gated = (
-        np.zeros(len(targets)),
-        np.zeros(len(targets)),
-        np.full(len(targets), -1),
-    )
+    unnamed = np.zeros(len(targets))
+    routed = np.zeros(len(targets))
+    gated = np.full(len(targets), -1)
     for fold in range(FOLDS):
         held = folds == fold
         predictor = fit_predictor(
@@ -173,9 +167,8 @@ def fit_spread(features: Matrix, scores: np.ndarray, targets: np.ndarray) -> Reg
     folds, expected = folds_of(np.zeros(len(errors))), np.zeros(len(errors))
     for fold in range(FOLDS):
         held = folds == fold
-        expected[held] = fit_regressor(inputs.take(~held), errors[~held], _SPREAD).predict(
-            inputs.take(held)
-        )
+        regressor = fit_regressor(inputs.take(~held), errors[~held], _SPREAD)
+        expected[held] = regressor.predict(inputs.take(held))
     return stretched(fit_regressor(inputs, errors, _SPREAD), expected, errors)
 
 

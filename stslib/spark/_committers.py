@@ -13,9 +13,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark import StorageLevel
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
 
 from stslib import _files
 from stslib._errors import StsError
+from stslib.corpus.pieces import regrouped
+from stslib.corpus.summary import counted
 from stslib.corpus.tables import open_delta
 from stslib.corpus.types import storable_schema
 
@@ -33,6 +36,10 @@ class Commit:
     overwrite: bool
     # Given the counts of outcomes just before the commit. Returns what the history should say.
     describe: Callable[[Counter[str]], dict[str, Any]]
+
+    @property
+    def mode(self) -> str:
+        return "overwrite" if self.overwrite else "append"
 
     def snapshot(self) -> Any:
         """The table now, if there is one yet, provided that no other run has moved it on."""
@@ -74,19 +81,15 @@ def commit_with_delta_spark(frame: DataFrame, commit: Commit) -> None:
     # The history needs the counts before the write, so the rows wait on disk in between.
     frame = frame.persist(StorageLevel.DISK_ONLY)
     try:
-        history = commit.describe(
-            Counter(dict(map(tuple, frame.groupBy(OUTCOME).count().collect())))
-        )
-        writer = (
-            frame.drop(OUTCOME)
-            .write.format("delta")
-            .mode("overwrite" if commit.overwrite else "append")
-        )
-        writer = writer.options(
-            txnAppId=APPLICATION, txnVersion=commit.transaction, userMetadata=json.dumps(history)
+        counts = Counter(dict(map(tuple, frame.groupBy(OUTCOME).count().collect())))
+        writer = frame.drop(OUTCOME).write.options(
+            txnAppId=APPLICATION,
+            txnVersion=commit.transaction,
+            userMetadata=json.dumps(commit.describe(counts)),
+            overwriteSchema=commit.overwrite,
         )
         commit.snapshot()
-        writer.option("overwriteSchema", commit.overwrite).save(for_spark(commit.location))
+        writer.save(for_spark(commit.location), "delta", commit.mode)
     finally:
         frame.unpersist()
     # delta-spark skips a write in silence if another run's transaction got ahead of it.
@@ -116,8 +119,9 @@ def commit_with_deltalake(frame: DataFrame, commit: Commit) -> None:
                 commit.location, schema, actions, commit_properties=properties
             )
         else:
-            mode = "overwrite" if commit.overwrite else "append"
-            table.create_write_transaction(actions, mode, schema, commit_properties=properties)
+            table.create_write_transaction(
+                actions, commit.mode, schema, commit_properties=properties
+            )
     except CommitFailedError:
         commit.snapshot()
         raise
@@ -130,36 +134,27 @@ def stored_schema(frame: DataFrame) -> pa.Schema:
     return storable_schema(pa.schema(Schema.from_json(frame.schema.json()).to_arrow()))
 
 
+def uncounted(frame: DataFrame) -> DataFrame:
+    """For a frame whose rows have no outcome."""
+    return frame.withColumn(OUTCOME, F.lit(""))
+
+
 def write_parquet(frame: DataFrame, folder: str) -> tuple[list[Any], Counter[str]]:
     """Executors write a file each. Only a task's successful attempt reports its file."""
     schema = stored_schema(frame.drop(OUTCOME))
 
     def write(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        filled = filter(len, batches)
-        if (first := next(filled, None)) is None:
+        groups = regrouped(batches, _ROW_GROUP_BYTES)
+        if (first := next(groups, None)) is None:
             return
-        name, counts, held = f"part-{uuid.uuid4()}.snappy.parquet", Counter[str](), []
+        name, counts = f"part-{uuid.uuid4()}.snappy.parquet", Counter[str]()
         system, path = _files.filesystem(f"{folder}/{name}")
         with pq.ParquetWriter(path, schema, filesystem=system) as writer:
-            for batch in chain([first], filled, [None]):
-                if batch is not None:
-                    counts.update(
-                        {
-                            row["values"]: row["counts"]
-                            for row in batch[OUTCOME].value_counts().to_pylist()
-                        }
-                    )
-                    held.append(batch.select(schema.names).cast(schema))
-                if held and (batch is None or sum(each.nbytes for each in held) > _ROW_GROUP_BYTES):
-                    writer.write_table(pa.Table.from_batches(held))
-                    held = []
-        report = {
-            "name": name,
-            "size": system.get_file_info(path).size,
-            "rows": counts.total(),
-            "counts": json.dumps(counts),
-        }
-        yield pa.RecordBatch.from_pylist([report])
+            for group in chain([first], groups):
+                counts += counted(group[OUTCOME])
+                writer.write_table(group.select(schema.names).cast(schema))
+        report = {"name": name, "size": system.get_file_info(path).size, "rows": counts.total()}
+        yield pa.RecordBatch.from_pylist([report | {"counts": json.dumps(counts)}])
 
     _files.make_folder(folder)
     files = frame.mapInArrow(write, "name string, size long, rows long, counts string").collect()

@@ -7,6 +7,7 @@ import uuid
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -21,7 +22,7 @@ from stslib.corpus.columns import Naming
 from stslib.corpus.corpus import Shape, announce, shape_of
 from stslib.corpus.detect import detect
 from stslib.corpus.layout import Layout, ReadOptions
-from stslib.corpus.pieces import Piece, first_rows, shares
+from stslib.corpus.pieces import Piece, first_rows, shares, weight_of
 from stslib.corpus.sources import find_sources, spooled
 from stslib.corpus.summary import KEPT_RAW, MAX_ERROR_RATE, SCORED, Summary
 from stslib.models.familiarity import warn
@@ -62,21 +63,17 @@ class CorpusJob:
             table = Table(output, self.spark, self.committer)
             table.check_own(self.overwrite)
             signature = self.adder.signature | asdict(self.options)
-            ledger = (
-                Ledger.resume(table.record, signature, output)
-                if table.record and not self.overwrite
-                else Ledger(signature)
-            )
+            ledger = Ledger(signature)
+            if table.record and not self.overwrite:
+                ledger = Ledger.resume(table.record, signature, output)
             if layouts := self._unfinished(inputs, table, ledger, scratch):
                 announce(layouts)
                 shape = shape_of(layouts, Naming.IN_TABLE, ledger.shape)
                 refuse_if_broken(layouts, shape, self.max_error_rate)
-                with table.claimed(
-                    from_arrow_schema(pa.schema([*shape.columns, *self.adder.schema, *_NOTES]))
-                ):
-                    self._score(
-                        self._as_files(layouts, table, ledger), shape, table, ledger, summary
-                    )
+                schema = pa.schema([*shape.columns, *self.adder.schema, *_NOTES])
+                with table.claimed(from_arrow_schema(schema)):
+                    files = self._as_files(layouts, table, ledger)
+                    self._score(files, shape, table, ledger, summary)
                     _files.remove(table.work_folder)
         summary.details["seconds"] = round(time.monotonic() - started, 1)
         return summary
@@ -109,9 +106,8 @@ class CorpusJob:
         for layout in layouts:
             if layout.source.kind in ("delta", "catalog"):
                 folder = f"{table.work_folder}/{uuid.uuid4().hex}"
-                files += new_rows(
-                    self.spark(), layout, table, layout.source.name in ledger.tables, limit, folder
-                )
+                was_read = layout.source.name in ledger.tables
+                files += new_rows(self.spark(), layout, table, was_read, limit, folder)
             else:
                 files.append(layout)
         return files if limit is None else list(first_rows(files, limit))
@@ -135,19 +131,17 @@ class CorpusJob:
                 table.commit(
                     self._scored(pieces, shape),
                     ledger.record,
-                    lambda counts, pieces=pieces: self._describe(counts, pieces, summary),  # type: ignore[misc]
+                    partial(self._describe, pieces, summary),
                     overwrite=is_first and table.exists,
                 )
                 summary.details["commits"] += 1
                 steps.tidy(pieces)
-                steps.progress.advance(
-                    sum(piece.weight for piece in pieces), summary.rows - rows_before
-                )
+                steps.progress.advance(weight_of(pieces), summary.rows - rows_before)
                 seen += sample
         summary.warnings = warn(seen)
 
     def _scored(self, pieces: list[Piece], shape: Shape) -> DataFrame:
-        spark, weight = self.spark(), sum(piece.weight for piece in pieces)
+        spark, weight = self.spark(), weight_of(pieces)
         tasks = shares(pieces, min(cores(spark), 1 + weight // _SMALLEST_TASK))
         rows = one_task_each(
             spark,
@@ -156,14 +150,13 @@ class CorpusJob:
             shape.schema,
         )
         error = F.coalesce("sts_error", "sts_added.sts_error")
+        sound = F.when(F.isnull("sts_raw"), SCORED).otherwise(KEPT_RAW)
         return with_added(rows, shape.a, shape.b, self.adder).select(
             *map(column, shape.columns.names),
             *(f"sts_added.{name}" for name in self.adder.schema.names[:-1]),
             error.alias("sts_error"),
             *_NOTES.names,
-            F.coalesce(error, F.when(F.isnull("sts_raw"), SCORED).otherwise(KEPT_RAW)).alias(
-                OUTCOME
-            ),
+            F.coalesce(error, sound).alias(OUTCOME),
         )
 
     def _inspect(self, pieces: list[Piece], shape: Shape) -> Counter[str]:
@@ -176,7 +169,7 @@ class CorpusJob:
         )
 
     def _describe(
-        self, counts: Counter[str], pieces: list[Piece], summary: Summary
+        self, pieces: list[Piece], summary: Summary, counts: Counter[str]
     ) -> dict[str, Any]:
         summary.outcomes += counts
         summary.check(self.max_error_rate, "this run")

@@ -4,6 +4,7 @@ import hashlib
 import logging
 import sys
 import tarfile
+import time
 import uuid
 from importlib import metadata
 from pathlib import Path
@@ -16,6 +17,7 @@ from stslib.spark._options import Options
 log = logging.getLogger(__name__)
 
 _FOLDER = "stslib-environment"
+_KEPT_SECONDS = 30 * 24 * 3600  # since its last use; a running job may still hand it out
 _ONLY_ON_DRIVER = {"pyspark", "matplotlib", "nltk", "scikit-learn", "typer", "rich"}
 
 
@@ -39,10 +41,8 @@ def _pack() -> Path:
         {name: found.version for name, found in libraries.items()},
         [(path, path.stat().st_mtime) for path in own],
     ]
-    archive = (
-        cache_folder("environments")
-        / f"{hashlib.sha1(repr(identity).encode()).hexdigest()[:12]}.tar"
-    )
+    name = hashlib.sha1(repr(identity).encode()).hexdigest()[:12]
+    archive = cache_folder("environments") / f"{name}.tar"
     if not archive.exists():
         log.info("Packing stslib and %d libraries into %s", len(libraries), archive)
         partial = archive.with_suffix(f".{uuid.uuid4().hex}")
@@ -50,13 +50,13 @@ def _pack() -> Path:
             for path in own:
                 tar.add(path, path.relative_to(PACKAGE.parent))
             for file in (file for library in libraries.values() for file in library.files or []):
-                if (
-                    ".." not in file.parts
-                    and "tests" not in file.parts
-                    and Path(file.locate()).is_file()
-                ):
+                if not {"..", "tests"} & set(file.parts) and Path(file.locate()).is_file():
                     tar.add(file.locate(), str(file))
         partial.rename(archive)
+    archive.touch()
+    for other in archive.parent.iterdir():  # each is most of a gigabyte
+        if time.time() - other.stat().st_mtime > _KEPT_SECONDS:
+            other.unlink(missing_ok=True)
     return archive
 
 

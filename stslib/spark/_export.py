@@ -7,17 +7,17 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 
 from stslib import _files
 from stslib._errors import StsError
 from stslib.corpus.output import FORMATS, TextWriter
-from stslib.spark._committers import OUTCOME, stored_schema, write_parquet
+from stslib.spark._committers import stored_schema, uncounted, write_parquet
 from stslib.spark._scored import Scored
 from stslib.spark._table import Table
 from stslib.spark._workers import column
 
 _FORMS = ("delta", "parquet", *FORMATS)
+_INHERITED = ("signature", "a", "b", "files", "tables")  # from the record of the scored table
 
 
 class Target:
@@ -27,10 +27,9 @@ class Target:
         self, name: str, form: str | None, source: Scored, overwrite: bool, committer: str | None
     ) -> None:
         ending = re.search(r"\.(parquet|tsv|jsonl|json|csv|txt|xlsx)(\.gz)?$", name.lower())
-        self._form, self._source = (
-            ending[1] if ending and (ending[1] in _FORMS or not form) else form or "delta",
-            source,
-        )
+        by_name = ending and ending[1]
+        self._form = by_name if by_name in _FORMS else form or by_name or "delta"
+        self._source = source
         if self._form not in _FORMS:
             raise StsError(
                 f"cannot write {name} as {self._form}. Choose from: {', '.join(_FORMS)}."
@@ -53,16 +52,10 @@ class Target:
     def write(self, frame: DataFrame, names: list[str], made_by: dict[str, Any]) -> None:
         if self._table:
             frame = frame.select(*map(column, names))
-            inherited = {
-                key: self._source.record[key]
-                for key in ("signature", "a", "b", "files", "tables")
-                if key in self._source.record
-            }
+            record = {key: value for key, value in self._source.record.items() if key in _INHERITED}
+            record["filter"] = made_by
             with self._table.claimed(frame.schema):
-                rows = frame.withColumn(OUTCOME, F.lit(""))
-                self._table.commit(
-                    rows, inherited | {"filter": made_by}, lambda _: made_by, self._table.exists
-                )
+                self._table.commit(uncounted(frame), record, lambda _: made_by, self._table.exists)
             return
         order = [name for name in ("sts_source", "sts_position") if name in frame.columns]
         self._write_file(frame.orderBy(*order, *self._source.sentences).select(*map(column, names)))
@@ -73,7 +66,7 @@ class Target:
         staging = f"{folder}/.{name}.{uuid.uuid4().hex}"
         system, path = _files.filesystem(staging)
         try:
-            parts, _ = write_parquet(frame.withColumn(OUTCOME, F.lit("")), staging)
+            parts, _ = write_parquet(uncounted(frame), staging)
             files = (pq.ParquetFile(f"{path}/{part.name}", filesystem=system) for part in parts)
             with system.open_output_stream(f"{path}/{name}") as stream:
                 schema = stored_schema(frame)

@@ -21,11 +21,8 @@ def filter_table(
     if len({target.location for target in targets}) < len(targets):
         raise StsError("-o and --removed name the same place. Give two.")
     frame = judged(scored, rules)
-    names = (
-        [find_column(name.strip(), frame.columns, scored.name) for name in columns]
-        if columns
-        else frame.columns[:-1]
-    )
+    names = [find_column(name.strip(), frame.columns, scored.name) for name in columns or []]
+    names = names or [name for name in frame.columns if name != REMOVED]
     with contextlib.ExitStack() as stack:
         stack.callback(frame.persist(StorageLevel.DISK_ONLY).unpersist)
         if rules.top is not None:

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import logging
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -14,13 +15,16 @@ from stslib import _files
 from stslib._errors import StsError
 from stslib.corpus.columns import Naming
 from stslib.corpus.corpus import Shape
+from stslib.corpus.detect import members
 from stslib.corpus.layout import Layout
 from stslib.corpus.pieces import Piece
 from stslib.corpus.sources import Source, file_source
+from stslib.corpus.streams import Stream
 
 log = logging.getLogger(__name__)
 
 _LARGEST_DIGESTED = 256 << 20
+_DIGEST_LENGTH = 20
 
 
 @dataclass
@@ -57,19 +61,12 @@ class Ledger:
     def shape(self) -> Shape | None:
         if not self.columns:
             return None
-        return Shape(
-            pa.ipc.read_schema(pa.py_buffer(base64.b64decode(self.columns))),
-            self.a,
-            self.b,
-            Naming.IN_TABLE,
-        )
+        columns = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(self.columns)))
+        return Shape(columns, self.a, self.b, Naming.IN_TABLE)
 
     def fix(self, shape: Shape) -> None:
-        self.a, self.b, self.columns = (
-            shape.a,
-            shape.b,
-            base64.b64encode(shape.columns.serialize()).decode(),
-        )
+        self.a, self.b = shape.a, shape.b
+        self.columns = base64.b64encode(shape.columns.serialize()).decode()
 
     def had(self, given: str) -> bool:
         """Whether this path, folder or glob gave files that are finished, and may be archived."""
@@ -82,42 +79,37 @@ class Ledger:
         return any(entry["finished"] for entry in matches)
 
     def unfinished(self, sources: Sequence[Source], table: str) -> list[Source]:
-        present = {source.name for source in sources}
-        gone = {
-            name: entry
-            for name, entry in self.files.items()
-            if entry["finished"] and name not in present
-        }
-        by_size: dict[int, list[str]] = {}
-        for name, entry in gone.items():
-            by_size.setdefault(entry["size"], []).append(name)
+        present, gone_by_size = {source.name for source in sources}, defaultdict(list)
+        for name, entry in self.files.items():
+            if entry["finished"] and name not in present:
+                gone_by_size[entry["size"]].append(name)
         left = []
         for source in sources:
             if source.name in self.files:
-                entry = self.files[source.name]
-                companions = [
-                    file_source(name)
-                    for name in [entry["companion"]]
-                    if name and _files.exists(name)
-                ]
-                for file in (source, *companions):
-                    if not _is_same(file, self.files[file.name]):
-                        raise changed(table, f"{file.name} has changed since it was scored")
-                left += [] if entry["finished"] else [source]
-                continue
-            packed = [
-                name for name in [re.sub(r"\.(gz|bz2|zst|zip)$", "", source.name)] if name in gone
-            ]
-            moved = [
-                name
-                for name in by_size.get(source.size, [])
-                if _is_same(source, gone[name], moved=True)
-            ]
-            if was := next((name for name in packed + moved if not _files.exists(name)), None):
+                self._check_unchanged(source, table)
+                left += [] if self.files[source.name]["finished"] else [source]
+            elif was := self._archived_from(source, gone_by_size[source.size]):
                 log.info("Skipping %s, which is the finished %s, archived.", source.name, was)
             else:
                 left.append(source)
         return left
+
+    def _check_unchanged(self, source: Source, table: str) -> None:
+        companion = self.files[source.name]["companion"]
+        others = [file_source(companion)] if companion and _files.exists(companion) else []
+        for file in (source, *others):
+            if not _is_same(file, self.files[file.name]):
+                raise changed(table, f"{file.name} has changed since it was scored")
+
+    def _archived_from(self, source: Source, of_its_size: list[str]) -> str | None:
+        """The finished file that was compressed or moved to make this one."""
+        plain = re.sub(r"\.(gz|bz2|zst|zip)$", "", source.name)
+        entry = self.files.get(plain)
+        if entry and entry["finished"] and not _files.exists(plain):
+            is_same = not entry["digest"] or _unpacked_digest(source) == entry["digest"]
+            return plain if is_same else None
+        moved = (name for name in of_its_size if _is_same(source, self.files[name], moved=True))
+        return next((name for name in moved if not _files.exists(name)), None)
 
     def advance(self, pieces: Sequence[Piece], last_of_file: dict[str, Layout]) -> None:
         for piece in pieces:
@@ -154,7 +146,15 @@ def digest(source: Source) -> str:
     if _files.is_uri(source.location) or (source.size > _LARGEST_DIGESTED and not source.alias):
         return ""
     with open(source.location, "rb") as file:
-        return hashlib.file_digest(file, "sha1").hexdigest()[:20]
+        return hashlib.file_digest(file, "sha1").hexdigest()[:_DIGEST_LENGTH]
+
+
+def _unpacked_digest(source: Source) -> str:
+    found = hashlib.sha1()
+    for member in members(source):
+        for chunk in Stream(member).chunks():
+            found.update(chunk)
+    return found.hexdigest()[:_DIGEST_LENGTH]
 
 
 def _is_same(source: Source, entry: dict[str, Any], moved: bool = False) -> bool:

@@ -19,6 +19,7 @@ _SETTING_OF = {
     "--driver-memory": "spark.driver.memory",
     "--driver-java-options": "spark.driver.extraJavaOptions",
 }
+_ALL_CORES = "local[*,2]"  # and a failed task is tried once more
 _FLAGS = {"--verbose", "-v", "--supervise", "--load-spark-defaults"}
 
 
@@ -64,9 +65,7 @@ class Options:
         self.default(read_properties(CONF / "spark-defaults.conf"))
         if self.is_local:
             self.default(read_properties(CONF / "spark-local.conf"))
-            self.default(
-                {"spark.master": os.environ.get("MASTER", "local[*,2]")}
-            )  # retries a task once
+            self.default({"spark.master": os.environ.get("MASTER", _ALL_CORES)})
         java_options = self.get("spark.driver.extraJavaOptions")
         if not verbose and "log4j" not in java_options:
             quiet = f"-Dlog4j2.configurationFile={(CONF / 'log4j2.properties').as_uri()}"

@@ -8,6 +8,7 @@ from stslib.corpus.columns import find_column, guess_label
 from stslib.evaluation.findings import OVERLAP_BINS, SCORE_BINS, Example, Findings, Gold
 from stslib.evaluation.measures import spearman
 from stslib.spark._scored import Scored, as_number
+from stslib.spark._workers import column
 
 _PER_BAND = 5
 _WORST = 10
@@ -19,15 +20,16 @@ _REASONS = 20
 def gather(scored: Scored, label: str | None) -> Findings:
     names = scored.frame.columns
     label = find_column(label, names, scored.name) if label else guess_label(names)
-    a, b, raw = (
-        *scored.sentences,
-        F.col("sts_raw") if "sts_raw" in names else F.lit(None).cast("string"),
+    a, b = scored.sentences
+    raw, error = (
+        F.col(name) if name in names else F.lit(None).cast("string")
+        for name in ("sts_raw", "sts_error")
     )
     rows = scored.frame.select(
         *(_shortened(text).alias(name) for name, text in (("a", a), ("b", b))),
         F.col("sts_score").alias("score"),
-        as_number(F.col(f"`{label}`") if label else F.lit(None)).alias("gold"),
-        (F.col("sts_error") if "sts_error" in names else F.lit(None).cast("string")).alias("error"),
+        as_number(F.col(column(label)) if label else F.lit(None)).alias("gold"),
+        error.alias("error"),
         _shortened(F.coalesce(raw, F.concat_ws(" | ", a, b))).alias("raw"),
         scored.overlap.alias("overlap"),
         F.xxhash64(a, b).alias("lot"),  # a draw that is the same on every run
@@ -71,14 +73,8 @@ def _gold(rows: DataFrame, label: str) -> Gold | None:
     low, high = (0, 5) if low >= 0 and 1 < high <= 5 else (low, high)
     miss = F.abs(F.col("score") - 5 * (F.col("gold") - low) / (high - low))
     worst = _examples(rows.orderBy(miss.desc(), "lot").limit(_WORST))
-    return Gold(
-        label,
-        count,
-        covariance / (spreads[0] * spreads[1]),
-        spearman(*sample.T),
-        len(sample),
-        worst,
-    )
+    pearson = covariance / (spreads[0] * spreads[1])
+    return Gold(label, count, pearson, spearman(*sample.T), len(sample), worst)
 
 
 def _examples(rows: DataFrame) -> list[Example]:

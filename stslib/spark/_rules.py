@@ -1,11 +1,10 @@
 """The rules of `filter`. A row is removed by the first rule that it fails."""
 
 import math
-import re
+import operator
 from dataclasses import dataclass, replace
 
 import pandas as pd
-from pyspark.errors import AnalysisException, ParseException
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
@@ -13,8 +12,9 @@ from stslib._errors import StsError
 from stslib.corpus.columns import Naming
 from stslib.corpus.corpus import open_layouts, shape_of
 from stslib.corpus.layout import ReadOptions
-from stslib.spark._scored import Scored, as_number, wording
+from stslib.spark._scored import Scored, wording
 from stslib.spark._table_inputs import row_key
+from stslib.spark._where import VERDICT, with_verdict
 from stslib.spark._workers import column
 
 REMOVED = "sts_removed"
@@ -50,38 +50,27 @@ class Rules:
         if preset != "paraphrases":
             raise StsError(f"there is no preset {preset}. The one preset is paraphrases.")
         lowest = 3.5 if self.min_score is None else self.min_score
-        return replace(
-            self,
-            min_score=lowest,
-            max_overlap=0.85 if self.max_overlap is None else self.max_overlap,
-            dedupe=True,
-        )
+        overlap = 0.85 if self.max_overlap is None else self.max_overlap
+        return replace(self, min_score=lowest, max_overlap=overlap, dedupe=True)
 
 
 def judged(scored: Scored, rules: Rules) -> DataFrame:
     """The table with REMOVED, which is null for a row that is kept. All but --top."""
     excluded = _sentences_of(rules.exclude)
     frame, score = scored.frame.drop(REMOVED), F.col("sts_score")
-    names, lengths = (
-        frame.columns,
-        [
-            F.size(F.split(F.trim(F.regexp_replace(text, r"\s+", " ")), " "))
-            for text in scored.sentences
-        ],
-    )
+    names, lengths = frame.columns, list(map(_word_count, scored.sentences))
     failures = {"unscored": score.isNull()}
-    for rule, bound, fails in (
-        ("min-score", rules.min_score, score.__lt__),
-        ("max-score", rules.max_score, score.__gt__),
-        ("min-words", rules.min_words, F.least(*lengths).__lt__),
-        ("max-words", rules.max_words, F.greatest(*lengths).__gt__),
+    for rule, value, is_beyond, bound in (
+        ("min-score", score, operator.lt, rules.min_score),
+        ("max-score", score, operator.gt, rules.max_score),
+        ("min-words", F.least(*lengths), operator.lt, rules.min_words),
+        ("max-words", F.greatest(*lengths), operator.gt, rules.max_words),
     ):
-        failures |= {} if bound is None else {rule: fails(bound)}
+        if bound is not None:
+            failures[rule] = is_beyond(value, F.lit(bound))
     if rules.where:
-        frame, failures["where"] = (
-            _with_condition(frame, rules.where),
-            ~F.coalesce("sts_where", F.lit(False)),
-        )
+        frame = with_verdict(frame, rules.where)
+        failures["where"] = ~F.coalesce(VERDICT, F.lit(False))
     if excluded:
         listed = frame.sparkSession.createDataFrame(pd.DataFrame({"text": excluded}))
         for side, text in zip(("sts_a", "sts_b"), scored.sentences, strict=True):
@@ -141,6 +130,10 @@ def _tie_breakers(frame: DataFrame) -> list[Column]:
     return [*place, row_key([F.col(column(name)) for name in frame.columns])]
 
 
+def _word_count(text: Column) -> Column:
+    return F.size(F.split(F.trim(F.regexp_replace(text, r"\s+", " ")), " "))
+
+
 def _spelling(text: Column) -> Column:
     """The same for "Don't go." and "do n't go"."""
     return F.replace(wording(text), F.lit(" "), F.lit(""))
@@ -153,39 +146,3 @@ def _sentences_of(inputs: list[str]) -> list[str]:
         for batch in shape.read(layout):
             sentences.update(filter(None, batch[shape.a].to_pylist() + batch[shape.b].to_pylist()))
     return sorted(sentences)
-
-
-def _with_condition(frame: DataFrame, condition: str) -> DataFrame:
-    """Files' columns are text, and Spark would compare '4.5' with 4 as an integer. So a column that
-    holds only numbers is seen as numbers, unless the condition compares it with quoted text."""
-    texts = [
-        name
-        for name, kind in frame.dtypes
-        if kind == "string"
-        and re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", condition)
-        and not re.search(
-            rf"""(?i)(?<!\w){re.escape(name)}`?\s*([=!<>]+|(not\s+)?(r?like|in\s*\())\s*['"]|(length|substr\w*)\(`?{re.escape(name)}""",
-            condition,
-        )
-    ]
-    misfits = (
-        F.count(F.when((F.trim(column(name)) != "") & as_number(F.col(column(name))).isNull(), 1))
-        for name in texts
-    )
-    numeric = [
-        name
-        for name, count in zip(texts, frame.select(*misfits).head() or [], strict=True)
-        if not count
-    ]
-    seen = frame.withColumn("sts_row", F.struct("*")).withColumns(
-        {name: as_number(F.col(column(name))) for name in numeric}
-    )
-    try:
-        seen.where(condition).schema  # noqa: B018  (has Spark check that it is a condition)
-        return seen.select("sts_row.*", F.expr(condition).alias("sts_where"))
-    except (AnalysisException, ParseException) as error:
-        cause = str(error).strip().splitlines()[0].partition(" SQLSTATE")[0]
-        raise StsError(
-            f"cannot use --where {condition!r}: {cause}\n"
-            f"The columns are: {', '.join(frame.columns)}."
-        ) from None

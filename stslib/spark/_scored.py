@@ -6,11 +6,9 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from stslib._errors import StsError
-from stslib.corpus.columns import sentence_columns
+from stslib.corpus.columns import NUMBER, sentence_columns
 from stslib.spark._table import SparkSource, Table, read_table
 from stslib.spark._workers import column
-
-NUMBER = r"^\s*[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?\s*$"
 
 
 class Scored:
@@ -18,12 +16,10 @@ class Scored:
         table = Table(name, spark)
         if not table.exists:
             raise StsError(f"{name} is not a Delta table. Make one first: sts score INPUT -o TABLE")
-        self.name, self.location, self.spark, self.record = (
-            name,
-            table.location,
-            spark,
-            table.record or {},
-        )
+        self.name = name
+        self.location = table.location
+        self.spark = spark
+        self.record = table.record or {}
 
     @cached_property
     def frame(self) -> DataFrame:
@@ -41,12 +37,8 @@ class Scored:
         if {self.record.get("a"), self.record.get("b")} <= set(self.frame.columns):
             return self.record["a"], self.record["b"]
         rows = self.frame.head(200)
-        return sentence_columns(
-            {name: [row[name] for row in rows] for name in self.frame.columns},
-            None,
-            None,
-            self.name,
-        )
+        sample = {name: [row[name] for row in rows] for name in self.frame.columns}
+        return sentence_columns(sample, None, None, self.name)
 
     @property
     def sentences(self) -> list[Column]:

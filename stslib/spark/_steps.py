@@ -9,7 +9,7 @@ from pyspark.sql import SparkSession
 from stslib import _files
 from stslib._progress import Progress
 from stslib.corpus.layout import Layout
-from stslib.corpus.pieces import Piece, cut, needs_unpacking, unpack, unpacked
+from stslib.corpus.pieces import Piece, cut, needs_unpacking, unpack, unpacked, weight_of
 from stslib.spark._workers import cores, one_task_each
 
 # Bytes of text for each core. Steps start small, so that a mistake shows early, and then double.
@@ -32,13 +32,10 @@ class Steps:
             for layout in layouts
             if (start := starts.get(layout.source.name, 0)) is not None
         ]
-        self._first, self._largest = (
-            step_bytes or size * self._cores for size in (_FIRST_STEP, _LARGEST_STEP)
-        )
-        self._grain = max(
-            1, min(self._first, _FIRST_STEP * self._cores) // (self._cores * _PIECES_IN_A_TASK)
-        )
-        self.progress = Progress(sum(self._weight(layout, start) for layout, start in self._starts))
+        self._first = step_bytes or _FIRST_STEP * self._cores
+        self._largest = step_bytes or _LARGEST_STEP * self._cores
+        self._grain = max(1, min(self._first // self._cores, _FIRST_STEP) // _PIECES_IN_A_TASK)
+        self.progress = Progress(sum(_expected_weight(*each) for each in self._starts))
 
     def __iter__(self) -> Iterator[list[Piece]]:
         step: list[Piece] = []
@@ -69,9 +66,7 @@ class Steps:
                 self._unpack(packed[count : count + self._cores])
             count += 1
             pieces = unpacked(layout, self._folder(layout), start)
-            self.progress.total += sum(piece.weight for piece in pieces) - self._weight(
-                layout, start
-            )
+            self.progress.total += weight_of(pieces) - _expected_weight(layout, start)
             yield from pieces
 
     def _unpack(self, inputs: list[tuple[Layout, int]]) -> None:
@@ -86,14 +81,13 @@ class Steps:
 
         one_task_each(self._spark, jobs, run, pa.schema([("nothing", pa.bool_())])).collect()
 
-    def _weight(self, layout: Layout, start: int) -> int:
-        return sum(
-            piece.weight for piece in cut(layout, 0 if needs_unpacking(layout) else start, 1 << 40)
-        )
-
     def _folder(self, layout: Layout) -> str:
         """Named by all that decides its rows."""
         identity = repr(
             (layout.source, layout.description, layout.schema.names, getattr(layout, "rows", 0))
         )
         return f"{self._work_folder}/{hashlib.sha1(identity.encode()).hexdigest()[:16]}"
+
+
+def _expected_weight(layout: Layout, start: int) -> int:
+    return weight_of(cut(layout, 0 if needs_unpacking(layout) else start, 1 << 40))

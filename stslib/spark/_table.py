@@ -87,17 +87,15 @@ class Table:
             )
             self.location = self._locate()
         _files.make_folder(f"{self.location}/_stslib")
+        lock = f"{self.location}/_stslib/lock"
         with contextlib.ExitStack() as stack:
             if _files.is_uri(self.location):
-                _files.write_bytes(f"{self.location}/_stslib/lock", b"")
+                _files.write_bytes(lock, b"")
             else:
                 import fcntl
 
                 try:
-                    fcntl.flock(
-                        stack.enter_context(open(f"{self.location}/_stslib/lock", "w")),
-                        fcntl.LOCK_EX | fcntl.LOCK_NB,
-                    )
+                    fcntl.flock(stack.enter_context(open(lock, "w")), fcntl.LOCK_EX | fcntl.LOCK_NB)
                 except BlockingIOError:
                     raise _committers.another_run(self.name) from None
             yield
@@ -109,9 +107,8 @@ class Table:
         describe: Callable[[Counter[str]], dict[str, Any]],
         overwrite: bool,
     ) -> None:
-        transaction = ((self._transaction or 0) // _TOKENS + 1) * _TOKENS + secrets.randbelow(
-            _TOKENS
-        )
+        step = (self._transaction or 0) // _TOKENS + 1
+        transaction = step * _TOKENS + secrets.randbelow(_TOKENS)
         self.record = {"version": RECORD_VERSION, **record}
         _files.write_bytes(self._record_path(transaction), json.dumps(self.record).encode())
         self._commit(
@@ -123,19 +120,16 @@ class Table:
 
     @cached_property
     def _commit(self) -> Callable[[DataFrame, Commit], None]:
-        is_available = self._committer != "deltalake" and has_delta_spark(
-            self._spark(), self.location
-        )
-        if is_available or (
-            self._committer == "delta-spark" and has_delta_spark(self._spark(), "")
-        ):
+        if self._committer == "deltalake":
+            return _committers.commit_with_deltalake
+        if has_delta_spark(self._spark(), "" if self._committer else self.location):
             return _committers.commit_with_delta_spark
         if self._committer == "delta-spark":
             raise StsError(
                 "this Spark has no delta-spark JARs. Add them with --packages, "
                 "or use --committer deltalake."
             )
-        if not self._committer and not self.location.startswith("s3://"):
+        if not self.location.startswith("s3://"):
             log.info(
                 "This Spark has no delta-spark JARs, so executors write the Parquet and deltalake "
                 "commits it."

@@ -12,7 +12,7 @@ from stslib.corpus.layout import Layout, ReadOptions
 from stslib.corpus.sources import Source, file_source
 from stslib.corpus.tables import Parquet, described
 from stslib.corpus.types import storable_schema
-from stslib.spark._committers import OUTCOME, stored_schema, write_parquet
+from stslib.spark._committers import stored_schema, uncounted, write_parquet
 from stslib.spark._ledger import changed
 from stslib.spark._table import Table, read_table
 from stslib.spark._workers import column
@@ -53,7 +53,7 @@ def new_rows(
         frame = frame.limit(limit)
     elif was_read:
         frame = _not_yet_in(frame, layout, output)
-    files, _ = write_parquet(frame.withColumn(OUTCOME, F.lit("")), folder)
+    files, _ = write_parquet(uncounted(frame), folder)
     schema = storable_schema(layout.schema)
     sources = [
         replace(file_source(f"{folder}/{file.name}"), kind="table", alias=layout.source.name)

@@ -63,11 +63,9 @@ def collect_features(
     def extract(batches: Pairs) -> Iterator[pd.DataFrame]:
         for left, right in batches:
             features, problems = shipped.open()(left, right)
-            sparse = (
-                features.sparse
-                if features.sparse is not None
-                else scipy.sparse.csr_matrix((len(features), 0))
-            )
+            sparse = features.sparse
+            if sparse is None:
+                sparse = scipy.sparse.csr_matrix((len(features), 0))
             rows = {
                 "dense": list(features.dense),
                 "places": np.split(sparse.indices, sparse.indptr[1:])[:-1],
@@ -97,7 +95,5 @@ def collect_features(
     if empty.sparse is None:
         return Matrix(dense), problems
     offsets = np.cumsum([0, *(len(row) // 4 for row in kept["places"])])
-    return Matrix(
-        dense,
-        scipy.sparse.csr_matrix((values, places, offsets), (len(kept), empty.sparse.shape[1])),
-    ), problems
+    sparse = scipy.sparse.csr_matrix((values, places, offsets), (len(kept), empty.sparse.shape[1]))
+    return Matrix(dense, sparse), problems

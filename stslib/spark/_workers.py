@@ -40,17 +40,18 @@ class Shipped:
         self._key = f"stslib-{hashlib.sha256(repr(identity).encode()).hexdigest()[:16]}"
         sent = _sent.setdefault(spark, {})
         if self._key not in sent:
-            if is_connect(spark):
-                self._add_artifact(spark, value)
-            sent[self._key] = None if is_connect(spark) else spark.sparkContext.broadcast(value)
+            sent[self._key] = self._send(spark, value)
         self._broadcast = sent[self._key]
 
-    def _add_artifact(self, spark: SparkSession, value: Any) -> None:
-        """Spark Connect has no broadcast."""
+    def _send(self, spark: SparkSession, value: Any) -> Any:
+        """The broadcast. Spark Connect has none, so there the value goes as an artifact."""
+        if not is_connect(spark):
+            return spark.sparkContext.broadcast(value)
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, self._key)
             path.write_bytes(pickle.dumps(value))
             spark.addArtifacts(str(path), file=True)
+        return None
 
     def open(self) -> Any:
         if self._key not in _opened:

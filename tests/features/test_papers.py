@@ -11,7 +11,6 @@ from stslib.features.pos import TAG_NAMES
 from stslib.features.semantic_matrix import TABLES
 from stslib.features.semantic_vectors import joint_cosine
 from stslib.lexicon.links import Links
-from stslib.lexicon.table import Table
 from stslib.text.arrays import decoded, ragged
 from stslib.text.tagger import TAGS
 from tests import reference
@@ -32,7 +31,7 @@ def analysed():
 
 def test_sri_features(analysed):
     model = stslib.load("sri2")
-    tables = {name: Table(model._extractor.lexicon.parts[name]).as_dict() for name in TABLES}
+    tables = {name: reference.as_dict(model._extractor.lexicon.parts[name]) for name in TABLES}
     similarities = {
         name: lambda x, y, t=table: t.get((x, y)) or t.get((y, x), 0)
         for name, table in tables.items()

@@ -3,8 +3,9 @@ import pytest
 
 from stslib.lexicon.cosines import word_vectors
 from stslib.lexicon.lexicon import lexicon_folder
-from stslib.lexicon.table import Entries, Table, in_process
+from stslib.lexicon.table import Entries, in_process
 from stslib.lexicon.thesaurus import thesaurus_vectors
+from tests import reference
 
 
 @pytest.mark.parametrize("threshold", [0.5, 0.75, 0.9])
@@ -27,7 +28,7 @@ def test_prefix_filtering_finds_every_pair(seed, threshold):
 def test_the_shipped_thesaurus_table_is_the_cosine_of_200_neighbours():
     vectors = thesaurus_vectors()
     rows = {word: row for row, word in enumerate(vectors.words)}
-    table = Table(lexicon_folder()["thesaurus"]).as_dict()
+    table = reference.as_dict(lexicon_folder()["thesaurus"])
     assert vectors.dimensions.lengths.max() == 200
     assert ("monday", "tuesday") in table
     for (one, other), value in list(table.items())[::10]:

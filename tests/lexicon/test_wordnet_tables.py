@@ -9,7 +9,7 @@ import scipy.sparse
 from stslib.lexicon.lexicon import lexicon_folder
 from stslib.lexicon.measures import MEASURES, Measure
 from stslib.lexicon.pagerank import DAMPING, pagerank_vectors, relation_graph
-from stslib.lexicon.table import Table, in_process
+from stslib.lexicon.table import in_process
 from stslib.lexicon.taxonomy import build_taxonomy
 from stslib.lexicon.wordnet import read_wordnet
 from tests import reference
@@ -17,7 +17,7 @@ from tests import reference
 
 @cache
 def shipped(name):
-    return Table(lexicon_folder()[name]).as_dict()
+    return reference.as_dict(lexicon_folder()[name])
 
 
 @pytest.fixture(scope="module")
@@ -94,10 +94,8 @@ def test_pagerank_is_close_to_the_exact_walk(wordnet, senses):
         ("cat", "tax"),
     ]
     words = [word for pair in pairs for word in pair]
-    chosen, graph = (
-        senses.take(np.array([wordnet.words.index(word) for word in words])),
-        relation_graph(wordnet),
-    )
+    chosen = senses.take(np.array([wordnet.words.index(word) for word in words]))
+    graph = relation_graph(wordnet)
     step = scipy.sparse.csr_matrix((1 / graph.lengths[graph.owners], (graph.values, graph.owners)))
     restart = np.zeros((graph.size, len(words)))
     restart[chosen.values, chosen.owners] = 1 / chosen.lengths[chosen.owners]

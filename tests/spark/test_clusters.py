@@ -19,6 +19,10 @@ from tests.spark.servers import free_port, is_listening, started, wait_for
 SUBMIT = ROOT / "spark-submit.sh"
 
 
+def scoring(folder):
+    return ["score", folder / "in.tsv", "-o", folder / "t"]
+
+
 def assert_scored_by(model, table, count):
     rows = rows_of(table)
     expected = stslib.load(model).score(
@@ -83,21 +87,8 @@ def test_executors_need_no_nltk_data_and_the_driver_no_jars(tmp_path):
         "--conf",
         f"spark.jars.ivySettings={tmp_path}/ivy.xml",
     ]
-    ran = run_process(
-        *(
-            SUBMIT,
-            *options,
-            "score",
-            tmp_path / "in.tsv",
-            "-o",
-            tmp_path / "t",
-            "--model",
-            "sri2",
-            "--json",
-        ),
-        PYSPARK_PYTHON=str(python),
-        STSLIB_CACHE=str(tmp_path / "driver"),
-    )
+    command = [SUBMIT, *options, *scoring(tmp_path), "--model", "sri2", "--json"]
+    ran = run_process(*command, PYSPARK_PYTHON=str(python), STSLIB_CACHE=str(tmp_path / "driver"))
     assert ran.json["scored"] == 20_000
     assert "no delta-spark JARs" in ran.err
     assert_scored_by("sri2", tmp_path / "t", 20_000)
@@ -137,18 +128,8 @@ def test_a_standalone_cluster_whose_python_lacks_the_package(tmp_path):
             f"spark.pyspark.python={tmp_path}/bare/bin/python",
         ]
         options += ["--conf", "spark.ui.enabled=false", "--conf", "spark.driver.host=127.0.0.1"]
-        ran = run_process(
-            SUBMIT,
-            *options,
-            "score",
-            EXAMPLE,
-            "-o",
-            tmp_path / "t",
-            "--committer",
-            "deltalake",
-            SPARK_LOCAL_IP="127.0.0.1",
-            **settings,
-        )
+        job = ["score", EXAMPLE, "-o", tmp_path / "t", "--committer", "deltalake"]
+        ran = run_process(SUBMIT, *options, *job, SPARK_LOCAL_IP="127.0.0.1", **settings)
     assert ran.status == 0, ran.err
     assert all(os.listdir(tmp_path / name) for name in "ab")
     assert_scored_by("default", tmp_path / "t", 32)
@@ -207,16 +188,7 @@ def test_spark_3_5(tmp_path):
         == 0
     )
     rows = write_pairs(tmp_path / "in.tsv", 20_000)
-    ran = run_process(
-        SUBMIT,
-        "score",
-        tmp_path / "in.tsv",
-        "-o",
-        tmp_path / "t",
-        "--step-mb",
-        1,
-        STSLIB_PYTHON=str(python),
-    )
+    ran = run_process(SUBMIT, *scoring(tmp_path), "--step-mb", 1, STSLIB_PYTHON=str(python))
     assert ran.status == 0, ran.err
     assert triples(tmp_path / "t") == rows
     assert "Apache-Spark/3.5" in (tmp_path / "t/_delta_log/00000000000000000000.json").read_text()

@@ -88,6 +88,19 @@ def test_a_tables_life(sts, spark, tmp_path, default, committer):
     assert DeltaTable(table, version=version).to_pyarrow_dataset().count_rows() == 3050
 
 
+def test_a_compressed_file_is_skipped_only_if_it_holds_the_finished_rows(sts, tmp_path):
+    (folder := tmp_path / "in").mkdir()
+    command = ["score", folder, "-o", tmp_path / "t", "--committer", "deltalake"]
+    rows = write_pairs(folder / "1.tsv", 5) + write_pairs(folder / "2.tsv", 5, start=10)
+    sts(*command)
+    rows += write_pairs(folder / "2.tsv", 5, start=20)
+    for plain in list(folder.iterdir()):
+        plain.with_suffix(".tsv.gz").write_bytes(gzip.compress(plain.read_bytes()))
+        plain.unlink()
+    assert "Skipping" in sts(*command).err
+    assert triples(tmp_path / "t") == rows
+
+
 @both_ways
 def test_only_appended_rows_of_a_delta_table_are_scored(sts, tmp_path, committer):
     def append(*ids):
@@ -144,10 +157,8 @@ def test_a_failed_write_leaves_a_table_that_the_same_command_finishes(
 
 
 def test_a_truncated_gzip_file_adds_nothing(sts, tmp_path):
-    rows, command = (
-        write_pairs(tmp_path / "1.tsv", 10),
-        ["-o", tmp_path / "t", "--committer", "deltalake"],
-    )
+    rows = write_pairs(tmp_path / "1.tsv", 10)
+    command = ["-o", tmp_path / "t", "--committer", "deltalake"]
     sts("score", tmp_path / "1.tsv", *command)
     write_pairs(tmp_path / "2.tsv", 70_000)
     (tmp_path / "2.gz").write_bytes(gzip.compress((tmp_path / "2.tsv").read_bytes(), 1)[:-999])
