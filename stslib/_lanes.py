@@ -43,6 +43,8 @@ def aligned(count: int) -> np.ndarray:
 
 def address(context: Any, builder: Any, kind: Any, place: Any, count: int) -> Any:
     """A pointer to `count` neighbouring items, from an array and a place in it."""
+    if kind.layout != "C":
+        raise TypeError(f"lanes need a C-ordered array, not {kind}")
     array, at = place
     data = context.make_array(kind)(context, builder, array).data
     items = ir.VectorType(context.get_data_type(kind.dtype), count)

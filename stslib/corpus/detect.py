@@ -30,7 +30,7 @@ class _Lines(NamedTuple):
 
 def detect(sources: Sequence[Source], options: ReadOptions) -> list[Layout]:
     """An empty file gives no layout."""
-    found = [_detect_one(member, options) for source in sources for member in members(source)]
+    found = [_detect_one(member, options) for source in sources for member in _members(source)]
     layouts = [each for each in found if isinstance(each, Layout)]
     halves = [each for each in found if isinstance(each, _Lines)]
     if len(halves) == 2 and not layouts:
@@ -44,7 +44,7 @@ def detect(sources: Sequence[Source], options: ReadOptions) -> list[Layout]:
     return layouts
 
 
-def members(source: Source) -> Iterator[Source]:
+def _members(source: Source) -> Iterator[Source]:
     """The files in a zip file, or else the source itself."""
     if _signature(source) != b"PK\x03\x04":
         yield source
@@ -104,6 +104,11 @@ def _text(stream: Stream, options: ReadOptions) -> Layout | _Lines | None:
 
 def _workbook(source: Source, options: ReadOptions) -> Layout | None:
     """The named sheet, or else the first that holds pairs."""
+    if options.layout == "aligned":
+        raise StsError(
+            f"--layout aligned takes text files, and {source.base_name} is a workbook. "
+            "Put both sentences in one sheet."
+        )
     with reading(source), open_file(source) as file:
         sheets = sheet_names(file)
     if options.sheet and options.sheet not in sheets:

@@ -8,6 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -140,6 +141,17 @@ class Stream:
         decoder = codecs.getincrementaldecoder(str(self.encoding))("stslib-mark")
         for chunk in chain(chunks, [b""]):
             yield decoder.decode(chunk, final=not chunk).encode(errors="surrogateescape")
+
+
+def packed_bytes(source: Source) -> Iterator[bytes]:
+    """What went into a compressed or zip file, even if that was compressed itself."""
+    with reading(source), open_file(source) as file:
+        if not source.location.endswith(".zip"):
+            yield from Stream(source).chunks()
+            return
+        archive = zipfile.ZipFile(file)
+        for member in map(archive.open, archive.namelist()):
+            yield from iter(partial(member.read, _CHUNK), b"")
 
 
 class _Rejoined(io.RawIOBase):

@@ -4,7 +4,7 @@ import hashlib
 import logging
 import uuid
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -52,7 +52,7 @@ def label(pairs: Sequence[tuple[str, str]]) -> np.ndarray:
     return _cached(PAIR_TEACHER, pairs, predict)
 
 
-@cache
+@lru_cache(maxsize=1)
 def _teacher(name: str) -> Any:
     from sentence_transformers import CrossEncoder, SentenceTransformer
 

@@ -60,9 +60,8 @@ def _align(
                 blocks += 1
                 block = block_of_dots(vectors, rows, _four(forms, j, b[1]))
                 store_block(grids, i - a[0], j - b[0], stride, block)
-        for side in range(2):
-            own, other, grid = (a, b, grids[1]) if side else (b, a, grids[0])
-            sums[pair] += _best_in_columns(grid, stride, other, own, scales, found) / 2
+        for own, other, grid in ((b, a, grids[0]), (a, b, grids[1])):  # own words are the columns
+            sums[pair] += _best_in_columns(grid, stride, own, other, scales, found) / 2
             for n in range(own[1] - own[0]):
                 best[own[0] + n] = min(max(found[0, n], np.float32(0)), np.float32(1))
                 partners[own[0] + n] = other[0] + np.int32(found[1, n])
@@ -81,8 +80,8 @@ def _four(forms: np.ndarray, start: int, end: int) -> tuple[int, ...]:
 def _best_in_columns(
     dots: np.ndarray,
     stride: int,
-    rows: tuple[int, int],
     columns: tuple[int, int],
+    rows: tuple[int, int],
     scales: np.ndarray,
     found: np.ndarray,
 ) -> float:

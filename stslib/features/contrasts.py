@@ -82,14 +82,17 @@ def _disorder(
         for n in range(count):
             total, so_far = total + so_far * shares[n], so_far + shares[n]
             is_ordered &= targets[max(n - 1, 0)] <= targets[n]
-        for middle in range(0 if is_ordered else count):
-            before = after = np.float32(0)
+        if is_ordered:
+            continue
+        for middle in range(count):
+            target = targets[middle]
+            before = after = np.float32(0)  # the heaviest word to cross it from either side
             for n in range(middle):
-                share = shares[n] * np.float32(targets[n] > targets[middle])
+                share = shares[n] * np.float32(targets[n] > target)
                 crossed, before = crossed + share * shares[middle], max(before, share)
-            if before and not (reverses[targets[middle]] or reverses[partners[targets[middle]]]):
+            if before and not (reverses[target] or reverses[partners[target]]):
                 for n in range(middle + 1, count):
-                    after = max(after, shares[n] * np.float32(targets[n] < targets[middle]))
+                    after = max(after, shares[n] * np.float32(targets[n] < target))
                 swapped[pair] = max(swapped[pair], min(before, after))
         disorder[pair] = crossed / (total + 5e-10)
     return disorder, swapped

@@ -75,10 +75,11 @@ def _tally(offsets: np.ndarray, keys: np.ndarray, longest: int) -> tuple[np.ndar
 
 @helper
 def _claim(held: np.ndarray, bits: int, key: np.uint64) -> np.uint64:
-    """The key's slot. An empty one holds 0."""
+    """The key's slot. An empty one holds 0, which only the key 2**64 - 1 scrambles to."""
     scrambled = (key + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
     slot = scrambled >> np.uint64(64 - bits)
-    while min(held[slot], held[slot] ^ scrambled):  # as one test, which is seldom true
+    # Neither empty nor this key's. As one test it is seldom true, and so easy to predict.
+    while min(held[slot], held[slot] ^ scrambled):
         slot = (slot + np.uint64(1)) & np.uint64(len(held) - 1)
     held[slot] = scrambled
     return slot

@@ -32,7 +32,8 @@ def _cosines(
         sums[:] = 0
         for place in range(offsets[pair], offsets[pair + 1]):
             fetch_ahead(vectors, forms, place + _AHEAD)
-            _add(sums, _BOTH * is_shared[place], weights[place], vectors, forms[place])
+            row = _BOTH if is_shared[place] else _ONLY_A
+            _add(sums, row, weights[place], vectors, forms[place])
         for place in range(offsets[pair + pairs], offsets[pair + pairs + 1]):
             fetch_ahead(vectors, forms, place + _AHEAD)
             if not is_shared[place]:

@@ -1,7 +1,9 @@
 """Packs stslib and the libraries that it needs, for executors that have only Python."""
 
+import contextlib
 import hashlib
 import logging
+import os
 import sys
 import tarfile
 import time
@@ -53,10 +55,11 @@ def _pack() -> Path:
                 if not {"..", "tests"} & set(file.parts) and Path(file.locate()).is_file():
                     tar.add(file.locate(), str(file))
         partial.rename(archive)
-    archive.touch()
+    os.utime(archive)
     for other in archive.parent.iterdir():  # each is most of a gigabyte
-        if time.time() - other.stat().st_mtime > _KEPT_SECONDS:
-            other.unlink(missing_ok=True)
+        with contextlib.suppress(FileNotFoundError):  # another launch was quicker
+            if time.time() - other.stat().st_mtime > _KEPT_SECONDS:
+                other.unlink()
     return archive
 
 

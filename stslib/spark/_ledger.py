@@ -15,11 +15,10 @@ from stslib import _files
 from stslib._errors import StsError
 from stslib.corpus.columns import Naming
 from stslib.corpus.corpus import Shape
-from stslib.corpus.detect import members
 from stslib.corpus.layout import Layout
 from stslib.corpus.pieces import Piece
 from stslib.corpus.sources import Source, file_source
-from stslib.corpus.streams import Stream
+from stslib.corpus.streams import packed_bytes
 
 log = logging.getLogger(__name__)
 
@@ -151,9 +150,8 @@ def digest(source: Source) -> str:
 
 def _unpacked_digest(source: Source) -> str:
     found = hashlib.sha1()
-    for member in members(source):
-        for chunk in Stream(member).chunks():
-            found.update(chunk)
+    for chunk in packed_bytes(source):
+        found.update(chunk)
     return found.hexdigest()[:_DIGEST_LENGTH]
 
 

@@ -111,7 +111,8 @@ def from_arrow(texts: pa.Array) -> Ragged:
 def appended(old: Any, new: Any) -> Any:
     """Adds to arrays, Raggeds or named tuples of them, without disturbing any earlier result.
 
-    `old` must be this function's latest result, or None. It has room to spare, so is seldom copied.
+    `old` must be this function's latest result, or None. It is a view of a larger array, its
+    `base`, and so is seldom copied.
     """
     if isinstance(new, Ragged):
         offsets, values = old or (appended(None, np.zeros(1, np.int64)), None)

@@ -75,8 +75,10 @@ class Numbering:
         numbers[unknown], firsts = known + added, unknown[firsts]
         self._keys = appended(self._keys, keys[firsts])
         if 2 * len(self._keys) > len(self._slots):
-            self._slots, known = _empty_slots(2 * len(self._keys)), 0
-        _insert(self._keys, self._slots, known)
+            self._slots = _empty_slots(2 * len(self._keys))
+            _insert(self._keys, self._slots, 0)
+        else:
+            _insert(self._keys, self._slots, known)
         return numbers, firsts
 
 

@@ -1,6 +1,7 @@
 import datetime
 import gzip
 import os
+import zipfile
 
 import numpy as np
 import pyarrow as pa
@@ -89,15 +90,22 @@ def test_a_tables_life(sts, spark, tmp_path, default, committer):
 
 
 def test_a_compressed_file_is_skipped_only_if_it_holds_the_finished_rows(sts, tmp_path):
-    (folder := tmp_path / "in").mkdir()
-    command = ["score", folder, "-o", tmp_path / "t", "--committer", "deltalake"]
-    rows = write_pairs(folder / "1.tsv", 5) + write_pairs(folder / "2.tsv", 5, start=10)
-    sts(*command)
-    rows += write_pairs(folder / "2.tsv", 5, start=20)
-    for plain in list(folder.iterdir()):
+    def compress(plain):
         plain.with_suffix(".tsv.gz").write_bytes(gzip.compress(plain.read_bytes()))
         plain.unlink()
-    assert "Skipping" in sts(*command).err
+
+    (folder := tmp_path / "in").mkdir()
+    command = ["score", folder, "-o", tmp_path / "t", "--committer", "deltalake"]
+    rows = [row for n in range(3) for row in write_pairs(folder / f"{n}.tsv", 5, start=10 * n)]
+    compress(folder / "0.tsv")
+    sts(*command)
+    with zipfile.ZipFile(folder / "0.tsv.gz.zip", "w") as archive:
+        archive.write(folder / "0.tsv.gz", "0.tsv.gz")
+    (folder / "0.tsv.gz").unlink()
+    compress(folder / "1.tsv")
+    rows += write_pairs(folder / "2.tsv", 5, start=30)
+    compress(folder / "2.tsv")
+    assert sts(*command).err.count("Skipping") == 2
     assert triples(tmp_path / "t") == rows
 
 
