@@ -1,7 +1,8 @@
 # %% [markdown]
 # # Explore a scored table and choose a cut
 #
-# This opens the table that the README's first command writes. No JVM is needed.
+# This opens the table that the README's first command writes. For your own, change `TABLE`, and
+# `MODEL` if another model scored it. No JVM is needed.
 
 # %%
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 
 import stslib
 
-TABLE = "../out/scored"
+TABLE, MODEL = "../out/scored", "default"
 
 pairs = stslib.read(TABLE, limit=1_000_000)  # for more rows than fit in memory, use `sts report`
 a, b = pairs.attrs["sentences"]
@@ -49,7 +50,7 @@ nearest.sort_values("sts_score", ascending=False)[["sts_score", a, b]]
 # Why did a pair get its score? Blue words align with another word, and orange ones with none.
 
 # %%
-stslib.load().explain(nearest[a].iloc[0], nearest[b].iloc[0])
+stslib.load(MODEL).explain(nearest[a].iloc[0], nearest[b].iloc[0])
 
 # %% [markdown]
 # ## Apply the cut

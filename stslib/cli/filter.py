@@ -1,10 +1,13 @@
 """sts filter"""
 
+import logging
 from typing import Annotated, Any
 
 from typer import Option
 
 from stslib.cli import options
+
+log = logging.getLogger(__name__)
 
 
 def _bound(text: str, most: float | None = None) -> Any:
@@ -98,6 +101,7 @@ def filter(
             lowest, max_score, min_words, max_words, where, exclude or [], max_overlap, dedupe, top
         ).with_preset(preset)
         result = filter_table(scored, rules, targets, columns.split(",") if columns else None)
+    log.info("Wrote %s", f"{output} and {removed}" if removed else output)
     rows = [
         ("read", result["rows"]),
         *((f"removed: {rule}", count) for rule, count in result["removed"].items()),

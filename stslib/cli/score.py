@@ -16,6 +16,7 @@ from stslib.corpus.summary import MAX_ERROR_RATE, Summary
 log = logging.getLogger(__name__)
 
 _SHOWN_CHARACTERS = 48
+_SHOWN_NUMBERS = ("sts_score", "sts_label", "sts_low", "sts_high")
 
 
 @options.command
@@ -129,12 +130,13 @@ def _first_rows(output: str, spark: Any, count: int) -> str:
     written = Table(output, spark)
     texts = [(written.record or {})[side] for side in "ab"] + ["sts_error"]
     rows = scan_delta(written.location, f"order by sts_source, sts_position limit {count}")
+    numbers = [name for name in _SHOWN_NUMBERS if name in rows.schema.names]
     cells = [
-        ["-" if row["sts_score"] is None else f"{row['sts_score']:.2f}"]
+        ["-" if row[name] is None else f"{row[name]:.2f}" for name in numbers]
         + [
             textwrap.shorten(row[name] or "", _SHOWN_CHARACTERS, placeholder="...")
             for name in texts
         ]
         for row in rows.read_all().to_pylist()
     ]
-    return table(["sts_score", *texts], cells)
+    return table([*numbers, *texts], cells)

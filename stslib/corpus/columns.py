@@ -9,7 +9,7 @@ from typing import Any
 from stslib._errors import StsError
 
 PAIR = ("sentence1", "sentence2")  # the names of sentences that have none
-_LONGEST_NAME = 12  # words
+LONGEST_NAME = 12  # words
 _NUMBERED = ("sentence", "question", "text", "sent", "string", "s", "q", "phrase")
 _CERTAIN = [
     *((stem + one, stem + two) for stem in _NUMBERED for one, two in ("12", "ab")),
@@ -56,7 +56,7 @@ def names_sentences(cells: Sequence[str], a: str | None, b: str | None) -> bool:
     """Whether this row is surely a header."""
     found = set(map(plain, cells))
     named = [(plain(a), plain(b))] if a and b and not (a.isdigit() or b.isdigit()) else []
-    is_short = all(len(cell.split()) <= _LONGEST_NAME for cell in cells)
+    is_short = all(len(cell.split()) <= LONGEST_NAME for cell in cells)
     return is_short and any(set(pair) <= found for pair in [*named, *_CERTAIN, *_LIKELY])
 
 
@@ -70,7 +70,9 @@ def find_column(wanted: str, names: Sequence[str], source: str) -> str:
             return matches[0]
     if wanted.isdigit() and 1 <= int(wanted) <= len(names):
         return names[int(wanted) - 1]
-    raise StsError(f"{source} has no column {wanted}. Choose from: {', '.join(names)}.")
+    raise StsError(
+        f"{source} has no column {wanted}. Choose from: {', '.join(names)}.{_header_hint(names)}"
+    )
 
 
 def sentence_columns(
@@ -103,6 +105,7 @@ def sentence_columns(
     raise StsError(
         f"cannot tell which columns of {source} hold the sentences ({', '.join(names)}).\n"
         f"Name them, for example: --a {shlex.quote(example[0])} --b {shlex.quote(example[-1])}"
+        + _header_hint(names)
     )
 
 
@@ -120,7 +123,7 @@ def label_column(names: Sequence[str], wanted: str | None, source: str) -> str:
         return found
     raise StsError(
         f"cannot tell which column of {source} holds the labels ({', '.join(names)}).\n"
-        "Name it with --label."
+        f"Name it with --label.{_header_hint(names)}"
     )
 
 
@@ -158,6 +161,12 @@ def kept_names(names: Sequence[str], naming: Naming) -> list[str]:
     order = sorted(range(len(names)), key=lambda place: renamed[place] != names[place])
     unique = dict(zip(order, distinct_names([renamed[place] for place in order]), strict=True))
     return [unique[place] for place in range(len(names))]
+
+
+def _header_hint(names: Sequence[str]) -> str:
+    made_up = [name for name in names if re.fullmatch(r"column\d+|sentence[12]", name)]
+    is_unnamed = len(made_up) == len(names)
+    return "\nIf the first row names the columns, add --header." if is_unnamed else ""
 
 
 def _share(cells: Sequence[Any], test: Any) -> float:

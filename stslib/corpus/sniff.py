@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from stslib.corpus.columns import is_number, names_sentences, plain
+from stslib.corpus.columns import LONGEST_NAME, is_number, names_sentences, plain
 from stslib.corpus.layout import QUOTINGS, ReadOptions
 from stslib.corpus.records import sample_rows
 from stslib.corpus.splitter import CSV, MINIMAL, NONE, SPREADSHEET
@@ -115,24 +115,34 @@ def _header_row(rows: Rows, options: ReadOptions) -> int | None:
 
 
 def _looks_like_header(row: list[str], below: list[list[str]]) -> bool:
-    names = [cell.strip() for cell in row if cell.strip()]
-    if any(
-        is_number(name) or len(name.split()) > 4 or re.search(r"[.!?]$", name) for name in names
-    ):
-        return False
-    if any(
-        plain(name) in _HEADER_WORDS or re.fullmatch(r"[A-Za-z]+(_[A-Za-z]+)+", name)
-        for name in names
-    ):
-        return True
+    """Every cell could name its column, and some are plainly not values of theirs."""
     columns = [
-        [cells[n] for cells in below if len(cells) > n and cells[n].strip()]
-        for n in range(len(row))
+        (name.strip(), [cells[n] for cells in below if len(cells) > n and cells[n].strip()])
+        for n, name in enumerate(row)
+        if name.strip()
     ]
-    if any(
-        name.strip() and column and all(map(is_number, column))
-        for name, column in zip(row, columns, strict=True)
-    ):
-        return True
-    wordy = [column and min(len(cell.split()) for cell in column) > 2 for column in columns]
-    return all(len(name.split()) == 1 for name in names) and sum(map(bool, wordy)) > 1
+    if not all(_may_name(*column) for column in columns):
+        return False
+    for name, values in columns:
+        is_known = plain(name) in _HEADER_WORDS or re.fullmatch(r"[A-Za-z]+(_[A-Za-z]+)+", name)
+        if is_known or (values and all(map(is_number, values))):
+            return True
+    # "Verdict" above Yes and No: then a name of two words will do above the sentences.
+    heads_choices = any(
+        len(values) >= 10 * len(set(values)) > 0 and name not in values for name, values in columns
+    )
+    above_sentences = [
+        len(name.split())
+        for name, values in columns
+        if min((len(value.split()) for value in values), default=0) > 2
+    ]
+    return len(above_sentences) > 1 and max(above_sentences) <= 1 + heads_choices
+
+
+def _may_name(name: str, values: list[str]) -> bool:
+    """A question may head a column of labels, but above sentences it is one of them."""
+    if is_number(name):
+        return False
+    if sum(" " not in value.strip() for value in values) > len(values) / 2:
+        return len(name.split()) <= LONGEST_NAME
+    return len(name.split()) <= 4 and not name.endswith((".", "!", "?"))

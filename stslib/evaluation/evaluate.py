@@ -43,12 +43,10 @@ def evaluate_pairs(model: Model, pairs: Labelled, other: Model | None = None) ->
             log.warning(
                 "%s has no correlation, because %s. Check --label and the model.", name, constant
             )
-        if len(np.unique(gold)) == 2 and (len(gold) > 2 or gold.max() == 1):
-            cut = _MIDDLE_SCORE if model._label_range else _PARAPHRASE_SCORE
-            datasets[name] |= binary_measures(own >= cut, own, gold == gold.max())
-            datasets[name]["threshold"] = cut
-        if others is not None:
-            datasets[name]["against"] = paired_test(own, others[rows], gold)
+        datasets[name] |= _if_binary(model, own, gold)
+        if other and others is not None:
+            test = paired_test(own, others[rows], gold)
+            datasets[name]["against"] = test | _if_binary(other, others[rows], gold)
     result: dict[str, Any] = {
         "model": model.name,
         "hash": model.hash,
@@ -64,6 +62,13 @@ def evaluate_pairs(model: Model, pairs: Labelled, other: Model | None = None) ->
     if "gater" in model._training:
         result["gater"] = model._training["gater"]
     return result
+
+
+def _if_binary(model: Model, scores: np.ndarray, gold: np.ndarray) -> dict[str, float]:
+    if len(np.unique(gold)) != 2 or (len(gold) == 2 and gold.max() != 1):
+        return {}
+    cut = _MIDDLE_SCORE if model._label_range else _PARAPHRASE_SCORE
+    return binary_measures(scores >= cut, scores, gold == gold.max()) | {"threshold": cut}
 
 
 def routed_scores(model: Model, pairs: Labelled) -> np.ndarray:

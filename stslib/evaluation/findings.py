@@ -22,6 +22,14 @@ class Gold(NamedTuple):
     spearman: float | None
     ranked: int  # the pairs that Spearman is taken over
     worst: list[Example]
+    good_from: float  # the lowest label that counts as good
+    counts: np.ndarray  # by bin of score: the labelled pairs, and the good ones among them
+
+    def at_cut(self, first_bin: int) -> tuple[float | None, float | None]:
+        """The precision and recall of keeping the scores from this bin on."""
+        labelled, good = self.counts[first_bin:].sum(axis=0)
+        all_good = self.counts[:, 1].sum()
+        return good / labelled if labelled else None, good / all_good if all_good else None
 
 
 @dataclass(frozen=True)

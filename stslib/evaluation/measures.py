@@ -7,6 +7,7 @@ from scipy.stats import rankdata
 
 from stslib.models.training import pearson
 
+GOOD_FROM = 4.0  # "mostly equivalent", on the scale of 0 to 5
 _RESAMPLES = 1000
 _FEWER_RESAMPLES = 200  # past _MANY pairs, where intervals are narrow anyway
 _MANY = 20_000

@@ -43,8 +43,8 @@ def render(findings: Findings) -> str:
     environment.filters["count"] = "{:,}".format
     template = environment.from_string(Path(__file__).with_suffix(".html").read_text())
     cuts = [
-        (edge, kept)
-        for edge, kept in zip(findings.edges, findings.kept, strict=False)
+        (edge, kept, findings.gold.at_cut(number) if findings.gold else ())
+        for number, (edge, kept) in enumerate(zip(findings.edges, findings.kept, strict=False))
         if edge >= 2.5 or edge % 1 == 0
     ]
     return template.render(

@@ -3,6 +3,19 @@
 from collections.abc import Sequence
 from typing import Any
 
+_CORRELATIONS = {"n": "n", "pearson": "Pearson", "pearson_interval": "95%"}
+_CORRELATIONS |= {"spearman": "Spearman", "spearman_interval": "95%"}
+_BINARY = {"threshold": "cut at", "accuracy": "accuracy", "f1": "F1", "auc": "AUC"}
+_TOTALS = {"all": "ALL", "all_norm": "ALLnrm", "mean": "Mean"}
+_TEST = {"difference": "difference", "interval": "95%", "p_value": "p"}
+_BY_ERROR = "The choice goes by rmse, which is in points of score, from 0 to 5."
+_KEPT = {
+    "unchanged": f"Adapting does not help, so the model is unchanged.\n{_BY_ERROR}",
+    "recalibrated": "Kept the recalibrated model, which moves the scores but keeps their order.\n"
+    f"{_BY_ERROR} To change the order, give more labels.",
+    "refitted": f"Kept the refitted model.\n{_BY_ERROR}",
+}
+
 
 def table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
     cells = [list(header), *([figure(value) for value in row] for row in rows)]
@@ -21,69 +34,39 @@ def figure(value: Any) -> str:
 
 def evaluation_text(result: dict[str, Any]) -> str:
     datasets = result["datasets"]
-    headings = {
-        "n": "n",
-        "pearson": "Pearson",
-        "pearson_interval": "95%",
-        "spearman": "Spearman",
-        "spearman_interval": "95%",
-    }
-    if any("accuracy" in found for found in datasets.values()):
-        headings |= {"threshold": "cut at", "accuracy": "accuracy", "f1": "F1", "auc": "AUC"}
-    headings["regressor"] = "regressor"
-    parts = [
-        f"model {result['model']} {result['hash']}",
-        table(
-            ["dataset", *headings.values()],
-            [[name, *map(found.get, headings)] for name, found in datasets.items()],
-        ),
-        f"ALL {figure(result['all'])}  ALLnrm {figure(result['all_norm'])}  Mean "
-        f"{figure(result['mean'])}",
-    ]
+    is_binary = any("accuracy" in found for found in datasets.values())
+    headings = _CORRELATIONS | (_BINARY if is_binary else {}) | {"regressor": "regressor"}
+    totals = (f"{name} {figure(result[key])}" for key, name in _TOTALS.items())
+    parts = [f"model {result['model']} {result['hash']}", _by_dataset(datasets, headings)]
+    parts.append("  ".join(totals))
     if other := result.get("against"):
-        tests = {name: found["against"] for name, found in datasets.items()} | {"ALL": other}
-        rows = [
-            [name, test["difference"], test["interval"], test["p_value"]]
-            for name, test in tests.items()
-        ]
+        name = f"{other['model']} {other['hash']}"
+        tests = {dataset: found["against"] for dataset, found in datasets.items()}
+        if is_binary:
+            parts.append(f"For comparison, {name}:\n{_by_dataset(tests, _BINARY)}")
         parts.append(
-            f"Pearson, minus that of {other['model']} {other['hash']}:\n"
-            + table(["dataset", "difference", "95%", "p"], rows)
+            f"Pearson, minus that of {name}:\n{_by_dataset(tests | {'ALL': other}, _TEST)}"
         )
     return "\n\n".join(parts + _gater_text(result))
 
 
 def training_text(name: str, training: dict[str, Any]) -> str:
     scale = "{:g} to {:g}".format(*training["label_range"] or (0, 5))
-    parts = [
-        f"model {name}: {training['pairs']:,} pairs, labels from {scale}\n"
-        "Five-fold cross-validation:"
-    ]
+    heading = f"model {name}: {training['pairs']:,} pairs, labels from {scale}"
+    parts = [f"{heading}\nFive-fold cross-validation:"]
     if candidates := training.get("candidates"):
-        columns = list(candidates["unchanged"])
-        parts.append(
-            table(
-                ["model", *columns], [[kind, *found.values()] for kind, found in candidates.items()]
-            )
-        )
-        helped = training["kept"] != "unchanged"
-        parts.append(
-            f"Kept the {training['kept']} model."
-            if helped
-            else "Adapting does not help, so the model is unchanged."
-        )
+        rows = [[kind, *found.values()] for kind, found in candidates.items()]
+        parts += [table(["model", *candidates["unchanged"]], rows), _KEPT[training["kept"]]]
     else:
-        rows = [
-            [dataset, found["n"], found["pearson"]]
-            for dataset, found in training["cross_validated"].items()
-        ]
-        parts.append(
-            table(
-                ["dataset", "n", "Pearson"],
-                [*rows, ["ALL", sum(row[1] for row in rows), training["all"]]],
-            )
-        )
+        datasets = training["cross_validated"]
+        total = {"n": sum(found["n"] for found in datasets.values()), "pearson": training["all"]}
+        parts.append(_by_dataset(datasets | {"ALL": total}, {"n": "n", "pearson": "Pearson"}))
     return "\n\n".join(parts + _gater_text(training))
+
+
+def _by_dataset(datasets: dict[str, Any], headings: dict[str, str]) -> str:
+    rows = [[name, *map(found.get, headings)] for name, found in datasets.items()]
+    return table(["dataset", *headings.values()], rows)
 
 
 def _gater_text(result: dict[str, Any]) -> list[str]:

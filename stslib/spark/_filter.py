@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 from stslib._errors import StsError
 from stslib.corpus.columns import find_column
 from stslib.spark._export import Target
-from stslib.spark._rules import REMOVED, Rules, judged, top_only
+from stslib.spark._rules import ORDER, REMOVED, Rules, judged, top_only
 from stslib.spark._scored import Scored
 
 
@@ -27,10 +27,9 @@ def filter_table(
         stack.callback(frame.persist(StorageLevel.DISK_ONLY).unpersist)
         if rules.top is not None:
             frame = top_only(frame, rules.top, scored)
-        counts = dict(
-            map(tuple, frame.groupBy(REMOVED).count().orderBy(F.desc("count"), REMOVED).collect())
-        )
-        result = {"rows": sum(counts.values()), "kept": counts.pop(None, 0), "removed": counts}
+        counts = dict(map(tuple, frame.groupBy(REMOVED).count().collect()))
+        removed = {rule: counts[rule] for rule in ORDER if rule in counts}
+        result = {"rows": sum(counts.values()), "kept": counts.get(None, 0), "removed": removed}
         made_by = {
             "table": scored.name,
             "rules": {rule: value for rule, value in asdict(rules).items() if value is not None},

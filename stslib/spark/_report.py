@@ -6,12 +6,12 @@ from pyspark.sql import functions as F
 
 from stslib.corpus.columns import find_column, guess_label
 from stslib.evaluation.findings import OVERLAP_BINS, SCORE_BINS, Example, Findings, Gold
-from stslib.evaluation.measures import spearman
+from stslib.evaluation.measures import GOOD_FROM, spearman
 from stslib.spark._scored import Scored, as_number
 from stslib.spark._workers import column
 
 _PER_BAND = 5
-_WORST = 10
+_WORST = 5  # misses in each direction
 _RANKED = 50_000  # pairs sampled for Spearman
 _LONGEST = 600  # characters of a text that the page shows
 _REASONS = 20
@@ -70,11 +70,21 @@ def _gold(rows: DataFrame, label: str) -> Gold | None:
     if count < 2 or min(spreads) < 1e-9:
         return None
     sample: np.ndarray = np.array(rows.orderBy("lot").select("score", "gold").head(_RANKED))
-    low, high = (0, 5) if low >= 0 and 1 < high <= 5 else (low, high)
-    miss = F.abs(F.col("score") - 5 * (F.col("gold") - low) / (high - low))
-    worst = _examples(rows.orderBy(miss.desc(), "lot").limit(_WORST))
-    pearson = covariance / (spreads[0] * spreads[1])
-    return Gold(label, count, pearson, spearman(*sample.T), len(sample), worst)
+    is_binary = set(sample[:, 1]) <= {low, high}
+    low, high = (0, 5) if low >= 0 and 1 < high <= 5 and not is_binary else (low, high)
+    good_from = high if is_binary else low + (high - low) * GOOD_FROM / 5
+    counts, is_good = np.zeros((SCORE_BINS, 2), np.int64), F.col("gold") >= good_from
+    bins = rows.groupBy(_bin(F.col("score") / 5, SCORE_BINS))
+    for number, *both in bins.agg(F.count("*"), F.count(F.when(is_good, 1))).collect():
+        counts[number] = both
+    miss = F.col("score") - 5 * (F.col("gold") - low) / (high - low)
+    worst = [
+        example
+        for size in (miss, -miss)
+        for example in _examples(rows.where(size > 0).orderBy(size.desc(), "lot").limit(_WORST))
+    ]
+    correlations = covariance / (spreads[0] * spreads[1]), spearman(*sample.T)
+    return Gold(label, count, *correlations, len(sample), worst, good_from, counts)
 
 
 def _examples(rows: DataFrame) -> list[Example]:

@@ -18,6 +18,8 @@ from stslib.spark._where import VERDICT, with_verdict
 from stslib.spark._workers import column
 
 REMOVED = "sts_removed"
+ORDER = "unscored min-score max-score min-words max-words where exclude near-copy".split()
+ORDER += ["duplicate", "mirrored", "top"]
 _BUCKETS = 10_000  # to each point of score
 
 

@@ -19,6 +19,8 @@ from stslib.spark._delta_jars import add_delta
 from stslib.spark._options import Options
 from stslib.spark._workers import plain_errors
 
+log = logging.getLogger(__name__)
+
 _OLDEST_JAVA = 17
 
 
@@ -61,6 +63,7 @@ def session(job: str, delta: bool = False) -> Iterator[SparkSession]:
         os.environ.setdefault("PYSPARK_DRIVER_PYTHON", sys.executable)
         if options.is_local:
             os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+    log.info("Starting Spark")
     with _jvm_output_set_aside():
         spark = SparkSession.builder.getOrCreate()
     try:
@@ -96,4 +99,4 @@ def _jvm_output_set_aside() -> Iterator[None]:
 
 
 def _is_verbose() -> bool:
-    return logging.getLogger("stslib").isEnabledFor(logging.DEBUG)
+    return log.isEnabledFor(logging.DEBUG)

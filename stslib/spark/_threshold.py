@@ -3,13 +3,11 @@
 import numpy as np
 
 from stslib._errors import StsError
-from stslib.evaluation.measures import threshold_for
+from stslib.evaluation.measures import GOOD_FROM, threshold_for
 from stslib.models.labelled import Labelled, read_labelled
 from stslib.models.model import SHIPPED_MODELS, load
 from stslib.models.scorer import Scorer
 from stslib.spark._scored import Scored
-
-_GOOD_FROM = 4.0  # "mostly equivalent", on the scale of 0 to 5
 
 
 def choose_threshold(
@@ -36,7 +34,7 @@ def choose_threshold(
     usable = pairs.usable(~np.isnan(scores))
     labels = pairs.labels[usable]
     if good_from is None:
-        good_from = labels.max() if len(np.unique(labels)) == 2 else _GOOD_FROM
+        good_from = labels.max() if len(np.unique(labels)) == 2 else GOOD_FROM
     if found := threshold_for(precision, scores[usable], labels >= good_from):
         return found
     raise StsError(

@@ -143,3 +143,29 @@ def test_refusals(tmp_path, content, message):
     (tmp_path / "input").write_bytes(content)
     with pytest.raises(StsError, match=message):
         stslib.read(tmp_path / "input")
+
+
+@pytest.mark.parametrize(
+    ("first", "is_header"),
+    [
+        ("Row,Original,Rewrite,Same meaning?", True),
+        ("No.,Original,Rewrite,Do the two mean the same?", True),
+        (",Original,Rewrite,Same?", True),
+        (",Old wording,New wording,Verdict", True),
+        (",Good morning,Hello there,Yes", False),
+        (",Really?,Seriously?,Maybe", False),
+        ("0,Hello,Hi,Yes", False),
+    ],
+)
+def test_a_header_of_the_users_own_names(tmp_path, first, is_header):
+    rows = [
+        f"{n},The cat sat on mat {n}.,A cat is on rug {n}.,{'Yes' if n % 3 else 'No'}"
+        for n in range(30)
+    ]
+    (tmp_path / "own.csv").write_text("\n".join([first, *rows]))
+    assert len(stslib.read(tmp_path / "own.csv")) == 30 + (not is_header)
+
+
+def test_a_missed_header_is_named_as_a_remedy(sts, tmp_path):
+    (tmp_path / "own.csv").write_text("The first one.,The second one.,Same\nA b c.,D e f.,Yes\n")
+    assert "add --header" in sts("evaluate", tmp_path / "own.csv", "--label", "Same").err

@@ -73,3 +73,12 @@ def test_a_constant_output_is_explained(sts, tmp_path):
     ran = sts("evaluate", tmp_path / "p.csv", "--json")
     assert ran.json["all"] is None
     assert "every score is 5.00" in ran.err
+
+
+def test_with_binary_labels_both_models_get_an_accuracy(default):
+    pairs = stslib.read(EXAMPLE).dropna(subset="label")
+    pairs["label"] = (pairs["label"] >= 4).astype(int)
+    (found,) = stslib.evaluate(default, pairs, against="polyu")["datasets"].values()
+    (alone,) = stslib.evaluate("polyu", pairs)["datasets"].values()
+    assert found["against"]["accuracy"] == alone["accuracy"]
+    assert found["against"]["auc"] == alone["auc"] != found["auc"]

@@ -58,7 +58,7 @@ def test_the_paraphrases_preset(sts, table, tmp_path):
     removed = {"unscored": 2, "min-score": 2, "near-copy": 1, "duplicate": 1, "mirrored": 1}
     assert sts(*command).json == {"rows": 9, "kept": 2, "removed": removed}
     assert rows_of(tmp_path / "kept") == [row for row in rows_of(table) if row["id"] in ("1", "6")]
-    assert history(tmp_path / "kept")[0]["removed"] == removed
+    assert list(history(tmp_path / "kept")[0]["removed"].items()) == list(removed.items())
     assert (
         stslib.read(tmp_path / "removed.parquet")["sts_removed"].value_counts().to_dict() == removed
     )
@@ -132,6 +132,9 @@ def test_the_report_in_chromium(page, tmp_path, default):
         default.hash,
     ):
         assert expected in html
+    # Five of the seven labels are good, and so are all the pairs that score 2.5 or more.
+    shares = re.findall(r">([\d.]+)%</td>", html)
+    assert (shares[:3], shares[9:12]) == (["100.0", "71.4", "100.0"], ["71.4", "100.0", "100.0"])
     assert not re.search(r"<script|<img src=x|https?://", html)
     browser = (
         shutil.which("chromium")

@@ -1,5 +1,6 @@
 """Real kills and races. Each must end with exactly the right rows."""
 
+import contextlib
 import sys
 import urllib.request
 
@@ -38,16 +39,18 @@ def test_the_driver_is_killed_at_several_points(tmp_path, committer):
     assert triples(table) == rows
 
 
+def is_executor(process):
+    with contextlib.suppress(psutil.NoSuchProcess):  # one that has just ended
+        return "CoarseGrainedExecutorBackend" in " ".join(process.cmdline())
+
+
 @slow
 @pytest.mark.parametrize("committer", COMMITTERS)
 def test_an_executor_is_killed(tmp_path, committer):
     rows = write_pairs(tmp_path / "in.tsv", 40_000)
     with started(*job(tmp_path, committer, "--master", "local-cluster[2,1,1024]")) as driver:
         wait_for(lambda: count(tmp_path / "t", "_delta_log/*.json"))
-        ours = psutil.Process(driver.pid).children(recursive=True)
-        next(
-            child for child in ours if "CoarseGrainedExecutorBackend" in " ".join(child.cmdline())
-        ).kill()
+        next(filter(is_executor, psutil.Process(driver.pid).children(recursive=True))).kill()
         assert driver.wait(600) == 0
     assert triples(tmp_path / "t") == rows
 
