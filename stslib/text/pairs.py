@@ -25,7 +25,7 @@ REASONS = pa.array(
 )
 _MISSING, _EMPTY, _TOO_MANY_BYTES, _TOO_MANY_WORDS = range(1, 5)
 # Large enough that Python's share of the time is small, and small enough to stay in the cache.
-_BATCH_PAIRS, _BATCH_BYTES = 8192, 2_000_000
+_BATCH_PAIRS, _BATCH_BYTES = 8192, 1_000_000
 
 
 def as_texts(values: Any) -> pa.Array:

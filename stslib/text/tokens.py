@@ -19,8 +19,8 @@ from stslib.text.splitting import split_tokens
 
 Column = TypeVar("Column")
 
-# Past either bound, the tokeniser forgets everything. With the default model, that is about 50 MB.
-MAX_FORMS, MAX_CHUNK_BYTES = 120_000, 2_500_000
+# Past either bound, the tokeniser forgets everything. With the default model, that is about 40 MB.
+MAX_FORMS, MAX_CHUNK_BYTES = 80_000, 1_700_000
 
 
 class Forms(NamedTuple):
