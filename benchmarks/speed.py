@@ -57,6 +57,10 @@ def time_scorers(names: list[str], files: dict[str, Path], rounds: int) -> dict[
     return results
 
 
+def shown(value: float) -> str:
+    return f"{value:,.1f}" if value < 1000 else f"{value:,.0f}"
+
+
 def start_up(rounds: int) -> dict[str, float]:
     commands = {
         "sts compare": ["-m", "stslib", "compare", "A man sings.", "A guy is singing."],
@@ -91,8 +95,8 @@ if __name__ == "__main__":
             times, base = found[variety], statistics.median(results["default"][variety])
             median = statistics.median(times)
             row += [
-                f"{median:,.1f} ({min(times):,.1f} to {max(times):,.1f})",
-                f"{median / base:,.1f}",
+                f"{shown(median)} ({shown(min(times))} to {shown(max(times))})",
+                shown(median / base),
             ]
         rows.append([*row, round(found["megabytes"]), accuracy.get(name, {}).get(COMMON)])
     markdown(
