@@ -3,14 +3,16 @@
 # ./dev.sh slow [pytest arguments]   the tests that CI leaves out
 # ./dev.sh benchmark NAME [...]      runs benchmarks/NAME.py
 # ./dev.sh rebuild DATA [--default]  rebuilds the shipped lexicon and models
+# ./dev.sh pin                       chooses the versions in conf/pinned.txt again
 set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/conf/environment.sh"
 export PATH="$venv/bin:$PATH"
 
 case "${1:-}" in
 test)
-    install_once dev --editable "$root" --group dev
+    install_once dev --editable "$root[neural]" --group dev
     cd "$root"
+    python -m tests.fetch
     ruff check .
     ruff format --check .
     mypy
@@ -20,6 +22,7 @@ test)
 slow)
     install_once slow --editable "$root[neural]" --group dev --group slow
     cd "$root"
+    python -m tests.fetch
     exec pytest -m slow "${@:2}"
     ;;
 benchmark)
@@ -29,15 +32,24 @@ benchmark)
 rebuild)
     data="${2:?name the folder of public data}"
     install_once base --editable "$root"
+    export PYTHONPATH="$root"
     sts prepare --wikipedia "$data/wikipedia/schools-2007" -o "$root/stslib/data/lexicon"
-    python -m stslib.distil papers "$data"
+    python -m tools.distil papers "$data"
     if [[ ${3:-} == --default ]]; then
         install_once neural --editable "$root[neural]"
-        python -m stslib.distil default "$data"
+        python -m tools.distil default "$data"
     fi
     ;;
+pin)
+    [[ -x $venv/bin/uv ]] || make_venv
+    cd "$root"
+    # The newest delta-spark decides which pyspark is pinned.
+    echo 'delta-spark>=4.4' | uv pip compile --quiet --universal --upgrade --python-version 3.11 \
+        --no-header --no-annotate --extra neural --group dev --group slow \
+        --constraints - pyproject.toml --output-file conf/pinned.txt
+    ;;
 *)
-    sed -n '2,5s/^# //p' "$0" >&2
+    sed -n '2,6s/^# //p' "$0" >&2
     exit 2
     ;;
 esac

@@ -9,11 +9,12 @@ import numpy as np
 
 from benchmarks.common import arguments, markdown
 from stslib.features.families import Matrix
-from stslib.models.extractor import Extractor, extractor_for
-from stslib.models.fitting import fit_regressor
 from stslib.models.labelled import concatenated, read_labelled
-from stslib.models.recipe import read_recipe
-from stslib.models.training import FOLDS, folds_of, pearson
+from stslib.models.labels import pearson
+from stslib.models.lexical.extractor import Extractor, extractor_for
+from stslib.models.lexical.fitting import fit_regressor
+from stslib.models.lexical.recipe import read_recipe
+from stslib.models.lexical.training import FOLDS, folds_of
 
 
 def variants(families: list[str]) -> dict[str, list[str]]:
@@ -47,8 +48,8 @@ def papers(data: Path) -> None:
 
 def default(data: Path) -> None:
     """The table and the regressor both go without the domain whose gold pairs are scored."""
-    from stslib.distil.default import RECIPE, Workshop
-    from stslib.distil.material import Material
+    from tools.distil.default import RECIPE, Workshop
+    from tools.distil.material import Material
 
     material, results = Material(data), {}
     workshop, gold = Workshop(material), material.gold

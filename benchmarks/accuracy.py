@@ -11,8 +11,8 @@ from benchmarks.reported import COMMON, UNSEEN_DOMAINS, reported_sets
 from stslib.evaluation.evaluate import evaluate_pairs
 from stslib.evaluation.measures import spearman
 from stslib.models.labelled import Labelled
-from stslib.models.scorer import Scorer
-from stslib.models.training import pearson
+from stslib.models.labels import pearson
+from stslib.models.model import scorer_of
 
 TRAINED_ON_SEMEVAL = ("sri2", "polyu", "sri-plus", "NLTK reference")
 ONLY_ON_STSB = ("accurate", "cross-encoder", "MiniLM int8")
@@ -37,7 +37,7 @@ def correlations(name: str, sets: dict[str, Labelled]) -> dict[str, float | None
 
 
 def coverage(model: stslib.Model, pairs: Labelled) -> tuple[float, float]:
-    scored = Scorer(model, intervals=True).score(pairs.a, pairs.b)
+    scored = scorer_of(model, intervals=True).columns(pairs.a, pairs.b)
     low, high = np.array(scored["sts_low"]), np.array(scored["sts_high"])
     return float(np.mean((low <= pairs.labels) & (pairs.labels <= high))), float(
         np.mean(high - low)
@@ -45,14 +45,8 @@ def coverage(model: stslib.Model, pairs: Labelled) -> tuple[float, float]:
 
 
 def escalated_share(pairs: Labelled) -> float:
-    model = stslib.load("accurate")
-    features, _ = model._extractor(pairs.a, pairs.b)
-    scores = model._predictor.predict(features)
-    return float(
-        model._cascade.is_unsure(
-            scores, model._predictor.half_widths(features, scores), None
-        ).mean()
-    )
+    scored = scorer_of(stslib.load("accurate")).columns(pairs.a, pairs.b)
+    return float(np.mean(scored["sts_escalated"]))
 
 
 if __name__ == "__main__":

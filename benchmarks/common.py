@@ -61,7 +61,7 @@ def measured(command: Sequence[Any], **options: Any) -> dict[str, float]:
     peaks = {"all": 0.0, "driver": 0.0, "worker": 0.0}
     while True:
         try:
-            status = process.wait(1)
+            status = process.wait(0.25)
             break
         except psutil.TimeoutExpired:
             pass

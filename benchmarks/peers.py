@@ -41,7 +41,7 @@ def minilm(int8: bool = False) -> Score:
 
 
 def cross_encoder() -> Score:
-    return stslib.load("accurate")._cascade.encode
+    return stslib.load("accurate")._inner.encoder.score
 
 
 def wordllama() -> Score:

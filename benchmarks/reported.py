@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from stslib.evaluation.overlap import pair_key
+from benchmarks.overlap import pair_key
 from stslib.models.labelled import Labelled, read_labelled
 
 UNSEEN_DOMAINS = ("OnWN", "SMTeuroparl", "SMTnews")

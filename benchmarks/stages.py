@@ -9,8 +9,8 @@ import stslib
 from benchmarks.common import LENGTHS, arguments, markdown, pairs_file
 from stslib.features.alignment import alignment
 from stslib.features.batch import Batch
+from stslib.features.embedding import embedded_words
 from stslib.features.families import FAMILIES, compute
-from stslib.features.meaning import meaning
 from stslib.text.pairs import batches, tokenise_pairs
 
 
@@ -23,17 +23,17 @@ def stages(model: stslib.Model, a: list[str], b: list[str]) -> Counter[str]:
         spent[stage] += 1e6 * (time.perf_counter() - started) / len(a)
         return result
 
-    families, lexicon = model._recipe.features, model._extractor.lexicon
+    families, lexicon = model._inner.recipe.features, model._inner.lexicon
     for some in timed("to Arrow", list, batches(a, b)):
         batch = Batch(timed("tokens", tokenise_pairs, *some, lexicon.tokeniser)[0], lexicon)
         if "learned" in lexicon.parts:
-            timed("word look-up", batch.view, meaning)
+            timed("word look-up", batch.view, embedded_words)
             timed("word-by-word cosines", batch.view, alignment)
         else:
             timed("tags and lemmas", getattr, batch, "lemmas")
         for family in families:
             timed(f"`{family}`", FAMILIES[family].compute, batch)
-        timed("regressor", model._predictor.predict, compute(batch, families))
+        timed("regressor", model._inner.predictor.predict, compute(batch, families))
     return spent
 
 

@@ -7,6 +7,8 @@ import numpy as np
 
 from benchmarks.common import arguments, markdown
 from stslib._home import SHIPPED
+from stslib.engines.spark.session import session
+from stslib.engines.spark.wikipedia import Wikipedia
 from stslib.evaluation.measures import spearman
 from stslib.features.semantic_vectors import _best_by_links, _best_by_path
 from stslib.lexicon.learned import LearnedTable
@@ -18,8 +20,6 @@ from stslib.lexicon.table import in_process
 from stslib.lexicon.taxonomy import Ancestors, build_taxonomy
 from stslib.lexicon.thesaurus import thesaurus_vectors
 from stslib.lexicon.wordnet import read_wordnet
-from stslib.spark._session import session
-from stslib.spark._wikipedia import Wikipedia
 from stslib.text.arrays import decoded, ragged
 
 Source = tuple[list[str], Callable[[int, int], float]]  # its words, and their similarity by row

@@ -12,7 +12,8 @@ from stslib._errors import StsError
 
 if TYPE_CHECKING:
     from stslib._frames import evaluate, read, train
-    from stslib.models.model import Model, load
+    from stslib.models.loading import load
+    from stslib.models.model import Model
 
 __all__ = ["Model", "StsError", "evaluate", "load", "read", "train"]
 
@@ -21,8 +22,8 @@ def __getattr__(name: str) -> Any:
     """Imports on first use, so that `sts --help` and Spark's workers start quickly."""
     if name not in __all__:
         raise AttributeError(f"module 'stslib' has no attribute {name!r}")
-    module = "stslib.models.model" if name in ("Model", "load") else "stslib._frames"
-    return getattr(import_module(module), name)
+    module = {"Model": "models.model", "load": "models.loading"}.get(name, "_frames")
+    return getattr(import_module(f"stslib.{module}"), name)
 
 
 def __dir__() -> list[str]:

@@ -11,6 +11,11 @@ from stslib._errors import StsError
 
 
 def is_uri(location: str) -> bool:
+    if re.match(r"dbfs:/", location):
+        path = location.removeprefix("dbfs:").lstrip("/")
+        raise StsError(f"stslib cannot open {location}. Give its mounted path: /dbfs/{path}")
+    if found := re.match(r"(?!file:)([a-zA-Z][\w+]+):/(?!/)", location):
+        raise StsError(f"{location} names no host or bucket. Write it as {found[1]}://HOST/PATH.")
     return bool(re.match(r"[a-zA-Z][\w+]+://", location))
 
 
@@ -42,7 +47,11 @@ def _store(scheme: str, authority: str) -> tuple[fs.FileSystem, str]:
     except (ValueError, OSError) as error:
         raise StsError(
             f"cannot reach {scheme}://{authority}: {error}\n"
-            "Check the address, and the store's credentials in the environment."
+            + (
+                "hdfs:// needs Hadoop's libhdfs, with HADOOP_HOME and CLASSPATH set."
+                if scheme == "hdfs"
+                else "Check the address, and the store's credentials in the environment."
+            )
         ) from None
     return system, root
 

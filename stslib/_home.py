@@ -5,6 +5,8 @@ import os
 import tempfile
 from pathlib import Path
 
+import platformdirs
+
 PACKAGE = Path(__file__).parent
 SHIPPED = PACKAGE / "data"
 # A wheel carries conf/ inside the package. A checkout has it alongside.
@@ -13,9 +15,8 @@ CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "co
 
 def cache_folder(*names: str) -> Path:
     """A writable folder under STSLIB_CACHE, the user's cache or, failing those, the temp folder."""
-    chosen = os.environ.get("STSLIB_CACHE")
-    usual = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "stslib")
-    folder = Path(chosen or usual).absolute().joinpath(*names)
+    root = os.environ.get("STSLIB_CACHE") or platformdirs.user_cache_dir("stslib")
+    folder = Path(root).absolute().joinpath(*names)
     if _is_usable(folder):
         return folder
     return _private_temp_folder(*names)

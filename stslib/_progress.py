@@ -1,4 +1,4 @@
-"""Shows rows, rate and time left: as a bar on a terminal, and as occasional lines in a log."""
+"""Shows how far a job is: as a bar on a terminal, and as occasional lines in a log."""
 
 import datetime
 import logging
@@ -12,22 +12,20 @@ _SECONDS_BETWEEN_LINES = 10
 
 
 class Progress:
-    """Work is measured in any unit, such as bytes. `total` may be 0 if it is not known."""
+    """Work is measured in any unit, such as bytes or stages. `total` is 0 if it is not known."""
 
-    def __init__(self, total: float, bar: bool = True) -> None:
-        self.total, self.done, self._rows = total, 0.0, 0
+    def __init__(self, total: float = 0, bar: bool = True) -> None:
+        self.total, self._done, self._rows = total, 0.0, 0
         self._started = self._last_line = time.monotonic()
         self._bar: Any = None
         if bar and sys.stderr.isatty() and log.isEnabledFor(logging.INFO):
             from rich import console, progress
 
-            columns = (
+            self._bar = progress.Progress(
                 progress.SpinnerColumn(),
                 progress.BarColumn(),
-                progress.TextColumn("{task.description}"),
-            )
-            self._bar = progress.Progress(
-                *columns,
+                progress.TimeElapsedColumn(),
+                progress.TextColumn("{task.description}", markup=False),
                 console=console.Console(stderr=True),
                 transient=True,
                 redirect_stdout=False,
@@ -43,17 +41,24 @@ class Progress:
         if self._bar is not None:
             self._bar.stop()
 
+    def begin(self, stage: str) -> None:
+        """For work that cannot be counted in rows."""
+        self._show(stage)
+
     def advance(self, work: float, rows: int) -> None:
-        self.done, self._rows, now = self.done + work, self._rows + rows, time.monotonic()
-        seconds = now - self._started
+        self._done, self._rows = self._done + work, self._rows + rows
+        seconds = time.monotonic() - self._started
         text = f"{self._rows:,} rows, {self._rows / seconds:,.0f} a second"
-        if self.total and self.done:
-            left = seconds * max(0, self.total / self.done - 1)
+        if self.total and self._done:
+            left = seconds * max(0, self.total / self._done - 1)
             text += f", {datetime.timedelta(seconds=round(left))} left"
+        self._show(text)
+
+    def _show(self, text: str) -> None:
+        now, is_finished = time.monotonic(), 0 < self.total <= self._done
         if self._bar is not None:
-            self._bar.update(
-                self._task, description=text, completed=self.done, total=self.total or None
-            )
-        elif now - self._last_line >= _SECONDS_BETWEEN_LINES and not 0 < self.total <= self.done:
+            total = self.total or None
+            self._bar.update(self._task, description=text, completed=self._done, total=total)
+        elif now - self._last_line >= _SECONDS_BETWEEN_LINES and not is_finished:
             self._last_line = now
             log.info(text)

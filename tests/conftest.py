@@ -23,6 +23,7 @@ WORDS = (
     "water river France Paris Germany music gold iron 3 three 1999 12,000 Zorblat don't it's , ."
 ).split()
 
+os.environ["HF_HUB_OFFLINE"] = "1"  # tests/fetch.py has what they need
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
@@ -110,11 +111,32 @@ def default():
 
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
-    """The command line's own session, which commands in this process then find and share."""
-    from stslib.spark._session import session
+    """The command line's own session, which --engine spark in this process finds and shares."""
+    from stslib.engines.spark.session import session
 
     warehouse = tmp_path_factory.mktemp("warehouse")
     options = f"--master local[2] --conf spark.sql.warehouse.dir={warehouse} --conf spark.sql.shuffle.partitions=2"
     os.environ["PYSPARK_SUBMIT_ARGS"] = f"{options} --driver-java-options {QUICK_JVM}"
     with session("tests", delta=True) as started:
+        del os.environ["PYSPARK_SUBMIT_ARGS"]  # or every later command would take it to mean Spark
         yield started
+
+
+@pytest.fixture(params=["local", "spark"])
+def on(request, sts):
+    """Like `sts`, on each engine in turn. `delta-spark` may be asked for as a third."""
+    if request.param != "local":
+        request.getfixturevalue("spark")
+    committer = "delta-spark" if request.param == "delta-spark" else "deltalake"
+    flags = ["--engine", request.param.removeprefix("delta-"), "--committer", committer]
+
+    def run(*arguments, **options):
+        return sts(*arguments, *flags, **options)
+
+    run.engine, run.flags = request.param, flags
+    return run
+
+
+with_each_committer = pytest.mark.parametrize(
+    "on", ["local", "spark", "delta-spark"], indirect=True
+)

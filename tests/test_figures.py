@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 import stslib
+from benchmarks.overlap import pair_key, sentence_key
 from benchmarks.reported import UNSEEN_DOMAINS, reported_sets
-from stslib.distil import manufacture, teachers
-from stslib.distil.material import Material
 from stslib.evaluation.evaluate import evaluate_pairs
-from stslib.evaluation.overlap import pair_key, sentence_key
 from stslib.evaluation.published import PUBLISHED
-from stslib.models.scorer import Scorer
+from stslib.models.model import scorer_of
+from tools.distil import manufacture, teachers
+from tools.distil.material import Material
 
 ALL_AND_MEAN = {
     "sri1": (0.8055, 0.6618),
@@ -39,7 +39,7 @@ def test_the_papers_systems(shared, sts):
         assert (row["ALL"], row["Mean"]) == pytest.approx(ALL_AND_MEAN[row["system"]], abs=0.001)
         least_all, _, least_mean, *_ = PUBLISHED[row["system"]] or (0.825, None, 0.68)
         assert row["ALL"] >= least_all and row["Mean"] >= least_mean
-    assert stslib.load("sri3")._training["gater"]["accuracy"] >= 0.9
+    assert stslib.load("sri3")._inner.training["gater"]["accuracy"] >= 0.9
 
 
 def test_default(sets, default):
@@ -51,7 +51,7 @@ def test_default(sets, default):
 
 def test_intervals_cover_nine_in_ten(sets, default):
     pairs = sets["STSb"]
-    scored = Scorer(default, intervals=True).score(pairs.a, pairs.b).to_pandas()
+    scored = scorer_of(default, intervals=True).columns(pairs.a, pairs.b).to_pandas()
     assert (
         0.87
         <= np.mean((scored["sts_low"] <= pairs.labels) & (pairs.labels <= scored["sts_high"]))

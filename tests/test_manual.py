@@ -13,7 +13,7 @@ import nbclient
 import pytest
 
 from tests.conftest import EXAMPLE, ROOT, SHARED, run_process
-from tests.spark.helpers import rows_of
+from tests.tables import rows_of
 
 README = (ROOT / "README.md").read_text()
 
@@ -26,7 +26,7 @@ def examples(language):
 def checkout(tmp_path_factory):
     """A folder in which the README's shell examples have run, all but the tests' own command."""
     folder = tmp_path_factory.mktemp("checkout")
-    for name in ("examples", "spark-submit.sh", "conf"):
+    for name in ("examples", "sts", "spark-submit.sh", "conf"):
         (folder / name).symlink_to(ROOT / name)
     (folder / "notebooks").mkdir()
     lines = [
@@ -36,7 +36,7 @@ def checkout(tmp_path_factory):
         if not line.startswith(("./dev.sh", "source"))
     ]
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    ran = run_process("bash", "-ec", "\n".join(lines), cwd=folder, PATH=path)
+    ran = run_process("bash", "-ec", "\n".join(lines), cwd=folder, PATH=path, NUMBA_BOUNDSCHECK="0")
     assert ran.status == 0, ran.err
     (folder / "printed").write_text(ran.out)
     return folder
@@ -47,7 +47,7 @@ def test_the_readmes_output_is_real(checkout):
     assert examples("text")
     for shown in examples("text"):
         assert shown in printed
-    assert "Apache-Spark" in next(checkout.glob("out/scored/_delta_log/*0.json")).read_text()
+    assert "Apache-Spark" in next(checkout.glob("out/on-spark/_delta_log/*0.json")).read_text()
 
 
 def test_the_readmes_python(checkout):
@@ -100,6 +100,7 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
         *tmp_path.glob("*.whl"),
     ]
     assert run_process(sys.executable, "-m", "uv", *install).status == 0
+    assert not list(tmp_path.glob("venv/**/distil"))
     shutil.copy(EXAMPLE, tmp_path)
     where = run_process(
         python, "-c", "import stslib; print(stslib.__file__)", cwd=tmp_path, PYTHONPATH=""
@@ -111,9 +112,9 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
         "pairs.tsv",
         "-o",
         "t",
-        "--committer",
-        "deltalake",
         cwd=tmp_path,
+        JAVA_HOME=str(tmp_path),
+        PATH="",
         PYTHONPATH="",
     )
     assert ran.status == 0, ran.err

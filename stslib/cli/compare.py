@@ -19,7 +19,7 @@ def compare(
 
     Example: sts compare "A man sings." "A guy is singing."
     """
-    from stslib.models.model import load
+    from stslib.models.loading import load
 
     explanation = load(model).explain(a, b, dataset)
     options.show(explanation.to_dict(), str(explanation), as_json)

@@ -11,6 +11,7 @@ from stslib.cli import options
 def evaluate(
     inputs: options.Inputs,
     reading: Any,
+    running: Any,
     model: options.ModelName = "default",
     label: options.Label = None,
     against: Annotated[
@@ -30,7 +31,8 @@ def evaluate(
     """
     from stslib.evaluation import published, tables
     from stslib.evaluation.evaluate import evaluate_pairs
-    from stslib.models.model import load
+    from stslib.models.loading import load
+    from stslib.pipeline.labelled import collect_labelled
 
     if papers:
         rows = published.beside_the_papers(inputs)
@@ -41,6 +43,8 @@ def evaluate(
         )
         return
     loaded, other = load(model), load(against) if against else None
-    with options.lazy_spark("evaluate", delta=True) as spark:
-        result = evaluate_pairs(loaded, options.labelled(inputs, reading, label, spark), other)
+    pairs = running.run(
+        "evaluate", inputs, lambda engine: collect_labelled(engine, inputs, reading, label)
+    )
+    result = evaluate_pairs(loaded, pairs, other)
     options.show(result, tables.evaluation_text(result), as_json)

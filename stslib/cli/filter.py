@@ -1,6 +1,7 @@
 """sts filter"""
 
 import logging
+from dataclasses import replace
 from typing import Annotated, Any
 
 from typer import Option
@@ -17,12 +18,13 @@ def _bound(text: str, most: float | None = None) -> Any:
 @options.command
 def filter(
     table: options.ScoredTable,
+    running: Any,
     output: Annotated[
         str,
         Option(
             "--output",
             "-o",
-            help="A Delta table, or a file ending in .tsv, .jsonl (either with .gz) or .parquet.",
+            help="A Delta table, or a file: .tsv, .csv, .jsonl (each also .gz), .parquet or .xlsx.",
         ),
     ],
     min_score: Annotated[float | None, _bound("Keep scores from this.", 5)] = None,
@@ -40,7 +42,7 @@ def filter(
         list[str] | None,
         Option(
             metavar="INPUT",
-            help="Drop pairs that share a sentence with this file. May be repeated.",
+            help="Drop pairs that share a sentence with this file of pairs or lines. Repeatable.",
         ),
     ] = None,
     dedupe: Annotated[
@@ -58,7 +60,7 @@ def filter(
     ] = None,
     label: options.Label = None,
     good_from: Annotated[
-        float | None, Option(help="The lowest good label. [default: the higher of two, else 4]")
+        float | None, Option(help="The lowest good label. [default: the scale's top fifth]")
     ] = None,
     model: Annotated[
         str | None,
@@ -70,37 +72,47 @@ def filter(
     columns: Annotated[str | None, Option(help="Write only these, separated by commas.")] = None,
     form: Annotated[
         str | None,
-        Option("--format", help="delta, parquet, tsv or jsonl. [default: by the ending]"),
+        Option(
+            "--format", help="delta, parquet, tsv, csv, jsonl or xlsx. [default: by the ending]"
+        ),
     ] = None,
     removed: Annotated[
         str | None, Option(help="Also write the removed rows here, with the rule in sts_removed.")
     ] = None,
     overwrite: options.Overwrite = False,
-    committer: options.Committer = None,
+    guard: options.Guard = True,
     as_json: options.Json = False,
 ) -> None:
     """Keep the pairs that meet the given rules, without scoring them again.
 
     Example: sts filter scored --preset paraphrases --exclude test.tsv -o train.tsv
     """
+    from stslib.curate.export import Target
+    from stslib.curate.filter import filter_table
+    from stslib.curate.rules import Rules
     from stslib.evaluation.tables import table as as_text
-    from stslib.spark._export import Target
-    from stslib.spark._filter import filter_table
-    from stslib.spark._rules import Rules
-    from stslib.spark._scored import Scored
-    from stslib.spark._threshold import choose_threshold
+    from stslib.pipeline.scored import Scored, check_exists
+    from stslib.pipeline.table import Table
 
-    with options.lazy_spark("filter", delta=committer != "deltalake") as spark:
-        scored = Scored(table, spark)
-        targets = [
-            Target(name, form, scored, overwrite, committer) for name in (output, removed) if name
-        ]
-        chosen = choose_threshold(scored, precision, sample, label, good_from, model, min_score)
-        lowest = chosen["threshold"] if chosen else min_score
-        rules = Rules(
-            lowest, max_score, min_words, max_words, where, exclude or [], max_overlap, dedupe, top
-        ).with_preset(preset)
-        result = filter_table(scored, rules, targets, columns.split(",") if columns else None)
+    rules = Rules(
+        min_score, max_score, min_words, max_words, where, exclude or [], max_overlap, dedupe, top
+    ).with_preset(preset)
+
+    def job(engine: Any) -> dict[str, Any]:
+        check_exists(source := Table(table, engine))
+        names = [name for name in (output, removed) if name]
+        targets = [Target(name, form, source, engine, overwrite, guard) for name in names]
+        applied, chosen = rules, {}
+        if precision is not None or sample is not None:
+            from stslib.curate.threshold import choose_threshold
+
+            cut = choose_threshold(source, precision, sample, label, good_from, model, min_score)
+            applied, chosen = replace(rules, min_score=cut["threshold"]), {"sample": cut}
+        with engine.database() as database:
+            wanted = columns.split(",") if columns else None
+            return filter_table(Scored(source, database), applied, targets, wanted) | chosen
+
+    result = running.run("filter", [table, output, removed], job)
     log.info("Wrote %s", f"{output} and {removed}" if removed else output)
     rows = [
         ("read", result["rows"]),
@@ -108,9 +120,10 @@ def filter(
         ("kept", result["kept"]),
     ]
     text = as_text(["", "rows"], [(name, f"{count:,}") for name, count in rows])
-    if chosen:
+    if chosen := result.get("sample"):
         text = (
-            f"Scores from {lowest:.3f} keep {chosen['kept']:,} of the sample, with precision "
-            f"{chosen['precision']:.3f} and recall {chosen['recall']:.3f}.\n\n{text}"
+            f"Scores from {chosen['threshold']:.3f} keep {chosen['kept']:,} of the sample, "
+            f"with precision {chosen['precision']:.3f} and recall {chosen['recall']:.3f}."
+            f"\n\n{text}"
         )
-    options.show(result | ({"sample": chosen} if chosen else {}), text, as_json)
+    options.show(result, text, as_json)

@@ -5,8 +5,10 @@ import gc
 import io
 import logging
 import re
+import signal
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
 import typer
 
@@ -47,6 +49,7 @@ class _ToStandardError(logging.Handler):
 def main(job: str | None = None, arguments: Sequence[str] | None = None) -> None:
     if arguments is None:  # the process is ours
         _collect_garbage_seldom()
+        signal.signal(signal.SIGINT, _interrupt)
     log.handlers, log.propagate = [_ToStandardError()], False
     log.setLevel(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -54,12 +57,26 @@ def main(job: str | None = None, arguments: Sequence[str] | None = None) -> None
     try:
         given = sys.argv[1:] if arguments is None else list(arguments)
         app([job, *given] if job else given, prog_name="sts")
-    except StsError as error:
-        _fail(str(error), 2)
-    except Exception as error:
-        if log.isEnabledFor(logging.DEBUG):
+    except BaseException as error:
+        # Typer, DuckDB and py4j each turn an interruption into something of their own.
+        if signal.getsignal(signal.SIGINT) is _already_stopping:
+            print("Interrupted. Nothing is lost: the same command carries on.", file=sys.stderr)
+            sys.exit(130)
+        if isinstance(error, StsError):
+            _fail(str(error), 2)
+        if log.isEnabledFor(logging.DEBUG) or not isinstance(error, Exception):
             raise
         _fail(f"{_root_cause(error)}\nRun it again with --verbose for the details.", 1)
+
+
+def _interrupt(*_: object) -> None:
+    signal.signal(signal.SIGINT, _already_stopping)
+    logging.disable()
+    raise KeyboardInterrupt
+
+
+def _already_stopping(*_: object) -> None:
+    """A second Ctrl-C must not break into the tidying up."""
 
 
 def _collect_garbage_seldom() -> None:
@@ -75,6 +92,6 @@ def _root_cause(error: Exception) -> str:
     return str(causes[-1] if causes else text.splitlines()[0])[:500]
 
 
-def _fail(message: str, status: int) -> None:
+def _fail(message: str, status: int) -> NoReturn:
     print(f"error: {message}", file=sys.stderr)
     sys.exit(status)

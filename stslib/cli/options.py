@@ -1,11 +1,10 @@
 """The options that several commands share."""
 
-import contextlib
 import functools
 import inspect
 import json
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -39,9 +38,9 @@ Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Overwrite = Annotated[
     bool, Option("--overwrite", help="Replace what is there. A table keeps its old version.")
 ]
-Committer = Annotated[
-    str | None,
-    Option(help="delta-spark or deltalake. [default: delta-spark if its JARs can be had]"),
+Guard = Annotated[
+    bool,
+    Option("--guard/--no-guard", help="In CSV, put ' before cells that a spreadsheet would run."),
 ]
 MaxErrorRate = Annotated[
     float,
@@ -52,7 +51,10 @@ _READING = {
     "a": Annotated[
         str | None, Option("--a", help="The first sentence's column, by name or number.")
     ],
-    "b": Annotated[str | None, Option("--b", help="The second sentence's column.")],
+    "b": Annotated[
+        list[str] | None,
+        Option("--b", help="The second sentence's column. Repeat it for several references."),
+    ],
     "layout": Annotated[
         str | None, Option(help="delimited, jsonl, json, aligned, parabank, ppdb or stsb.")
     ],
@@ -68,28 +70,46 @@ _READING = {
     "sheet": Annotated[str | None, Option(help="Of an xlsx workbook.")],
     "limit": Annotated[int | None, Option(min=1, help="Read only this many rows, for a trial.")],
 }
+_RUNNING = {
+    "engine": Annotated[
+        str | None, Option(help="local or spark. [default: local, unless the call needs Spark]")
+    ],
+    "cores": Annotated[int | None, Option(min=1, help="How many to use here. [default: all]")],
+    "committer": Annotated[
+        str | None,
+        Option(help="delta-spark or deltalake. [default: on Spark, delta-spark if it can be had]"),
+    ],
+}
 _VERBOSE = Annotated[bool, Option("--verbose", "-v", help="Show Spark's log, and tracebacks.")]
 
 
 def command(function: Callable[..., None]) -> Callable[..., None]:
-    """Adds --verbose, and puts the options for reading files in place of a `reading` parameter."""
+    """Adds --verbose, and puts groups of options in place of `reading` and `running`."""
     own = inspect.signature(function).parameters
-    added = {**(_READING if "reading" in own else {}), "verbose": _VERBOSE}
+    groups = {"reading": _READING, "running": _RUNNING}
+    added: dict[str, Any] = {
+        name: kind for group in own if group in groups for name, kind in groups[group].items()
+    }
+    added["verbose"] = _VERBOSE
 
     @functools.wraps(function)
     def run(verbose: bool, **given: Any) -> None:
         if verbose:
             logging.getLogger("stslib").setLevel(logging.DEBUG)
         if "reading" in own:
-            from stslib.corpus.layout import ReadOptions
+            from stslib.corpus.reader import read_options
 
             if given["delimiter"] in ("\\t", "tab"):
                 given["delimiter"] = "\t"
-            given["reading"] = ReadOptions(**{name: given.pop(name) for name in _READING})
+            given["reading"] = read_options({name: given.pop(name) for name in _READING})
+        if "running" in own:
+            from stslib.engines.choice import EngineOptions
+
+            given["running"] = EngineOptions(**{name: given.pop(name) for name in _RUNNING})
         function(**given)
 
     keyword = inspect.Parameter.KEYWORD_ONLY
-    parameters = [found.replace(kind=keyword) for name, found in own.items() if name != "reading"]
+    parameters = [found.replace(kind=keyword) for name, found in own.items() if name not in groups]
     parameters += [
         inspect.Parameter(
             name, keyword, default=False if name == "verbose" else None, annotation=kind
@@ -101,36 +121,5 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-@contextlib.contextmanager
-def lazy_spark(job: str, delta: bool) -> Iterator[Callable[[], Any]]:
-    """Gives a function that starts Spark on its first call."""
-    with contextlib.ExitStack() as stack:
-
-        @functools.cache
-        def start() -> Any:
-            from stslib.spark._session import session
-
-            return stack.enter_context(session(job, delta))
-
-        yield start
-
-
 def show(result: Any, text: str, as_json: bool) -> None:
     print(json.dumps(result, indent=2, ensure_ascii=False) if as_json else text)
-
-
-def labelled(inputs: list[str], reading: Any, label: str | None, spark: Callable[[], Any]) -> Any:
-    """Files are read here. Only a catalog table starts Spark."""
-    from stslib.corpus.sources import CATALOG
-    from stslib.models.labelled import concatenated, from_frame, read_labelled
-
-    files = [name for name in inputs if not name.startswith(CATALOG)]
-    parts = [read_labelled(files, reading, label)] if files else []
-    for name in (name for name in inputs if name.startswith(CATALOG)):
-        from stslib.spark._table import read_table
-
-        frame: Any = read_table(spark(), name)
-        frame = frame.limit(reading.limit) if reading.limit else frame
-        dataset = name.rpartition(".")[2].removeprefix(CATALOG)
-        parts.append(from_frame(frame.toPandas().assign(sts_source=dataset), reading, label))
-    return concatenated(parts)

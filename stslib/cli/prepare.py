@@ -34,17 +34,18 @@ def prepare(
     Example: sts prepare -o lexicon --wikipedia enwiki-latest-pages-articles.xml.bz2
     """
     from stslib import _files, _store
+    from stslib.engines.spark.engine import own_spark
+    from stslib.engines.spark.prepare import build_lexicon
     from stslib.lexicon.lexicon import lexicon_folder
-    from stslib.spark import _prepare
 
     if pooling not in ("mean", "max"):
         raise StsError(f"there is no pooling {pooling}. Choose mean or max.")
     if wikipedia and not _files.is_uri(wikipedia) and not _files.exists(wikipedia):
         raise StsError(f"{wikipedia} does not exist. Check the path.")
     _store.check_target(output, "lexicon")
-    with options.lazy_spark("prepare", delta=False) as spark:
-        parts, built_from = _prepare.prepare(
-            spark(), wikipedia and _files.absolute(wikipedia), threshold, pooling
+    with own_spark("prepare", delta=False) as engine:
+        parts, built_from = build_lexicon(
+            engine.spark, wikipedia and _files.absolute(wikipedia), threshold, pooling
         )
     shipped = lexicon_folder()
     copied = {name: shipped[name] for name in shipped if name not in parts}

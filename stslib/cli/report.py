@@ -1,7 +1,7 @@
 """sts report"""
 
 import logging
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -14,6 +14,7 @@ log = logging.getLogger(__name__)
 @options.command
 def report(
     table: options.ScoredTable,
+    running: Any,
     output: Annotated[
         str, Option("--output", "-o", metavar="FILE.html", help="The page to write.")
     ],
@@ -24,15 +25,23 @@ def report(
     Example: sts report scored -o report.html
     """
     from stslib import _files
+    from stslib._progress import Progress
+    from stslib.evaluation.gather import gather
     from stslib.evaluation.page import render
-    from stslib.spark._report import gather
-    from stslib.spark._scored import Scored
+    from stslib.pipeline.scored import Scored, check_exists
+    from stslib.pipeline.table import Table
 
     if _files.exists(output) and not (
         _files.is_file(output) and output.endswith((".html", ".htm"))
     ):
         raise StsError(f"{output} exists, and is not a web page. Give a name that ends in .html.")
-    with options.lazy_spark("report", delta=True) as spark:
-        findings = gather(Scored(table, spark), label)
-    _files.write_bytes(output, render(findings).encode())
+
+    def job(engine: Any) -> str:
+        check_exists(source := Table(table, engine))
+        with engine.database() as database, Progress() as progress:
+            findings = gather(Scored(source, database), label, progress)
+            progress.begin("drawing the page")
+            return render(findings)
+
+    _files.write_bytes(output, running.run("report", [table, output], job).encode())
     log.info("Wrote %s", output)

@@ -7,7 +7,7 @@ import sys
 
 from stslib._errors import StsError
 from stslib._home import PACKAGE
-from stslib.spark._options import Options, split_at_job
+from stslib.engines.spark.options import Options, split_at_job
 
 _PACK = "--pack-environment"
 _JOBS = PACKAGE.parent / "jobs"
@@ -24,12 +24,12 @@ def submit(arguments: list[str]) -> None:
         )
     options, script = Options(spark_options), [str(_JOBS / f"{job[0]}.py"), *job[1:]]
     if _PACK in arguments:
-        from stslib.spark._environment import add_environment
+        from stslib.engines.spark.environment import add_environment
 
         add_environment(options)
     if options.get("spark.submit.deployMode") == "cluster":
-        from stslib.spark._delta_jars import spark_home
-        from stslib.spark._session import completed_options
+        from stslib.engines.spark.delta_jars import spark_home
+        from stslib.engines.spark.session import completed_options
 
         program = str(spark_home() / "bin" / "spark-submit")
         os.execv(
@@ -39,7 +39,8 @@ def submit(arguments: list[str]) -> None:
     # The driver is here, so pyspark calls spark-submit itself, with these options. The job can then
     # check its input before a JVM starts, and keep its results apart from its log.
     os.environ["PYSPARK_SUBMIT_ARGS"] = shlex.join([*options.arguments(), "pyspark-shell"])
-    os.execv(sys.executable, [sys.executable, *script])
+    engine = [] if job[0] == "prepare" else ["--engine", "spark"]
+    os.execv(sys.executable, [sys.executable, script[0], *engine, *script[1:]])
 
 
 if __name__ == "__main__":

@@ -14,13 +14,14 @@ log = logging.getLogger(__name__)
 def train(
     inputs: options.Inputs,
     reading: Any,
+    running: Any,
     output: Annotated[str, Option("--output", "-o", metavar="DIR", help="The model's folder.")],
     system: options.System = "default",
     label: options.Label = None,
     label_range: Annotated[
         tuple[float, float] | None,
         Option(
-            metavar="LOW HIGH", help="The labels' scale. [default: 0 1 if none is higher, else 0 5]"
+            metavar="LOW HIGH", help="The labels' scale. [default: two values' own; 0 1; or 0 5]"
         ),
     ] = None,
     lexicon: options.LexiconFolder = None,
@@ -31,18 +32,21 @@ def train(
     Example: sts train labelled.csv --label-range 1 4 -o my-model
     """
     from stslib._store import check_target
-    from stslib.corpus.sources import CATALOG
     from stslib.evaluation.tables import training_text
     from stslib.models.trainer import Trainer
-    from stslib.spark._udfs import collect_features
+    from stslib.pipeline.labelled import collect_labelled
 
     check_target(output, "model")
     trainer = Trainer(system, lexicon)
-    reads_catalog = any(name.startswith(CATALOG) for name in inputs)
-    with options.lazy_spark("train", delta=reads_catalog) as spark:
-        pairs = options.labelled(inputs, reading, label, spark)
-        model = trainer.train(pairs, label_range, lambda *job: collect_features(spark(), *job))
+
+    def job(engine: Any) -> Any:
+        pairs = collect_labelled(engine, inputs, reading, label)
+        return trainer.train(pairs, label_range, engine.extract)
+
+    model = running.run("train", [*inputs, output], job, uses_delta=False)
     model.save(output)
-    result = {"model": model.name, "hash": model.hash, **model._training}
-    options.show(result, training_text(f"{model.name} {model.hash}", model._training), as_json)
+    result = {"model": model.name, "hash": model.hash, **model._inner.training}
+    options.show(
+        result, training_text(f"{model.name} {model.hash}", model._inner.training), as_json
+    )
     log.info("Saved to %s. Use it with --model %s", output, output)

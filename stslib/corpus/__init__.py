@@ -1,1 +1,1 @@
-"""Tells a file's layout, and reads it without Spark."""
+"""Tells what an input holds, and reads any range of it as Arrow batches."""

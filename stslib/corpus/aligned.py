@@ -8,11 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stslib import _files
 from stslib._errors import StsError
-from stslib.corpus.columns import PAIR
-from stslib.corpus.layout import Layout, ReadOptions
+from stslib.corpus.reader import Reader, ReadOptions
 from stslib.corpus.records import dialect_of, is_blank, read_records, whole_lines
+from stslib.corpus.sentences import PAIR, Sentences
 from stslib.corpus.sources import Source, file_source
 from stslib.corpus.splitter import MINIMAL, Dialect
 from stslib.corpus.streams import Stream
@@ -31,7 +30,7 @@ class _Side:
 
 
 @dataclass
-class Aligned(Layout):
+class Aligned(Reader):
     left: _Side
     right: _Side
 
@@ -70,16 +69,14 @@ def two_files(*opened: tuple[Stream, bytes]) -> Aligned:
     source = _joined(left.stream.source, right.stream.source)
     description = f"line-aligned with {right.stream.source.base_name}"
     schema = pa.schema((name, pa.string()) for name in PAIR)
-    return Aligned(source, description, schema, *PAIR, left, right)
+    return Aligned(source, description, schema, Sentences(*PAIR), left, right)
 
 
 def semeval(pairs: Stream, head: bytes, options: ReadOptions) -> Aligned | None:
-    """For STS.input.X.txt, if STS.gs.X.txt is beside it."""
-    folder, _, name = pairs.source.location.rpartition("/")
-    location = f"{folder}/{name.replace('.input.', '.gs.', 1)}"
-    if not (name.startswith("STS") and ".input." in name and _files.is_file(location)):
+    """For STS.input.X.txt, if STS.gs.X.txt was found."""
+    if not pairs.source.companion:
         return None
-    gold = Stream(file_source(location), options.encoding)
+    gold = Stream(file_source(pairs.source.companion), options.encoding)
     gold_head = gold.open()
     # From 2016, a pair has two more fields that name its sources.
     width = 4 if head.partition(b"\n")[0].count(b"\t") == 3 else 2
@@ -88,7 +85,7 @@ def semeval(pairs: Stream, head: bytes, options: ReadOptions) -> Aligned | None:
     schema = pa.schema((name, pa.string()) for name in names)
     right = _side(gold, gold_head, whole_lines(gold_head, keeps_empty_rows=True))
     source = _joined(pairs.source, gold.source)
-    return Aligned(source, "SemEval layout, with gold", schema, *PAIR, left, right)
+    return Aligned(source, "SemEval layout, with gold", schema, Sentences(*PAIR), left, right)
 
 
 def _side(stream: Stream, head: bytes, dialect: Dialect) -> _Side:

@@ -1,32 +1,23 @@
-"""Tells which columns hold the sentences and the label, and mends awkward names."""
+"""Columns' names: finding one, telling the label's, and mending awkward ones."""
 
+import logging
 import re
-import shlex
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from enum import Enum, auto
 from typing import Any
 
 from stslib._errors import StsError
+from stslib.corpus.values import is_label
 
-PAIR = ("sentence1", "sentence2")  # the names of sentences that have none
-LONGEST_NAME = 12  # words
-_NUMBERED = ("sentence", "question", "text", "sent", "string", "s", "q", "phrase")
-_CERTAIN = [
-    *((stem + one, stem + two) for stem in _NUMBERED for one, two in ("12", "ab")),
-    ("1string", "2string"),
-    ("premise", "hypothesis"),
-]
-_LIKELY = [
-    tuple(pair.split("/"))
-    for pair in "a/b left/right first/second source/target src/tgt src/trg original/paraphrase "
-    "phrase/paraphrase text/paraphrase sentence/paraphrase reference/paraphrase "
-    "reference/translation reference/hypothesis reference/candidate word1/word2".split()
-]
+log = logging.getLogger(__name__)
+
+MOST_COLUMNS = 2_000
 _LABELS = (
     "relatednessscore goldscore goldlabel gold label labels isduplicate isparaphrase quality "
     "noisylabel similarityscore similarity score sim rating".split()
 )
-NUMBER = r"^\s*[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?\s*$"  # for Python and for Spark
+_UNNAMED = re.compile(r"column\d+")
 _CORPORA = {
     "MRPC": {"quality", "1string"},
     "Quora": {"qid1", "question1"},
@@ -41,23 +32,11 @@ def plain(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.lower())
 
 
-def is_number(cell: Any) -> bool:
-    return bool(re.match(NUMBER, str(cell)))
-
-
 def corpus_named_by(names: Sequence[str]) -> list[str]:
     found = set(map(plain, names))
     if list(map(plain, names)) == ["id", "sentence1", "sentence2", "label"]:
         return ["PAWS layout"]
     return [f"{corpus} layout" for corpus, needed in _CORPORA.items() if needed <= found][:1]
-
-
-def names_sentences(cells: Sequence[str], a: str | None, b: str | None) -> bool:
-    """Whether this row is surely a header."""
-    found = set(map(plain, cells))
-    named = [(plain(a), plain(b))] if a and b and not (a.isdigit() or b.isdigit()) else []
-    is_short = all(len(cell.split()) <= LONGEST_NAME for cell in cells)
-    return is_short and any(set(pair) <= found for pair in [*named, *_CERTAIN, *_LIKELY])
 
 
 def find_column(wanted: str, names: Sequence[str], source: str) -> str:
@@ -71,76 +50,58 @@ def find_column(wanted: str, names: Sequence[str], source: str) -> str:
     if wanted.isdigit() and 1 <= int(wanted) <= len(names):
         return names[int(wanted) - 1]
     raise StsError(
-        f"{source} has no column {wanted}. Choose from: {', '.join(names)}.{_header_hint(names)}"
+        f"{source} has no column {wanted}. Choose from: {', '.join(names)}.{header_hint(names)}"
     )
 
 
-def sentence_columns(
-    sample: Mapping[str, Sequence[Any]], a: str | None, b: str | None, source: str
-) -> tuple[str, str]:
-    """`sample` has each column's first values."""
-    names = list(sample)
-    if a and b:
-        return find_column(a, names, source), find_column(b, names, source)
-    by_plain = {plain(name): name for name in reversed(names)}
-    own = [name for name in names if not name.startswith("sts_")]
-    texts = [name for name in own if _share(sample[name], lambda cell: not is_number(cell)) > 0.5]
-    prose = [name for name in texts if _share(sample[name], lambda cell: " " in cell.strip()) > 0.3]
-    certain, likely = (
-        [(by_plain[one], by_plain[two]) for one, two in known if {one, two} <= by_plain.keys()]
-        for known in (_CERTAIN, _LIKELY)
-    )
-    # A column called "source" may hold a language's name, and "s1" an id.
-    with_prose = [pair for pair in certain if set(pair) & set(prose)]
-    certain = with_prose if with_prose or len(prose) > 1 else certain
-    likely = [pair for pair in likely if set(pair) & set(prose) or len(prose) < 2]
-    if len(named := certain or likely) == 1:
-        return named[0]
-    for candidates in (prose, texts, own):
-        if len(candidates) == 2 and not named:
-            return candidates[0], candidates[1]
-    if len(own) < 2:
-        raise one_column(source)
-    example = next(found for found in (prose, texts, own) if len(found) > 1)
-    raise StsError(
-        f"cannot tell which columns of {source} hold the sentences ({', '.join(names)}).\n"
-        f"Name them, for example: --a {shlex.quote(example[0])} --b {shlex.quote(example[-1])}"
-        + _header_hint(names)
-    )
-
-
-def one_column(source: str) -> StsError:
-    return StsError(
-        f"{source} seems to have one column, and a pair needs two.\n"
-        "Give --delimiter if it was missed, or two line-aligned files with --layout aligned."
-    )
-
-
-def label_column(names: Sequence[str], wanted: str | None, source: str) -> str:
-    if wanted:
-        return find_column(wanted, names, source)
-    if found := guess_label(names):
+def label_column(sample: Mapping[str, Sequence[Any]], wanted: str | None, source: str) -> str:
+    if found := find_label(sample, wanted, source):
         return found
     raise StsError(
-        f"cannot tell which column of {source} holds the labels ({', '.join(names)}).\n"
-        f"Name it with --label.{_header_hint(names)}"
+        f"cannot tell which column of {source} holds the labels ({', '.join(sample)}).\n"
+        "Name it with --label. SemEval's gold file may be given as one more input."
+        + header_hint(list(sample))
     )
 
 
-def guess_label(names: Sequence[str]) -> str | None:
+def find_label(sample: Mapping[str, Sequence[Any]], wanted: str | None, source: str) -> str | None:
+    """Says which column it took. Without a header, that is the only one that could be labels."""
+    if wanted:
+        found = [find_column(wanted, list(sample), source)]
+    elif not (found := usual_labels(list(sample))):
+        found = [name for name in sample if _UNNAMED.fullmatch(name) and is_label(sample[name])]
+        found = found if len(found) == 1 else []
+    if len(found) > 1:
+        others = " or ".join(found[1:])
+        log.warning("%s: labels from %s, not %s. --label picks another.", source, found[0], others)
+    elif found:
+        log.info("%s: labels from %s", source, found[0])
+    return found[0] if found else None
+
+
+def usual_labels(names: Sequence[str]) -> list[str]:
+    """The likeliest first."""
     by_plain = {plain(name): name for name in names}
-    return next((by_plain[label] for label in _LABELS if label in by_plain), None)
+    return [by_plain[label] for label in _LABELS if label in by_plain]
+
+
+def check_width(count: int, source: str) -> None:
+    if count > MOST_COLUMNS:
+        raise StsError(
+            f"{source} has {count:,} columns or more, and the limit is {MOST_COLUMNS:,}.\n"
+            "Check --delimiter, or save just the columns that you need."
+        )
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:
     """Fills in empty names and numbers repeated ones. Case does not tell names apart in a table."""
     taken: dict[str, str] = {}
+    copies = Counter[str]()
     for number, given in enumerate(names, 1):
         name = stem = given.strip() or f"column{number}"
-        copy = 1
         while name.lower() in taken:
-            copy += 1
-            name = f"{stem}_{copy}"
+            copies[stem.lower()] += 1
+            name = f"{stem}_{copies[stem.lower()] + 1}"
         taken[name.lower()] = name
     return list(taken.values())
 
@@ -163,12 +124,8 @@ def kept_names(names: Sequence[str], naming: Naming) -> list[str]:
     return [unique[place] for place in range(len(names))]
 
 
-def _header_hint(names: Sequence[str]) -> str:
-    made_up = [name for name in names if re.fullmatch(r"column\d+|sentence[12]", name)]
-    is_unnamed = len(made_up) == len(names)
+def header_hint(names: Sequence[str]) -> str:
+    is_unnamed = any(map(_UNNAMED.fullmatch, names)) and all(
+        _UNNAMED.fullmatch(name) or name in ("sentence1", "sentence2", "score") for name in names
+    )
     return "\nIf the first row names the columns, add --header." if is_unnamed else ""
-
-
-def _share(cells: Sequence[Any], test: Any) -> float:
-    filled = [cell for cell in cells if cell is not None and str(cell).strip()]
-    return sum(isinstance(cell, str) and test(cell) for cell in filled) / max(len(filled), 1)

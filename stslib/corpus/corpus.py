@@ -5,14 +5,17 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pyarrow as pa
 
 from stslib._errors import StsError
 from stslib.corpus.columns import Naming, kept_names
 from stslib.corpus.detect import detect
-from stslib.corpus.layout import NOTES, Layout, ReadOptions
+from stslib.corpus.reader import NOTES, Reader, ReadOptions
+from stslib.corpus.sentences import Sentences
 from stslib.corpus.sources import find_sources
-from stslib.corpus.types import common_type, converted, storable
+from stslib.corpus.splitter import LONGEST_SPAN
+from stslib.corpus.types import TEXTS, common_type, converted, is_list, storable
 
 log = logging.getLogger(__name__)
 
@@ -20,65 +23,80 @@ PROVENANCE = pa.schema([("sts_source", pa.string()), *NOTES])
 
 
 @dataclass(frozen=True)
-class Shape:
+class CommonSchema:
     """The columns that all inputs are brought to."""
 
     columns: pa.Schema
-    a: str
-    b: str
+    sentences: Sentences
     naming: Naming
 
     @property
     def schema(self) -> pa.Schema:
         return pa.schema([*self.columns, *PROVENANCE])
 
-    def read(
-        self, layout: Layout, start: int = 0, stop: int | None = None
-    ) -> Iterator[pa.RecordBatch]:
-        return (self.conform(batch, layout) for batch in layout.read(start, stop))
+    @property
+    def has_references(self) -> bool:
+        return bool(self.sentences.more) or is_list(self.columns.field(self.sentences.b).type)
 
-    def conform(self, batch: pa.RecordBatch, layout: Layout) -> pa.RecordBatch:
+    def sides(self, rows: pa.RecordBatch) -> tuple[pa.Array, pa.Array]:
+        """The first sentences, and the second ones or the lists of references."""
+        a, *others = (rows[name] for name in self.sentences.names)
+        if len(others) == 1:
+            return a, others[0]
+        by_row = np.arange(len(others) * len(a)).reshape(len(others), -1).T.ravel()
+        offsets = np.arange(len(a) + 1, dtype=np.int32) * len(others)
+        return a, pa.ListArray.from_arrays(offsets, pa.concat_arrays(others).take(by_row))
+
+    def read(
+        self, reader: Reader, start: int = 0, stop: int | None = None
+    ) -> Iterator[pa.RecordBatch]:
+        return (self.conform(batch, reader) for batch in reader.read(start, stop))
+
+    def conform(self, batch: pa.RecordBatch, reader: Reader) -> pa.RecordBatch:
         places = {
-            name.lower(): n for n, name in enumerate(kept_names(layout.schema.names, self.naming))
+            name.lower(): n for n, name in enumerate(kept_names(reader.schema.names, self.naming))
         }
         columns = [
-            converted(batch.column(places[field.name.lower()]), field, layout.source.name)
+            converted(batch.column(places[field.name.lower()]), field, reader.source.name)
             if field.name.lower() in places
             else pa.nulls(len(batch), field.type)
             for field in self.columns
         ]
-        source = pa.repeat(layout.source.name, len(batch))
+        source = pa.repeat(reader.source.name, len(batch))
         return pa.record_batch(
             [*columns, source, *batch.columns[-len(NOTES) :]], schema=self.schema
         )
 
 
-def shape_of(layouts: Sequence[Layout], naming: Naming, fixed: Shape | None = None) -> Shape:
+def common_schema(
+    readers: Sequence[Reader], naming: Naming, fixed: CommonSchema | None = None
+) -> CommonSchema:
     """Columns are matched by name, in any order and case. `fixed` is an existing table's."""
     fields = {field.name.lower(): field for field in fixed.columns} if fixed else {}
-    sentences = fixed and [fixed.a, fixed.b]
-    first = "the table" if fixed else layouts[0].source.name
+    sentences = fixed.sentences if fixed else None
+    first = "the table" if fixed else readers[0].source.name
     renamed: dict[str, str] = {}
-    for layout in layouts:
-        names = dict(zip(layout.schema.names, kept_names(layout.schema.names, naming), strict=True))
+    for reader in readers:
+        names = dict(zip(reader.schema.names, kept_names(reader.schema.names, naming), strict=True))
         renamed |= {old: new for old, new in names.items() if old != new}
-        own = [names[layout.a], names[layout.b]]
+        own = reader.sentences.renamed(names)
         sentences = sentences or own
-        if {name.lower() for name in own} != {name.lower() for name in sentences}:
+        if {name.lower() for name in own.names} != {name.lower() for name in sentences.names}:
             raise _mismatch(
-                layout,
-                f"its sentences are in {' and '.join(own)}, "
-                f"but in {first} they are in {' and '.join(sentences)}",
+                reader,
+                f"its sentences are in {' and '.join(own.names)}, "
+                f"but in {first} they are in {' and '.join(sentences.names)}",
             )
-        for name, given in zip(names.values(), layout.schema.types, strict=True):
-            kind = pa.string() if name in own else storable(given)
+        for name, given in zip(names.values(), reader.schema.types, strict=True):
+            text = TEXTS if is_list(given) else pa.string()
+            kind = text if name in own.names else storable(given)
             if fixed and name.lower() not in fields:
-                raise _mismatch(layout, f"the table has no column {name}")
+                raise _mismatch(reader, f"the table has no column {name}")
             known = fields.setdefault(name.lower(), pa.field(name, kind))
             common = common_type(known.type, kind)
             if common is None or (fixed and common != known.type and kind != pa.string()):
                 raise _mismatch(
-                    layout, f"its column {name} holds {kind}, but {known.type} in {first}"
+                    reader, f"its column {name} holds {kind}, but {known.type} in {first}"
                 )
             fields[name.lower()] = known if fixed else known.with_type(common)
     if renamed:
@@ -86,29 +104,60 @@ def shape_of(layouts: Sequence[Layout], naming: Naming, fixed: Shape | None = No
             "Renaming columns: %s", ", ".join(f"{old!r} to {new}" for old, new in renamed.items())
         )
     assert sentences
-    return Shape(pa.schema(fields.values()), sentences[0], sentences[1], naming)
+    return CommonSchema(pa.schema(fields.values()), sentences, naming)
 
 
-def open_layouts(inputs: Sequence[str], options: ReadOptions) -> list[Layout]:
-    layouts = detect(find_sources(inputs), options)
-    if not layouts:
+def open_readers(inputs: Sequence[str], options: ReadOptions) -> list[Reader]:
+    readers = detect(find_sources(inputs), options)
+    if not readers:
         raise StsError(f"{', '.join(inputs)} is empty. Give a file of sentence pairs.")
-    announce(layouts)
-    return layouts
+    announce(readers)
+    return readers
 
 
-def announce(layouts: Sequence[Layout]) -> None:
-    """One line for each kind of input."""
-    lines = [f"{layout.description}; sentences in {layout.a} and {layout.b}" for layout in layouts]
+def announce(readers: Sequence[Reader]) -> None:
+    """One line for each kind of input, and its warnings."""
+    lines = [
+        f"{reader.description}; sentences in {' and '.join(reader.sentences.names)}"
+        for reader in readers
+    ]
     for line, count in Counter(lines).items():
         more = f" and {count - 1:,} more" if count > 1 else ""
-        log.info("%s%s: %s", layouts[lines.index(line)].source.base_name, more, line)
+        log.info("%s%s: %s", readers[lines.index(line)].source.base_name, more, line)
+    for warning in (warning for reader in readers for warning in reader.warnings):
+        log.warning(warning)
 
 
 def read_all(
-    layouts: Iterable[Layout], shape: Shape, limit: int | None
+    readers: Iterable[Reader], common: CommonSchema, limit: int | None
 ) -> Iterator[pa.RecordBatch]:
-    return limited((batch for layout in layouts for batch in shape.read(layout)), limit)
+    """In this process."""
+
+    def batches(reader: Reader) -> Iterator[pa.RecordBatch]:
+        has_warned = False
+        for batch in common.read(reader):
+            if not has_warned and (found := open_quotes(batch)):
+                log.warning(open_quote_warning(reader, found[reader.source.name]))
+                has_warned = True
+            yield batch
+
+    return limited((batch for reader in readers for batch in batches(reader)), limit)
+
+
+def open_quotes(rows: pa.RecordBatch) -> dict[str, int]:
+    """By input, the first position at which a quote stays open too long."""
+    if not rows["sts_open_quote"].true_count:
+        return {}
+    marked = rows.filter(rows["sts_open_quote"]).select(["sts_source", "sts_position"])
+    return {row["sts_source"]: row["sts_position"] for row in reversed(marked.to_pylist())}
+
+
+def open_quote_warning(reader: Reader, position: int) -> str:
+    return (
+        f"{reader.place(position)} of {reader.source.base_name} opens a quote that is not closed "
+        f"within {LONGEST_SPAN >> 20} MB, so the lines after it are read as rows. "
+        "If they are one field, save the file as JSON Lines or Parquet."
+    )
 
 
 def limited(batches: Iterable[pa.RecordBatch], limit: int | None) -> Iterator[pa.RecordBatch]:
@@ -118,8 +167,8 @@ def limited(batches: Iterable[pa.RecordBatch], limit: int | None) -> Iterator[pa
             return
 
 
-def _mismatch(layout: Layout, how: str) -> StsError:
+def _mismatch(reader: Reader, how: str) -> StsError:
     return StsError(
-        f"{layout.source.name} does not match the other rows: {how}.\n"
+        f"{reader.source.name} does not match the other rows: {how}.\n"
         "Score it into a table of its own, or give the files the same columns."
     )

@@ -7,12 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from stslib.corpus.columns import PAIR, corpus_named_by, distinct_names, is_number, sentence_columns
-from stslib.corpus.layout import QUOTINGS, Layout, ReadOptions
+from stslib.corpus.columns import check_width, corpus_named_by, distinct_names
+from stslib.corpus.header import usual_width
+from stslib.corpus.reader import QUOTINGS, Reader, ReadOptions
 from stslib.corpus.records import Records, dialect_of, is_blank, read_records
-from stslib.corpus.sniff import PPDB, Sniffed, usual_width
+from stslib.corpus.sentences import PAIR, by_values, find_sentences
+from stslib.corpus.sniff import PPDB, Sniffed
 from stslib.corpus.splitter import Dialect
 from stslib.corpus.streams import Stream
+from stslib.corpus.values import is_number
 
 _SEPARATED = {
     "\t": "TSV",
@@ -42,10 +45,11 @@ _HEADERLESS = {
 
 
 @dataclass
-class Delimited(Layout):
+class Delimited(Reader):
     stream: Stream
     dialect: Dialect
     top: int
+    has_header: bool
 
     @property
     def extent(self) -> int | None:
@@ -55,10 +59,13 @@ class Delimited(Layout):
         for records in read_records(self.stream, self.dialect, self.top, start, stop):
             if len(records.columns) > len(self.schema):
                 records = _one_row_each(records)
-            yield self.batch(records.columns, records.positions, records.raw, records.errors)
+            yield self.batch(records.columns, records.positions, *records[2:])
+
+    def place(self, position: int) -> str:
+        return self.stream.line_at(position)
 
 
-def delimited_layout(
+def delimited_reader(
     stream: Stream, head: bytes, sniffed: Sniffed, options: ReadOptions
 ) -> Delimited:
     rows, source = sniffed.rows, stream.source
@@ -70,48 +77,69 @@ def delimited_layout(
     else:
         corpus, fewest = [], usual_width(rows)
         names, most = [f"column{number + 1}" for number in range(fewest)], fewest
-    sample = {
+    check_width(len(names), source.base_name)
+    sample = _sample(rows, names, fewest)
+    sentences = find_sentences(sample, options.sentences, source.base_name)
+    if sniffed.header is None and not corpus:
+        others = [name for name in names if name not in sentences.names]
+        numeric = [name for name in others if all(map(is_number, sample[name]))]
+        renamed = {} if sentences.is_joined else dict(zip(sentences.names, PAIR, strict=False))
+        renamed |= {names[-1]: "score"} if numeric == names[-1:] else {}
+        names, sentences = [renamed.get(name, name) for name in names], sentences.renamed(renamed)
+    return Delimited(
+        source,
+        ", ".join([*_described(stream, head, sniffed), *corpus]),
+        pa.schema((name, pa.string()) for name in names),
+        sentences,
+        stream,
+        dialect_of(sniffed.delimiter, sniffed.quoting, fewest, most, head),
+        sniffed.top,
+        sniffed.header is not None,
+        warnings=[f"a row of {source.base_name} is taken as {doubt}." for doubt in sniffed.doubts],
+    )
+
+
+def _sample(rows: list[list[str]], names: list[str], fewest: int) -> dict[str, list[str]]:
+    return {
         name: [row[n] for row in rows if fewest <= len(row) and n < len(row)]
         for n, name in enumerate(names)
     }
-    a, b = sentence_columns(sample, options.a, options.b, source.base_name)
-    if sniffed.header is None and not corpus:
-        numeric = [n for n in names if n not in (a, b) and all(map(is_number, sample[n]))]
-        renamed = {a: PAIR[0], b: PAIR[1]} | ({names[-1]: "score"} if numeric == names[-1:] else {})
-        names, (a, b) = [renamed.get(name, name) for name in names], PAIR
-    description = ", ".join([*_described(stream, head, sniffed), *corpus])
-    dialect = dialect_of(sniffed.delimiter, sniffed.quoting, fewest, most, head)
-    schema = pa.schema((name, pa.string()) for name in names)
-    return Delimited(source, description, schema, a, b, stream, dialect, sniffed.top)
 
 
 def _used(header: list[str], rows: list[list[str]]) -> list[str]:
     """Without a spreadsheet's empty columns on the right."""
-    width = len(header)
-    while width and not any("".join(row[width - 1 :]).strip() for row in (header, *rows)):
-        width -= 1
-    return header[:width]
+    used = (n + 1 for row in (header, *rows) for n, cell in enumerate(row) if cell.strip())
+    return header[: max(used, default=0)]
 
 
 def _described(stream: Stream, head: bytes, sniffed: Sniffed) -> list[str]:
     kind = _SEPARATED.get(sniffed.delimiter, f"fields split by {sniffed.delimiter!r}")
-    parts = [kind, *stream.description, f"{QUOTINGS[sniffed.quoting]} quoting"]
+    parts = [kind, *stream.description(head), f"{QUOTINGS[sniffed.quoting]} quoting"]
     if stream.sheet is not None:
         parts = [f"xlsx sheet {stream.sheet}"]
-    elif stream.encoding is None and not head.isascii():
-        parts.insert(1, "Windows-1252")
     if sniffed.titles:
         parts.append(f"{sniffed.titles} title row{'s' * (sniffed.titles > 1)} skipped")
     return [*parts, "no header" if sniffed.header is None else "header"]
 
 
 def _recognise(sniffed: Sniffed, name: str) -> str:
+    """A known corpus, if its sentences are where the file has some."""
+    layout = _by_pattern(sniffed, name)
+    if layout in ("", "ppdb"):
+        return layout
+    _, names, fewest, _ = _HEADERLESS[layout]
+    sample = _sample(sniffed.rows, names, fewest)
+    return layout if len(by_values({side: sample[side] for side in PAIR})) == 2 else ""
+
+
+def _by_pattern(sniffed: Sniffed, name: str) -> str:
     """By the pattern of numbers (n) and text (t) that most rows have."""
-    filled = [[cell for cell in row if cell.strip()] for row in sniffed.rows]
+    rows = [row for row in sniffed.rows if row[0].strip()]  # a gap there would shift the rest
+    filled = [[cell for cell in row if cell.strip()] for row in rows]
     shapes = ["".join("n" if is_number(cell) else "t" for cell in row) for row in filled]
 
     def most_are(pattern: str) -> bool:
-        return sum(bool(re.fullmatch(pattern, shape)) for shape in shapes) > len(shapes) / 2
+        return sum(bool(re.fullmatch(pattern, shape)) for shape in shapes) > len(sniffed.rows) / 2
 
     width = usual_width(sniffed.rows)
     if sniffed.delimiter == PPDB and width in (5, 6):
@@ -135,6 +163,4 @@ def _one_row_each(records: Records) -> Records:
     rows, which = np.nonzero(present)
     chosen = pa.concat_arrays(paraphrases).take(which * len(score) + rows)
     columns = [score.take(rows), reference.take(rows), chosen]
-    return Records(
-        records.positions[rows] + which, columns, records.raw.take(rows), records.errors.take(rows)
-    )
+    return Records(records.positions[rows] + which, columns, *(n.take(rows) for n in records[2:]))

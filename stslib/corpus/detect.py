@@ -1,5 +1,6 @@
 """Decides what kind of input each source is."""
 
+import codecs
 import logging
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -8,32 +9,49 @@ from typing import NamedTuple
 
 from stslib._errors import StsError
 from stslib.corpus import aligned
-from stslib.corpus.columns import one_column
-from stslib.corpus.delimited import delimited_layout
-from stslib.corpus.json_rows import json_layout
-from stslib.corpus.layout import Layout, ReadOptions
+from stslib.corpus.delimited import Delimited, delimited_reader
+from stslib.corpus.joined import split_in_two
+from stslib.corpus.json_detect import json_reader
+from stslib.corpus.reader import Reader, ReadOptions
+from stslib.corpus.sentences import by_values, names_sentences, one_column
 from stslib.corpus.sniff import sniff
-from stslib.corpus.sources import Source, is_data
+from stslib.corpus.sources import Source, is_data, is_gold
 from stslib.corpus.streams import Stream, open_file, reading
-from stslib.corpus.tables import delta_layout, parquet_layout
+from stslib.corpus.tables import delta_reader, parquet_reader
+from stslib.corpus.tmx import tmx_reader
 from stslib.corpus.xlsx import sheet_names
 
 log = logging.getLogger(__name__)
 
 
-class _Lines(NamedTuple):
+class Lines(NamedTuple):
     """A file of one column, which may be one of two that are line-aligned."""
 
     stream: Stream
     head: bytes
 
+    @property
+    def top(self) -> int:
+        return len(codecs.BOM_UTF8) * self.head.startswith(codecs.BOM_UTF8)
 
-def detect(sources: Sequence[Source], options: ReadOptions) -> list[Layout]:
-    """An empty file gives no layout."""
-    found = [_detect_one(member, options) for source in sources for member in _members(source)]
-    layouts = [each for each in found if isinstance(each, Layout)]
-    halves = [each for each in found if isinstance(each, _Lines)]
-    if len(halves) == 2 and not layouts:
+    @property
+    def sample(self) -> list[str]:
+        return self.head[: 1 << 16].decode(errors="replace").splitlines()[:200]
+
+
+def detect(sources: Sequence[Source], options: ReadOptions) -> list[Reader]:
+    """An empty file gives no reader."""
+    found = detect_each(sources, options)
+    readers = [each for each in found if isinstance(each, Reader)]
+    halves = [each for each in found if isinstance(each, Lines)]
+    if len(halves) == 2 and not readers:
+        sample = {f"{n}": half.sample for n, half in enumerate(halves)}
+        if not options.layout and len(by_values(sample)) != 2:
+            shown = [f"{half.stream.source.base_name} ({half.sample[0][:60]!r})" for half in halves]
+            raise StsError(
+                f"{' and '.join(shown)} do not both look like sentences.\n"
+                "If they are a corpus's two sides, add --layout aligned."
+            )
         return [aligned.two_files(*halves)]
     if options.layout == "aligned":
         raise StsError(
@@ -41,7 +59,16 @@ def detect(sources: Sequence[Source], options: ReadOptions) -> list[Layout]:
         )
     if halves:
         raise one_column(halves[0].stream.source.base_name)
-    return layouts
+    return readers
+
+
+def detect_each(sources: Sequence[Source], options: ReadOptions) -> list[Reader | Lines]:
+    found = (_detect_one(member, options) for source in sources for member in _members(source))
+    return [
+        split_in_two(each) if isinstance(each, Reader) and each.sentences.is_joined else each
+        for each in found
+        if each
+    ]
 
 
 def _members(source: Source) -> Iterator[Source]:
@@ -60,7 +87,7 @@ def _members(source: Source) -> Iterator[Source]:
         )
     else:
         for name in sorted(name for name in names if not name.endswith("/")):
-            if is_data(name):
+            if is_data(name) and not is_gold(name):
                 yield replace(source, member=name)
             else:
                 log.debug("Skipping %s in %s", name, source.name)
@@ -73,37 +100,39 @@ def _signature(source: Source) -> bytes:
         return bytes((zipfile.ZipFile(file).open(source.member) if source.member else file).read(4))
 
 
-def _detect_one(source: Source, options: ReadOptions) -> Layout | _Lines | None:
+def _detect_one(source: Source, options: ReadOptions) -> Reader | Lines | None:
     if source.kind == "catalog":
         raise StsError(f"{source.name} needs Spark's catalog. Score it into a table with -o.")
     if source.kind == "delta":
-        return delta_layout(source, options)
+        return delta_reader(source, options)
     if source.kind == "xlsx":
         return _workbook(source, options)
     if _signature(source) == b"PAR1":
-        return parquet_layout(source, options)
+        return parquet_reader(source, options)
     return _text(Stream(source, options.encoding), options)
 
 
-def _text(stream: Stream, options: ReadOptions) -> Layout | _Lines | None:
+def _text(stream: Stream, options: ReadOptions) -> Reader | Lines | None:
     head = stream.open()
     if options.layout == "aligned":
-        return _Lines(stream, head)
+        return Lines(stream, head)
     if not head.strip(b"\xef\xbb\xbf \t\r\n"):
         return None
-    layout: Layout | None = None if options.layout else aligned.semeval(stream, head, options)
+    reader: Reader | None = None if options.layout else aligned.semeval(stream, head, options)
     if options.layout in (None, "json", "jsonl") and not options.delimiter:
-        layout = layout or json_layout(stream, head, options)
-    if layout:
-        return layout
-    sniffed = sniff(head, options, stream.source.base_name)
+        reader = reader or json_reader(stream, head, options)
+    if not (options.layout or options.delimiter):
+        reader = reader or tmx_reader(stream, head, options)
+    if reader:
+        return reader
+    sniffed = sniff(head, options, stream.source.base_name, stream.fallback)
     if not sniffed.delimiter:
-        return _Lines(stream, head)
-    return delimited_layout(stream, head, sniffed, options)
+        return Lines(stream, head)
+    return delimited_reader(stream, head, sniffed, options)
 
 
-def _workbook(source: Source, options: ReadOptions) -> Layout | None:
-    """The named sheet, or else the first that holds pairs."""
+def _workbook(source: Source, options: ReadOptions) -> Reader | None:
+    """The named sheet, or else the first with usual column names, or the first with any pairs."""
     if options.layout == "aligned":
         raise StsError(
             f"--layout aligned takes text files, and {source.base_name} is a workbook. "
@@ -115,18 +144,23 @@ def _workbook(source: Source, options: ReadOptions) -> Layout | None:
         raise StsError(
             f"{source.base_name} has no sheet {options.sheet}. Choose from: {', '.join(sheets)}."
         )
-    failures, as_csv = [], replace(options, delimiter=",", quoting="csv")
+    found, failures, as_csv = {}, [], replace(options, delimiter=",", quoting="csv")
     for sheet in [options.sheet] if options.sheet else sheets:
         try:
-            layout = _text(Stream(source, "utf-8", sheet), as_csv)
+            reader = _text(Stream(source, "utf-8", sheet), as_csv)
         except StsError as error:
             failures.append(error)
             continue
-        if isinstance(layout, Layout):
-            if len(sheets) > 1 and not options.sheet:
-                listed = f"{source.base_name} has the sheets {', '.join(sheets)}"
-                log.warning("%s. Reading only %s; --sheet picks another.", listed, sheet)
-            return layout
-    if failures:
+        if isinstance(reader, Delimited):
+            found[sheet] = reader
+            if reader.has_header and names_sentences(reader.schema.names, options.sentences):
+                found = {sheet: reader}
+                break
+    if not found and failures:
         raise failures[0]
+    for sheet, reader in found.items():
+        if len(sheets) > 1 and not options.sheet:
+            listed = f"{source.base_name} has the sheets {', '.join(sheets)}"
+            reader.warnings.append(f"{listed}. Reading only {sheet}; --sheet picks another.")
+        return reader
     return None

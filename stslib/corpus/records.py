@@ -1,5 +1,6 @@
 """Reads any byte range of a text input as batches of records."""
 
+import contextlib
 import re
 from collections.abc import Iterator
 from itertools import chain
@@ -10,11 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stslib._errors import StsError
+from stslib.corpus.columns import MOST_COLUMNS
+from stslib.corpus.errors import BAD_BYTES, WRONG_WIDTH
 from stslib.corpus.splitter import LONGEST_SPAN, NONE, Dialect, split
-from stslib.corpus.streams import Stream
+from stslib.corpus.streams import LONGEST_ROW, WINDOWS, Stream, row_too_long
 
-WRONG_WIDTH = "wrong number of fields"
-BAD_BYTES = "invalid bytes for the encoding"
 _NOT_WINDOWS = re.compile(rb"[\x81\x8d\x8f\x90\x9d\xfe\xff]|\xc3[\x80-\xbf]|\xe2\x80")
 _CELLS = 1 << 17  # in a batch
 
@@ -24,6 +25,7 @@ class Records(NamedTuple):
     columns: list[pa.Array]  # null in a broken record
     raw: pa.Array  # null in a sound one
     errors: pa.Array
+    open_quotes: pa.Array
 
 
 def dialect_of(
@@ -44,14 +46,15 @@ def whole_lines(head: bytes, keeps_empty_rows: bool = False) -> Dialect:
 
 
 def sample_rows(
-    head: bytes, delimiter: str, quoting: int, count: int
+    head: bytes, delimiter: str, quoting: int, count: int, fallback: str = "latin-1"
 ) -> list[tuple[int, list[str]]]:
     """The first records with their positions, however many fields each has."""
     lines = head[: 1 << 16].splitlines()[:20]
-    widest = 64 + max((line.count(delimiter.encode()) for line in lines), default=0)
+    most = max((line.count(delimiter.encode()) for line in lines), default=0)
+    widest = 64 + min(most, MOST_COLUMNS)
     data = np.frombuffer(bytearray(head), np.uint8)
     dialect = dialect_of(delimiter, quoting, 1, widest, head)
-    starts, _, counts, offsets, text = split(data, True, dialect, count)
+    starts, _, counts, offsets, text, _ = split(data, True, dialect, count)
     content, bounds = text.tobytes(), offsets.tolist()
     rows = []
     for number, (start, fields) in enumerate(zip(starts.tolist(), counts.tolist(), strict=False)):
@@ -59,7 +62,9 @@ def sample_rows(
         cells = [
             content[bounds[n] : bounds[n + 1]] for n in range(first, first + min(fields, widest))
         ]
-        rows.append((start, [cell.decode(_encoding(cell, True) or "latin-1") for cell in cells]))
+        rows.append(
+            (start, [cell.decode(_encoding(cell, fallback) or "latin-1") for cell in cells])
+        )
     return rows
 
 
@@ -75,7 +80,7 @@ def read_records(
         positions = base + found[0][:-1]
         first, last = np.searchsorted(positions, [start, np.inf if stop is None else stop])
         if first < last:
-            yield _decode(data, found, dialect, base, stream.encoding is None, slice(first, last))
+            yield _decode(data, found, dialect, base, stream.fallback, slice(first, last))
         if stop is not None and last < len(positions):
             may_differ = dialect.quoting != NONE
             if may_differ and positions[last] != _first_record(stream, dialect, top, stop):
@@ -91,10 +96,10 @@ def _decode(
     found: tuple[np.ndarray, ...],
     dialect: Dialect,
     base: int,
-    may_be_windows: bool,
+    fallback: str | None,
     rows: slice,
 ) -> Records:
-    starts, ends, counts, offsets, text = found
+    starts, ends, counts, offsets, text, is_open = found
     width = dialect.most
     cells = pa.LargeBinaryArray.from_buffers(
         pa.large_binary(), len(offsets) - 1, [None, pa.py_buffer(offsets), pa.py_buffer(text)]
@@ -110,7 +115,7 @@ def _decode(
 
     def set_aside(row: int, reason: str) -> None:
         line = data[starts[numbers[row]] : ends[numbers[row]]].tobytes()
-        raw[row] = line.decode(_encoding(line, may_be_windows) or "utf-8", "backslashreplace")
+        raw[row] = line.decode(_encoding(line, fallback) or "utf-8", "backslashreplace")
         errors[row] = reason
 
     for row in np.flatnonzero(is_broken).tolist():
@@ -120,24 +125,24 @@ def _decode(
     except pa.ArrowInvalid:
         values = [column.to_pylist() for column in columns]
         for row, fields in enumerate(zip(*values, strict=True)):
-            encoding = _encoding(b"\t".join(filter(None, fields)), may_be_windows)
+            encoding = _encoding(b"\t".join(filter(None, fields)), fallback)
             if encoding is None:
                 set_aside(row, BAD_BYTES)
             for column, value in zip(values, fields, strict=True):
                 column[row] = value.decode(encoding) if encoding and value is not None else None
         texts = [pa.array(column, pa.string()) for column in values]
-    return Records(
-        base + starts[numbers], texts, pa.array(raw, pa.string()), pa.array(errors, pa.string())
-    )
+    notes = pa.array(raw, pa.string()), pa.array(errors, pa.string()), pa.array(is_open[rows])
+    return Records(base + starts[numbers], texts, *notes)
 
 
-def _encoding(line: bytes, may_be_windows: bool) -> str | None:
-    """None for bytes that Windows-1252 lacks, or that are damaged UTF-8 more likely than not."""
-    try:
-        line.decode()
-    except UnicodeDecodeError:
-        return "cp1252" if may_be_windows and not _NOT_WINDOWS.search(line) else None
-    return "utf-8"
+def _encoding(line: bytes, fallback: str | None) -> str | None:
+    """None for bytes that are in neither, or that are more likely damaged UTF-8 than Windows'."""
+    for encoding in ("utf-8", fallback):
+        if encoding and not (encoding == WINDOWS and _NOT_WINDOWS.search(line)):
+            with contextlib.suppress(UnicodeDecodeError):
+                line.decode(encoding)
+                return encoding
+    return None
 
 
 def _run_up(dialect: Dialect, top: int, start: int) -> int:
@@ -162,12 +167,17 @@ def _split(
         while True:
             found = split(data, chunk is None, dialect, room)
             if len(found[1]):
+                if (sizes := found[1] - found[0][:-1]).max() > LONGEST_ROW:
+                    raise row_too_long(stream.source, f"byte {base + found[0][sizes.argmax()]:,}")
                 yield data, base, found
             data, base = data[found[0][-1] :], base + int(found[0][-1])
             if len(found[1]) < room:
                 break
+        if len(data) > LONGEST_ROW:
+            raise row_too_long(stream.source, f"byte {base:,}")
         pending = bytearray(data)
-        waiting_for = 2 * len(data)  # so that a huge line is not read again and again
+        # So that a huge line is not read again and again.
+        waiting_for = min(2 * len(data), LONGEST_ROW + 1)
 
 
 def is_blank(texts: pa.Array) -> np.ndarray:

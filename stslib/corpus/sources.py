@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 STDIN = "-"
 CATALOG = "table:"
 _NOT_DATA = re.compile(
-    r"(^|/)([._~]|(\d+-)?(readme|licen[cs]e|notice|copying|citation)\b[^/]*$|STS\.gs\.|thumbs\.db|desktop\.ini)"
+    r"(^|/)([._~]|(\d+-)?(readme|licen[cs]e|notice|copying|citation)\b[^/]*$|thumbs\.db|desktop\.ini)"
     r"|\.(md|html?|pdf|py|pl|sh)$",
     re.IGNORECASE,
 )
@@ -60,7 +60,7 @@ class Source:
     @property
     def dataset(self) -> str:
         """MSRpar for STS.input.MSRpar.txt, and pairs for pairs.tsv.gz."""
-        name = re.sub(r"^STS\w*\.input\.(surprise\.)?|\.(gz|bz2|zst|zstd)$", "", self.base_name)
+        name = re.sub(r"^STS\w*\.input\.(surprise\.)?|\.(gz|bz2|xz|zst|zstd)$", "", self.base_name)
         return re.sub(r"\.[a-zA-Z]\w{1,6}$", "", name)
 
 
@@ -85,7 +85,29 @@ def find_sources(
             problem = "holds no data files" if _files.exists(given) else "does not exist"
             raise StsError(f"{given} {problem}. Check the path.")
         found |= {source.location: source for source in sources}
-    return list(found.values())
+    return _with_gold(list(found.values()))
+
+
+def is_gold(name: str) -> bool:
+    return bool(re.match(r"STS\w*\.gs\.", PurePath(name).name))
+
+
+def _with_gold(sources: list[Source]) -> list[Source]:
+    """Gives each SemEval input its gold file: the one beside it, or else one among the inputs."""
+    golds = [source.location for source in sources if is_gold(source.location)]
+    spare = [gold for gold in golds if not _files.exists(".input.".join(gold.rsplit(".gs.", 1)))]
+    joined = []
+    for source in (source for source in sources if source.location not in golds):
+        folder, _, name = source.location.rpartition("/")
+        if re.match(r"STS\w*\.input\.", name):
+            gold = name.replace(".input.", ".gs.", 1)
+            beside = [f"{folder}/{gold}"] if _files.is_file(f"{folder}/{gold}") else []
+            found = beside or [other for other in spare if other.endswith(f"/{gold}")]
+            if len(found) > 1:
+                raise StsError(f"{name} has two gold files, {' and '.join(found[:2])}. Give one.")
+            source = replace(source, companion=next(iter(found), ""))
+        joined.append(source)
+    return joined
 
 
 def file_source(location: str) -> Source:

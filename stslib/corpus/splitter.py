@@ -2,18 +2,20 @@
 
 Each record is judged by itself. It is read with quoting if its quotes are well formed and that
 gives the right number of fields. Otherwise its quotes are plain characters, and it is one line.
+pyarrow's CSV reader cannot stand in: it gives no byte positions, which order and resume a table's
+rows, and it takes a stray quote for the start of a field without complaint.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from stslib._jit import helper, kernel
+from stslib._kernels.jit import helper, kernel
 
 NONE, MINIMAL, SPREADSHEET, CSV = range(4)
 LONGEST_SPAN = 1 << 20  # bytes of a record that runs over several lines
 _QUOTE, _BACKSLASH, _COMMA, _SPACE, _LF, _CR = b'"\\, \n\r'
-_PLAIN, _MALFORMED, _UNFINISHED = 0, -1, -2
+_PLAIN, _MALFORMED, _UNFINISHED, _STILL_OPEN = 0, -1, -2, -3
 
 
 class Dialect(NamedTuple):
@@ -29,16 +31,21 @@ class Dialect(NamedTuple):
 def split(data: np.ndarray, is_last: bool, dialect: Dialect, room: int) -> tuple[np.ndarray, ...]:
     """Up to `room` records: their starts and one more, their ends, their field counts, and cells.
 
-    Each record has `most` cells, and none is filled if its count is out of bounds.
+    Each record has `most` cells, and none is filled if its count is out of bounds. Last comes
+    whether each has a quote that stays open for longer than LONGEST_SPAN.
     """
     starts = np.zeros(room + 1, np.int64)
     ends = np.empty(room, np.int64)
-    counts = np.empty(room, np.int64)
+    counts, is_open = np.empty(room, np.int64), np.empty(room, np.bool_)
     offsets, text = np.zeros(room * dialect.most + 1, np.int64), np.empty(len(data) + 1, np.uint8)
     start = records = 0
     while start < len(data) and records < room:
+        if not dialect.keeps_empty_rows:
+            start = _after_blank_lines(data, start, dialect)
+            if start == len(data):
+                break
         cells = offsets[records * dialect.most : (records + 1) * dialect.most + 1]
-        count, end = _record(data, start, is_last, dialect, text, cells)
+        count, end, is_open[records] = _record(data, start, is_last, dialect, text, cells)
         if count == _UNFINISHED:
             break
         is_empty = not dialect.keeps_empty_rows
@@ -64,7 +71,20 @@ def split(data: np.ndarray, is_last: bool, dialect: Dialect, room: int) -> tuple
         counts[:records],
         cell_offsets,
         text[: cell_offsets[-1]],
+        is_open[:records],
     )
+
+
+@helper
+def _after_blank_lines(data: np.ndarray, start: int, dialect: Dialect) -> int:
+    """Passes over lines of nothing but spaces and delimiters, at no cost for each column."""
+    delimiter = dialect.delimiter[0] if len(dialect.delimiter) == 1 else _SPACE
+    for place in range(start, len(data)):
+        if data[place] == _LF or (data[place] == _CR and dialect.cr_ends_lines):
+            start = place + 1
+        elif data[place] > _SPACE and data[place] != delimiter:
+            break
+    return start
 
 
 @kernel
@@ -75,15 +95,16 @@ def _record(
     dialect: Dialect,
     text: np.ndarray,
     cells: np.ndarray,
-) -> tuple[int, int]:
+) -> tuple[int, int, bool]:
     """The first reading that fits, or else the plain one."""
-    count = end = 0
+    count, end, is_open = 0, 0, False
     for attempt in range(2 if dialect.quoting == NONE else 0, 5):
         escape = (_QUOTE, _BACKSLASH, _PLAIN, _PLAIN, _PLAIN)[attempt]
         cr_ends = dialect.cr_ends_lines or attempt == 3  # for a file with mixed line ends
         count, end, quoted, needed = _fields(
             data, start, is_last, dialect, escape, cr_ends, text, cells
         )
+        is_open |= count == _STILL_OPEN and attempt == 0
         if count == _UNFINISHED or not len(dialect.delimiter):
             break
         if not dialect.fewest <= count <= dialect.most:
@@ -92,7 +113,7 @@ def _record(
             break
         if needed and not _swallows_rows(data, start, end, dialect):
             break
-    return count, end
+    return count, end, is_open
 
 
 @kernel
@@ -128,7 +149,7 @@ def _fields(
                     break
                 elif byte in (_LF, _CR) or byte == first:
                     if at > limit and byte != first:
-                        return _MALFORMED, at, quoted, needed
+                        return _STILL_OPEN, at, quoted, needed
                     needed = True
                 needed |= byte == _COMMA and dialect.quoting == SPREADSHEET
                 text[filled], filled, at = data[at], filled + 1, at + 1

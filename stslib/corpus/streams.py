@@ -3,11 +3,12 @@
 import codecs
 import contextlib
 import io
+import lzma
 import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -19,20 +20,37 @@ from stslib._errors import StsError
 from stslib.corpus.sources import Source, open_pipe
 from stslib.corpus.xlsx import sheet_as_csv
 
+LONGEST_ROW = 64 << 20
+WINDOWS = "cp1252"
 _CHUNK = 1 << 20
 _COMPRESSIONS = {
     rb"\x1f\x8b": "gzip",
     rb"BZh\d(1AY|\x17rE)": "bz2",
     rb"\x28\xb5\x2f\xfd|[P-_]\x2a\x4d\x18": "zstd",
+    rb"\xfd7zXZ\x00": "xz",
 }
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
+_UNSUPPORTED = {
+    rb"(?s).{257}ustar": "a tar archive. Unpack it, and give the folder",
+    rb"7z\xbc\xaf|Rar!\x1a": "a 7z or RAR archive. Unpack it, and give the folder",
+    rb"\xd0\xcf\x11\xe0": "an old or a locked Office file. Save it as xlsx or CSV",
+    rb"%PDF-": "a PDF. Give the pairs as CSV, TSV or JSON",
+    rb"SQLite format|ARROW1|Obj\x01": "an SQLite, Arrow or Avro file. Export it as Parquet",
 }
-_FAILURES = (OSError, EOFError, zlib.error, zipfile.BadZipFile, pa.ArrowException, RuntimeError)
-_BINARY = (b"%PDF", b"\x89PNG", b"PK\x03\x04")
+# What spreadsheets and editors save in. From all that chardet knows, it picks rare ones too often.
+_ENCODINGS = (
+    "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be cp1250 cp1251 "
+    "cp1252 cp1253 cp1255 cp1256 mac-roman koi8-r cp932 euc-jp gb18030 big5 cp949"
+).split()
+_FAILURES = (
+    OSError,
+    EOFError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    pa.ArrowException,
+    RuntimeError,
+)
+_BINARY = (b"\x89PNG", b"PK\x03\x04")
 _CONTROL = bytes([*range(9), *range(14, 26), *range(28, 32)])
 # Keeps undecodable input as a byte that UTF-8 never has, so that its row is marked.
 codecs.register_error("stslib-mark", lambda error: ("\udcff", error.end))
@@ -40,7 +58,17 @@ codecs.register_error("stslib-mark", lambda error: ("\udcff", error.end))
 
 def open_file(source: Source) -> Any:
     system, path = _files.filesystem(source.location)
-    return system.open_input_file(path)
+    file = system.open_input_file(path)
+    if file.size() < source.size:
+        raise _shrank(source)
+    return file
+
+
+def row_too_long(source: Source, where: str) -> StsError:
+    return StsError(
+        f"{source.base_name} has a row over the limit of {LONGEST_ROW >> 20} MB, at {where}.\n"
+        "Check that the file has line breaks, or take that row out."
+    )
 
 
 @contextlib.contextmanager
@@ -62,20 +90,22 @@ class Stream:
     encoding: str | None = None
     sheet: str | None = None
     compression: str | None = None
+    fallback: str | None = None  # the encoding of any row that is not valid UTF-8
     _rest_of_pipe: Any = field(default=None, repr=False)
 
     def open(self) -> bytes:
-        """The first chunk, which is all that detection sees."""
+        """The first megabyte, and at least a row. That is all that detection sees."""
         chunks = self._unpacked(0)
-        head = next(chunks, b"")
-        self.encoding = _known(self.encoding) or _encoding_of(head)
+        head = self._head(chunks)
         if self.source.kind == "pipe":
             self._rest_of_pipe = chain([head], chunks)
+        for magic, what in _UNSUPPORTED.items():
+            if re.match(magic, head):
+                raise StsError(f"{self.source.base_name} is {what}.")
+        self.encoding = _known(self.encoding)
+        if not self.encoding:
+            self.encoding, self.fallback = _encodings_of(head)
         text = next(self._recoded(iter([head])), b"")
-        if head[257:262] == b"ustar":
-            raise StsError(
-                f"{self.source.base_name} is a tar archive. Unpack it, and give the folder."
-            )
         controls = len(text) - len(text.translate(None, _CONTROL))
         if controls > max(2, len(text) // 100) or text.startswith(_BINARY):
             raise StsError(
@@ -91,11 +121,32 @@ class Stream:
         is_packed = self.compression or self.source.member or self.sheet
         return self.source.kind == "file" and not is_packed and self.encoding in (None, "utf-8")
 
-    @property
-    def description(self) -> list[str]:
-        return [
-            part for part in (self.compression, self.encoding and self.encoding.upper()) if part
-        ]
+    def description(self, head: bytes) -> list[str]:
+        encoding = None if head.isascii() and self.fallback else self.encoding or self.fallback
+        name = encoding and re.sub("^CP125", "Windows-125", encoding.upper())
+        return [part for part in (self.compression, name) if part]
+
+    def replayable(self) -> "Stream":
+        """For a look at the start that leaves a pipe as it was."""
+        if self._rest_of_pipe is None:
+            return self
+        seen: list[bytes] = []
+        rest, self._rest_of_pipe = self._rest_of_pipe, chain(seen, self._rest_of_pipe)
+        return replace(self, _rest_of_pipe=(seen.append(chunk) or chunk for chunk in rest))  # type: ignore[func-returns-value]
+
+    def texts(self) -> Iterator[str]:
+        """For JSON and XML, which are UTF-8. Any other byte becomes a lone surrogate."""
+        return codecs.iterdecode(self.chunks(), "utf-8", "surrogateescape")
+
+    def line_at(self, position: int) -> str:
+        if self.source.kind == "pipe":  # what has gone by cannot be counted
+            return f"byte {position:,}"
+        lines = 1
+        for chunk in self.chunks():
+            lines += chunk.count(b"\n", 0, position)
+            if (position := position - len(chunk)) <= 0:
+                break
+        return f"line {lines:,}"
 
     def chunks(self, start: int = 0) -> Iterator[bytes]:
         """From this byte of the text."""
@@ -106,6 +157,17 @@ class Stream:
             if start < len(chunk):
                 yield chunk[start:]
             start = max(0, start - len(chunk))
+
+    def _head(self, chunks: Iterator[bytes]) -> bytes:
+        parts, has_row, has_begun = list[bytes](), False, False
+        while not has_row and (chunk := next(chunks, None)) is not None:
+            if len(parts) * _CHUNK > LONGEST_ROW:
+                raise row_too_long(self.source, "its start")
+            parts.append(chunk)
+            text = chunk if has_begun else chunk.lstrip(b"\xef\xbb\xbf \t\r\n")
+            is_structured = not has_begun and text.startswith((b"[", b"{", b"<"))  # has no lines
+            has_row, has_begun = is_structured or b"\n" in text or b"\r" in text, bool(text)
+        return b"".join(parts)
 
     def _unpacked(self, start: int) -> Iterator[bytes]:
         source = self.source
@@ -125,14 +187,15 @@ class Stream:
                 self.compression = next(
                     (name for magic, name in _COMPRESSIONS.items() if re.match(magic, chunk)), None
                 )
+            is_plain = source.kind == "file" and not (self.compression or source.member)
             if self.compression:
-                file = pa.CompressedInputStream(
-                    io.BufferedReader(_Rejoined(chunk, file)), self.compression
-                )
+                file = _decompressed(io.BufferedReader(_Rejoined(chunk, file)), self.compression)
                 chunk = file.read(_CHUNK)
             while chunk:
                 yield chunk
                 chunk = file.read(_CHUNK)
+            if is_plain and file.tell() < source.size:
+                raise _shrank(source)
 
     def _recoded(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
         if self.encoding in (None, "utf-8"):
@@ -169,6 +232,17 @@ class _Rejoined(io.RawIOBase):
         return len(data)
 
 
+def _decompressed(file: Any, compression: str) -> Any:
+    return lzma.open(file) if compression == "xz" else pa.CompressedInputStream(file, compression)
+
+
+def _shrank(source: Source) -> StsError:
+    return StsError(
+        f"{source.name} became shorter while it was being read.\n"
+        "Wait until nothing is writing to it, then run this again."
+    )
+
+
 def _known(encoding: str | None) -> str | None:
     try:
         return encoding and codecs.lookup(encoding).name.removesuffix("-sig")
@@ -176,16 +250,14 @@ def _known(encoding: str | None) -> str | None:
         raise StsError(f"there is no encoding {encoding}. Try utf-8, utf-16 or cp1252.") from None
 
 
-def _encoding_of(head: bytes) -> str | None:
-    """None leaves it to each row: UTF-8 if that is valid, and otherwise Windows-1252."""
-    if marked := next((name for mark, name in _MARKS.items() if head.startswith(mark)), None):
-        return marked
-    even, odd = head[0:4000:2].count(0), head[1:4000:2].count(0)
-    if max(even, odd) > len(head[:4000]) / 6 and min(even, odd) < max(even, odd) / 10:
-        return "utf-16-le" if odd > even else "utf-16-be"
-    if head.isascii():
-        return None
-    text = head.decode(errors="replace")
-    invalid = text.count("\ufffd")
-    valid = len(text) - len(text.encode("ascii", "ignore")) - invalid
-    return "utf-8" if head.startswith(codecs.BOM_UTF8) or valid >= invalid else None
+def _encodings_of(head: bytes) -> tuple[str | None, str | None]:
+    """The whole text's encoding if it is Unicode's, or else that of rows that are not UTF-8."""
+    import chardet
+
+    found = chardet.detect(head, max_bytes=_CHUNK, include_encodings=_ENCODINGS)["encoding"]
+    name = _known(found) or "ascii"
+    if name.startswith("utf"):
+        return name, None
+    if name.startswith(("cp9", "euc", "gb", "big5")):  # their characters hold bytes such as |
+        return name, None
+    return None, WINDOWS if name == "ascii" else name

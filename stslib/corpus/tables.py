@@ -1,7 +1,7 @@
 """Parquet files and Delta tables."""
 
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote
@@ -11,17 +11,22 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from stslib._errors import StsError
-from stslib.corpus.columns import distinct_names, sentence_columns
-from stslib.corpus.layout import Layout, ReadOptions
+from stslib.corpus.columns import check_width, distinct_names
+from stslib.corpus.delta import scan_delta
+from stslib.corpus.reader import Reader, ReadOptions
+from stslib.corpus.sentences import Sentences, find_sentences
 from stslib.corpus.sources import Source
 from stslib.corpus.streams import open_file, reading
+from stslib.corpus.types import is_text
 
 _BATCH = 16384
 
 
 @dataclass
-class Parquet(Layout):
+class Parquet(Reader):
     rows: int
+
+    counts_rows = True
 
     @property
     def extent(self) -> int:
@@ -40,7 +45,7 @@ class Parquet(Layout):
 
 
 @dataclass
-class Delta(Layout):
+class Delta(Reader):
     def read(self, start: int = 0, stop: int | None = None) -> Iterator[pa.RecordBatch]:
         place = 0
         for batch in scan_delta(self.source.location):
@@ -63,62 +68,41 @@ def read_rows(file: pq.ParquetFile, start: int, stop: int) -> Iterator[tuple[int
             place += len(batch)
 
 
-def parquet_layout(source: Source, options: ReadOptions) -> Parquet:
+def parquet_reader(source: Source, options: ReadOptions) -> Parquet:
     with reading(source):
         file = _open_parquet(source)
         schema, first = file.schema_arrow, next(file.iter_batches(200), None)
     partitions = [(name, pa.string()) for name in _partitions(source, schema)]
-    found = described(source, schema, first, options)
-    return Parquet(
-        source, "Parquet", pa.schema([*found[0], *partitions]), *found[1:], file.metadata.num_rows
-    )
+    own, sentences = described(source, schema, _texts_of(first), options)
+    schema = pa.schema([*own, *partitions])
+    return Parquet(source, "Parquet", schema, sentences, file.metadata.num_rows)
 
 
-def delta_layout(source: Source, options: ReadOptions) -> Delta:
+def delta_reader(source: Source, options: ReadOptions) -> Delta:
     reader = scan_delta(source.location, "limit 200")
-    return Delta(
-        source, "Delta table", *described(source, reader.schema, next(iter(reader), None), options)
-    )
+    first = _texts_of(next(iter(reader), None))
+    return Delta(source, "Delta table", *described(source, reader.schema, first, options))
 
 
 def described(
-    source: Source, schema: pa.Schema, first: pa.RecordBatch | None, options: ReadOptions
-) -> tuple[pa.Schema, str, str]:
-    """The schema, and the sentence columns."""
+    source: Source, schema: pa.Schema, first: Sequence[Sequence[Any]], options: ReadOptions
+) -> tuple[pa.Schema, Sentences]:
+    """The schema and the sentence columns, from each column's first values."""
+    check_width(len(schema), source.base_name)
     schema = pa.schema(zip(distinct_names(schema.names), schema.types, strict=True))
-    sample: dict[str, list[Any]] = {
-        field.name: first.column(n).to_pylist() if first and _is_text(field.type) else []
-        for n, field in enumerate(schema)
-    }
-    a, b = sentence_columns(sample, options.a, options.b, source.base_name)
-    for name in (a, b):
-        if not _is_text(kind := schema.field(name).type):
+    sample = dict(zip(schema.names, first or [()] * len(schema), strict=True))
+    sentences = find_sentences(sample, options.sentences, source.base_name)
+    for name in sentences.names:
+        if not is_text(kind := schema.field(name).type):
             raise StsError(
                 f"the column {name} of {source.base_name} holds {kind}, not text. "
                 "Name others with --a and --b."
             )
-    return schema, a, b
+    return schema, sentences
 
 
-def open_delta(location: str) -> Any:
-    from deltalake import DeltaTable
-    from deltalake.exceptions import DeltaError
-
-    try:
-        return DeltaTable(location)
-    except (DeltaError, OSError) as error:
-        raise StsError(
-            f"cannot open the Delta table {location}: {error}\nCheck the path and its _delta_log."
-        ) from None
-
-
-def scan_delta(location: str, clause: str = "") -> pa.RecordBatchReader:
-    """Through deltalake's SQL engine, which honours deletion vectors, unlike its pyarrow reader."""
-    from deltalake import QueryBuilder
-
-    return pa.RecordBatchReader.from_stream(
-        QueryBuilder().register("t", open_delta(location)).execute(f"select * from t {clause}")
-    )
+def _texts_of(batch: pa.RecordBatch | None) -> list[list[Any]]:
+    return [c.to_pylist() if is_text(c.type) else [] for c in (batch.columns if batch else [])]
 
 
 def _open_parquet(source: Source) -> pq.ParquetFile:
@@ -127,6 +111,7 @@ def _open_parquet(source: Source) -> pq.ParquetFile:
         zipfile.ZipFile(file).open(source.member) if source.member else file,
         buffer_size=1 << 20,
         pre_buffer=False,
+        coerce_int96_timestamp_unit="us",  # Spark's times. As nanoseconds, 9999 would wrap to 1816
     )
 
 
@@ -140,8 +125,3 @@ def _partitions(source: Source, schema: pa.Schema) -> dict[str, pa.Scalar]:
         for key, value in values.items()
         if key not in schema.names
     }
-
-
-def _is_text(kind: pa.DataType) -> bool:
-    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
-    return kind in (pa.string(), pa.large_string(), pa.string_view(), pa.null(), pa.binary())

@@ -5,6 +5,7 @@ from pyarrow import types
 
 from stslib._errors import StsError
 
+TEXTS = pa.list_(pa.string())  # several references
 _WIDER = {
     pa.uint8(): pa.int16(),
     pa.uint16(): pa.int32(),
@@ -15,6 +16,10 @@ _WIDER = {
     pa.large_binary(): pa.binary(),
     pa.binary_view(): pa.binary(),
 }
+
+
+def is_list(kind: pa.DataType) -> bool:
+    return bool(types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind))
 
 
 def storable(kind: pa.DataType) -> pa.DataType:
@@ -62,3 +67,9 @@ def converted(values: pa.Array, field: pa.Field, source: str) -> pa.Array:
             f"the column {field.name} of {source} cannot be stored as {field.type}: {error}.\n"
             "Convert that column, or score the file into a table of its own."
         ) from None
+
+
+def is_text(kind: pa.DataType) -> bool:
+    """Or lists of text."""
+    kind = kind.value_type if types.is_dictionary(kind) or is_list(kind) else kind
+    return kind in (pa.string(), pa.large_string(), pa.string_view(), pa.null(), pa.binary())

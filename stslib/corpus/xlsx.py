@@ -1,4 +1,8 @@
-"""Reads a worksheet as CSV, so that titles, headers and empty rows are handled as in any file."""
+"""Reads a worksheet as CSV, so that titles, headers and empty rows are handled as in any file.
+
+python-calamine is faster than openpyxl, but shows neither the format that makes 7 into 007, nor a
+formula that has no stored value.
+"""
 
 import contextlib
 import csv
@@ -19,7 +23,7 @@ def sheet_names(file: Any) -> list[str]:
 
 
 def sheet_as_csv(file: Any, name: str) -> Iterator[bytes]:
-    """A formula gives its stored value or, if there is none, its own text."""
+    """A formula gives its stored value, even an empty "str". With none, it gives its own text."""
     with _opened(file, values=True) as values, _opened(file, values=False) as formulas:
         for book in (values, formulas):
             book[name].reset_dimensions()  # some writers state a wrong size, which would drop rows
@@ -27,7 +31,7 @@ def sheet_as_csv(file: Any, name: str) -> Iterator[bytes]:
         writer = csv.writer(text, quoting=csv.QUOTE_ALL)
         for row, twin in zip(values[name].rows, formulas[name].rows, strict=True):
             cells = [
-                _text(formula if cell.value is None else cell)
+                _text(formula if cell.value is None and cell.data_type != "str" else cell)
                 for cell, formula in zip(row, twin, strict=True)
             ]
             width = max(width, len(cells))

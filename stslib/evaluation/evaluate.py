@@ -8,6 +8,7 @@ import numpy as np
 from stslib._errors import StsError
 from stslib.evaluation.measures import binary_measures, correlations, paired_test, totals
 from stslib.models.labelled import Labelled
+from stslib.models.labels import warn_if_opposed
 from stslib.models.model import Model
 
 log = logging.getLogger(__name__)
@@ -32,7 +33,7 @@ def evaluate_pairs(model: Model, pairs: Labelled, other: Model | None = None) ->
         datasets[name] = {
             "n": len(gold),
             **correlations(own, gold),
-            "regressor": _regressor_name(model, name),
+            "regressor": model._inner.route(name),
         }
         if datasets[name]["pearson"] is None:
             constant = (
@@ -43,6 +44,7 @@ def evaluate_pairs(model: Model, pairs: Labelled, other: Model | None = None) ->
             log.warning(
                 "%s has no correlation, because %s. Check --label and the model.", name, constant
             )
+        warn_if_opposed(datasets[name]["pearson"], name)
         datasets[name] |= _if_binary(model, own, gold)
         if other and others is not None:
             test = paired_test(own, others[rows], gold)
@@ -59,15 +61,15 @@ def evaluate_pairs(model: Model, pairs: Labelled, other: Model | None = None) ->
             "hash": other.hash,
             **paired_test(scores, others, pairs.labels),
         }
-    if "gater" in model._training:
-        result["gater"] = model._training["gater"]
+    if "gater" in model._inner.training:
+        result["gater"] = model._inner.training["gater"]
     return result
 
 
 def _if_binary(model: Model, scores: np.ndarray, gold: np.ndarray) -> dict[str, float]:
     if len(np.unique(gold)) != 2 or (len(gold) == 2 and gold.max() != 1):
         return {}
-    cut = _MIDDLE_SCORE if model._label_range else _PARAPHRASE_SCORE
+    cut = _MIDDLE_SCORE if model._inner.training.get("label_range") else _PARAPHRASE_SCORE
     return binary_measures(scores >= cut, scores, gold == gold.max()) | {"threshold": cut}
 
 
@@ -76,20 +78,6 @@ def routed_scores(model: Model, pairs: Labelled) -> np.ndarray:
     scores = np.empty(len(pairs.a))
     for name in pairs.names:
         some = pairs.take(pairs.datasets == name)
-        scores[pairs.datasets == name] = model.score(
-            some.a, some.b, name if _has_own(model, name) else None
-        )
+        has_own = name in model._inner.datasets and model._inner.route(name) == name
+        scores[pairs.datasets == name] = model.score(some.a, some.b, name if has_own else None)
     return scores
-
-
-def _has_own(model: Model, dataset: str) -> bool:
-    return model._predictor.routing != "gate" and dataset in model._predictor.by_dataset
-
-
-def _regressor_name(model: Model, dataset: str) -> str:
-    predictor, fallback = model._predictor, model._recipe.fallback
-    if _has_own(model, dataset):
-        return dataset
-    if predictor.gater:
-        return predictor.routing
-    return fallback if fallback in predictor.by_dataset else "pooled"

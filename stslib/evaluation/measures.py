@@ -3,17 +3,17 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.stats import rankdata
 
-from stslib.models.training import pearson
+from stslib.models.labels import pearson
 
-GOOD_FROM = 4.0  # "mostly equivalent", on the scale of 0 to 5
 _RESAMPLES = 1000
 _FEWER_RESAMPLES = 200  # past _MANY pairs, where intervals are narrow anyway
 _MANY = 20_000
 
 
 def spearman(x: np.ndarray, y: np.ndarray) -> float | None:
+    from scipy.stats import rankdata
+
     return pearson(rankdata(x), rankdata(y))
 
 
@@ -51,14 +51,12 @@ def paired_test(
 def binary_measures(
     predicted: np.ndarray, scores: np.ndarray, truth: np.ndarray
 ) -> dict[str, float]:
-    positives, negatives = truth.sum(), (~truth).sum()
+    from sklearn import metrics
+
     return {
-        "accuracy": float(np.mean(predicted == truth)),
-        "f1": float(2 * (predicted & truth).sum() / (predicted.sum() + positives)),
-        "auc": float(
-            (rankdata(scores)[truth].sum() - positives * (positives + 1) / 2)
-            / (positives * negatives)
-        ),
+        "accuracy": float(metrics.accuracy_score(truth, predicted)),
+        "f1": float(metrics.f1_score(truth, predicted)),
+        "auc": float(metrics.roc_auc_score(truth, scores)),
     }
 
 

@@ -9,9 +9,9 @@ from markupsafe import Markup
 from stslib._errors import StsError
 from stslib.evaluation import plots
 from stslib.evaluation.findings import Example, Findings
-from stslib.features.aligned_words import AlignedWords
 from stslib.models.explanation import marked_up
-from stslib.models.model import load
+from stslib.models.loading import load
+from stslib.models.protocol import AlignedWords
 
 _BANDS = ("unrelated", "same topic", "some details shared", "roughly equivalent", "equivalent")
 _LISTED_INPUTS = 10
@@ -64,7 +64,9 @@ def _origin(record: dict[str, Any]) -> dict[str, str]:
     lines = {
         "Model": options.pop("model", "not recorded"),
         "Inputs": ", ".join(inputs[:_LISTED_INPUTS] + more),
-        "Sentences": " and ".join(record[side] for side in "ab" if side in record),
+        "Sentences": " and ".join(
+            [*(record[side] for side in "ab" if side in record), *record.get("more", ())]
+        ),
         "Options": _settings(options),
         "Filtered from": record.get("filter", {}).get("table", ""),
         "Filter": _settings(record.get("filter", {}).get("rules", {})),

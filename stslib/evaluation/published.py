@@ -5,8 +5,8 @@ from typing import Any
 from stslib.evaluation.evaluate import routed_scores
 from stslib.evaluation.measures import totals
 from stslib.models.labelled import read_labelled
-from stslib.models.model import load
-from stslib.models.training import pearson
+from stslib.models.labels import pearson
+from stslib.models.loading import load
 
 SETS = ("MSRpar", "MSRvid", "SMTeuroparl", "OnWN", "SMTnews")
 COLUMNS = ("system", "source", "ALL", "ALLnrm", "Mean", *SETS)

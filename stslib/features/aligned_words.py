@@ -1,12 +1,10 @@
 """Spells out a pair's word alignment, for people to read."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from stslib.features.alignment import alignment
 from stslib.features.batch import Batch
-from stslib.features.meaning import meaning
+from stslib.features.embedding import embedded_words
 from stslib.features.semantic_matrix import TABLES
 from stslib.lexicon.table import Table
 from stslib.text.arrays import Ragged, decoded
@@ -14,14 +12,8 @@ from stslib.text.arrays import Ragged, decoded
 _ALIGNED = 0.5
 
 
-class AlignedWords(NamedTuple):
-    aligned: list[tuple[str, str, float]]
-    only_a: list[str]
-    only_b: list[str]
-
-
-def aligned_words(batch: Batch) -> AlignedWords:
-    """Of a batch of one pair: by the learned table if there is one, else by the other tables."""
+def aligned_words(batch: Batch) -> tuple[list[tuple[str, str, float]], list[str], list[str]]:
+    """Of one pair: its aligned words, and each side's others. By the learned table, if any."""
     words, best, partners = (_by_vectors if "learned" in batch.lexicon.parts else _by_lemmas)(batch)
     a, b = range(words.offsets[1]), range(words.offsets[1], words.offsets[2])
     spelt = decoded(batch.tokens.forms.spelt.take(words.values))
@@ -34,12 +26,12 @@ def aligned_words(batch: Batch) -> AlignedWords:
     only_a, only_b = (
         list(dict.fromkeys(spelt[i] for i in side if best[i] < _ALIGNED)) for side in (a, b)
     )
-    return AlignedWords(list(dict.fromkeys(aligned)), only_a, only_b)
+    return list(dict.fromkeys(aligned)), only_a, only_b
 
 
 def _by_vectors(batch: Batch) -> tuple[Ragged, np.ndarray, np.ndarray]:
     best, partners, _ = batch.view(alignment)
-    return batch.words.keep(batch.view(meaning).is_first), best, partners
+    return batch.words.keep(batch.view(embedded_words).is_first), best, partners
 
 
 def _by_lemmas(batch: Batch) -> tuple[Ragged, np.ndarray, np.ndarray]:

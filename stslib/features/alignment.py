@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stslib._jit import helper, kernel
-from stslib._lanes import (
+from stslib._kernels.dots import SIDE, block_of_dots, store_block
+from stslib._kernels.jit import helper, kernel
+from stslib._kernels.lanes import (
     WIDTH,
     aligned,
     filled,
@@ -16,9 +17,8 @@ from stslib._lanes import (
     store,
     total,
 )
-from stslib.features._dots import SIDE, block_of_dots, store_block
 from stslib.features.batch import Batch, Family, low_and_high, sides
-from stslib.features.meaning import LEARNED, fetch_ahead, meaning
+from stslib.features.embedding import LEARNED, embedded_words, fetch_ahead
 from stslib.features.semantic_vectors import joint_cosine
 from stslib.text.arrays import Ragged
 
@@ -33,7 +33,7 @@ class Alignment(NamedTuple):
 
 
 def alignment(batch: Batch) -> Alignment:
-    seen = batch.view(meaning)
+    seen = batch.view(embedded_words)
     return Alignment(*_align(seen.words, seen.table.vectors, seen.scales, seen.words.longest))
 
 
@@ -120,7 +120,7 @@ def _summaries(offsets: np.ndarray, best: np.ndarray, weights: np.ndarray) -> np
 
 
 def _weighted_alignment(batch: Batch) -> np.ndarray:
-    seen, best = batch.view(meaning), batch.view(alignment).best
+    seen, best = batch.view(embedded_words), batch.view(alignment).best
     mass, worst, covered, *hinged = _summaries(seen.words.offsets, best, seen.weights)
     return np.column_stack(
         [
@@ -134,7 +134,7 @@ def _weighted_alignment(batch: Batch) -> np.ndarray:
 
 
 def _papers_features(batch: Batch) -> np.ndarray:
-    seen, found = batch.view(meaning), batch.view(alignment)
+    seen, found = batch.view(embedded_words), batch.view(alignment)
     matrix = found.matrix_sums / np.sqrt(sides(seen.words.lengths).prod(axis=0))
     vectors = joint_cosine(seen.words.offsets, seen.is_shared, found.best, seen.weights)
     return np.column_stack([np.minimum(matrix, 2), vectors])

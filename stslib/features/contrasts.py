@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from stslib._jit import kernel
+from stslib._kernels.jit import kernel
 from stslib.features.alignment import alignment
 from stslib.features.batch import Batch, Family, low_and_high, sides
 from stslib.features.counting import dice, ngrams
-from stslib.features.meaning import LEARNED, meaning
+from stslib.features.embedding import LEARNED, embedded_words
 from stslib.features.semantic_matrix import off_diagonal
 from stslib.features.surface import negation_differs
 from stslib.lexicon.table import Table
@@ -21,14 +21,14 @@ _REVERSIBLE = "by of and or with 's"  # words may change places around these, an
 
 def _sameness(batch: Batch) -> np.ndarray:
     """A contrast matters as far as the rest of the pair agrees."""
-    seen = batch.view(meaning)
+    seen = batch.view(embedded_words)
     shared = seen.words.count_marked(seen.is_shared)
     return sides(shared).sum(axis=0) / sides(seen.words.lengths).sum(axis=0)
 
 
 def _polarity(batch: Batch) -> np.ndarray:
     """An opposite and a negation cancel: "not open" is "closed"."""
-    seen, antonyms = batch.view(meaning), batch.lexicon.open("antonyms", Table)
+    seen, antonyms = batch.view(embedded_words), batch.lexicon.open("antonyms", Table)
     offsets, keys = seen.words.keep(~seen.is_shared).through(seen.table.keys)
     rows = Ragged(offsets, antonyms.index.find(keys))
     opposed = off_diagonal(rows.keep(rows.values >= 0), antonyms.neighbours, antonyms.values) > 0
@@ -39,13 +39,13 @@ def _polarity(batch: Batch) -> np.ndarray:
 
 def _names(batch: Batch) -> np.ndarray:
     """A word is a name as far as Wikipedia capitalises it, so the input's own case is ignored."""
-    seen, best = batch.view(meaning), batch.view(alignment).best
+    seen, best = batch.view(embedded_words), batch.view(alignment).best
     missed = seen.name_shares * (1 - best)
     return np.column_stack(low_and_high(np.log1p(np.add.reduceat(missed, seen.words.offsets[:-1]))))
 
 
 def _order(batch: Batch) -> np.ndarray:
-    seen, (best, partners, _) = batch.view(meaning), batch.view(alignment)
+    seen, (best, partners, _) = batch.view(embedded_words), batch.view(alignment)
     reverses = seen.words.through(batch.by_form(_reverses)).values
     disorder, swapped = _disorder(seen.words.offsets, partners, best, seen.weights, reverses)
     rephrased = sides(seen.words.count_marked(reverses & ~seen.is_shared)).any(axis=0)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stslib._jit import helper, kernel
+from stslib._kernels.jit import helper, kernel
 from stslib.text.arrays import Ragged, span
 from stslib.text.hashing import mix
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stslib._jit import helper, kernel
+from stslib._kernels.jit import helper, kernel
 from stslib.features.batch import LEMMA_PARTS, Family
 from stslib.text.arrays import Ragged
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stslib._jit import kernel
+from stslib._kernels.jit import kernel
 from stslib.features.batch import Batch, Family
 from stslib.lexicon.learned import ALIASES
 from stslib.text.arrays import Ragged, encoded

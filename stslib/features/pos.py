@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from stslib._jit import kernel
+from stslib._kernels.jit import kernel
 from stslib.features.batch import LEMMA_PARTS, Batch, Family
 from stslib.features.overlap import lemma_tally
 from stslib.text.arrays import Ragged

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stslib._jit import kernel
+from stslib._kernels.jit import kernel
 from stslib.features.batch import LEMMA_PARTS, Batch, Family, sides
 from stslib.features.overlap import lemma_tally
 from stslib.lexicon.table import Table

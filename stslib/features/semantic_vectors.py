@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stslib._jit import helper, kernel
+from stslib._kernels.jit import helper, kernel
 from stslib.features.batch import LEMMA_PARTS, Batch, Family
 from stslib.features.counting import tally
 from stslib.lexicon.links import Links

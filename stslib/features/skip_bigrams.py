@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from stslib._jit import kernel
+from stslib._kernels.jit import kernel
 from stslib.features.batch import LEMMA_PARTS, Batch, Family, low_and_high
 from stslib.features.counting import Tally, tally
 from stslib.features.overlap import smoothed_precisions

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from stslib._jit import helper, kernel
-from stslib._lanes import WIDTH, aligned, filled, load, store, total
+from stslib._kernels.jit import helper, kernel
+from stslib._kernels.lanes import WIDTH, aligned, filled, load, store, total
 from stslib.features.batch import Batch, Family
-from stslib.features.meaning import LEARNED, fetch_ahead, meaning
+from stslib.features.embedding import LEARNED, embedded_words, fetch_ahead
 from stslib.lexicon.learned import DIMENSIONS
 from stslib.text.arrays import Ragged
 
@@ -15,7 +15,7 @@ _FLOOR = 0.05  # so that nothing is like nothing
 
 
 def _sums(batch: Batch) -> np.ndarray:
-    seen = batch.view(meaning)
+    seen = batch.view(embedded_words)
     weights = seen.scales * seen.sum_weights
     return _cosines(seen.words, seen.is_shared, seen.table.vectors, weights)
 

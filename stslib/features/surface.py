@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stslib._jit import kernel
+from stslib._kernels.jit import kernel
 from stslib.features.batch import Batch, Family, low_and_high, sides
 from stslib.features.counting import dice, ngrams
 from stslib.text.arrays import Ragged
@@ -20,6 +20,24 @@ def negation_differs(batch: Batch) -> np.ndarray:
     """Only one side is negated."""
     negates = batch.words.through(batch.by_form(_negates)).values
     return np.not_equal(*sides(batch.words.count_marked(negates) > 0))
+
+
+def has_same_words(batch: Batch) -> np.ndarray:
+    """In the same order, whatever their case."""
+    return _identical(batch.words, batch.tokens.forms.lower_keys)
+
+
+@kernel
+def _identical(words: Ragged, keys: np.ndarray) -> np.ndarray:
+    offsets, forms = words
+    pairs = (len(offsets) - 1) // 2
+    same = np.empty(pairs, np.bool_)
+    for pair in range(pairs):
+        a, b, length = offsets[pair], offsets[pair + pairs], offsets[pair + 1] - offsets[pair]
+        same[pair] = length == offsets[pair + pairs + 1] - b
+        for i in range(length if same[pair] else 0):
+            same[pair] &= keys[forms[a + i]] == keys[forms[b + i]]
+    return same
 
 
 def _negates(forms: Forms) -> np.ndarray:

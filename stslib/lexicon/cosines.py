@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stslib._jit import kernel
+from stslib._kernels.jit import kernel
 from stslib.lexicon.table import Entries, Spread, joined
 from stslib.text.arrays import Ragged, grouped
 

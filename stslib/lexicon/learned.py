@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stslib._jit import kernel
+from stslib._kernels.jit import kernel
 from stslib._store import Arrays
 from stslib.lexicon.spelling import Speller, speller_for, stand_ins
 from stslib.text.arrays import Ragged, encoded, restored

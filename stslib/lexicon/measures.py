@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stslib._jit import kernel
+from stslib._kernels.jit import kernel
 from stslib.lexicon.table import Entries, Spread, joined
 from stslib.lexicon.taxonomy import Taxonomy
 from stslib.text.arrays import Ragged, grouped, span

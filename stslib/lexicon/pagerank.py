@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stslib._jit import kernel
+from stslib._kernels.jit import kernel
 from stslib.lexicon.cosines import WordVectors, word_vectors
 from stslib.lexicon.table import Spread, joined
 from stslib.lexicon.wordnet import WordNet

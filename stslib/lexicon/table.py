@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stslib._jit import kernel
+from stslib._kernels.jit import kernel
 from stslib._store import Arrays
 from stslib.text.arrays import Ragged, encoded, grouped, restored
 from stslib.text.hashing import index_of, keys_of

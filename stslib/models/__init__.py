@@ -1,1 +1,1 @@
-"""Recipes, regressors, the gater, and saving and loading."""
+"""The model protocol, names, storage and training, with a folder for each kind of model."""

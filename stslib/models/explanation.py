@@ -1,21 +1,11 @@
 """One pair, explained: which words aligned, which did not, and what moved the score."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import asdict, dataclass
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import numpy as np
-
-from stslib._errors import StsError
-from stslib.features.aligned_words import AlignedWords, aligned_words
-from stslib.features.families import Matrix, columns
-from stslib.text.pairs import as_texts
-
-if TYPE_CHECKING:
-    from stslib.models.scorer import Scorer
+from stslib.models.protocol import AlignedWords
 
 _SMALLEST_EFFECT = 0.02
 
@@ -93,30 +83,6 @@ def marked_up(a: str, b: str, words: AlignedWords) -> tuple[str, str]:
     return mark(a, 0, words.only_a), mark(b, 1, words.only_b)
 
 
-def explain(scorer: Scorer, a: str, b: str) -> Explanation:
-    (row,) = scorer.score([a], [b]).to_pylist()
-    if row["sts_error"]:
-        raise StsError(f"cannot score this pair: {row['sts_error']}. Give two sentences.")
-    batch, features, _ = scorer.model._extractor.one_batch(as_texts([a]), as_texts([b]))
-    scores = row["sts_score"], row["sts_low"], row["sts_high"]
-    return Explanation(
-        a, b, *scores, *aligned_words(batch), _effects(scorer, features), scorer.signature["model"]
-    )
-
-
-def _effects(scorer: Scorer, features: Matrix) -> dict[str, float]:
-    predictor, families = scorer.model._predictor, scorer.model._recipe.features
-    owners = np.array([family for family, _ in columns(families)])
-    is_reset = np.array([owners == family for family in ["", *families]])
-    rows = np.where(is_reset, predictor.domain.mean, features.to_array()).astype(np.float32)
-    dense, sparse = np.hsplit(rows, [features.dense.shape[1]])
-    varied = Matrix(
-        dense.copy(), None if features.sparse is None else type(features.sparse)(sparse)
-    )
-    score, *without = predictor.predict(varied, scorer.dataset).tolist()
-    effects = sorted(
-        zip(families, (score - other for other in without), strict=True), key=lambda e: -abs(e[1])
-    )
-    return {
-        family: round(effect, 3) for family, effect in effects if abs(effect) >= _SMALLEST_EFFECT
-    }
+def largest_effects(effects: dict[str, float]) -> dict[str, float]:
+    ranked = sorted(effects.items(), key=lambda effect: -abs(effect[1]))
+    return {name: round(effect, 3) for name, effect in ranked if abs(effect) >= _SMALLEST_EFFECT}

@@ -9,22 +9,24 @@ import numpy as np
 import pyarrow as pa
 
 from stslib._errors import StsError
-from stslib.corpus.columns import Naming, is_number, label_column, sentence_columns
-from stslib.corpus.corpus import open_layouts, read_all, shape_of
-from stslib.corpus.layout import ReadOptions
+from stslib.corpus.columns import Naming, label_column
+from stslib.corpus.corpus import common_schema, open_readers, read_all
+from stslib.corpus.reader import ReadOptions
+from stslib.corpus.sentences import Sentences, find_sentences, two_parts
 from stslib.corpus.sources import Source
-from stslib.text.pairs import as_texts
+from stslib.corpus.types import is_list
+from stslib.models.labels import parse_labels
+from stslib.text.pairs import as_array, as_texts
 
 log = logging.getLogger(__name__)
 
-_TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
-_UNLABELLED = {"", "na", "n/a", "nan", "null", "none", "-", "<na>"}
+_SAMPLED = 2_000  # rows in which a column of labels must show itself
 
 
 @dataclass(frozen=True)
 class Labelled:
     a: list[str]
-    b: list[str]
+    b: list[Any]  # sentences, or lists of references
     labels: np.ndarray
     datasets: np.ndarray
 
@@ -71,65 +73,53 @@ def read_labelled(
 ) -> Labelled:
     """Each file is one data set, and may have its own layout."""
     options, parts = options or ReadOptions(), []
-    layouts = open_layouts(inputs, options)
-    names = _dataset_names([layout.source for layout in layouts])
-    for layout, name in zip(layouts, names, strict=True):
-        shape = shape_of([layout], Naming.AS_GIVEN)
-        column = label_column(layout.schema.names, label, layout.source.base_name)
-        rows = pa.Table.from_batches(read_all([layout], shape, options.limit), shape.schema)
-        labels = parse_labels(
-            rows.column(layout.schema.names.index(column)).to_pylist(),
-            f"the column {column} of {layout.source.base_name}",
-        )
-        parts.append(
-            Labelled(
-                rows[shape.a].to_pylist(),
-                rows[shape.b].to_pylist(),
-                labels,
-                np.full(len(rows), name),
-            )
-        )
+    readers = open_readers(inputs, options)
+    names = _dataset_names([reader.source for reader in readers])
+    for reader, name in zip(readers, names, strict=True):
+        common, source = common_schema([reader], Naming.AS_GIVEN), reader.source.base_name
+        batches = list(read_all([reader], common, options.limit))
+        sides = list(map(common.sides, batches))
+        a, b = ([text for pair in sides for text in pair[n].to_pylist()] for n in range(2))
+        rows = pa.Table.from_batches(batches, common.schema).select(range(len(reader.schema)))
+        column = label_column(rows[:_SAMPLED].to_pydict(), label, source)
+        labels = parse_labels(rows[column].to_pylist(), f"the column {column} of {source}")
+        parts.append(Labelled(a, b, labels, np.full(len(a), name)))
     return concatenated(parts)
 
 
 def from_frame(frame: Any, options: ReadOptions, label: str | None) -> Labelled:
     """Rows from different files, as `stslib.read` marks them, are different data sets."""
-    if not hasattr(frame, "columns"):
+    if isinstance(frame, pa.Table | pa.RecordBatch):
+        frame = frame.to_pandas()
+    if not hasattr(frame, "iloc"):
         raise StsError(
-            "expected a pandas DataFrame of labelled pairs. Get one from stslib.read(path)."
+            "expected a pandas DataFrame or an Arrow table of labelled pairs. "
+            "Get one from stslib.read(path)."
         )
     frame = frame.rename(columns=str)
-    a, b, known = options.a, options.b, frame.attrs.get("sentences", ())
-    if not a and known and set(known) <= set(frame.columns):
-        a, b = known
-    sample = {name: values.dropna().tolist() for name, values in frame.head(200).items()}
-    a, b = sentence_columns(sample, a, b, "the DataFrame")
-    column = label_column(list(frame.columns), label, "the DataFrame")
+    known = frame.attrs.get("sentences", ())
+    given = options.sentences or (known if set(known) <= set(frame.columns) else ())
+    sample = {
+        name: [cell.tolist() if isinstance(cell, np.ndarray) else cell for cell in values.dropna()]
+        for name, values in frame.head(_SAMPLED).items()
+    }
+    a, b = _sides(frame, find_sentences(sample, given, "the DataFrame"))
+    column = label_column(sample, label, "the DataFrame")
     datasets = np.full(len(frame), "pairs")
     if "sts_source" in frame:
         files, places = np.unique(frame["sts_source"].astype(str), return_inverse=True)
         datasets = np.array(_dataset_names([Source(file) for file in files]))[places]
     labels = parse_labels(frame[column].tolist(), f"the column {column}")
-    return Labelled(
-        as_texts(frame[a]).to_pylist(), as_texts(frame[b]).to_pylist(), labels, datasets
-    )
+    return Labelled(a, b, labels, datasets)
 
 
-def parse_labels(values: Sequence[Any], where: str) -> np.ndarray:
-    """Numbers, with a decimal point or comma, or yes and no. NaN where there is none."""
-
-    def parse(value: Any) -> float:
-        text = str(value).strip().lower()
-        if is_number(text):
-            return float(text.replace(",", "."))
-        if text in _TRUTHS or text in _UNLABELLED:
-            return _TRUTHS.get(text, np.nan)
-        raise StsError(
-            f"{where} has the label {value!r}, which is not a number.\n"
-            "Mend it, or name another column with --label."
-        )
-
-    return np.array([parse(value) for value in values], float)
+def _sides(frame: Any, sentences: Sentences) -> tuple[list[Any], list[Any]]:
+    columns = [as_array(frame[name]) for name in sentences.names]
+    a, *others = ((each if is_list(each.type) else as_texts(each)).to_pylist() for each in columns)
+    if sentences.is_joined:
+        pairs = [two_parts(cell) or [None, None] for cell in a]
+        return [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+    return a, list(map(list, zip(*others, strict=True))) if sentences.more else others[0]
 
 
 def _dataset_names(sources: Sequence[Source]) -> list[str]:

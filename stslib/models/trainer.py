@@ -6,29 +6,39 @@ from pathlib import Path
 import numpy as np
 
 from stslib._errors import StsError
+from stslib._progress import Progress
 from stslib.features.families import Matrix
-from stslib.models.adaptation import adapt
-from stslib.models.extractor import Extractor, extractor_for
 from stslib.models.labelled import Labelled
-from stslib.models.model import Model, load
-from stslib.models.recipe import read_recipe
-from stslib.models.training import check_learnable, fit_model, label_scale
+from stslib.models.labels import check_learnable, label_scale, pearson, warn_if_opposed
+from stslib.models.lexical.adaptation import adapt
+from stslib.models.lexical.extractor import Extractor, extractor_for
+from stslib.models.lexical.model import LexicalModel
+from stslib.models.lexical.recipe import read_recipe
+from stslib.models.lexical.training import fit_model
+from stslib.models.loading import load
+from stslib.models.model import Model
 
 Extraction = Callable[[Extractor, list[str], list[str]], tuple[Matrix, np.ndarray]]
+
+_CHECKED = 5_000  # pairs whose labels are compared with the default's scores
 
 
 class Trainer:
     """Opens all that it needs at once, so that a mistake shows before Spark starts."""
 
-    def __init__(self, system: str | Path, lexicon: str | Path | None = None) -> None:
-        self.recipe = read_recipe(system)
-        self.base = load() if system == "default" else None
-        if self.base and lexicon:
+    def __init__(self, recipe: str | Path, lexicon: str | Path | None = None) -> None:
+        self.recipe, self._default = read_recipe(recipe), load()
+        self._adapts = recipe == "default"
+        if self._adapts and lexicon:
             raise StsError(
                 "`default` is adapted with its own word table. Leave out --lexicon, "
                 "or give a recipe file."
             )
-        self.extractor = self.base._extractor if self.base else extractor_for(self.recipe, lexicon)
+        assert isinstance(self._default._inner, LexicalModel)
+        self._base = self._default._inner
+        self.extractor = (
+            self._base.extractor if self._adapts else extractor_for(self.recipe, lexicon)
+        )
 
     def train(
         self,
@@ -36,13 +46,25 @@ class Trainer:
         label_range: tuple[float, float] | None = None,
         extract: Extraction = Extractor.__call__,
     ) -> Model:
+        if any(isinstance(other, list) for other in pairs.b):
+            raise StsError("training needs pairs, and the rows have several references. Give one.")
         scale = label_scale(pairs.labels, label_range)
-        features, problems = extract(self.extractor, pairs.a, pairs.b)
-        usable = pairs.usable(problems == 0)
-        features, pairs = features.take(usable[problems == 0]), pairs.take(usable)
-        check_learnable(pairs.labels)
-        if self.base:
-            return adapt(self.base, features, pairs.labels, scale)
-        return fit_model(
-            self.recipe, self.extractor.lexicon, features, pairs.labels, pairs.datasets, scale
-        )
+        with Progress() as progress:
+            progress.begin(f"computing the features of {len(pairs.a):,} pairs")
+            features, errors = extract(self.extractor, pairs.a, pairs.b)
+            usable = pairs.usable(errors == 0)
+            features, pairs = features.take(usable[errors == 0]), pairs.take(usable)
+            check_learnable(pairs.labels)
+            some = pairs.take(np.arange(0, len(pairs.a), 1 + len(pairs.a) // _CHECKED))
+            scores = self._default.score(some.a, some.b)
+            warn_if_opposed(pearson(scores, some.labels), "the training pairs")
+            progress.begin("fitting and cross-validating")
+            return Model(self._fit(features, pairs, scale))
+
+    def _fit(self, features: Matrix, pairs: Labelled, scale: list[float] | None) -> LexicalModel:
+        if not self._adapts:
+            lexicon = self.extractor.lexicon
+            return fit_model(self.recipe, lexicon, features, pairs.labels, pairs.datasets, scale)
+        adapted = adapt(self._base, features, pairs.labels, scale)
+        adapted.training["adapted_from"] = self._default.hash
+        return adapted

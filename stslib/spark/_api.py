@@ -5,23 +5,29 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.errors import AnalysisException
+from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as F
 
+from stslib._errors import StsError
 from stslib.corpus.columns import Naming, find_column, kept_names
-from stslib.corpus.layout import read_options
+from stslib.corpus.reader import read_options
 from stslib.corpus.sources import as_inputs
-from stslib.corpus.summary import MAX_ERROR_RATE
-from stslib.models.model import Model, as_model
-from stslib.models.scorer import Scorer
-from stslib.spark._corpus_job import CorpusJob
-from stslib.spark._udfs import score_udf, with_added
-from stslib.spark._workers import column
+from stslib.engines.choice import EngineOptions
+from stslib.engines.spark.engine import SparkEngine
+from stslib.engines.spark.udfs import added_columns, score_udf
+from stslib.engines.spark.workers import column, plain_errors
+from stslib.models.loading import as_model
+from stslib.models.model import Model, scorer_of
+from stslib.pipeline.job import CorpusJob
+from stslib.pipeline.summary import MAX_ERROR_RATE
+from stslib.pipeline.table import Table
 
 
 def score(
     df: DataFrame,
-    a: str = "sentence1",
-    b: str = "sentence2",
+    a: str | Column = "sentence1",
+    b: str | Column | Sequence[str | Column] = "sentence2",
     model: Model | str | Path = "default",
     *,
     dataset: str | None = None,
@@ -30,14 +36,24 @@ def score(
 ) -> DataFrame:
     """Adds sts_score and sts_error to a batch or streaming DataFrame.
 
+    An array column as `b`, or a list of columns, is several references, and adds sts_best.
     If the frame has such a column already, that one is renamed: sts_previous_score.
     """
-    scorer, names = Scorer(as_model(model), dataset, intervals, threshold), df.columns
-    a, b = (find_column(name, names, "the DataFrame") for name in (a, b))
-    for old, new in zip(names, kept_names(names, Naming.BESIDE_SCORES), strict=True):
-        if old.lower() in scorer.schema.names:
-            df = df.withColumnRenamed(old, new)
-    return with_added(df, a, b, scorer).select(*map(column, df.columns), "sts_added.*")
+    scorer, names = scorer_of(as_model(model), dataset, intervals, threshold), df.columns
+    first, *others = (
+        _texts(df, given) for given in (a, *(b if isinstance(b, list | tuple) else [b]))
+    )
+    arrays = [_kind(df, texts) == "array" for texts in (first, *others)]
+    if not others or (any(arrays) and arrays != [False, True]):
+        raise StsError("give a column of texts as a, and as b some more or else one of arrays.")
+    maker = scorer.for_references() if len(others) > 1 or any(arrays) else scorer
+    second = F.array(*others) if len(others) > 1 else others[0]
+    kept = [
+        F.col(column(old)).alias(new) if old.lower() in maker.schema.names else F.col(column(old))
+        for old, new in zip(names, kept_names(names, Naming.BESIDE_SCORES), strict=True)
+    ]
+    added = added_columns(df.sparkSession, maker, first, second)
+    return df.withColumn("sts_added", added).select(*kept, "sts_added.*")
 
 
 def register(
@@ -48,7 +64,7 @@ def register(
     dataset: str | None = None,
 ) -> None:
     """Makes sts(a, b) available in SQL. It is null where a pair cannot be scored."""
-    spark.udf.register(name, score_udf(spark, Scorer(as_model(model), dataset)))
+    spark.udf.register(name, score_udf(spark, scorer_of(as_model(model), dataset)))
 
 
 def score_corpus(
@@ -66,8 +82,26 @@ def score_corpus(
     **reading: Any,
 ) -> dict[str, Any]:
     """The whole of `sts score -o`. Takes `stslib.read`'s options, and returns its --json."""
-    scorer = Scorer(as_model(model), dataset, intervals, threshold)
-    job = CorpusJob(
-        lambda: spark, scorer, read_options(reading), overwrite, max_error_rate, committer
-    )
-    return job.run(as_inputs(inputs), os.fspath(table)).to_dict()
+    scorer = scorer_of(as_model(model), dataset, intervals, threshold)
+    engine = SparkEngine(lambda: spark, EngineOptions(committer=committer).committer)
+    job = CorpusJob(engine, scorer, read_options(reading), overwrite, max_error_rate)
+    with plain_errors():
+        return job.run(as_inputs(inputs), Table(os.fspath(table), engine)).to_dict()
+
+
+def _texts(df: DataFrame, given: Any) -> Column:
+    """A column of strings, or of arrays of them."""
+    if isinstance(given, str | int):
+        given = F.col(column(find_column(str(given), df.columns, "the DataFrame")))
+    kind = _kind(df, given)
+    if kind in ("map", "struct"):
+        raise StsError(f"{given} holds a {kind}, not text. Pick the field with the sentence.")
+    return given.cast("array<string>" if kind == "array" else "string")
+
+
+def _kind(df: DataFrame, values: Column) -> str:
+    try:
+        return df.select(values).schema[0].dataType.typeName()
+    except (AnalysisException, TypeError) as error:
+        cause = str(error).strip().splitlines()[0]
+        raise StsError(f"cannot use {values!r} as a column of the DataFrame: {cause}") from None

@@ -17,11 +17,13 @@ from pyspark.ml.util import (
 from pyspark.sql import DataFrame
 
 from stslib.corpus.columns import find_column
-from stslib.models.labelled import Labelled, parse_labels
-from stslib.models.model import Model, as_model, load
+from stslib.engines.spark.udfs import collect_features
+from stslib.engines.spark.workers import column
+from stslib.models.labelled import Labelled
+from stslib.models.labels import parse_labels
+from stslib.models.loading import as_model, load
+from stslib.models.model import Model
 from stslib.spark._api import score
-from stslib.spark._udfs import collect_features
-from stslib.spark._workers import column
 
 
 def _param(name: str, doc: str, convert: Any = TypeConverters.toString) -> Any:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from stslib._jit import helper, kernel
+from stslib._kernels.jit import helper, kernel
 from stslib._store import Arrays
 
 _GROWTH = 4  # memory that is never written to costs nothing

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stslib._jit import helper, kernel
+from stslib._kernels.jit import helper, kernel
 from stslib.text.arrays import Ragged, appended, encoded
 
 

@@ -1,6 +1,6 @@
 """Turns two columns of text into tokenised pairs, setting aside those that cannot be scored."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Set
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from stslib.text.tokens import Tokeniser, Tokens
 
 MAX_WORDS = 2_000
 MAX_BYTES = 50_000
-REASONS = pa.array(
+ERRORS = pa.array(
     [
         None,
         "missing sentence",
@@ -30,26 +30,51 @@ _BATCH_PAIRS, _BATCH_BYTES = 8192, 1_000_000
 
 def as_texts(values: Any) -> pa.Array:
     """Any sequence of strings, as a large_string array. None and NaN are missing."""
+    try:
+        return as_array(values).cast(pa.large_string())
+    except pa.ArrowException as error:
+        raise _not_strings(error) from None
+
+
+def as_array(values: Any) -> pa.Array:
     if isinstance(values, str | bytes):
         raise StsError('expected a list of sentences, not one. Write ["..."].')
+    if isinstance(values, Mapping | Set):
+        kind = type(values).__name__
+        raise StsError(
+            f"expected a list of sentences, not a {kind}. Give them in a list, in order."
+        )
+    if hasattr(values, "columns"):
+        if len(values.columns) != 1:
+            raise StsError("expected one column of sentences, not a table. Pick the column.")
+        values = values.column(0) if hasattr(values, "column") else values[values.columns[0]]
     try:
         if not isinstance(values, pa.Array | pa.ChunkedArray):
             values = pa.array(
                 values if hasattr(values, "__len__") else list(values), from_pandas=True
             )
-        texts = values.cast(pa.large_string())
     except (pa.ArrowException, TypeError, UnicodeError) as error:
-        raise StsError(
-            f"sentences must be strings or None ({error}). Convert them first."
-        ) from None
-    return texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
+        raise _not_strings(error) from None
+    if isinstance(values, pa.ChunkedArray):  # joined, plain strings could pass 2 GB
+        return values.cast(
+            pa.large_string() if values.type == pa.string() else values.type
+        ).combine_chunks()
+    return values
+
+
+def _not_strings(error: Exception) -> StsError:
+    return StsError(f"sentences must be strings or None ({error}). Convert them first.")
+
+
+def check_lengths(a: pa.Array, b: pa.Array) -> None:
+    if len(a) != len(b):
+        raise StsError(f"got {len(a)} and {len(b)} sentences. Give two lists of the same length.")
 
 
 def batches(a: Any, b: Any) -> Iterator[tuple[pa.Array, pa.Array]]:
     """At least one batch, even of no pairs."""
     a, b = as_texts(a), as_texts(b)
-    if len(a) != len(b):
-        raise StsError(f"got {len(a)} and {len(b)} sentences. Give two lists of the same length.")
+    check_lengths(a, b)
     sizes = offsets_of(_sizes(a) + _sizes(b))
     start = 0
     while True:
@@ -61,7 +86,7 @@ def batches(a: Any, b: Any) -> Iterator[tuple[pa.Array, pa.Array]]:
 
 
 def tokenise_pairs(a: pa.Array, b: pa.Array, tokenise: Tokeniser) -> tuple[Tokens, np.ndarray]:
-    """The scorable pairs' first sentences, then their second; and each pair's place in REASONS."""
+    """The scorable pairs' first sentences, then their second; and each pair's place in ERRORS."""
     texts = pa.concat_arrays([a, b])
     missing = texts.is_null().to_numpy(zero_copy_only=False)
     oversized = _sizes(texts) > MAX_BYTES
@@ -75,11 +100,11 @@ def tokenise_pairs(a: pa.Array, b: pa.Array, tokenise: Tokeniser) -> tuple[Token
         [missing, oversized, counts == 0, counts > MAX_WORDS],
         [_MISSING, _TOO_MANY_BYTES, _EMPTY, _TOO_MANY_WORDS],
     )
-    problems = by_sentence.reshape(2, -1).max(axis=0)
-    if problems.any():
-        scorable = np.flatnonzero(np.tile(problems == 0, 2))
+    errors = by_sentence.reshape(2, -1).max(axis=0)
+    if errors.any():
+        scorable = np.flatnonzero(np.tile(errors == 0, 2))
         tokens = tokens._replace(sentences=tokens.sentences.take(scorable))
-    return tokens, problems
+    return tokens, errors
 
 
 def without_punctuation(tokens: Tokens) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stslib._jit import helper, kernel
+from stslib._kernels.jit import helper, kernel
 from stslib.text.arrays import Ragged, from_arrow, slices
 
 _SPACE, _PUNCTUATION, _IDEOGRAPH, _LETTER, _DIGIT = range(5)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stslib._home import cache_folder
-from stslib._jit import helper, kernel
+from stslib._kernels.jit import helper, kernel
 from stslib._store import Arrays, Folder, write
 from stslib.text import nltk_data
 from stslib.text.arrays import Ragged, encoded

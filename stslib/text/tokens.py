@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stslib._jit import kernel
+from stslib._kernels.jit import kernel
 from stslib.text.arrays import Ragged, appended, encoded, from_arrow, span, to_arrow
 from stslib.text.hashing import Numbering, keys_of, mix
 from stslib.text.splitting import split_tokens

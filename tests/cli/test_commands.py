@@ -64,7 +64,7 @@ def test_warnings(sts):
     numbers = "".join(
         " ".join(map(str, range(n, n + 200))) + "\tA short reply.\n" for n in range(20)
     )
-    assert "unlike the training data" in sts("score", "-", stdin=numbers.encode()).err
+    assert "unlike the training data" in sts("score", "-", stdin=f"s1\ts2\n{numbers}".encode()).err
 
 
 def test_compare(sts):
@@ -86,12 +86,15 @@ def test_compare(sts):
         (["train", EXAMPLE, "-o", "m", "--system", "sri9"], "no system sri9"),
         (["prepare", "-o", "l", "--wikipedia", "nowhere.xml"], "does not exist"),
         (["filter", EXAMPLE, "-o", "t"], "not a Delta table"),
+        (["score", EXAMPLE, "-o", "t", "--engine", "dask"], "no engine dask"),
+        (["score", EXAMPLE, "-o", "table:t", "--engine", "local"], "needs Spark"),
         (["compare", "", "x"], "empty sentence"),
     ],
 )
 def test_mistakes_show_before_spark_starts(sts, tmp_path, monkeypatch, arguments, message):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("stslib.spark._session.session", None)
+    monkeypatch.setattr("stslib.engines.spark.engine.session", None)
+    monkeypatch.setenv("PYSPARK_SUBMIT_ARGS", "pyspark-shell")
     ran = sts(*arguments)
     assert ran.status == 2
     assert re.search(f"^error: .*{message}", ran.err, re.MULTILINE)

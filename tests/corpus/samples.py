@@ -3,6 +3,8 @@
 import bz2
 import gzip
 import io
+import json
+import lzma
 import zipfile
 
 import openpyxl
@@ -22,10 +24,12 @@ def zipped(**members):
     return content.getvalue()
 
 
-def workbook(*rows):
+def workbook(*rows, **later_sheets):
     content, book = io.BytesIO(), openpyxl.Workbook()
-    for row in rows:
-        book.active.append(row)
+    for name, some in {"": rows, **later_sheets}.items():
+        sheet = book.create_sheet(name) if name else book.active
+        for row in some:
+            sheet.append(row)
     book.save(content)
     return content.getvalue()
 
@@ -36,6 +40,19 @@ def parquet(**columns):
     return content.getvalue()
 
 
+def tmx(*units):
+    def variant(language, text):
+        return f'<tuv xml:lang="{language}"><seg>{text}</seg></tuv>'
+
+    body = "".join(f"<tu>{''.join(variant(*each) for each in unit)}</tu>\n" for unit in units)
+    return f'<?xml version="1.0"?>\n<tmx version="1.4"><header/><body>\n{body}</body></tmx>'
+
+
+def tagged(text):
+    return " ".join(f"{word}/NN" for word in text.split())
+
+
+SIX = [(f"Train {name} is late.", f"A delay hit train {name}.") for name in "ABCDEF"]
 # By file name: the content, and each row's sentences.
 SAMPLES = {
     "quotes.tsv": (
@@ -113,6 +130,55 @@ SAMPLES = {
         ),
         [(A, "=not a formula"), ("1999", B)],
     ),
+    "joined.csv": (f'Id,Text,Score\nen-1,"{A}\n{B}",0.5\n', [(A, B)]),
+    "joined.parquet": (parquet(pair=[[A, B]] * 5 + [[A]]), [(A, B)] * 5 + [BROKEN]),
+    "nested.jsonl": (f'{{"texts": ["{A}", "{B}"]}}\n' * 2, [(A, B)] * 2),
+    "id-first.json": (json.dumps([["p-1", A, B], ["p-2", B, A]]), [(A, B), (B, A)]),
+    "under-key.json": (
+        json.dumps({"name": "A small set", "rows": [{"s1": A, "s2": B}], "size": 1}, indent=1),
+        [(A, B)],
+    ),
+    "columns.json": (json.dumps({"x": {"0": A, "1": B}, "y": {"1": A, "0": B}}), [(A, B), (B, A)]),
+    "lists.json": (json.dumps({"x": [A, B], "y": [B, A]}), [(A, B), (B, A)]),
+    "split.json": (json.dumps({"columns": ["n", "s2", "s1"], "data": [[1, B, A]]}), [(A, B)]),
+    "by-index.json": (json.dumps({"0": {"x": A, "y": B}, "1": {"x": B, "y": A}}), [(A, B), (B, A)]),
+    "tags.tsv": (
+        "".join(
+            f"{n}\tRail news\t{a}\t{b}\t{tagged(a)}\tDT NN VBZ\n" for n, (a, b) in enumerate(SIX)
+        ),
+        SIX,
+    ),
+    "serialised.tsv": (
+        f"old\tnew\tvotes\twho\tn\n{A}\t{B}\t[1, 2]\t['al b', 'cy d']\t1\n",
+        [(A, B)],
+    ),
+    "words.txt": ("sofa\tcouch\t9\ncar\ttree\t1\n", [("sofa", "couch"), ("car", "tree")]),
+    "titled.csv": (f"Export,May,Al\ns1,s2,label\n{A},{B},4\n", [(A, B)]),
+    "titled-own-names.csv": (f"Export,2020-05-01,Al\nOld,New,Grade\n{A},{B},4\n", [(A, B)]),
+    "row-names.tsv": (f"old\tnew\tgrade\n1\t{A}\t{B}\t4\n2\t{B}\t{A}\t3\n", [(A, B), (B, A)]),
+    "notes.xlsx": (
+        workbook(
+            ["Column", "Meaning"], ["the first", "What was said"], Pairs=[["s1", "s2"], [A, B]]
+        ),
+        [(A, B)],
+    ),
+    "memory.tmx": (
+        tmx(
+            [("en", "The <bpt>&lt;b></bpt>kettle<ept>&lt;/b></ept> is <hi>on</hi>."), ("en-US", B)],
+            [("en-us", A), ("EN", B)],
+            [("en", A)],
+        ).encode("utf-16"),
+        [(A, B), (B, A), (A, None)],
+    ),
+    "plain.xz": (lzma.compress(PLAIN.encode()), [(A, B)]),
+    "russian.csv": (
+        f"s1;s2\nЧайник уже включён.;Вода скоро закипит.\n{A};{B}\n".encode("cp1251"),
+        [("Чайник уже включён.", "Вода скоро закипит."), (A, B)],
+    ),
+    "mac.csv": (
+        f"s1,s2\rIt’s a naïve résumé.,{B}\r".encode("mac-roman"),
+        [("It’s a naïve résumé.", B)],
+    ),
     "scored.parquet": (
         parquet(
             left=[A, None], right=[B, B], sts_score=[1.0, None], n=pa.array([1, 2], pa.uint8())
@@ -144,4 +210,21 @@ PUBLIC = {
     "unicode-text.txt": (2, 0),
     "broken-line.jsonl": (4, 2),
     "odd-text.tsv": (9, 1),
+    "id-and-joined-text.csv": (6, 0),
+    "records-under-key.json": (6, 0),
+    "pandas-default.json": (2, 0),
+    "nested-pair.jsonl": (6, 0),
+    "references.jsonl": (3, 0),
+    "topic-and-tags.tsv": (6, 0),
+    "number-lists.tsv": (6, 0),
+    "sparse-label-first.tsv": (36, 0),
+    "wide-title.csv": (4, 0),
+    "r-rownames.tsv": (4, 0),
+    "notes-first.xlsx": (4, 0),
+    "pairs.tmx": (6, 0),
+    "pairs.tsv.xz": (6, 0),
+    "cp1251.csv": (4, 0),
+    "macroman.csv": (5, 0),
+    "dot-column.csv": (1, 0),
+    "dedupe-symbols.tsv": (6, 0),
 }

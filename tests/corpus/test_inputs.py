@@ -1,12 +1,19 @@
+import datetime
 import gzip
 import os
+import zipfile
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
+import xlsxwriter
 from deltalake import write_deltalake
 
 import stslib
 from stslib import StsError
-from tests.corpus.samples import PLAIN, PUBLIC, SAMPLES, A, B, parquet, write_sample
+from stslib.corpus.errors import NOT_TEXT
+from tests.conftest import EXAMPLE
+from tests.corpus.samples import PLAIN, PUBLIC, SAMPLES, A, B, parquet, write_sample, zipped
 
 
 def sentences(frame):
@@ -39,7 +46,6 @@ def test_values_come_through_unchanged(tmp_path):
         b"caf\xe9\tx\n",
         b'"open\tx\n',
         b'"two\nlines"\tx\n',
-        b"a \x81\tx\n",
         b'"Yes."\tx y\n',
         b"cut\n",
     ],
@@ -136,8 +142,14 @@ def test_options_override_detection(tmp_path):
             b"id,head,body,gist\n1,Bus is late,The bus is late.,A late bus.\n",
             r"\(id, head, body, gist\)",
         ),
+        (b"en-1\tThe bus is late.\t4\nen-2\tIt rains.\t1\n", "Only column2 looks like sentences"),
+        (b"text,mood\nThe bus is late.,sad\nIt is sunny.,glad\n", "mood: 'sad'"),
+        (b'<?xml version="1.0"?><pairs><p>a, b</p></pairs>', "only XML that stslib reads is TMX"),
+        (b"x".ljust(257, b"\0") + b"ustar", "tar archive"),
+        (b'{"train": [["a b", "c d"]], "test": [["e f", "g h"]]}', "both 'train' and 'test'"),
+        (b'{"s1": ["a b", "c d"], "s2": ["e f"], "n": 1}\n' * 2, "only one column of references"),
     ],
-    ids=["binary", "empty", "gzip", "parquet", "json", "one column", "ambiguous"],
+    ids="binary empty gzip parquet json one ambiguous id tag xml tar splits lists".split(),
 )
 def test_refusals(tmp_path, content, message):
     (tmp_path / "input").write_bytes(content)
@@ -169,3 +181,89 @@ def test_a_header_of_the_users_own_names(tmp_path, first, is_header):
 def test_a_missed_header_is_named_as_a_remedy(sts, tmp_path):
     (tmp_path / "own.csv").write_text("The first one.,The second one.,Same\nA b c.,D e f.,Yes\n")
     assert "add --header" in sts("evaluate", tmp_path / "own.csv", "--label", "Same").err
+
+
+def test_a_header_on_weak_evidence_is_quoted(sts, tmp_path):
+    (tmp_path / "p.tsv").write_text(f"Hello\tHi\n{A}\t{B}\n")
+    assert (
+        "warning: a row of p.tsv is taken as its header: 'Hello', 'Hi'"
+        in sts("score", tmp_path / "p.tsv").err
+    )
+    assert len(stslib.read(tmp_path / "p.tsv", header=False)) == 2
+
+
+def test_semeval_gold_in_another_folder(tmp_path):
+    for name, text in {
+        "test/STS.input.x.txt": f"{A}\t{B}\n",
+        "gold/STS.gs.x.txt": "4.5\n",
+        "train/STS.input.x.txt": f"{B}\t{A}\n",
+        "train/STS.gs.x.txt": "1\n",
+    }.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert stslib.read(tmp_path)["score"].tolist() == [4.5, 1]
+    assert stslib.read([tmp_path / "test", tmp_path / "gold/STS.gs.x.txt"])["score"].tolist() == [
+        4.5
+    ]
+    assert stslib.read([tmp_path / "test", tmp_path / "train"])["score"].isna().tolist() == [
+        True,
+        False,
+    ]
+
+
+def test_sentences_beside_labels_are_not_a_corpuss_two_sides(tmp_path):
+    (tmp_path / "texts").write_text(f"{A}\n{B}\n")
+    (tmp_path / "labels").write_text("1\n0\n")
+    with pytest.raises(StsError, match="do not both look like sentences"):
+        stslib.read([tmp_path / "texts", tmp_path / "labels"])
+
+
+def test_a_row_that_will_not_decode_is_kept_and_the_option_named(sts, tmp_path):
+    (tmp_path / "p").write_bytes(f"s1\ts2\n{A}\t{B}\n".encode() * 30_000 + b"a \x81\tx\n")
+    ran = sts("score", tmp_path / "p")
+    assert ran.out.endswith('"a \\x81\tx"\n')
+    assert "1 invalid bytes for the encoding. State the encoding with --encoding." in ran.err
+
+
+def test_a_list_deep_in_a_column_of_sentences_is_not_scored_as_text(tmp_path):
+    (tmp_path / "p").write_text(
+        f'{{"s1": "{A}", "s2": "{B}"}}\n' * 30_000 + '{"s1": "x", "s2": ["y"]}'
+    )
+    assert stslib.read(tmp_path / "p")["sts_error"].dropna().tolist() == [NOT_TEXT]
+
+
+def test_sparks_times_keep_their_year(tmp_path):
+    end = datetime.datetime(9999, 12, 31)
+    rows = pa.table({"s1": [A], "s2": [B], "until": [end]})
+    pq.write_table(rows, tmp_path / "p", use_deprecated_int96_timestamps=True, store_schema=False)
+    assert stslib.read(tmp_path / "p")["until"][0].year == 9999
+
+
+def test_a_formula_gives_its_stored_value_even_an_empty_one(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "b.xlsx") as book:
+        sheet = book.add_worksheet()
+        for number, row in enumerate([["s1", "s2"], [A], [A]]):
+            sheet.write_row(number, 0, row)
+        sheet.write_formula(1, 1, '=IF(C2="","",C2)', None, "EMPTY")
+        sheet.write_formula(2, 1, "=C3", None, B)
+    with zipfile.ZipFile(tmp_path / "b.xlsx") as archive:  # XlsxWriter will not store ""
+        members = {name: archive.read(name).replace(b"EMPTY", b"") for name in archive.namelist()}
+    (tmp_path / "b.xlsx").write_bytes(zipped(**members))
+    assert sentences(stslib.read(tmp_path / "b.xlsx")) == [(A, ""), (A, B)]
+
+
+@pytest.mark.parametrize(
+    ("place", "remedy"), [("dbfs:/x/y", "/dbfs/x/y"), ("hdfs:/x", "hdfs://HOST")]
+)
+def test_another_file_system_is_never_taken_for_a_local_path(
+    sts, tmp_path, monkeypatch, place, remedy
+):
+    monkeypatch.chdir(tmp_path)
+    assert remedy in sts("score", place).err
+    assert remedy in sts("score", EXAMPLE, "-o", place).err
+    assert not os.listdir()
+
+
+def test_columns_by_number_from_python(tmp_path):
+    (tmp_path / "p").write_text(f"One more text.\t{A}\t{B}\n")
+    assert sentences(stslib.read(tmp_path / "p", a=2, b=3)) == [(A, B)]

@@ -82,3 +82,15 @@ def test_with_binary_labels_both_models_get_an_accuracy(default):
     (alone,) = stslib.evaluate("polyu", pairs)["datasets"].values()
     assert found["against"]["accuracy"] == alone["accuracy"]
     assert found["against"]["auc"] == alone["auc"] != found["auc"]
+
+
+def test_the_label_column_is_named(sts, tmp_path):
+    rows = [("A cat sat.", "A cat sits.", "1", "5"), ("A cat sat.", "Tax rose.", "0", "0")] * 2
+    (tmp_path / "two.tsv").write_text(
+        "\n".join(map("\t".join, [("s1", "s2", "quality", "score"), *rows]))
+    )
+    assert "labels from quality, not score" in sts("evaluate", tmp_path / "two.tsv").err
+    sparse = [f"{n}\t{row[3] * (n < 3)}\t{row[0]}\t{row[1]}\n" for n, row in enumerate(rows * 3)]
+    (tmp_path / "sparse.tsv").write_text("".join(sparse))
+    ran = sts("evaluate", tmp_path / "sparse.tsv", "--json")
+    assert "labels from column2" in ran.err and ran.json["datasets"]["sparse"]["n"] == 3

@@ -12,7 +12,7 @@ from stslib.features.families import FAMILIES
 from stslib.lexicon.frequency import Frequency
 from stslib.lexicon.learned import LearnedTable
 from stslib.lexicon.lexicon import TAGGER, lexicon_folder, load_parts
-from stslib.models.extractor import Extractor
+from stslib.models.lexical.extractor import Extractor
 from stslib.text.arrays import encoded
 from stslib.text.hashing import keys_of
 from tests import reference
@@ -90,7 +90,7 @@ def plain_features(a, b):
 
 
 def test_alignment_equals_the_plain_reference(default):
-    table = LearnedTable(default._extractor.lexicon.parts["learned"])
+    table = LearnedTable(default._inner.lexicon.parts["learned"])
     for a, b, row in zip(A, B, default.features(A, B).to_dict("records"), strict=True):
         expected = plain_features(Side(a, table), Side(b, table))
         assert {name: row[name] for name in expected} == pytest.approx(expected, abs=2e-4), (a, b)
@@ -98,7 +98,7 @@ def test_alignment_equals_the_plain_reference(default):
 
 def test_spelling_and_rarity_equal_the_plain_reference():
     model = stslib.load("sri-plus")
-    frequency = Frequency(model._extractor.lexicon.parts["frequency"])
+    frequency = Frequency(model._inner.lexicon.parts["frequency"])
     for a, b, row in zip(A, B, model.features(A, B).to_dict("records"), strict=True):
         spelt = ["".join(f"{word} " for word in words_of(text)) for text in (a, b)]
         assert row["characters_3"] == pytest.approx(

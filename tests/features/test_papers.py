@@ -31,7 +31,7 @@ def analysed():
 
 def test_sri_features(analysed):
     model = stslib.load("sri2")
-    tables = {name: reference.as_dict(model._extractor.lexicon.parts[name]) for name in TABLES}
+    tables = {name: reference.as_dict(model._inner.lexicon.parts[name]) for name in TABLES}
     similarities = {
         name: lambda x, y, t=table: t.get((x, y)) or t.get((y, x), 0)
         for name, table in tables.items()
@@ -54,7 +54,7 @@ def test_sri_features(analysed):
 
 def test_polyu_features(analysed):
     model = stslib.load("polyu")
-    links = Links(model._extractor.lexicon.parts["links"])
+    links = Links(model._inner.lexicon.parts["links"])
     articles = {
         word: [set(links.in_links.row(article).tolist()) for article in links.candidates.row(row)]
         for row, word in enumerate(decoded(links.words))

@@ -5,12 +5,12 @@ import sys
 import pytest
 
 import stslib
+from stslib.models.model import scorer_of
 from tests.conftest import EXAMPLE, ROOT, run_process
-from tests.spark.helpers import rows_of
-
-pytestmark = pytest.mark.slow
+from tests.tables import rows_of
 
 
+@pytest.mark.slow
 def test_accurate_runs_on_executors_without_the_network(tmp_path):
     model, pairs = stslib.load("accurate"), stslib.read(EXAMPLE)
     offline = tmp_path / "python"
@@ -50,3 +50,13 @@ def test_accurate_with_a_threshold_sends_only_the_pairs_that_span_it(sts):
     assert [row["sts_escalated"] for row in steered] == [
         row["sts_low"] <= 3 <= row["sts_high"] for row in plain
     ]
+
+
+def test_threads_share_one_cross_encoder(monkeypatch):
+    pairs = stslib.read(EXAMPLE)[:-1]
+    sides = pairs["sentence1"], pairs["sentence2"]
+    monkeypatch.setattr("stslib.text.pairs._BATCH_PAIRS", 4)
+    scorer = scorer_of(stslib.load("accurate"))
+    together = scorer.scores(*sides, threads=4)
+    assert together == pytest.approx(scorer.scores(*reversed(sides)), abs=1e-4)
+    assert (abs(together - stslib.load().score(*sides)) > 0.01).any()

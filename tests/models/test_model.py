@@ -3,6 +3,7 @@ import pickle
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,8 +11,8 @@ from hypothesis import strategies as st
 import stslib
 from stslib import StsError
 from stslib._home import SHIPPED
-from stslib.models.recipe import SYSTEMS
-from stslib.models.scorer import Scorer
+from stslib.models.lexical.recipe import RECIPES
+from stslib.models.model import scorer_of
 from stslib.text.pairs import MAX_WORDS
 from tests.conftest import WORDS, random_pairs
 
@@ -19,7 +20,7 @@ A, B = random_pairs(300, seed=4)
 TEXTS = st.one_of(st.text(), st.lists(st.sampled_from(WORDS)).map(" ".join))
 
 
-@pytest.fixture(scope="module", params=SYSTEMS)
+@pytest.fixture(scope="module", params=RECIPES)
 def model(request):
     return stslib.load(request.param)
 
@@ -31,7 +32,8 @@ def test_scores_are_symmetric_and_in_range(model, pairs):
     np.testing.assert_allclose(scores, model.score(b, a), atol=1e-4)
     assert not ((scores < 0) | (scores > 5)).any()
     assert (
-        np.isnan(scores).tolist() == Scorer(model).score(a, b)["sts_error"].is_valid().to_pylist()
+        np.isnan(scores).tolist()
+        == scorer_of(model).columns(a, b)["sts_error"].is_valid().to_pylist()
     )
 
 
@@ -48,7 +50,7 @@ def test_a_score_depends_on_its_pair_alone(model):
         atol=1e-4,
     )
     np.testing.assert_allclose(
-        Scorer(model).score(A * 20, B * 20, threads=2)["sts_score"],
+        scorer_of(model).columns(A * 20, B * 20, threads=2)["sts_score"],
         np.tile(together, 20),
         atol=1e-4,
     )
@@ -59,7 +61,7 @@ def test_threads_share_a_memory_that_fills_up(model, monkeypatch):
     expected = model.score(a, B)
     monkeypatch.setattr("stslib.text.tokens.MAX_FORMS", 60)
     monkeypatch.setattr("stslib.text.pairs._BATCH_PAIRS", 7)
-    assert Scorer(model).score(a, B, threads=4)["sts_score"].to_pylist() == pytest.approx(
+    assert scorer_of(model).columns(a, B, threads=4)["sts_score"].to_pylist() == pytest.approx(
         expected, abs=1e-4
     )
 
@@ -100,12 +102,23 @@ def test_explanations(model):
 def test_wrong_calls(default):
     for call, message in (
         (lambda: default.score("one", "two"), "list of sentences"),
+        (lambda: default.score({"k": "a"}, {"k": "b"}), "not a dict"),
+        (lambda: default.score(["a"], {"b"}), "not a set"),
+        (lambda: default.score(["a"], pd.DataFrame({"x": ["b"], "y": ["c"]})), "one column"),
         (lambda: default.score(["a"], []), "same length"),
         (lambda: stslib.load("sri2").score(["a"], ["b"], dataset="OnWN"), "MSRpar, MSRvid"),
         (lambda: stslib.load("nothing"), "no model nothing"),
     ):
         with pytest.raises(StsError, match=message):
             call()
+
+
+def test_one_text_against_many_and_the_best_of_several(default):
+    each = default.score([A[0]] * 9, B[:9])
+    assert default.score(A[0], B[:9]).tolist() == each.tolist()
+    assert default.score(A[0], pd.DataFrame({"texts": B[:9]})).tolist() == each.tolist()
+    best = default.score([A[0]] * 4, [B[:9], [None, B[1]], [], None])
+    np.testing.assert_array_equal(best, [each.max(), each[1], np.nan, np.nan])
 
 
 def edit_manifest(folder, **changes):

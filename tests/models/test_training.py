@@ -2,6 +2,7 @@ import logging
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import scipy.sparse
 from sklearn.linear_model import LogisticRegression
@@ -10,10 +11,10 @@ from sklearn.svm import SVR
 import stslib
 from stslib import StsError
 from stslib.features.families import Matrix
-from stslib.models import fitting, training
-from stslib.models.predictor import Predictor
-from stslib.models.recipe import Fitting, read_recipe
-from stslib.models.scorer import Scorer
+from stslib.models.lexical import fitting, training
+from stslib.models.lexical.predictor import Predictor
+from stslib.models.lexical.recipe import Fitting, read_recipe
+from stslib.models.model import scorer_of
 from tests.conftest import ROOT, random_pairs
 
 
@@ -61,7 +62,7 @@ def test_a_large_training_set_gets_the_stated_alternative(pairs, monkeypatch, ca
     with caplog.at_level(logging.INFO, "stslib"):
         model = stslib.train(pairs, "sri1")
     assert "too many for an exact SVR" in caplog.text
-    assert len(model._predictor.general.dual) == 64
+    assert len(model._inner.predictor.general.dual) == 64
     assert stslib.evaluate(model, pairs)["all"] > 0.7
 
 
@@ -75,7 +76,7 @@ def test_adapting_keeps_the_simplest_candidate_that_helps(pairs, default):
         "recalibrated": (pairs["score"] / 2 + 2 + noise).clip(0, 5),
         "refitted": pairs["score"] / 2 + 2.5 * is_long,
     }.items():
-        assert stslib.train(pairs.assign(score=labels))._training["kept"] == kept
+        assert stslib.train(pairs.assign(score=labels))._inner.training["kept"] == kept
 
 
 def test_labels_come_back_on_their_own_scale(pairs, tmp_path):
@@ -83,11 +84,20 @@ def test_labels_come_back_on_their_own_scale(pairs, tmp_path):
     with pytest.raises(StsError, match="--label-range"):
         stslib.train(graded)
     stslib.train(graded, label_range=(10, 100)).save(tmp_path)
-    scored = Scorer(stslib.load(tmp_path)).score(pairs["sentence1"], pairs["sentence2"])
+    scored = scorer_of(stslib.load(tmp_path)).columns(pairs["sentence1"], pairs["sentence2"])
     np.testing.assert_allclose(scored["sts_label"], graded["score"], atol=0.5)
 
     binary = pairs.assign(score=np.where(pairs["score"] > 2, "yes", "no"))
     assert stslib.evaluate(stslib.train(binary), binary)["datasets"]["pairs"]["accuracy"] > 0.9
+
+
+def test_any_two_labels_are_binary(pairs):
+    binary = pairs.assign(score=np.where(pairs["score"] > 2, 2, 1))
+    model = stslib.train(pa.table(binary))
+    assert model._inner.training["label_range"] == [1, 2]
+    assert stslib.evaluate(model, pa.table(binary))["datasets"]["pairs"]["accuracy"] > 0.9
+    with pytest.raises(StsError, match="lowest and the highest label"):
+        stslib.train(binary, label_range=5)
 
 
 @pytest.mark.parametrize(
@@ -107,7 +117,7 @@ def test_unusable_labels(pairs, change, message):
 def test_the_example_recipe_trains(pairs):
     model = stslib.train(pairs, ROOT / "conf/recipe.toml")
     assert "numbers_clashing" in model.features(["1"], ["2"])
-    assert model._training["all"] > 0.7
+    assert model._inner.training["all"] > 0.7
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from pyspark.ml import Pipeline, PipelineModel
+from pyspark.sql import functions as F
 
 import stslib
 import stslib.spark
@@ -71,8 +72,8 @@ def test_a_pipeline_fits_saves_and_loads(frame, pairs, tmp_path):
     )
 
 
-def test_training_on_spark_reaches_the_shipped_model(sts, spark, shared, tmp_path):
-    trained = sts("train", shared / "data/sts2012/train", "--system", "sri2", "-o", tmp_path / "m")
+def test_training_reaches_the_shipped_model(on, sts, shared, tmp_path):
+    trained = on("train", shared / "data/sts2012/train", "--system", "sri2", "-o", tmp_path / "m")
     assert "Five-fold cross-validation" in trained.out
     result = sts("evaluate", shared / "data/sts2012/test", "--model", tmp_path / "m", "--json").json
     assert result["all"] == pytest.approx(0.8086, abs=0.002)
@@ -85,10 +86,29 @@ def test_training_on_spark_reaches_the_shipped_model(sts, spark, shared, tmp_pat
     ]
 
 
-def test_adapting_from_the_command_line(sts, spark, tmp_path):
+def test_adapting_from_the_command_line(on, sts, tmp_path):
     assert (
-        sts("train", EXAMPLE, "--label-range", 0, 10, "-o", tmp_path / "m", "--json").json["kept"]
+        on("train", EXAMPLE, "--label-range", 0, 10, "-o", tmp_path / "m", "--json").json["kept"]
         != "unchanged"
     )
     rows = sts("score", EXAMPLE, "--model", tmp_path / "m", "--format", "jsonl").rows
     assert rows[0]["sts_label"] == pytest.approx(float(rows[0]["label"]), abs=1)
+
+
+def test_columns_and_several_references(spark):
+    frame = spark.createDataFrame([("A cat.", "A dog.", "a cat")], "a string, b string, c string")
+    for b in (["b", F.col("c")], F.array("b", "c")):
+        row = stslib.spark.score(frame, F.upper("a"), b).first()
+        assert (row.sts_score, row.sts_best) == (5, 2)
+    stslib.spark.register(spark)
+    assert spark.sql("select sts('A cat.', array('A dog.', 'a cat'))").first()[0] == 5
+    for a, b in ((F.col("nothing"), "b"), (F.array("a"), "b"), ("a", F.struct("b"))):
+        with pytest.raises(stslib.StsError):
+            stslib.spark.score(frame, a, b)
+
+
+def test_a_corpus_with_the_callers_session(spark, tmp_path):
+    table = tmp_path / "my [first] table"
+    assert stslib.spark.score_corpus(spark, EXAMPLE, table)["rows"] == 32
+    assert "Apache-Spark" in next(table.glob("_delta_log/*0.json")).read_text()
+    assert len(stslib.read(table)) == 32

@@ -31,9 +31,7 @@ def test_lemmas_are_wordnets():
         *next(random_pairs(200)),
         "The geese were flying over better, larger churches and wolves.",
     ]
-    sentences, keys = Batch(
-        tokenise(as_texts(texts)), stslib.load("sri1")._extractor.lexicon
-    ).lemmas
+    sentences, keys = Batch(tokenise(as_texts(texts)), stslib.load("sri1")._inner.lexicon).lemmas
     expected = [
         lemma for tokens in reference.tokens_of(texts) for lemma, _ in reference.analysed(tokens)
     ]

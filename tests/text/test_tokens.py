@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from stslib.text import tokens as module
 from stslib.text.arrays import Ragged, decoded
-from stslib.text.pairs import MAX_BYTES, MAX_WORDS, REASONS, as_texts, batches, tokenise_pairs
+from stslib.text.pairs import ERRORS, MAX_BYTES, MAX_WORDS, as_texts, batches, tokenise_pairs
 from stslib.text.splitting import split_tokens
 from stslib.text.tokens import Tokeniser
 from tests.reference import tokens_of
@@ -88,8 +88,8 @@ def test_an_interrupted_call_leaves_nothing_half_remembered(monkeypatch):
 
 def test_reasons():
     texts = [None, " \t\u00a0", "a " * (MAX_WORDS + 1), "a" * (MAX_BYTES + 1), "a, " * MAX_WORDS]
-    tokens, problems = tokenise_pairs(as_texts(texts), as_texts(["fine"] * 5), Tokeniser())
-    assert REASONS.take(problems).to_pylist() == [
+    tokens, errors = tokenise_pairs(as_texts(texts), as_texts(["fine"] * 5), Tokeniser())
+    assert ERRORS.take(errors).to_pylist() == [
         "missing sentence",
         "empty sentence",
         "text over 2,000 words",

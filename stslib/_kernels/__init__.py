@@ -1,0 +1,1 @@
+"""What compiled kernels are made of. docs/kernels.md says why it exists."""

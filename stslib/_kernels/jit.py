@@ -1,0 +1,97 @@
+"""The decorator that compiles a kernel, once per machine."""
+
+import hashlib
+import inspect
+import logging
+import re
+import sys
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar
+
+import numba
+from numba.core import caching, event
+
+from stslib._home import cache_folder
+
+log = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
+# Inside a kernel NumPy's integers are plain ones, so the arguments' types are left open.
+Function = Callable[..., Result]
+
+CHECKS_BOUNDS = bool(getattr(numba.config, "BOUNDSCHECK", False))  # as the tests do
+# Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
+_FAST_MATH = {"reassoc", "contract", "nsz"}
+
+
+class _CompileNotice(event.Listener):
+    """Explains the wait, once."""
+
+    has_spoken = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.has_spoken and started.data["dispatcher"].__module__.startswith("stslib."):
+            self.has_spoken = True
+            log.info("Compiling kernels. This happens once on each machine.")
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())
+
+
+class _ByContent(caching.UserProvidedCacheLocator):
+    """Numba would go by a file's path and time, which differ in every copy of the package."""
+
+    def __init__(self, function: Any, file: str) -> None:
+        super().__init__(function, file)
+        self._folder = _folder(function.__module__)
+
+    @classmethod
+    def from_function(cls, function: Any, file: str) -> "_ByContent":
+        return cls(function, file)
+
+    def get_cache_path(self) -> str:
+        return self._folder
+
+    def get_source_stamp(self) -> int:
+        return 0
+
+
+def kernel(function: Function[Result]) -> Function[Result]:
+    """Compiles on first call, and keeps the machine code in the user's cache."""
+    config: Any = numba.config
+    users_setting = config.CACHE_LOCATOR_CLASSES
+    config.CACHE_LOCATOR_CLASSES = f"{__name__}.{_ByContent.__name__}"
+    try:
+        return _compiled(function, cache=True)
+    finally:
+        config.CACHE_LOCATOR_CLASSES = users_setting
+
+
+def helper(function: Function[Result]) -> Function[Result]:
+    """For a small kernel that others call in their inner loops. It may not make arrays.
+
+    It is inlined, and does not count references to its arrays, which would cost more than it does.
+    """
+    return _compiled(function, forceinline=True, _nrt=False)
+
+
+def _compiled(function: Function[Result], **options: bool) -> Function[Result]:
+    jit: Any = numba.njit
+    return jit(nogil=True, fastmath=_FAST_MATH, error_model="numpy", **options)(function)
+
+
+@cache
+def _folder(module: str) -> str:
+    return str(cache_folder("kernels", _source_hash(module)[:16] + "-checked" * CHECKS_BOUNDS))
+
+
+@cache
+def _source_hash(module: str) -> str:
+    """Covers the module's imports too, since numba misses a change in another file."""
+    source = inspect.getsource(sys.modules[module])
+    imported = re.findall(r"^from (stslib\.[\w.]+) import", source, re.MULTILINE)
+    return hashlib.sha256("".join([source, *map(_source_hash, imported)]).encode()).hexdigest()

@@ -1,0 +1,86 @@
+"""JSON Lines. pyarrow reads the batches that it accepts, and the rest are read line by line."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.json
+
+from stslib.corpus.errors import BAD_BYTES, BAD_JSON, NOT_AN_OBJECT
+from stslib.corpus.objects import Item, ObjectRows
+from stslib.corpus.records import Records, read_records
+from stslib.corpus.splitter import Dialect
+from stslib.corpus.streams import Stream
+
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]|[\udc80-\udcff]")
+
+
+@dataclass
+class JsonLines(ObjectRows):
+    stream: Stream
+    lines: Dialect
+
+    @property
+    def extent(self) -> int | None:
+        return self.source.size if self.stream.is_seekable else None
+
+    def read(self, start: int = 0, stop: int | None = None) -> Iterator[pa.RecordBatch]:
+        for records in read_records(self.stream, self.lines, 0, start, stop):
+            if (columns := self._by_pyarrow(records.columns[0])) is not None:
+                yield self.batch(columns, records.positions)
+            else:
+                yield from self.batches(_items(records))
+
+    def _by_pyarrow(self, lines: pa.Array) -> list[pa.Array] | None:
+        """None unless every line is one object whose values all fit their columns."""
+        are_objects = pc.match_substring_regex(lines, r"^\s*\{.*\}\s*$").true_count == len(lines)
+        if not (are_objects and all(isinstance(key, str) for key in self.keys)):
+            return None
+        text = "\n".join(lines.to_pylist()).encode()
+        schema = pa.schema(zip(self.keys, self.schema.types, strict=True))
+        try:
+            table = pyarrow.json.read_json(
+                pa.BufferReader(text),
+                pyarrow.json.ReadOptions(use_threads=False, block_size=len(text) + 1),
+                pyarrow.json.ParseOptions(schema, unexpected_field_behavior="error"),
+            )
+            table.validate(full=True)
+        except pa.ArrowException:
+            return None
+        floats = (column for column in table.columns if column.type == pa.float64())
+        may_be_rounded = any((pc.max(pc.abs(column)).as_py() or 0) >= 2**53 for column in floats)
+        if len(table) != len(lines) or may_be_rounded:
+            return None
+        return [column.combine_chunks() for column in table.columns]
+
+
+def parse_line(text: str) -> dict[Any, Any] | str:
+    """Its fields, or its error."""
+    try:
+        return fields_of(json.loads(text.lstrip("\ufeff"), strict=False), text)
+    except (ValueError, RecursionError):
+        return BAD_JSON
+
+
+def fields_of(value: Any, text: str) -> dict[Any, Any] | str:
+    if _SURROGATE.search(text) and re.search(
+        "[\ud800-\udfff]", json.dumps(value, ensure_ascii=False)
+    ):
+        return BAD_BYTES
+    if isinstance(value, list):
+        return dict(enumerate(value))
+    return value if isinstance(value, dict) else NOT_AN_OBJECT
+
+
+def _items(records: Records) -> Iterator[Item]:
+    texts, unread = records.columns[0].to_pylist(), records.raw.to_pylist()
+    for position, text, raw in zip(records.positions.tolist(), texts, unread, strict=True):
+        yield (
+            Item(position, raw, BAD_BYTES)
+            if text is None
+            else Item(position, text, parse_line(text))
+        )

@@ -1,0 +1,44 @@
+"""Every sentence of some inputs, whether they hold pairs or one sentence a line."""
+
+import logging
+from collections.abc import Iterator, Sequence
+
+import pyarrow as pa
+
+from stslib.corpus.columns import Naming
+from stslib.corpus.corpus import announce, common_schema
+from stslib.corpus.detect import Lines, detect_each
+from stslib.corpus.reader import Reader, ReadOptions
+from stslib.corpus.records import read_records, whole_lines
+from stslib.corpus.sources import Source, find_sources
+from stslib.corpus.types import is_list
+
+log = logging.getLogger(__name__)
+
+
+def sentences_in(inputs: Sequence[str]) -> pa.ChunkedArray:
+    found = (each for source in find_sources(inputs) for each in _detect(source))
+    columns = (texts for each in found for texts in _columns(each))
+    return pa.chunked_array([texts.drop_null() for texts in columns], pa.string())
+
+
+def _detect(source: Source) -> list[Reader | Lines]:
+    """In a .txt file, commas and semicolons belong to the sentences."""
+    if ".txt" in source.base_name.lower():
+        found = detect_each([source], ReadOptions(layout="aligned"))
+        heads = [each.head for each in found if isinstance(each, Lines)]
+        if not any(b"\t" in head or b" ||| " in head for head in heads):
+            return found
+    return detect_each([source], ReadOptions())
+
+
+def _columns(found: Reader | Lines) -> Iterator[pa.Array]:
+    if isinstance(found, Lines):
+        log.info("%s: one sentence a line", found.stream.source.base_name)
+        for records in read_records(found.stream, whole_lines(found.head), found.top):
+            yield records.columns[0]
+        return
+    announce([found])
+    common = common_schema([found], Naming.AS_GIVEN)
+    for batch in common.read(found):
+        yield from (side.flatten() if is_list(side.type) else side for side in common.sides(batch))

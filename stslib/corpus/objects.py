@@ -1,0 +1,140 @@
+"""Rows that come as objects with keys, as in JSON and TMX."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from stslib.corpus.columns import check_width, distinct_names
+from stslib.corpus.errors import NOT_TEXT
+from stslib.corpus.reader import Reader
+from stslib.corpus.sentences import PAIR, Sentences, find_sentences
+from stslib.corpus.types import TEXTS
+
+_BATCH_ROWS, _BATCH_CHARACTERS = 8192, 1 << 22
+_SAMPLED = 200
+
+Key = str | int  # a number for a row that is a list
+
+
+class Item(NamedTuple):
+    position: int
+    text: str
+    fields: dict[Any, Any] | str  # or its error
+
+
+@dataclass
+class ObjectRows(Reader):
+    keys: list[Key]
+
+    def batches(self, items: Iterable[Item]) -> Iterator[pa.RecordBatch]:
+        some, size = [], 0
+        for item in items:
+            some.append(item)
+            size += len(item.text) + len(self.keys)
+            if len(some) == _BATCH_ROWS or size > _BATCH_CHARACTERS:
+                yield self._batch_of(some)
+                some, size = [], 0
+        if some:
+            yield self._batch_of(some)
+
+    def _batch_of(self, items: list[Item]) -> pa.RecordBatch:
+        """A row with a key or a value that fits no column keeps its whole text as well."""
+        rows = [{} if isinstance(item.fields, str) else item.fields for item in items]
+        errors = [item.fields if isinstance(item.fields, str) else None for item in items]
+        known, columns = set(self.keys), []
+        keep = {n for n, row in enumerate(rows) if errors[n] or not known.issuperset(row)}
+        for key, field in zip(self.keys, self.schema, strict=True):
+            values, is_sentence = [row.get(key) for row in rows], field.name in self.sentences.names
+            for n in _misfits(values, field.type, is_sentence):
+                values[n], errors[n] = None, errors[n] or (NOT_TEXT if is_sentence else None)
+                keep.add(n)
+            convert = {pa.string(): _as_text, TEXTS: _as_texts}.get(field.type)
+            columns.append(pa.array(list(map(convert, values)) if convert else values, field.type))
+        raw = [
+            item.text.encode(errors="backslashreplace").decode() if n in keep else None
+            for n, item in enumerate(items)
+        ]
+        notes = (pa.array(note, pa.string()) for note in (raw, errors))
+        return self.batch(columns, [item.position for item in items], *notes)
+
+
+def first_objects(items: Iterable[Item]) -> list[dict[Any, Any]]:
+    """The sound rows of the first megabyte."""
+    rows, size = [], 0
+    for item in items:
+        rows += [] if isinstance(item.fields, str) else [item.fields]
+        if (size := size + len(item.text)) > 1 << 20:
+            break
+    return rows
+
+
+def describe_objects(
+    rows: Sequence[dict[Any, Any]], given: Sequence[str], source: str
+) -> tuple[pa.Schema, Sentences, list[Key]]:
+    """From an input's first rows."""
+    keys = list(dict.fromkeys(chain.from_iterable(rows)))
+    check_width(len(keys), source)
+    is_named = bool(given) and not all(map(str.isdigit, given))
+    names = distinct_names([_name(key, is_named) for key in keys])
+    values = {name: [row.get(key) for row in rows] for key, name in zip(keys, names, strict=True)}
+    sample = {name: cells[:_SAMPLED] for name, cells in values.items()}
+    sentences = find_sentences(sample, given, source)
+    types = [
+        _sentence_type(cells, name == sentences.names[-1] and not sentences.more)
+        if name in sentences.names
+        else _type_of(cells)
+        for name, cells in values.items()
+    ]
+    if all(isinstance(key, int) for key in keys) and not (sentences.is_joined or is_named):
+        renamed = dict(zip(sentences.names, PAIR, strict=False))
+        names, sentences = [renamed.get(name, name) for name in names], sentences.renamed(renamed)
+    return pa.schema(zip(names, types, strict=True)), sentences, keys
+
+
+def _name(key: Key, is_named: bool) -> str:
+    if isinstance(key, str):
+        return key
+    return PAIR[key] if is_named and key < 2 else f"column{key + 1}"
+
+
+def _sentence_type(values: list[Any], may_hold_lists: bool) -> pa.DataType:
+    return TEXTS if may_hold_lists and list in set(map(type, values)) else pa.string()
+
+
+def _type_of(values: Iterable[Any]) -> pa.DataType:
+    filled = [value for value in values if value is not None]
+    kinds = (pa.bool_(), pa.int64(), pa.float64()) if filled else ()
+    return next(
+        (kind for kind in kinds if all(_fits(value, kind) for value in filled)), pa.string()
+    )
+
+
+def _misfits(values: list[Any], kind: pa.DataType, is_sentence: bool) -> list[int]:
+    if is_sentence:
+        listed = (value if kind == TEXTS and type(value) is list else [value] for value in values)
+        return [n for n, each in enumerate(listed) if {list, dict} & set(map(type, each))]
+    if kind == pa.string():
+        return []
+    return [n for n, value in enumerate(values) if value is not None and not _fits(value, kind)]
+
+
+def _fits(value: Any, kind: pa.DataType) -> bool:
+    if type(value) is int:
+        return kind.bit_width == 64 and abs(value) < (2**63 if pa.types.is_integer(kind) else 2**53)
+    return bool(
+        pa.types.is_floating(kind)
+        if type(value) is float
+        else type(value) is bool and kind.bit_width == 1
+    )
+
+
+def _as_text(value: Any) -> str | None:
+    return value if value is None or type(value) is str else json.dumps(value, ensure_ascii=False)
+
+
+def _as_texts(value: Any) -> list[str | None] | None:
+    return None if value is None else list(map(_as_text, value if type(value) is list else [value]))

@@ -1,0 +1,97 @@
+"""What every reader is given, and what it gives back."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import pyarrow as pa
+
+from stslib._errors import StsError
+from stslib.corpus.sentences import Sentences
+from stslib.corpus.sources import Source
+
+LAYOUTS = ("delimited", "jsonl", "json", "aligned", "parabank", "ppdb", "stsb")
+QUOTINGS = ("none", "minimal", "spreadsheet", "csv")
+# After its own columns, a reader's batch has these.
+NOTES = pa.schema(
+    [
+        ("sts_position", pa.int64()),
+        ("sts_raw", pa.string()),
+        ("sts_error", pa.string()),
+        ("sts_open_quote", pa.bool_()),  # one that stays open too long. Warned of, and not stored
+    ]
+)
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Each one that is set overrides what would be detected."""
+
+    a: str | None = None
+    b: str | list[str] | None = None  # a list for several references
+    layout: str | None = None
+    delimiter: str | None = None
+    quoting: str | None = None
+    header: bool | None = None
+    skip_rows: int | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    limit: int | None = None
+
+    def __post_init__(self) -> None:
+        for value, choices in ((self.layout, LAYOUTS), (self.quoting, QUOTINGS)):
+            if value and value not in choices:
+                raise StsError(
+                    f"there is no such choice as {value}. Choose from: {', '.join(choices)}."
+                )
+        if bool(self.a) != bool(self.b):
+            raise StsError("only one of the sentence columns is named. Give both --a and --b.")
+
+    @property
+    def sentences(self) -> list[str]:
+        """The columns that `a` and `b` name."""
+        others = [self.b] if isinstance(self.b, str) else self.b or []
+        return [self.a, *others] if self.a else []
+
+
+def read_options(given: dict[str, Any]) -> ReadOptions:
+    """From keyword arguments or flags. A column may be given by its number."""
+    known = [option.name for option in fields(ReadOptions)]
+    if unknown := sorted(set(given) - set(known)):
+        raise StsError(f"there is no option {unknown[0]}. Choose from: {', '.join(known)}.")
+    a, b = given.get("a"), given.get("b")
+    others = [str(name) for name in (b if isinstance(b, list | tuple) else [b]) if name is not None]
+    b = others if len(others) > 1 else next(iter(others), None)
+    columns: dict[str, Any] = {"a": None if a is None else str(a), "b": b}
+    return ReadOptions(**given | columns)
+
+
+@dataclass
+class Reader:
+    """One input, understood."""
+
+    source: Source
+    description: str
+    schema: pa.Schema
+    sentences: Sentences
+    warnings: list[str] = field(default_factory=list, kw_only=True)
+
+    counts_rows = False  # whether `extent` is in rows, not bytes
+
+    @property
+    def extent(self) -> int | None:
+        """The bytes or rows that `read` can take any range of. None if it must start at the top."""
+        return None
+
+    def read(self, start: int = 0, stop: int | None = None) -> Iterator[pa.RecordBatch]:
+        raise NotImplementedError
+
+    def place(self, position: int) -> str:
+        """A row's position, as a person would look for it."""
+        return f"row {position:,}"
+
+    def batch(self, columns: Sequence[Any], positions: Any, *notes: pa.Array) -> pa.RecordBatch:
+        """`notes` are as many of NOTES, after the position, as this kind of input has."""
+        nulls = [pa.nulls(len(positions), kind) for kind in NOTES.types[1 + len(notes) :]]
+        every = [*columns, pa.array(positions, pa.int64()), *notes, *nulls]
+        return pa.record_batch(every, schema=pa.schema([*self.schema, *NOTES]))

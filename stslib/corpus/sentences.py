@@ -1,0 +1,167 @@
+"""Decides which columns hold the sentences, by their names or else by their values."""
+
+import logging
+import re
+import shlex
+import textwrap
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from stslib._errors import StsError
+from stslib.corpus.columns import find_column, header_hint, plain
+from stslib.corpus.values import Kind, filled, is_serialised, is_topic, kind_of
+
+log = logging.getLogger(__name__)
+
+Sample = Mapping[str, Sequence[Any]]  # each column's first values
+
+PAIR = ("sentence1", "sentence2")  # the names of sentences that have none
+LONGEST_NAME = 12  # words
+_NUMBERED = ("sentence", "question", "text", "sent", "string", "s", "q", "phrase")
+_CERTAIN = [
+    *((stem + one, stem + two) for stem in _NUMBERED for one, two in ("12", "ab")),
+    ("1string", "2string"),
+    ("premise", "hypothesis"),
+]
+_LIKELY = [
+    tuple(pair.split("/"))
+    for pair in "a/b left/right first/second source/target src/tgt src/trg original/paraphrase "
+    "phrase/paraphrase text/paraphrase sentence/paraphrase reference/paraphrase "
+    "reference/translation reference/hypothesis reference/candidate word1/word2 "
+    "hypothesis/references candidate/references prediction/references".split()
+]
+_SHOWN = 12  # columns in a message
+
+
+class Sentences(NamedTuple):
+    a: str
+    b: str  # it may hold lists of references
+    more: tuple[str, ...] = ()  # further references
+
+    @property
+    def is_joined(self) -> bool:
+        """Both sentences are in one column, which has yet to be split."""
+        return not self.b
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name in (self.a, self.b, *self.more) if name]
+
+    def renamed(self, names: Mapping[str, str]) -> "Sentences":
+        a, b, *more = (names.get(name, name) for name in (self.a, self.b, *self.more))
+        return Sentences(a, b, tuple(more))
+
+
+def names_sentences(cells: Sequence[str], given: Sequence[str], surely: bool = False) -> bool:
+    """Whether this row is a header, because it has the given or some usual pair of names."""
+    found = set(map(plain, cells))
+    named = [tuple(map(plain, given))] if given and not any(map(str.isdigit, given)) else []
+    is_short = all(len(cell.split()) <= LONGEST_NAME for cell in cells)
+    known = [*named, *_CERTAIN, *([] if surely else _LIKELY)]
+    return is_short and any(set(pair) <= found for pair in known)
+
+
+def find_sentences(sample: Sample, given: Sequence[str], source: str) -> Sentences:
+    """`given` is what --a and --b name, if anything."""
+    if given:
+        a, b, *more = (find_column(name, list(sample), source) for name in given)
+    elif len(found := _by_name(sample) or by_values(sample)) == 1:
+        return Sentences(found[0], "")
+    elif found:
+        (a, b), more = found, []
+    else:
+        raise _in_doubt(sample, source)
+    if _holds_lists(sample[a]) and not more:  # a score is the same in either order
+        a, b = b, a
+    for name in (a, *([b, *more] if more else [])):
+        if _holds_lists(sample[name]):
+            raise StsError(
+                f"the column {name} of {source} holds lists, and only one column of references "
+                "may.\nName a column of single sentences with --a, and one --b."
+            )
+    for name in (a, b, *more):
+        if (cells := filled(sample[name])) and all(map(is_serialised, cells)):
+            log.warning(
+                "the column %s of %s looks like lists written as text, and is scored as text. "
+                "For several references, save it as JSON Lines or Parquet.",
+                name,
+                source,
+            )
+    return Sentences(a, b, tuple(more))
+
+
+def by_values(sample: Sample) -> list[str]:
+    """The two columns of sentences, or the one that holds both. None if there is any doubt."""
+    texts, words = _candidates(sample)
+    if len(texts) == 1 and _holds_two(sample[texts[0]]):
+        return texts
+    found = texts or words
+    return found if len(found) == 2 else []
+
+
+def two_parts(cell: Any) -> list[Any] | None:
+    """The sentences of a field that holds both: in a list, on two lines, or around a tab."""
+    parts = re.split(r"\s*[\r\n\t]\s*", cell.strip()) if isinstance(cell, str) else cell
+    return parts if isinstance(parts, list) and len(parts) == 2 else None
+
+
+def one_column(source: str) -> StsError:
+    return StsError(
+        f"{source} seems to have one column, and a pair needs two.\n"
+        "Give --delimiter if it was missed, or two line-aligned files with --layout aligned."
+    )
+
+
+def _by_name(sample: Sample) -> list[str]:
+    by_plain = {plain(name): name for name in reversed(list(sample))}
+    certain, likely = (
+        [[by_plain[one], by_plain[two]] for one, two in known if {one, two} <= by_plain.keys()]
+        for known in (_CERTAIN, _LIKELY)
+    )
+    # A column called "source" may hold a language's name, and "s1" an id.
+    texts = set(_candidates(sample)[0])
+    with_text = [pair for pair in certain if texts.intersection(pair)]
+    certain = with_text if with_text or len(texts) > 1 else certain
+    likely = [pair for pair in likely if texts.intersection(pair) or len(texts) < 2]
+    return named[0] if len(named := certain or likely) == 1 else []
+
+
+def _candidates(sample: Sample) -> tuple[list[str], list[str]]:
+    """The columns of prose, and those of single words. Topics count only if all are such."""
+    kinds = {name: kind_of(cells) for name, cells in sample.items() if not name.startswith("sts_")}
+    texts = [name for name, kind in kinds.items() if kind in (Kind.PROSE, Kind.LISTS)]
+    words = [name for name, kind in kinds.items() if kind is Kind.WORDS]
+    texts, words = (
+        [name for name in names if not is_topic(sample[name])] or names for names in (texts, words)
+    )
+    return texts, words
+
+
+def _holds_lists(cells: Sequence[Any]) -> bool:
+    return any(isinstance(cell, list) for cell in cells)
+
+
+def _holds_two(cells: Sequence[Any]) -> bool:
+    cells = filled(cells)
+    return sum(two_parts(cell) is not None for cell in cells) >= 0.8 * len(cells)
+
+
+def _in_doubt(sample: Sample, source: str) -> StsError:
+    own = [name for name in sample if not name.startswith("sts_")]
+    if len(own) < 2:
+        return one_column(source)
+    texts, words = _candidates(sample)
+    shown = next(names for names in (texts, texts + words, own) if len(names) > 1)[:_SHOWN]
+    examples = {name: str(next(iter(filled(sample[name])), ""))[:999] for name in shown}
+    lines = [
+        f"cannot tell which columns of {source} hold the sentences "
+        f"({textwrap.shorten(', '.join(sample), 400)}).",
+        *(f"  {name}: {text[:60] + '...' * (len(text) > 60)!r}" for name, text in examples.items()),
+        *(
+            [f"Only {texts[0]} looks like sentences, and a pair needs two."]
+            if len(texts) == 1
+            else []
+        ),
+        f"Name them, for example: --a {shlex.quote(shown[0])} --b {shlex.quote(shown[-1])}",
+    ]
+    return StsError("\n".join(lines) + header_hint(own))

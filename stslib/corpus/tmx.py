@@ -1,0 +1,93 @@
+"""Translation memories. Each language is a column."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+from xml.etree import ElementTree
+
+import pyarrow as pa
+
+from stslib._errors import StsError
+from stslib.corpus.columns import distinct_names
+from stslib.corpus.objects import Item, ObjectRows, describe_objects, first_objects
+from stslib.corpus.reader import ReadOptions
+from stslib.corpus.streams import LONGEST_ROW, Stream, row_too_long
+
+_XML = re.compile(rb"(\xef\xbb\xbf)?\s*<(\?xml|!DOCTYPE|!--|tmx\b|html\b)", re.IGNORECASE)
+_LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
+_FORMATTING = {"bpt", "ept", "it", "ph", "ut"}  # these hold the original document's codes
+_DEEPEST = 100
+
+
+@dataclass
+class Tmx(ObjectRows):
+    stream: Stream
+
+    def read(self, start: int = 0, stop: int | None = None) -> Iterator[pa.RecordBatch]:
+        return self.batches(_units(self.stream))
+
+
+def tmx_reader(stream: Stream, head: bytes, options: ReadOptions) -> Tmx | None:
+    """None if the text is not XML."""
+    name = stream.source.base_name
+    if not (_XML.match(head) or re.search(r"\.xml(\.\w+)?$", name.lower())):
+        return None
+    if not re.search(rb"<tmx\b", head[:65536]):
+        raise StsError(
+            f"{name} is XML or HTML, and the only XML that stslib reads is TMX.\n"
+            "Convert it to TSV or JSON Lines."
+        )
+    if not (rows := first_objects(_units(stream.replayable()))):
+        raise StsError(f"{name} has no translation units. Give a TMX file with <tu> elements.")
+    languages = list(dict.fromkeys(key for row in rows for key in row if key != "tuid"))
+    given = options.sentences or (languages if len(languages) == 2 else [])
+    description = ", ".join(["TMX", *stream.description(head)])
+    return Tmx(stream.source, description, *describe_objects(rows, given, name), stream)
+
+
+def _units(stream: Stream) -> Iterator[Item]:
+    parser: Any = ElementTree.XMLPullParser(["start", "end"])
+    open_elements: list[ElementTree.Element] = []
+    number = unfinished = 0
+    try:
+        for text in chain(stream.texts(), [None]):
+            parser.close() if text is None else parser.feed(
+                text if number else text.lstrip("\ufeff")
+            )
+            unfinished += len(text or "")
+            for event, element in parser.read_events():
+                element.tag = element.tag.rpartition("}")[2]
+                open_elements.append(element) if event == "start" else open_elements.pop()
+                if len(open_elements) > _DEEPEST:
+                    raise ElementTree.ParseError(f"elements nest over {_DEEPEST} deep")
+                if event == "end" and element.tag == "tu" and open_elements:
+                    number, unfinished = number + 1, 0
+                    yield Item(
+                        number, ElementTree.tostring(element, "unicode").strip(), _fields(element)
+                    )
+                    open_elements[-1].remove(element)
+            if unfinished > LONGEST_ROW:
+                raise row_too_long(stream.source, f"unit {number + 1:,}")
+    except (ElementTree.ParseError, UnicodeError) as error:
+        raise StsError(
+            f"the XML in {stream.source.name} is broken after unit {number:,}: {error}.\n"
+            "Mend it or, if it is not in Unicode, state --encoding."
+        ) from None
+
+
+def _fields(unit: ElementTree.Element) -> dict[str, str | None]:
+    variants = unit.findall("tuv")
+    languages = [each.get(_LANGUAGE) or each.get("lang") or "text" for each in variants]
+    names = distinct_names([language.lower() for language in languages])
+    texts = [None if (seg := each.find("seg")) is None else _text(seg) for each in variants]
+    identity = {"tuid": unit.get("tuid")} if unit.get("tuid") else {}
+    return identity | dict(zip(names, texts, strict=True))
+
+
+def _text(element: ElementTree.Element) -> str:
+    inner = (
+        ("" if child.tag in _FORMATTING else _text(child)) + (child.tail or "") for child in element
+    )
+    return (element.text or "") + "".join(inner)

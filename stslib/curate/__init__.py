@@ -1,0 +1,1 @@
+"""Cuts a scored table down to the rows worth keeping."""

@@ -1,0 +1,59 @@
+"""Chooses the score to cut at, from a labelled sample."""
+
+import numpy as np
+
+from stslib._errors import StsError
+from stslib.evaluation.measures import threshold_for
+from stslib.models.labelled import Labelled, read_labelled
+from stslib.models.labels import lowest_good
+from stslib.models.loading import SHIPPED_MODELS, load
+from stslib.models.model import scorer_of
+from stslib.pipeline.table import Table
+
+
+def choose_threshold(
+    table: Table,
+    precision: float | None,
+    sample: str | None,
+    label: str | None,
+    good_from: float | None,
+    model: str | None,
+    min_score: float | None,
+) -> dict[str, float]:
+    if precision is None or sample is None or min_score is not None:
+        raise StsError(
+            "--precision and --sample go together, in place of --min-score. Give both, "
+            "and no --min-score."
+        )
+    pairs = read_labelled([sample], label=label)
+    if sample == table.name:
+        scores = read_labelled([sample], label="sts_score").labels
+    else:
+        scores = _score_as_the_table_was(table, pairs, model)
+    usable = pairs.usable(~np.isnan(scores))
+    labels = pairs.labels[usable]
+    if not len(labels):
+        raise StsError(f"no pair of {sample} has both a score and a label. Check --label.")
+    good_from = lowest_good(labels) if good_from is None else good_from
+    if found := threshold_for(precision, scores[usable], labels >= good_from):
+        return found
+    raise StsError(
+        f"no cut reaches a precision of {precision:g} on {sample}, "
+        f"taking labels from {good_from:g} as good.\n"
+        "Ask for less, or set --good-from."
+    )
+
+
+def _score_as_the_table_was(table: Table, pairs: Labelled, model: str | None) -> np.ndarray:
+    signature = (table.record or {}).get("signature", {})
+    name = signature.get("model", "").rpartition(" ")[0]
+    if model or name in SHIPPED_MODELS:
+        scorer = scorer_of(
+            load(model or name), signature.get("dataset"), threshold=signature.get("threshold")
+        )
+        if scorer.signature["model"] == signature.get("model", scorer.signature["model"]):
+            return scorer.scores(pairs.a, pairs.b)
+    raise StsError(
+        f"the sample needs the table's own model ({signature.get('model', 'unknown')}). "
+        "Give its folder with --model."
+    )

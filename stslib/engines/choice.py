@@ -1,0 +1,81 @@
+"""Picks the engine for a command."""
+
+import logging
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from stslib._errors import StsError
+from stslib.corpus.sources import CATALOG
+from stslib.engines.local.engine import LocalEngine, all_cores
+from stslib.pipeline.commit import COMMITTERS
+from stslib.pipeline.engine import Engine, NeedsSpark
+
+log = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
+
+ENGINES = ("local", "spark")
+
+
+@dataclass(frozen=True)
+class EngineOptions:
+    engine: str | None = None
+    cores: int | None = None
+    committer: str | None = None
+
+    def __post_init__(self) -> None:
+        for what, value, choices in (
+            ("engine", self.engine, ENGINES),
+            ("committer", self.committer, COMMITTERS),
+        ):
+            if value and value not in choices:
+                raise StsError(f"there is no {what} {value}. Choose {' or '.join(choices)}.")
+
+    @property
+    def threads(self) -> int:
+        return self.cores or all_cores()
+
+    def run(
+        self,
+        name: str,
+        places: Iterable[str | None],
+        job: Callable[[Engine], Result],
+        uses_delta: bool = True,
+    ) -> Result:
+        """`places` are the job's inputs and outputs."""
+        named = [place for place in places if place]
+        reason = self._needs_spark(named)
+        if reason and self.engine == "local":
+            raise StsError(f"{reason}, so it needs Spark. Leave out --engine local.")
+        if self.engine is None:
+            reason = reason or _submitted()
+        if not reason and self.engine != "spark":
+            try:
+                with LocalEngine(self.threads) as engine:
+                    return job(engine)
+            except NeedsSpark as error:
+                reason = str(error)
+        if reason and self.engine != "spark":
+            log.info("Running on Spark, because %s.", reason)
+        from stslib.engines.spark.engine import own_spark
+
+        uses_catalog = any(place.startswith(CATALOG) for place in named)
+        delta = uses_catalog or (uses_delta and self.committer != "deltalake")
+        with own_spark(name, delta, self.committer, self.cores) as spark:
+            return job(spark)
+
+    def _needs_spark(self, places: list[str]) -> str | None:
+        for place in places:
+            if place.startswith(CATALOG):
+                return f"{place} is in Spark's catalog"
+            if place.startswith("s3a://"):
+                return f"{place} is a path of Hadoop's"
+        return "the committer is delta-spark" if self.committer == "delta-spark" else None
+
+
+def _submitted() -> str | None:
+    if "PYSPARK_GATEWAY_PORT" in os.environ:
+        return "spark-submit started this job"
+    return "PYSPARK_SUBMIT_ARGS is set" if os.environ.get("PYSPARK_SUBMIT_ARGS") else None

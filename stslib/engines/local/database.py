@@ -1,0 +1,114 @@
+"""Runs Spark's SQL on DuckDB."""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from stslib import _files
+from stslib._errors import StsError
+from stslib.corpus.delta import scan_delta
+from stslib.corpus.sources import CATALOG
+from stslib.corpus.types import storable_schema
+from stslib.engines.local.translation import check_condition, translated
+from stslib.pipeline.engine import NeedsSpark, View
+from stslib.pipeline.parts import Part, write_part
+from stslib.text.wording import FUNCTIONS
+
+_MEGABYTES, _MEGABYTES_A_CORE = 400, 150  # past these, DuckDB spills to disk
+_BATCH, _BATCHES_IN_A_PART = 16384, 256
+
+
+class _Scan:
+    """A Delta table that can be read more than once. DuckDB's own reader is a download."""
+
+    def __init__(self, location: str) -> None:
+        self._location = location
+        self.stored = storable_schema(scan_delta(location, "limit 0").schema)
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
+        numbered = pa.schema((f"c{n}", kind) for n, kind in enumerate(self.stored.types))
+
+        def batches() -> Iterator[pa.RecordBatch]:
+            for batch in scan_delta(self._location):
+                yield batch.rename_columns(numbered.names).cast(numbered)
+
+        return pa.RecordBatchReader.from_batches(numbered, batches()).__arrow_c_stream__()
+
+
+class DuckDatabase:
+    def __init__(self, cores: int, scratch: str) -> None:
+        settings: dict[str, Any] = {
+            "threads": cores,
+            "memory_limit": f"{_MEGABYTES + _MEGABYTES_A_CORE * cores}MB",
+            "temp_directory": scratch,
+            "preserve_insertion_order": False,
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "python_enable_replacements": False,
+        }
+        self._connection = duckdb.connect(config=settings)
+        self._connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+        self._names = (f"t{number}" for number in itertools.count())
+        for name, (function, count, kind) in FUNCTIONS.items():
+            define: Any = self._connection.create_function
+            define(name, _on_arrays(function), ["string"] * count, kind, type="arrow")
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def open(self, table: str) -> View:
+        if table.startswith(CATALOG):
+            raise NeedsSpark(f"{table} is in Spark's catalog")
+        scan = _Scan(_files.absolute(table))
+        view = View(next(self._names), scan.stored)
+        self._connection.register(view.name, scan)
+        return view
+
+    def load(self, rows: pa.Table) -> View:
+        view = View(next(self._names), rows.schema)
+        self._connection.register(view.name, rows.rename_columns(view.columns))
+        return view
+
+    def keep(self, query: str) -> str:
+        name = next(self._names)
+        try:
+            self._connection.execute(f"CREATE TABLE {name} AS {translated(query)}")
+        except duckdb.ConversionException as error:
+            raise StsError(
+                f"{str(error).splitlines()[0]}.\n"
+                "In --where, compare a column of text with quoted text, or use try_cast."
+            ) from None
+        return name
+
+    def rows(self, query: str) -> list[tuple[Any, ...]]:
+        return list(self._connection.execute(translated(query)).fetchall())
+
+    def write(self, query: str, schema: pa.Schema, prefix: str) -> list[Part]:
+        batches = iter(self._connection.sql(translated(query)).to_arrow_reader(_BATCH))
+        parts = (
+            write_part(itertools.islice(batches, _BATCHES_IN_A_PART), schema, prefix)
+            for _ in itertools.count()
+        )
+        return list(itertools.takewhile(lambda part: part.rows, parts))
+
+    def check(self, condition: str, query: str) -> None:
+        columns = self._connection.sql(translated(f"SELECT * FROM {query}")).columns
+        check_condition(condition, columns)
+        try:
+            tested = self._connection.sql(translated(f"SELECT ({condition}\n) FROM {query}"))
+        except duckdb.Error as error:
+            raise NeedsSpark(f"--where does not translate ({str(error).splitlines()[0]})") from None
+        if str(tested.types[0]) != "BOOLEAN":
+            raise StsError("it is a value, not a condition.")
+
+
+def _on_arrays(function: Callable[..., pa.Array]) -> Callable[..., pa.Array]:
+    @functools.wraps(function)  # DuckDB counts its parameters
+    def call(*columns: pa.ChunkedArray) -> pa.Array:
+        return function(*(column.combine_chunks() for column in columns))
+
+    return call

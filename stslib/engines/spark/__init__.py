@@ -1,0 +1,1 @@
+"""The engine for a cluster, and the job that builds a lexicon."""

@@ -1,0 +1,73 @@
+"""Commits through delta-spark. This is the one time that a file's rows enter the JVM."""
+
+import functools
+import json
+import logging
+import re
+
+from pyspark.sql import SparkSession
+from pyspark.sql.pandas.types import from_arrow_schema
+
+from stslib import _files
+from stslib._errors import StsError
+from stslib.corpus.delta import open_delta
+from stslib.pipeline.commit import (
+    APPLICATION,
+    Commit,
+    Committer,
+    another_run,
+    commit_with_deltalake,
+)
+
+log = logging.getLogger(__name__)
+
+
+def choose_committer(spark: SparkSession, location: str, wanted: str | None) -> Committer:
+    if wanted == "deltalake":
+        return commit_with_deltalake
+    if has_delta_spark(spark, "" if wanted else location):
+        return functools.partial(_commit_with_delta_spark, spark)
+    if wanted:
+        raise StsError(
+            "this Spark has no delta-spark JARs. Add them with --packages, "
+            "or use --committer deltalake."
+        )
+    if not location.startswith("s3://"):
+        log.info("This Spark has no delta-spark JARs, so deltalake commits the executors' Parquet.")
+    return commit_with_deltalake
+
+
+def has_delta_spark(spark: SparkSession, location: str) -> bool:
+    """s3:// goes through deltalake, which needs no Hadoop connector and keeps writers apart."""
+    extensions = spark.conf.get("spark.sql.extensions", None) or ""
+    is_databricks = spark.conf.get("spark.databricks.clusterUsageTags.sparkVersion", None)
+    return bool(is_databricks) or (
+        "DeltaSparkSessionExtension" in extensions and not location.startswith("s3://")
+    )
+
+
+def for_spark(location: str) -> str:
+    """A bare path would mean the cluster's default file system."""
+    return location if _files.is_uri(location) else f"file:{location}"
+
+
+def _commit_with_delta_spark(spark: SparkSession, commit: Commit) -> None:
+    schema = from_arrow_schema(commit.schema)
+    not_globs = [re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", for_spark(p.location)) for p in commit.parts]
+    reader = spark.read.schema(schema).option("datetimeRebaseMode", "CORRECTED")
+    rows = reader.parquet(*not_globs) if not_globs else spark.createDataFrame([], schema)
+    writer = rows.write.options(
+        txnAppId=APPLICATION,
+        txnVersion=commit.transaction,
+        userMetadata=json.dumps(commit.history),
+        overwriteSchema=commit.overwrite,
+    )
+    try:
+        commit.snapshot()
+        writer.save(for_spark(commit.location), "delta", commit.mode)
+    finally:
+        for part in commit.parts:  # the table gets delta-spark's own files, with their statistics
+            _files.remove(part.location)
+    # delta-spark skips a write in silence if another run's transaction got ahead of it.
+    if open_delta(commit.location).transaction_version(APPLICATION) != commit.transaction:
+        raise another_run(commit.location)

@@ -1,0 +1,127 @@
+"""Runs SQL on Spark."""
+
+import contextlib
+import uuid
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+from pyspark import StorageLevel
+from pyspark.errors import AnalysisException, ParseException
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import from_arrow_schema
+
+from stslib import _files
+from stslib._errors import StsError
+from stslib.corpus.delta import open_delta
+from stslib.corpus.sources import CATALOG
+from stslib.corpus.types import storable_schema
+from stslib.engines.spark.committer import for_spark, has_delta_spark
+from stslib.engines.spark.workers import map_partitions, one_task_each
+from stslib.pipeline.engine import View
+from stslib.pipeline.parts import Part, write_part
+from stslib.text.pairs import as_texts
+from stslib.text.wording import FUNCTIONS
+
+_MOST_TASKS = 1_000  # for a table that is read without delta-spark
+
+
+class SparkDatabase(contextlib.ExitStack):
+    """Leaving it as a context drops its views."""
+
+    def __init__(self, spark: SparkSession) -> None:
+        super().__init__()
+        self._spark, self._defined = spark, set[str]()
+
+    def open(self, table: str) -> View:
+        frame = self._read(table)
+        view = View("", _schema_of(frame))
+        return view._replace(name=self._named(frame.toDF(*view.columns)))
+
+    def load(self, rows: pa.Table) -> View:
+        view = View("", rows.schema)
+        frame = self._spark.createDataFrame(rows.to_pandas(), from_arrow_schema(rows.schema))
+        return view._replace(name=self._named(frame.toDF(*view.columns)))
+
+    def keep(self, query: str) -> str:
+        frame = self._sql(query).persist(StorageLevel.DISK_ONLY)
+        self.callback(frame.unpersist)
+        return self._named(frame)
+
+    def rows(self, query: str) -> list[tuple[Any, ...]]:
+        return list(map(tuple, self._sql(query).collect()))
+
+    def write(self, query: str, schema: pa.Schema, prefix: str) -> list[Part]:
+        parts = map_partitions(self._sql(query), lambda rows: write_part(rows, schema, prefix))
+        return [part for part in parts if part.rows]
+
+    def check(self, condition: str, query: str) -> None:
+        try:
+            self._sql(f"SELECT * FROM {query}").where(condition).schema  # noqa: B018
+        except (AnalysisException, ParseException) as error:
+            raise StsError(str(error).strip().splitlines()[0].partition(" SQLSTATE")[0]) from None
+
+    def _sql(self, query: str) -> DataFrame:
+        for name, (function, count, kind) in FUNCTIONS.items():
+            if name in query and name not in self._defined:
+                self._spark.udf.register(name, _as_udf(function, count, kind))
+                self._defined.add(name)
+        return self._spark.sql(query)
+
+    def _named(self, frame: DataFrame) -> str:
+        name = f"sts_{uuid.uuid4().hex}"
+        frame.createTempView(name)
+        self.callback(self._spark.catalog.dropTempView, name)
+        return name
+
+    def _read(self, table: str) -> DataFrame:
+        spark = self._spark
+        if table.startswith(CATALOG):
+            if not spark.catalog.tableExists(table.removeprefix(CATALOG)):
+                raise StsError(f"the catalog has no {table}. Check the name.")
+            return spark.table(table.removeprefix(CATALOG))
+        location = _files.absolute(table)
+        if has_delta_spark(spark, location):
+            return spark.read.format("delta").load(for_spark(location))
+        return _read_without_jars(spark, location)
+
+
+def _read_without_jars(spark: SparkSession, location: str) -> DataFrame:
+    from deltalake.exceptions import DeltaProtocolError
+    from pyarrow.dataset import ParquetReadOptions
+
+    try:
+        times = ParquetReadOptions(coerce_int96_timestamp_unit="us")
+        dataset = open_delta(location).to_pyarrow_dataset(parquet_read_options=times)
+    except DeltaProtocolError as error:
+        raise StsError(
+            f"reading {location} on Spark needs the delta-spark JARs ({error}). "
+            "Add them with --packages, or use --engine local."
+        ) from None
+    stored, files = dataset.schema, list(dataset.get_fragments())
+    schema, tasks = storable_schema(stored), min(len(files), _MOST_TASKS)
+
+    def read(some: list[Any]) -> Iterator[pa.RecordBatch]:
+        for file in some:
+            yield from (batch.cast(schema) for batch in file.to_batches(stored, batch_size=16384))
+
+    return one_task_each(spark, [files[n::tasks] for n in range(tasks)], read, schema)
+
+
+def _schema_of(frame: DataFrame) -> pa.Schema:
+    """Through Delta's schema, since pyspark's own converter differs between its versions."""
+    from deltalake import Schema
+
+    return storable_schema(pa.schema(Schema.from_json(frame.schema.json()).to_arrow()))
+
+
+def _as_udf(function: Callable[..., pa.Array], count: int, kind: str) -> Any:
+    def one(a: pd.Series) -> pd.Series:
+        return function(as_texts(a)).to_pandas()
+
+    def two(a: pd.Series, b: pd.Series) -> pd.Series:
+        return function(as_texts(a), as_texts(b)).to_pandas()
+
+    return F.pandas_udf(one if count == 1 else two, kind)  # type: ignore[call-overload]

@@ -1,0 +1,92 @@
+"""Runs tasks on Spark's executors."""
+
+import contextlib
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import pyarrow as pa
+from pyspark.sql import SparkSession
+from pyspark.sql.pandas.types import from_arrow_schema
+
+from stslib import _files
+from stslib._errors import StsError
+from stslib.corpus.sources import CATALOG
+from stslib.engines.spark.committer import choose_committer, has_delta_spark
+from stslib.engines.spark.database import SparkDatabase
+from stslib.engines.spark.session import session
+from stslib.engines.spark.udfs import collect_features, score_by_udf
+from stslib.engines.spark.workers import Sent, column, map_items, plain_errors, task_threads
+from stslib.models.lexical.feature_columns import FeatureColumns
+from stslib.models.protocol import ColumnMaker
+from stslib.pipeline.commit import Committer
+from stslib.pipeline.engine import Database, Item, Result
+from stslib.pipeline.parts import Part
+from stslib.pipeline.pieces import Piece, weight_of
+from stslib.pipeline.task import Task
+
+
+class SparkEngine:
+    def __init__(self, start: Callable[[], SparkSession], committer: str | None) -> None:
+        self._start, self._committer = start, committer
+
+    @functools.cached_property
+    def spark(self) -> SparkSession:
+        """Started when it is first needed, so that a mistake in the input shows before that."""
+        return self._start()
+
+    def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        return map_items(self.spark, function, items)
+
+    def score(
+        self,
+        task: Task,
+        maker: ColumnMaker,
+        shares: Sequence[Sequence[Piece]],
+        on_done: Callable[[Part], None],
+    ) -> list[Part]:
+        """A file's rows stay in the Python worker. Tables and features go through pandas UDFs."""
+        pieces = [piece for share in shares for piece in share]
+        has_table = any(piece.reader.source.kind == "table" for piece in pieces)
+        if has_table or isinstance(maker, FeatureColumns):
+            parts = score_by_udf(self.spark, task, maker, shares)
+        else:
+            sent = Sent.maker(self.spark, maker)
+            parts = self.map(lambda share: task(sent.open(), share, task_threads()), shares)
+        on_done(Part("", rows=sum(part.rows for part in parts), weight=weight_of(pieces)))
+        return parts
+
+    def extract(self, extractor: Any, a: list[str], b: list[str]) -> Any:
+        return collect_features(self.spark, extractor, a, b)
+
+    def database(self) -> contextlib.AbstractContextManager[Database]:
+        return SparkDatabase(self.spark)
+
+    def committer(self, location: str) -> Committer:
+        return choose_committer(self.spark, location, self._committer)
+
+    def locate(self, name: str, create: pa.Schema | None = None) -> str:
+        spark, table = self.spark, name.removeprefix(CATALOG)
+        if not has_delta_spark(spark, ""):
+            raise StsError(
+                f"{name} needs the delta-spark JARs. Add them with --packages, or give a path."
+            )
+        if create is not None:
+            empty = spark.createDataFrame([], from_arrow_schema(create))
+            empty.write.format("delta").saveAsTable(table)
+        elif not spark.catalog.tableExists(table):
+            return ""
+        quoted = ".".join(column(part.strip("`")) for part in table.split("."))
+        details = dict(row[:2] for row in spark.sql(f"DESCRIBE TABLE EXTENDED {quoted}").collect())
+        if details.get("Provider") != "delta":
+            raise StsError(f"{name} is not a Delta table. Name another.")
+        return _files.absolute(details["Location"])
+
+
+@contextlib.contextmanager
+def own_spark(
+    job: str, delta: bool, committer: str | None = None, cores: int | None = None
+) -> Iterator[SparkEngine]:
+    """With a session of the command line's own, which ends with the block."""
+    with contextlib.ExitStack() as stack, plain_errors():
+        yield SparkEngine(lambda: stack.enter_context(session(job, delta, cores)), committer)

@@ -1,0 +1,136 @@
+"""Gets work and models to the executors, and errors back."""
+
+import contextlib
+import hashlib
+import pickle
+import re
+import tempfile
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from pyspark import TaskContext
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.pandas.types import from_arrow_schema
+
+from stslib._errors import StsError
+from stslib.pipeline.engine import Item, Result
+
+_RESULT = pa.schema([("result", pa.binary())])
+_KEPT_OPEN = 3  # models in a Python worker
+_opened: dict[str, Any] = {}
+_sent: weakref.WeakKeyDictionary[SparkSession, dict[str, Any]] = weakref.WeakKeyDictionary()
+
+
+def is_connect(spark: SparkSession) -> bool:
+    return ".connect." in type(spark).__module__
+
+
+class Sent:
+    """Sends a value once for each session, and unpacks it once for each Python worker."""
+
+    def __init__(self, spark: SparkSession, value: Any, identity: Any) -> None:
+        self._key = f"stslib-{hashlib.sha256(repr(identity).encode()).hexdigest()[:16]}"
+        sent = _sent.setdefault(spark, {})
+        if self._key not in sent:
+            sent[self._key] = self._send(spark, value)
+        self._broadcast = sent[self._key]
+
+    @classmethod
+    def maker(cls, spark: SparkSession, maker: Any) -> "Sent":
+        return cls(spark, maker, (maker.signature, maker.schema.names))
+
+    def _send(self, spark: SparkSession, value: Any) -> Any:
+        """The broadcast. Spark Connect has none, so there the value goes as an artifact."""
+        if not is_connect(spark):
+            return spark.sparkContext.broadcast(value)
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, self._key)
+            path.write_bytes(pickle.dumps(value))
+            spark.addArtifacts(str(path), file=True)
+        return None
+
+    def open(self) -> Any:
+        if self._key not in _opened:
+            if len(_opened) == _KEPT_OPEN:
+                del _opened[next(iter(_opened))]
+            if self._broadcast is None:
+                from pyspark import SparkFiles
+
+                _opened[self._key] = pickle.loads(Path(SparkFiles.get(self._key)).read_bytes())
+            else:
+                _opened[self._key] = self._broadcast.value
+        return _opened[self._key]
+
+
+def task_threads() -> int:
+    task = TaskContext.get()
+    return task.cpus() if task else 1
+
+
+def map_items(
+    spark: SparkSession, function: Callable[[Item], Result], items: Sequence[Item]
+) -> list[Result]:
+    """One task for each. Through a DataFrame, since Spark Connect has no RDDs."""
+    results = one_task_each(spark, items, lambda item: [_pickled(function(item))], _RESULT)
+    return [pickle.loads(row.result) for row in results.collect()]
+
+
+def map_partitions(
+    frame: DataFrame, function: Callable[[Iterable[pa.RecordBatch]], Result]
+) -> list[Result]:
+    def task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        yield _pickled(function(batches))
+
+    results = frame.mapInArrow(task, from_arrow_schema(_RESULT))
+    return [pickle.loads(row.result) for row in results.collect()]
+
+
+def _pickled(result: Any) -> pa.RecordBatch:
+    return pa.record_batch([[pickle.dumps(result)]], schema=_RESULT)
+
+
+def one_task_each(
+    spark: SparkSession,
+    items: Sequence[Item],
+    read: Callable[[Item], Iterable[pa.RecordBatch]],
+    schema: pa.Schema,
+) -> DataFrame:
+    def task(numbers: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for batch in numbers:
+            for number in batch.column(0).to_pylist():
+                yield from read(items[number])
+
+    return spark.range(len(items), numPartitions=max(1, len(items))).mapInArrow(
+        task, from_arrow_schema(schema)
+    )
+
+
+@contextlib.contextmanager
+def plain_errors() -> Iterator[None]:
+    """Raises an executor's StsError as itself, without Spark's wrapping."""
+    try:
+        yield
+    except StsError:
+        raise
+    except Exception as error:
+        if found := re.search(r"stslib\._errors\.StsError: (.+\n?.*)", str(error)):
+            raise StsError(found[1].strip()) from None
+        if found := re.search(r"\[CAST_INVALID_INPUT\] (.+?) because", str(error)):
+            raise StsError(
+                f"{found[1]}.\n"
+                "In --where, compare a column of text with quoted text, or use try_cast."
+            ) from None
+        if re.search(r"No module named '(stslib|numba|pyarrow|pandas)", str(error)):
+            raise StsError(
+                "the executors' Python lacks stslib or what it needs.\n"
+                "Install it there, or submit with ./spark-submit.sh --pack-environment."
+            ) from None
+        raise
+
+
+def column(name: str) -> str:
+    """Any name, as Spark must be given it."""
+    return "`" + name.replace("`", "``") + "`"

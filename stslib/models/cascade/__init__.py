@@ -1,0 +1,1 @@
+"""Models that send their least certain pairs to a transformer."""

@@ -1,0 +1,1 @@
+"""Models that score features of the words: recipes, regressors and the gater."""

@@ -1,0 +1,105 @@
+"""A recipe's features, and the regressors that were fitted to them."""
+
+from collections import Counter
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from stslib._store import Folder
+from stslib.features.aligned_words import aligned_words
+from stslib.features.families import Matrix, columns
+from stslib.features.surface import has_same_words
+from stslib.lexicon.lexicon import Lexicon, load_parts
+from stslib.models.lexical.extractor import Extractor, scattered
+from stslib.models.lexical.familiarity import inspect
+from stslib.models.lexical.predictor import Predictor
+from stslib.models.lexical.recipe import Recipe, recipe_from
+from stslib.models.protocol import AlignedWords, Prediction, Request, Stored
+from stslib.text.pairs import ERRORS
+
+
+@dataclass(frozen=True)
+class LexicalModel:
+    recipe: Recipe
+    lexicon: Lexicon
+    predictor: Predictor
+    training: dict[str, Any]
+
+    escalates = False
+
+    @classmethod
+    def open(cls, folder: Folder, word_tables: Folder) -> "LexicalModel":
+        about = folder.manifest
+        recipe = recipe_from(about["recipe"], folder.location)
+        predictor = Predictor.from_parts(folder, recipe.routing, about["datasets"])
+        return cls(recipe, load_parts(recipe.parts, word_tables), predictor, about["training"])
+
+    @property
+    def name(self) -> str:
+        return self.recipe.name
+
+    @property
+    def datasets(self) -> list[str]:
+        return list(self.predictor.by_dataset)
+
+    @cached_property
+    def extractor(self) -> Extractor:
+        return Extractor(self.recipe.features, self.lexicon)
+
+    def predict(self, a: pa.Array, b: pa.Array, request: Request) -> Prediction:
+        batch, features, errors = self.extractor.one_batch(a, b)
+        scores = self.predictor.predict(features, request.dataset)
+        widths = self.predictor.half_widths(features, scores) if request.intervals else scores * 0
+        is_settled = has_same_words(batch) & self.recipe.identical_is_5
+        scores[is_settled] = 5
+        return Prediction(
+            ERRORS.take(errors),
+            scattered(scores, errors),
+            scattered(widths, errors),
+            scattered(is_settled.astype(float), errors) == 1,
+            np.zeros(len(errors), bool),
+        )
+
+    def errors(self, a: pa.Array, b: pa.Array) -> pa.Array:
+        return self.extractor.errors(a, b)
+
+    def inspect(self, a: pa.Array, b: pa.Array) -> Counter[str]:
+        return inspect(self.extractor, self.predictor.domain, a, b)
+
+    def route(self, dataset: str) -> str:
+        if self.predictor.routing != "gate" and dataset in self.datasets:
+            return dataset
+        if self.predictor.gater:
+            return self.predictor.routing
+        return self.recipe.fallback if self.recipe.fallback in self.datasets else "pooled"
+
+    def features(self, a: pa.Array, b: pa.Array) -> dict[str, np.ndarray]:
+        _, features, errors = self.extractor.one_batch(a, b)
+        values = scattered(features.to_array(), errors)
+        return dict(zip(self.extractor.names, values.T, strict=True))
+
+    def explain(
+        self, a: pa.Array, b: pa.Array, request: Request
+    ) -> tuple[AlignedWords, dict[str, float]]:
+        batch, features, _ = self.extractor.one_batch(a, b)
+        families = self.recipe.features
+        owners = np.array([family for family, _ in columns(families)])
+        is_reset = np.array([owners == family for family in ["", *families]])
+        rows = np.where(is_reset, self.predictor.domain.mean, features.to_array())
+        dense, sparse = np.hsplit(rows.astype(np.float32), [features.dense.shape[1]])
+        varied = Matrix(
+            dense.copy(), None if features.sparse is None else type(features.sparse)(sparse)
+        )
+        score, *without = self.predictor.predict(varied, request.dataset).tolist()
+        effects = {family: score - other for family, other in zip(families, without, strict=True)}
+        return AlignedWords(*aligned_words(batch)), effects
+
+    def stored(self) -> Stored:
+        about = {"recipe": asdict(self.recipe), "datasets": self.datasets, "cascade": None}
+        return Stored(about, self.predictor.parts, self.lexicon.stored_parts)
+
+    def identity(self) -> list[Any]:
+        return [[asdict(self.recipe), self.datasets, self.training.get("label_range")], None]

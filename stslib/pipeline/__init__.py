@@ -1,0 +1,1 @@
+"""The jobs that write tables. They plan, score and commit on any engine."""

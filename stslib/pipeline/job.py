@@ -1,0 +1,165 @@
+"""The resumable job that scores a corpus, or writes its features, into a Delta table."""
+
+import logging
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from stslib import _files
+from stslib._errors import StsError
+from stslib.corpus.columns import Naming
+from stslib.corpus.corpus import CommonSchema, announce, common_schema, open_quote_warning
+from stslib.corpus.detect import detect
+from stslib.corpus.reader import Reader, ReadOptions
+from stslib.corpus.sources import find_sources, spooled
+from stslib.models.protocol import ColumnMaker
+from stslib.pipeline.checks import refuse_if_broken, warn_if_unfamiliar
+from stslib.pipeline.engine import Engine
+from stslib.pipeline.parts import Part
+from stslib.pipeline.pieces import Piece, first_rows
+from stslib.pipeline.plan import Plan
+from stslib.pipeline.record import Record
+from stslib.pipeline.summary import MAX_ERROR_RATE, Summary
+from stslib.pipeline.table import Table
+from stslib.pipeline.table_inputs import catalog_reader, new_rows
+from stslib.pipeline.task import Task, table_schema
+
+log = logging.getLogger(__name__)
+
+_INPUTS_IN_HISTORY = 100
+_INSPECTED_PIECES = 4  # of each step
+
+
+@dataclass
+class CorpusJob:
+    engine: Engine
+    maker: ColumnMaker
+    options: ReadOptions = field(default_factory=ReadOptions)
+    overwrite: bool = False
+    max_error_rate: float = MAX_ERROR_RATE
+    step_bytes: int | None = None
+
+    def run(self, inputs: Sequence[str], table: Table) -> Summary:
+        """Whatever can be refused is refused before workers start or anything is written."""
+        started = time.monotonic()
+        summary = Summary(
+            self.maker.signature["model"], details={"table": table.name, "commits": 0}
+        )
+        table.check_own(self.overwrite)
+        signature = self.maker.signature | asdict(self.options)
+        record = Record(signature)
+        if table.record and not self.overwrite:
+            record = Record.resume(table.record, signature, table.name)
+        with tempfile.TemporaryDirectory() as scratch:
+            if readers := self._unfinished(inputs, table, record, scratch):
+                announce(readers)
+                summary.warnings += [text for reader in readers for text in reader.warnings]
+                common = common_schema(readers, Naming.IN_TABLE, record.common)
+                if common.has_references:
+                    self.maker = self.maker.for_references()
+                refuse_if_broken(readers, common, self.maker, self.max_error_rate)
+                with table.claimed(table_schema(common, self.maker)):
+                    files = self._as_files(readers, table, record)
+                    self._score(files, common, table, record, summary)
+        summary.details["seconds"] = round(time.monotonic() - started, 1)
+        return summary
+
+    def _unfinished(
+        self, inputs: Sequence[str], table: Table, record: Record, scratch: str
+    ) -> list[Reader]:
+        sources = find_sources(inputs, record.had, skip=table.location)
+        if {table.location, table.name} & {source.location for source in sources}:
+            raise StsError(
+                f"{table.name} is both an input and the output. Choose another place with -o."
+            )
+        sources = record.unfinished(
+            [spooled(s, scratch) if s.kind == "pipe" else s for s in sources], table.name
+        )
+        if record.columns and self.options.limit is not None:
+            return []  # a trial is one step, so it is finished
+        readers = detect([source for source in sources if source.kind != "catalog"], self.options)
+        readers += [
+            catalog_reader(self.engine, source, self.options)
+            for source in sources
+            if source.kind == "catalog"
+        ]
+        if not readers and not record.columns:
+            raise StsError(f"{', '.join(inputs)} is empty. Give a file of sentence pairs.")
+        return readers
+
+    def _as_files(self, readers: list[Reader], table: Table, record: Record) -> list[Reader]:
+        files, limit = [], self.options.limit
+        for reader in readers:
+            if reader.source.kind in ("delta", "catalog"):
+                was_read = reader.source.name in record.tables
+                files += new_rows(self.engine, reader, table, was_read, limit)
+            else:
+                files.append(reader)
+        return files if limit is None else list(first_rows(files, limit))
+
+    def _score(
+        self,
+        readers: list[Reader],
+        common: CommonSchema,
+        table: Table,
+        record: Record,
+        summary: Summary,
+    ) -> None:
+        step_bytes = self.step_bytes if self.options.limit is None else 1 << 60
+        plan = Plan(self.engine, readers, dict(record.progress), table.work_folder, step_bytes)
+        last_of_file = {reader.source.location: reader for reader in readers}
+        unwarned = {reader.source.name: reader for reader in readers}
+        schema, seen = table_schema(common, self.maker), Counter[str]()
+        with plan.progress as progress:
+            for pieces in plan.steps():
+                is_first = not record.columns
+                if not (pieces or is_first):
+                    continue
+                record.fix(common)
+                record.advance(pieces, last_of_file)
+                seen += self._inspect(pieces, common)
+                parts = self.engine.score(
+                    Task(common, schema, table.prefix),
+                    self.maker,
+                    plan.shares(pieces),
+                    lambda part: progress.advance(part.weight, part.rows),
+                )
+                summary.warnings += _warn_of_open_quotes(parts, unwarned)
+                step = Summary(summary.model, sum((part.errors for part in parts), Counter[str]()))
+                summary.counts += step.counts
+                summary.check(self.max_error_rate, "this run", is_whole=plan.is_finished)
+                history = _history(step, pieces)
+                table.commit(parts, schema, record.stored, history, is_first and table.exists)
+                summary.details["commits"] += 1
+                for piece in pieces:
+                    if piece.part:
+                        _files.remove(piece.part.location)
+        summary.warnings += warn_if_unfamiliar(seen)
+
+    def _inspect(self, pieces: list[Piece], common: CommonSchema) -> Counter[str]:
+        """On the driver, which also compiles the kernels once, before the workers would."""
+        sampled = pieces[:: 1 + len(pieces) // _INSPECTED_PIECES]
+        batches = filter(None, (next(piece.read(common), None) for piece in sampled))
+        return sum((self.maker.inspect(*common.sides(batch)) for batch in batches), Counter[str]())
+
+
+def _warn_of_open_quotes(parts: list[Part], unwarned: dict[str, Reader]) -> list[str]:
+    """Once for each input."""
+    warnings = [
+        open_quote_warning(unwarned.pop(name), position)
+        for part in parts
+        for name, position in part.open_quotes.items()
+        if name in unwarned
+    ]
+    for warning in warnings:
+        log.warning(warning)
+    return warnings
+
+
+def _history(step: Summary, pieces: list[Piece]) -> dict[str, Any]:
+    names = list(dict.fromkeys(piece.reader.source.name for piece in pieces))
+    counted = {key: step.to_dict()[key] for key in ("model", "rows", "scored", "errors")}
+    return {**counted, "inputs": names[:_INPUTS_IN_HISTORY], "input_count": len(names)}

@@ -1,0 +1,65 @@
+"""Parquet parts. Each attempt writes a file of its own, and only a finished one is reported."""
+
+import uuid
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from stslib import _files
+
+_ROW_GROUP_BYTES = 16 << 20
+_BATCH = 16384
+
+
+@dataclass
+class Part:
+    location: str  # empty if there were no rows
+    size: int = 0
+    rows: int = 0
+    # Of a scoring task: its bytes of input, its rows by error, and `corpus.open_quotes`.
+    weight: int = 0
+    errors: Counter[str] = field(default_factory=Counter)
+    open_quotes: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return self.location.rpartition("/")[2]
+
+    def read(self) -> Iterator[pa.RecordBatch]:
+        system, path = _files.filesystem(self.location)
+        with pq.ParquetFile(path, filesystem=system, buffer_size=1 << 20, pre_buffer=False) as file:
+            yield from file.iter_batches(_BATCH, use_threads=False)
+
+
+def write_part(batches: Iterable[pa.RecordBatch], schema: pa.Schema, prefix: str) -> Part:
+    """Columns are matched to the schema's by their order, and any more are left out."""
+    groups = regrouped(batches, _ROW_GROUP_BYTES)
+    if (first := next(groups, None)) is None:
+        return Part("")
+    part = Part(f"{prefix}{uuid.uuid4().hex}.snappy.parquet")
+    system, path = _files.filesystem(part.location)
+    with pq.ParquetWriter(path, schema, filesystem=system) as writer:
+        for group in chain([first], groups):
+            writer.write_table(pa.table(group.columns[: len(schema)], schema.names).cast(schema))
+            part.rows += len(group)
+    part.size = system.get_file_info(path).size
+    return part
+
+
+def regrouped(batches: Iterable[pa.RecordBatch], size: int, skipped: int = 0) -> Iterator[pa.Table]:
+    """Tables of about this many bytes, none of them empty, after some rows are skipped."""
+    held, filled = [], 0
+    for batch in batches:
+        if skipped < len(batch):
+            held.append(batch[skipped:])
+            filled += held[-1].nbytes
+        skipped = max(0, skipped - len(batch))
+        if filled >= size:
+            yield pa.Table.from_batches(held)
+            held, filled = [], 0
+    if held:
+        yield pa.Table.from_batches(held)

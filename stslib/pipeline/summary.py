@@ -1,0 +1,83 @@
+"""What a run did, and when its errors are too many to go on."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from stslib._errors import StsError
+from stslib.corpus.errors import BAD_BYTES
+
+MAX_ERROR_RATE = 0.5
+_LARGE = 1_000  # rows
+SCORED, KEPT_RAW = "", "kept raw"
+
+
+def count_errors(errors: Any, raw: Any) -> Counter[str]:
+    """From the columns sts_error and sts_raw: rows by error, or by SCORED or KEPT_RAW."""
+    import pyarrow.compute as pc
+
+    kinds = pc.coalesce(errors, pc.if_else(raw.is_null(), SCORED, KEPT_RAW))
+    return Counter({row["values"]: row["counts"] for row in kinds.value_counts().to_pylist()})
+
+
+@dataclass
+class Summary:
+    model: str
+    counts: Counter[str] = field(default_factory=Counter)  # as `count_errors` gives them
+    warnings: list[str] = field(default_factory=list)
+    details: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def rows(self) -> int:
+        return self.counts.total()
+
+    @property
+    def errors(self) -> dict[str, int]:
+        return {
+            error: count
+            for error, count in self.counts.most_common()
+            if count and error not in (SCORED, KEPT_RAW)
+        }
+
+    def check(self, max_error_rate: float, where: str, is_whole: bool = False) -> None:
+        """A small run is refused only once it is whole, and only if no row has a score."""
+        failed = sum(self.errors.values())
+        is_judged = self.rows >= _LARGE or (is_whole and failed == self.rows)
+        if is_judged and failed > max_error_rate * self.rows:
+            raise StsError(
+                f"{failed:,} of {self.rows:,} rows of {where} cannot be scored ({self._listed})."
+                f"{self._hint}\nCheck the detected layout, or raise --max-error-rate to keep such "
+                "rows and go on."
+            )
+
+    def to_dict(self) -> dict[str, Any]:
+        counts = {
+            "rows": self.rows,
+            "scored": self.rows - sum(self.errors.values()),
+            "errors": self.errors,
+        }
+        return {
+            **counts,
+            "kept_raw": self.counts[KEPT_RAW],
+            "model": self.model,
+            "warnings": self.warnings,
+            **self.details,
+        }
+
+    def __str__(self) -> str:
+        text = f"Scored {self.to_dict()['scored']:,} of {self.rows:,} rows with {self.model}."
+        if self.errors:
+            text += f" Kept without a score: {self._listed}.{self._hint}"
+        if kept := self.counts[KEPT_RAW]:
+            text += (
+                f" {kept:,} rows have a field that fits no column, and keep their text in sts_raw."
+            )
+        return text
+
+    @property
+    def _listed(self) -> str:
+        return ", ".join(f"{count:,} {error}" for error, count in self.errors.items())
+
+    @property
+    def _hint(self) -> str:
+        return " State the encoding with --encoding." * (BAD_BYTES in self.errors)

@@ -1,0 +1,142 @@
+"""A Delta table that stslib writes, and the record of what is in it.
+
+Each commit carries a transaction version, and the file _stslib/<that version>.json holds the
+record. So rows and record change together, and neither OPTIMIZE nor VACUUM touches the record.
+"""
+
+import contextlib
+import json
+import secrets
+import uuid
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import pyarrow as pa
+
+from stslib import _files
+from stslib._errors import StsError
+from stslib.corpus.delta import open_delta
+from stslib.corpus.sources import CATALOG
+from stslib.pipeline.commit import APPLICATION, Commit, Committer, another_run, is_delta
+from stslib.pipeline.engine import Engine
+from stslib.pipeline.parts import Part
+
+RECORD_VERSION = 1
+_TOKENS = 1 << 24  # a transaction version is the step's number times this, plus a random token
+
+
+class Table:
+    """A path, a URI, or table:catalog.schema.name."""
+
+    def __init__(self, name: str, engine: Engine) -> None:
+        self.name, self._engine = name, engine
+        self.location = engine.locate(name) if name.startswith(CATALOG) else _files.absolute(name)
+        self._run, self._step = uuid.uuid4().hex[:12], 0
+        self._transaction: int | None = None
+        self.record: dict[str, Any] | None = None
+        if self.exists:
+            self._transaction = open_delta(self.location).transaction_version(APPLICATION)
+        if self._transaction is not None and _files.exists(self._record_path(self._transaction)):
+            self.record = json.loads(_files.read_bytes(self._record_path(self._transaction)))
+            if self.record and self.record["version"] > RECORD_VERSION:
+                raise StsError(f"{name} was written by a newer stslib. Upgrade stslib.")
+
+    @property
+    def exists(self) -> bool:
+        return bool(self.location) and is_delta(self.location)
+
+    @property
+    def work_folder(self) -> str:
+        return f"{self.location}/_stslib/work/{self._run}"
+
+    @property
+    def prefix(self) -> str:
+        """How the locations of the next commit's parts begin."""
+        return f"{self.location}/part-{self._run}-{self._step:05}-"
+
+    def check_own(self, overwrite: bool) -> None:
+        if not self.location or self.record:
+            return
+        if self._transaction is not None:
+            if overwrite:
+                return
+            raise StsError(
+                f"{self.name} has lost its _stslib folder, which says what it holds.\n"
+                "Restore that, or start again with --overwrite."
+            )
+        names = {child.base_name for child in _files.children(self.location)}
+        is_begun = "_stslib" in names and (self.name.startswith(CATALOG) or not self.exists)
+        if _files.is_file(self.location) or (names and not is_begun):
+            raise StsError(
+                f"{self.name} exists, and is not a table that stslib wrote, "
+                "so it is left as it is.\nChoose another place with -o."
+            )
+
+    @contextlib.contextmanager
+    def claimed(self, schema: pa.Schema) -> Iterator[None]:
+        """Keeps other runs out, and tidies up afterwards. `schema` is for a new catalog table."""
+        self.location = self.location or self._engine.locate(self.name, create=schema)
+        with self._locked():
+            _files.make_folder(self.work_folder)
+            try:
+                yield
+            except BaseException:
+                self._remove_uncommitted()
+                raise
+            _files.remove(f"{self.location}/_stslib/work")  # with whatever a killed run left
+
+    def commit(
+        self,
+        parts: list[Part],
+        schema: pa.Schema,
+        record: dict[str, Any],
+        history: dict[str, Any],
+        overwrite: bool,
+    ) -> None:
+        commit, parts = self._committer, [part for part in parts if part.rows]
+        step = (self._transaction or 0) // _TOKENS + 1
+        transaction = step * _TOKENS + secrets.randbelow(_TOKENS)
+        self.record = {"version": RECORD_VERSION, **record}
+        _files.write_bytes(self._record_path(transaction), json.dumps(self.record).encode())
+        self._step += 1  # from here on the table may hold the parts, even if this run fails
+        commit(
+            Commit(self.location, parts, schema, self._transaction, transaction, overwrite, history)
+        )
+        if self._transaction is not None:
+            _files.remove(self._record_path(self._transaction))
+        self._transaction = transaction
+
+    @cached_property
+    def _committer(self) -> Committer:
+        return self._engine.committer(self.location)
+
+    @contextlib.contextmanager
+    def _locked(self) -> Iterator[None]:
+        """An object store has no locks. There the file only marks the folder as ours."""
+        _files.make_folder(f"{self.location}/_stslib")
+        lock = f"{self.location}/_stslib/lock"
+        if _files.is_uri(self.location):
+            _files.write_bytes(lock, b"")
+            yield
+            return
+        import fcntl
+
+        with open(lock, "w") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise another_run(self.name) from None
+            yield
+
+    def _remove_uncommitted(self) -> None:
+        """On a store without locks, another run may be at work in a folder of its own."""
+        is_alone = not _files.is_uri(self.location)
+        with contextlib.suppress(OSError):  # it must not hide why the run failed
+            _files.remove(f"{self.location}/_stslib/work" if is_alone else self.work_folder)
+            for child in _files.children(self.location):
+                if (file := f"{self.location}/{child.base_name}").startswith(self.prefix):
+                    _files.remove(file)
+
+    def _record_path(self, transaction: int) -> str:
+        return f"{self.location}/_stslib/{transaction}.json"

@@ -1,0 +1,100 @@
+"""Delta and catalog tables as inputs. Their new rows are those that the output does not have."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import pyarrow as pa
+
+from stslib.corpus.columns import Naming, kept_names
+from stslib.corpus.joined import Joined, split_in_two
+from stslib.corpus.reader import Reader, ReadOptions
+from stslib.corpus.sources import Source, file_source
+from stslib.corpus.tables import Parquet, described
+from stslib.corpus.types import storable_schema
+from stslib.pipeline.engine import Database, Engine, View, literal
+from stslib.pipeline.record import changed
+from stslib.pipeline.scored import first_texts
+from stslib.pipeline.table import Table
+
+# One rendering for times with a zone and without, whatever the session's own zone is.
+_TIMES = "'yyyy-MM-dd HH:mm:ss.SSSSSS'"
+_AS_JSON = f"map('timeZone', 'UTC', 'timestampFormat', {_TIMES}, 'timestampNTZFormat', {_TIMES})"
+
+
+@dataclass
+class _NewRows(Parquet):
+    def read(self, start: int = 0, stop: int | None = None) -> Iterator[pa.RecordBatch]:
+        """A table's rows have no order, so they get no position."""
+        for batch in super().read(start, stop):
+            yield self.batch(batch.columns[: len(self.schema)], pa.nulls(len(batch), pa.int64()))
+
+
+def catalog_reader(engine: Engine, source: Source, options: ReadOptions) -> Reader:
+    with engine.database() as database:
+        view = database.open(source.location)
+        first = list(first_texts(database, view).values())
+    reader = Reader(source, "catalog table", *described(source, view.schema, first, options))
+    return split_in_two(reader) if reader.sentences.is_joined else reader
+
+
+def new_rows(
+    engine: Engine, reader: Reader, output: Table, was_read: bool, limit: int | None
+) -> list[Reader]:
+    """Stages them as Parquet, so that they are scored in steps like any file."""
+    whole = reader.whole if isinstance(reader, Joined) else reader
+    schema = storable_schema(whole.schema)
+    with engine.database() as database:
+        view = database.open(whole.source.location)
+        query = f"SELECT * FROM {view.name}" + ("" if limit is None else f" LIMIT {limit}")
+        if was_read and limit is None:
+            query = _not_yet_in(database, view, whole, output)
+        parts = database.write(query, schema, f"{output.work_folder}/")
+    files: list[Reader] = []
+    for part in parts:
+        source = replace(file_source(part.location), kind="table", alias=whole.source.name)
+        file = _NewRows(source, "", schema, whole.sentences, part.rows)
+        files.append(file if whole is reader else split_in_two(file))
+    return files
+
+
+def _not_yet_in(database: Database, given: View, reader: Reader, output: Table) -> str:
+    """By content and count, which OPTIMIZE and VACUUM leave alone. True duplicates are kept."""
+    scored = database.open(output.location)
+    by_case = {name.lower(): name for name in scored.schema.names}
+    names = [by_case[name.lower()] for name in kept_names(reader.schema.names, Naming.IN_TABLE)]
+    as_stored = [
+        _cast(column, kind, scored.schema.field(name).type)
+        for column, kind, name in zip(given.columns, given.schema.types, names, strict=True)
+    ]
+    rows = database.keep(f"SELECT *, {_digest(as_stored)} AS digest FROM {given.name}")
+    done = database.keep(
+        f"SELECT {_digest(list(map(scored.column, names)))} AS digest, count(*) AS done "
+        f"FROM {scored.name} WHERE {scored.column('sts_source')} = {literal(reader.source.name)} "
+        "GROUP BY 1"
+    )
+    ((lost,),) = database.rows(
+        f"SELECT count(*) FROM {done} LEFT JOIN "
+        f"(SELECT digest, count(*) AS present FROM {rows} GROUP BY digest) AS counts "
+        "USING (digest) WHERE done > coalesce(present, 0)"
+    )
+    if lost:
+        raise changed(
+            output.name,
+            f"{lost:,} rows of {reader.source.name} were changed or deleted after they were scored",
+        )
+    return (
+        f"SELECT {', '.join(given.columns)} FROM "
+        f"(SELECT *, row_number() OVER (PARTITION BY digest ORDER BY digest) AS nth FROM {rows}) "
+        f"AS numbered LEFT JOIN {done} USING (digest) WHERE nth > coalesce(done, 0)"
+    )
+
+
+def _cast(column: str, given: pa.DataType, stored: pa.DataType) -> str:
+    """The output's type is wider if another input had that column with another type."""
+    wider = {pa.string(): "STRING", pa.float64(): "DOUBLE"}.get(stored)
+    return f"CAST({column} AS {wider})" if wider and given != stored else column
+
+
+def _digest(values: list[str]) -> str:
+    fields = ", ".join(f"'f{number}', {value}" for number, value in enumerate(values))
+    return f"md5(to_json(named_struct({fields}), {_AS_JSON}))"

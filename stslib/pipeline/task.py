@@ -1,0 +1,58 @@
+"""What a worker does: reads some pieces, adds the columns, and writes one part."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from stslib.corpus.corpus import CommonSchema, open_quotes
+from stslib.models.protocol import ColumnMaker
+from stslib.pipeline.parts import Part, write_part
+from stslib.pipeline.pieces import Piece
+from stslib.pipeline.summary import count_errors
+
+_NOTES = pa.schema(
+    [("sts_source", pa.string()), ("sts_position", pa.int64()), ("sts_raw", pa.string())]
+)
+
+
+def table_schema(common: CommonSchema, maker: ColumnMaker) -> pa.Schema:
+    return pa.schema([*common.columns, *maker.schema, *_NOTES])
+
+
+@dataclass(frozen=True)
+class Task:
+    common: CommonSchema
+    schema: pa.Schema  # the table's
+    prefix: str  # of its parts' locations
+
+    def __call__(self, maker: ColumnMaker, pieces: Sequence[Piece], threads: int = 1) -> Part:
+        batches = (with_added(batch, self.common, maker, threads) for batch in self.read(pieces))
+        return replace(self.write(batches), weight=sum(piece.weight for piece in pieces))
+
+    def read(self, pieces: Sequence[Piece]) -> Iterator[pa.RecordBatch]:
+        return (batch for piece in pieces for batch in piece.read(self.common))
+
+    def write(self, batches: Iterable[pa.RecordBatch]) -> Part:
+        errors, quotes = Counter[str](), dict[str, int]()
+
+        def counted(batch: pa.RecordBatch) -> pa.RecordBatch:
+            errors.update(count_errors(batch["sts_error"], batch["sts_raw"]))
+            quotes.update(open_quotes(batch) | quotes)
+            return batch.select(self.schema.names)
+
+        part = write_part(map(counted, batches), self.schema, self.prefix)
+        return replace(part, errors=errors, open_quotes=quotes)
+
+
+def with_added(
+    batch: pa.RecordBatch, common: CommonSchema, maker: ColumnMaker, threads: int
+) -> pa.RecordBatch:
+    """The reader's error, if a row has one, stands in place of the model's."""
+    added = maker.columns(*common.sides(batch), threads)
+    columns = dict(zip(batch.schema.names, batch.columns, strict=True))
+    columns |= {name: added[name].combine_chunks() for name in added.column_names}
+    columns["sts_error"] = pc.coalesce(batch["sts_error"], columns["sts_error"])
+    return pa.RecordBatch.from_pydict(columns)

@@ -1,0 +1,41 @@
+"""The tests, in an environment with the lowest version of each dependency. That means Spark 3.5."""
+
+import subprocess
+import sys
+
+import pytest
+
+from tests.conftest import ROOT, fresh_environment, run_process
+
+TOOLS = ["hypothesis", "psutil", "pytest", "pytest-xdist"]
+# All but those that need the neural extra, the notebooks' tools or the benchmarks'.
+TESTS = "cli corpus curate engines evaluation features pipeline spark text models/test_model.py models/test_training.py"
+
+
+@pytest.mark.slow
+def test_lowest_versions(tmp_path):
+    python, uv = tmp_path / "venv/bin/python", [sys.executable, "-m", "uv", "--quiet"]
+    install = [*uv, "pip", "install", "--python", python]
+    for command in (
+        [*uv, "venv", "--python", sys.executable, tmp_path / "venv"],
+        [*install, "--resolution", "lowest-direct", "--requirements", ROOT / "pyproject.toml"],
+        [*install, "--editable", ROOT, *TOOLS],
+    ):
+        ran = run_process(*command)
+        assert ran.status == 0, ran.err
+    assert "pyspark==3.5.0" in run_process(*uv[:-1], "pip", "freeze", "--python", python).out
+    tests = [f"tests/{name}" for name in TESTS.split()]
+    command = [
+        python,
+        "-m",
+        "pytest",
+        "-q",
+        "-n",
+        "2",
+        "--dist",
+        "loadfile",
+        "-p",
+        "no:cacheprovider",
+        *tests,
+    ]
+    assert subprocess.run(command, cwd=ROOT, env=fresh_environment()).returncode == 0
