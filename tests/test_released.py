@@ -1,9 +1,9 @@
 """What a released commit stored must open, whole, in this one."""
 
 import json
+import shutil
 import subprocess
 import sys
-import tarfile
 
 import numpy as np
 import pytest
@@ -45,7 +45,7 @@ def stored(tmp_path_factory):
     archive = ["git", "archive", "-o", folder / "code.tar", RELEASE, "stslib", "conf"]
     if subprocess.run(archive, cwd=ROOT, capture_output=True).returncode:
         pytest.skip(f"this copy has no git history, and so no {RELEASE}")
-    tarfile.open(folder / "code.tar").extractall(folder, filter="data")
+    shutil.unpack_archive(folder / "code.tar", folder, filter="data")
     write_pairs(folder / "in.tsv", 3000)
     ran = run_process(
         sys.executable,

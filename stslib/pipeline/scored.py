@@ -42,10 +42,10 @@ class Scored:
     def sides_sql(self) -> tuple[str, str]:
         """Of several references, the one that gave the score."""
         a, *others = map(self.view.column, self._sentences.names)
-        best = f"CAST({self.view.column('sts_best')} AS INT)"
-        if is_list(self.view.schema.field(self._sentences.b).type):
-            return a, f"{others[0]}[{best} - 1]"
-        return a, others[0] if len(others) == 1 else f"array({', '.join(others)})[{best} - 1]"
+        if len(others) == 1 and not is_list(self.view.schema.field(self._sentences.b).type):
+            return a, others[0]
+        references = others[0] if len(others) == 1 else f"array({', '.join(others)})"
+        return a, f"element_at({references}, CAST({self.view.column('sts_best')} AS INT))"
 
     @property
     def lot_sql(self) -> str:

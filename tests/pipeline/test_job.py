@@ -133,7 +133,7 @@ def test_a_failed_write_leaves_a_table_that_the_same_command_finishes(
 ):
     monkeypatch.setattr("stslib.pipeline.pieces._SMALL", 1000)
     path, table = tmp_path / "in.tsv", tmp_path / "t"
-    rows = write_pairs(path, 3000)
+    rows = write_pairs(path, 40_000 if packed else 3000)
     path.write_bytes(gzip.compress(path.read_bytes(), 1) if packed else path.read_bytes())
     command = ["score", path, "-o", table, "--step-mb", 0.1]
     snapshot = Commit.snapshot
@@ -155,7 +155,7 @@ def test_a_failed_write_leaves_a_table_that_the_same_command_finishes(
     assert not (table / "_stslib/work").exists()
     assert on(*command[:-1], 3).status == 0
     assert triples(table) == rows
-    assert not (table / "_stslib/work").exion()
+    assert not (table / "_stslib/work").exists()
 
 
 def test_a_truncated_gzip_file_adds_nothing(on, tmp_path):

@@ -100,7 +100,14 @@ def test_every_agreed_expression_gives_sparks_answer(spark):
 
 @pytest.mark.parametrize(
     "condition",
-    ["xxhash64(t) > 0", r"t rlike '(a)\\1'", "n in (select 1)", "n >", "levenshtein(t, 'é') < 2"],
+    [
+        "xxhash64(t) > 0",
+        r"t rlike '(a)\\1'",
+        "n in (select 1)",
+        "n >",
+        "tags[n] = 'a'",
+        "levenshtein(t, 'é') < 2",
+    ],
 )
 def test_anything_else_is_left_to_spark(condition):
     with pytest.raises(NeedsSpark):
