@@ -37,7 +37,7 @@ rebuild)
     python -m tools.distil papers "$data"
     if [[ ${3:-} == --default ]]; then
         install_once neural --editable "$root[neural]"
-        python -m tools.distil default "$data"
+        python -m tools.distil english "$data"
     fi
     ;;
 pin)

@@ -1,20 +1,24 @@
-"""Leaves out one feature family at a time. Only training and dev data are used.
+"""Leaves out one part at a time. Only training and dev data are used.
 
---only takes papers (five-fold, on SemEval's training sets) or default (leave one domain out).
+--only takes papers (five-fold, on SemEval's training sets) or default (whole domains left out).
 """
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.accuracy import areas
 from benchmarks.common import arguments, markdown
-from stslib.features.families import Matrix
-from stslib.models.labelled import concatenated, read_labelled
+from stslib.models.labelled import read_labelled
 from stslib.models.labels import pearson
 from stslib.models.lexical.extractor import Extractor, extractor_for
 from stslib.models.lexical.fitting import fit_regressor
 from stslib.models.lexical.recipe import read_recipe
 from stslib.models.lexical.training import FOLDS, folds_of
+from stslib.models.model import Model
+from tools.distil.held_out import held_out_sets
+from tools.distil.sources import HELD_OUT_PAIRS, INTENTS, Sources
 
 
 def variants(families: list[str]) -> dict[str, list[str]]:
@@ -47,32 +51,26 @@ def papers(data: Path) -> None:
 
 
 def default(data: Path) -> None:
-    """The table and the regressor both go without the domain whose gold pairs are scored."""
-    from tools.distil.default import RECIPE, Workshop
-    from tools.distil.material import Material
+    """Short trainings of en-2, without the domains whose dev pairs are then scored."""
+    from tools.distil.english import Workshop
+    from tools.distil.tuning import Settings
+    from tools.distil.vocabulary import Vocabulary
 
-    material, results = Material(data), {}
-    workshop, gold = Workshop(material), material.gold
-    choices = variants(RECIPE.features) | {"with characters": [*RECIPE.features, "characters"]}
-    for domain in gold.names:
-        held = gold.take(gold.datasets == domain)
-        for pairs, tried in (
-            (concatenated([gold, material.manufactured]), choices),
-            (gold, {"no manufactured pairs": RECIPE.features}),
-        ):
-            pairs = pairs.take(pairs.datasets != domain)
-            for_table = np.random.default_rng(0).random(len(pairs.a)) < 2 / 3
-            table, rest = workshop.tuned(pairs.take(for_table)), pairs.take(~for_table)
-            for name, families in tried.items():
-                features: Matrix = workshop.features(table, rest, families)
-                scores = fit_regressor(features, rest.labels, RECIPE.regressor).predict(
-                    workshop.features(table, held, families)
-                )
-                results.setdefault(name, []).append(pearson(scores.clip(0, 5), held.labels))
-    markdown(
-        ["", *gold.names, "mean"],
-        [[name, *found, float(np.mean(found))] for name, found in results.items()],
-    )
+    sources, short = Sources(data), Settings(steps=1_000)
+    workshop, dev = Workshop(sources, Vocabulary(sources)), sources.benchmark("dev")
+    wordwise = Workshop(sources, Vocabulary(sources, with_phrases=False))
+    wordwise.material, wordwise.lessons = workshop.material, workshop.lessons
+    sets, left_out, rows = held_out_sets(sources, "dev"), [*HELD_OUT_PAIRS, *INTENTS], []
+    for name, (maker, settings, without) in {
+        "everything": (workshop, short, []),
+        "without phrases": (wordwise, short, []),
+        "without the head": (workshop, replace(short, with_context=False), []),
+        "without the Benchmark's train split": (workshop, short, ["benchmark"]),
+    }.items():
+        score = Model(maker.trained(settings, [*left_out, *without])).score
+        on_dev = pearson(score(dev["sentence1"], dev["sentence2"]), dev["label"].to_numpy())
+        rows.append([name, on_dev, *areas(score, sets).values()])
+    markdown(["", "STSb dev", *sets], rows)
 
 
 if __name__ == "__main__":

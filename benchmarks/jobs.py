@@ -29,7 +29,7 @@ started = time.perf_counter()
 model.score(a, b)
 print(time.perf_counter() - started)
 """
-MODEL = "default"
+MODEL = "en-1"  # the one that both commits have
 
 Row = tuple[str, str]
 

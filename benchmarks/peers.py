@@ -11,6 +11,7 @@ import numpy as np
 
 import stslib
 from stslib._home import cache_folder
+from stslib.models.cascade.encoder import CrossEncoder
 
 Score = Callable[[list[str], list[str]], np.ndarray]
 
@@ -41,7 +42,7 @@ def minilm(int8: bool = False) -> Score:
 
 
 def cross_encoder() -> Score:
-    return stslib.load("accurate")._inner.encoder.score
+    return CrossEncoder("cross-encoder/stsb-distilroberta-base").score
 
 
 def wordllama() -> Score:
@@ -102,6 +103,7 @@ def ours(name: str) -> Score:
 # By name: how to load it, and what share of the pairs it is timed on.
 SCORERS: dict[str, tuple[Callable[[], Score], float]] = {
     "default": (partial(ours, "default"), 1),
+    "en-1": (partial(ours, "en-1"), 1),
     "sri2": (partial(ours, "sri2"), 0.25),
     "polyu": (partial(ours, "polyu"), 0.25),
     "sri-plus": (partial(ours, "sri-plus"), 0.1),

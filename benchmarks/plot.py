@@ -7,7 +7,7 @@ from matplotlib.ticker import StrMethodFormatter
 
 from benchmarks.common import load
 from benchmarks.reported import COMMON
-from stslib.models.model import SHIPPED_MODELS
+from stslib.models.names import ALIASES, PERMANENT
 
 # Where a label goes, in points from its dot, if not to the upper right.
 OFFSETS = {
@@ -24,7 +24,9 @@ if __name__ == "__main__":
     axes = figure.subplots()
     for kind, colour, is_ours in (("stslib", "#2a78b5", True), ("peers", "#777777", False)):
         names = [
-            name for name in speed if accuracy.get(name) and (name in SHIPPED_MODELS) == is_ours
+            name
+            for name in speed
+            if accuracy.get(name) and (name in (*ALIASES, *PERMANENT)) == is_ours
         ]
         points = [
             (statistics.median(speed[name]["short"]), accuracy[name][COMMON]) for name in names

@@ -4,11 +4,16 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.overlap import pair_key
 from stslib.models.labelled import Labelled, read_labelled
+from tools.distil.sources import sentence_key
 
 UNSEEN_DOMAINS = ("OnWN", "SMTeuroparl", "SMTnews")
 COMMON = "STSb, less SemEval train"
+
+
+def pair_key(a: str, b: str) -> frozenset[str]:
+    """The same for a pair and its mirror image, however they are spelt."""
+    return frozenset((sentence_key(a), sentence_key(b)))
 
 
 def reported_sets(data: Path) -> dict[str, Labelled]:

@@ -28,7 +28,8 @@ install_once() {
     compgen -G "$venv/lib/*/site-packages/pyspark" >/dev/null && free='^(pyspark|py4j|delta-spark)=='
     grep -Ev "$free" "$pinned" >"$venv/constraints.txt"
     (cd "$root" && "$venv/bin/uv" pip install --quiet --python "$venv/bin/python" \
-        --constraints .venv/constraints.txt "$@") >&2
+        --compile-bytecode --constraints .venv/constraints.txt "$@") >&2
+    "$venv/bin/python" -m compileall -q "$root/stslib" >&2
     cat "$root/pyproject.toml" "$pinned" >"$stamp"
 }
 

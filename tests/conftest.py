@@ -110,6 +110,11 @@ def default():
 
 
 @pytest.fixture(scope="session")
+def en_1():
+    return stslib.load("en-1")
+
+
+@pytest.fixture(scope="session")
 def spark(tmp_path_factory):
     """The command line's own session, which --engine spark in this process finds and shares."""
     from stslib.engines.spark.session import session

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from stslib._home import cache_folder
 from tests.conftest import ROOT, fresh_environment, run_process
 
 TOOLS = ["hypothesis", "psutil", "pytest", "pytest-xdist"]
@@ -38,4 +39,8 @@ def test_lowest_versions(tmp_path):
         "no:cacheprovider",
         *tests,
     ]
-    assert subprocess.run(command, cwd=ROOT, env=fresh_environment()).returncode == 0
+    cache = cache_folder("lowest")  # two versions of numba would overwrite each other's kernels
+    if not (cache / "nltk_data").exists():
+        (cache / "nltk_data").symlink_to(cache_folder("nltk_data"))
+    environment = fresh_environment(STSLIB_CACHE=str(cache))
+    assert subprocess.run(command, cwd=ROOT, env=environment).returncode == 0

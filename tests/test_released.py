@@ -79,6 +79,19 @@ def test_a_model_and_a_lexicon(stored, expected):
     )
 
 
+def test_the_released_default_is_en_1(expected, en_1):
+    pairs = stslib.read(EXAMPLE)
+    assert (en_1.name, en_1.hash) == ("en-1", "28ff9ff0c2329831")
+    scores = en_1.score(pairs["sentence1"], pairs["sentence2"])
+    np.testing.assert_allclose(scores, expected["default"], atol=1e-4)
+
+
+def test_features_keep_their_released_columns(sts, tmp_path, en_1):
+    signature = sts("features", EXAMPLE, "-o", tmp_path / "t", "--json").json["model"]
+    assert signature.startswith("the features of default ")
+    assert {f"sts_{name}" for name in en_1.features(["a"], ["b"])} < set(rows_of(tmp_path / "t")[0])
+
+
 def test_a_pipeline(stored, expected, spark):
     frame = spark.createDataFrame(stslib.read(EXAMPLE)[["sentence1", "sentence2"]])
     scored = PipelineModel.load(str(stored / "pipeline")).transform(frame).toPandas()
@@ -86,12 +99,12 @@ def test_a_pipeline(stored, expected, spark):
 
 
 def test_a_table_resumes(stored, sts, tmp_path):
-    begun = len(rows_of(stored / "t"))
-    assert (
-        sts("score", stored / "in.tsv", "-o", stored / "t", "--json").json["rows"]
-        == 3000 - begun
-        > 0
-    )
+    begun, command = len(rows_of(stored / "t")), ["score", stored / "in.tsv", "-o", stored / "t"]
+    assert "the model was default 28ff9ff0c2329831" in sts(*command, "--model", "en-2").err
+    resumed = sts(*command, "--json")
+    assert resumed.json["rows"] == 3000 - begun > 0
+    assert "Going on with en-1" in resumed.err
+    assert "Nothing to do" in sts(*command, "--model", "default").err
     assert triples(stored / "t") == write_pairs(tmp_path / "again.tsv", 3000)
     assert (
         sts("filter", stored / "t", "--top", 0.1, "-o", tmp_path / "k", "--json").json["kept"]

@@ -21,5 +21,5 @@ def compare(
     """
     from stslib.models.loading import load
 
-    explanation = load(model).explain(a, b, dataset)
+    explanation = load(model or "default").explain(a, b, dataset)
     options.show(explanation.to_dict(), str(explanation), as_json)

@@ -42,7 +42,7 @@ def evaluate(
             as_json,
         )
         return
-    loaded, other = load(model), load(against) if against else None
+    loaded, other = load(model or "default"), load(against) if against else None
     pairs = running.run(
         "evaluate", inputs, lambda engine: collect_labelled(engine, inputs, reading, label)
     )

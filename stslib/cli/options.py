@@ -17,15 +17,16 @@ Inputs = Annotated[
 ]
 ScoredTable = Annotated[str, Argument(metavar="TABLE", help="A table that `sts score -o` wrote.")]
 ModelName = Annotated[
-    str,
+    str | None,
     Option(
         "--model",
         "-m",
-        help="default, sri1, sri2, sri3, polyu, sri-plus, accurate, or a model's folder or URI.",
+        help="default, accurate, en-1, en-2, accurate-1, accurate-2, sri1, sri2, sri3, polyu, "
+        "sri-plus, or a model's folder or URI.",
     ),
 ]
 System = Annotated[
-    str, Option(help="default, sri1, sri2, sri3, polyu, sri-plus, or a recipe file.")
+    str, Option(help="default, en-1, en-2, sri1, sri2, sri3, polyu, sri-plus, or a recipe file.")
 ]
 LexiconFolder = Annotated[
     str | None, Option("--lexicon", help="From `sts prepare`. [default: the shipped one]")

@@ -26,7 +26,7 @@ def score(
     output: Annotated[
         str | None, Option("--output", "-o", metavar="TABLE", help="A path, a URI, or table:NAME.")
     ] = None,
-    model: options.ModelName = "default",
+    model: options.ModelName = None,
     dataset: options.Dataset = None,
     intervals: Annotated[
         bool, Option("--intervals", help="Add sts_low and sts_high, a 90% interval.")
@@ -65,6 +65,7 @@ def score(
     from stslib.corpus.writers import TEXT_FORMATS, writer_for
     from stslib.models.loading import load
     from stslib.models.model import scorer_of
+    from stslib.models.names import model_to_go_on_with
     from stslib.pipeline.job import CorpusJob
     from stslib.pipeline.stream import stream_scores
     from stslib.pipeline.table import Table
@@ -74,12 +75,15 @@ def score(
             "--format is tsv, csv or jsonl, and is for standard output. "
             "Export a table with `sts filter`."
         )
-    scorer = scorer_of(load(model), dataset, intervals, threshold)
+
+    def scorer(record: dict[str, Any] | None) -> Any:
+        return scorer_of(load(model_to_go_on_with(model, record)), dataset, intervals, threshold)
+
     if output is None:
         summary = stream_scores(
             inputs,
             reading,
-            scorer,
+            scorer(None),
             lambda schema: writer_for(sys.stdout.buffer, form, schema, guard),
             max_error_rate,
             running.threads,
@@ -91,7 +95,8 @@ def score(
 
     def job(engine: Any) -> None:
         table, step_bytes = Table(output, engine), int(step_mb * 2**20) if step_mb else None
-        scoring = CorpusJob(engine, scorer, reading, overwrite, max_error_rate, step_bytes)
+        maker = scorer(None if overwrite else table.record)
+        scoring = CorpusJob(engine, maker, reading, overwrite, max_error_rate, step_bytes)
         announce(scoring.run(inputs, table), as_json)
         if show:
             print(_first_rows(table, show))

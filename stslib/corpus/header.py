@@ -62,8 +62,18 @@ def _with_row_names(row: list[str], below: Rows) -> list[str]:
     longer = [cells for cells in below if len(cells) == len(row) + 1 and cells[-1].strip()]
     names = [cells[0] for cells in longer]
     are_names = len(set(names)) == len(names) and kind_of(names) is not Kind.PROSE
-    has_names = len(longer) > 0.8 * len(below) and len(row) > 1 and are_names
-    return ["", *row] if has_names and len(filled(row)) == len(row) else row
+    if len(longer) <= 0.8 * len(below) or len(filled(row)) < max(len(row), 2) or not are_names:
+        return row
+    # It may be the last column that lacks a name.
+    over_text = [
+        name
+        for n, name in enumerate(row, 1)
+        if kind_of([cells[n] for cells in longer]) is not Kind.OTHER
+    ]
+    fits = plain(row[0]) not in ("id", "index") and (
+        names_sentences(over_text, ()) or not names_sentences(row, ())
+    )
+    return ["", *row] if fits else row
 
 
 def _is_title(row: list[str], below: Rows, options: ReadOptions) -> bool:

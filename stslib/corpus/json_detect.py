@@ -1,6 +1,7 @@
 """Tells JSON Lines from a JSON document, and either from other text."""
 
 import re
+from typing import Any
 
 from stslib._errors import StsError
 from stslib.corpus.json_document import JsonDocument, document_items
@@ -12,6 +13,7 @@ from stslib.corpus.streams import Stream
 
 _JSON = re.compile(rb'^\W{0,3}\s*[\[{]\s*[\[{"\]]', re.MULTILINE)
 _DOCUMENT = re.compile(r'\[\s*[\[{\]]|\{\s*\n|\{\s*"[^"]*"\s*:\s*\[\s*[\[{]')
+_LATE_START = re.compile(r'(.*\n){1,9}\s*(\[\s*[\[{]\s*"|\{\s*\n\s*")')
 
 
 def json_reader(stream: Stream, head: bytes, options: ReadOptions) -> Reader | None:
@@ -21,15 +23,13 @@ def json_reader(stream: Stream, head: bytes, options: ReadOptions) -> Reader | N
     text = head.decode(errors="replace").lstrip("\ufeff").strip()
     lines = [parse_line(line) for line in re.split(r"[\r\n]+", text)]
     rows = [row for row in lines if not isinstance(row, str)]
-    is_one_value = len(lines) == 1 and text.startswith("{")
-    is_document = (
-        is_one_value
-        or (bool(_DOCUMENT.match(text)) and (len(lines) == 1 or isinstance(lines[0], str)))
-        or (text.startswith("{") and not rows)
-    )
-    if options.layout:
-        is_document = options.layout == "json"
-    elif not (is_document or len(rows) >= len(lines) / 4 or text.startswith("{")):
+    is_document = options.layout == "json" if options.layout else _is_document(text, lines)
+    if not (options.layout or is_document or len(rows) >= len(lines) / 4 or text.startswith("{")):
+        if _LATE_START.match(text):
+            raise StsError(
+                f"{stream.source.base_name} has {text.splitlines()[0][:40]!r} before its JSON. "
+                "Remove whatever is not JSON."
+            )
         return None
     if is_document:
         rows = first_objects(document_items(stream.replayable()))
@@ -43,3 +43,13 @@ def json_reader(stream: Stream, head: bytes, options: ReadOptions) -> Reader | N
     if is_document:
         return JsonDocument(stream.source, description, *found, stream)
     return JsonLines(stream.source, description, *found, stream, whole_lines(head))
+
+
+def _is_document(text: str, lines: list[dict[Any, Any] | str]) -> bool:
+    """One value, on one line or over many, and not one value on each line."""
+    is_broken = [isinstance(line, str) for line in lines]
+    if text.startswith("{") and (len(lines) == 1 or all(is_broken)):
+        return True
+    if text.startswith("{") and is_broken[1:] and not is_broken[-1]:  # a document ends in ]}
+        return False
+    return bool(_DOCUMENT.match(text)) and (len(lines) == 1 or is_broken[0])

@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from stslib._errors import StsError
-from stslib.corpus.json_lines import fields_of
+from stslib.corpus.json_lines import PARSER, fields_of
 from stslib.corpus.objects import Item, ObjectRows
 from stslib.corpus.sentences import names_sentences
 from stslib.corpus.streams import LONGEST_ROW, Stream
@@ -33,7 +33,6 @@ class _Cursor:
     def __init__(self, stream: Stream) -> None:
         self.name, self.items = stream.source.name, 0
         self._texts, self._text, self._at = stream.texts(), "", 0
-        self._parser = json.JSONDecoder(strict=False)
 
     def ahead(self) -> str:
         """The next few characters, after any spaces and commas."""
@@ -51,7 +50,7 @@ class _Cursor:
         self.ahead()
         while True:
             try:
-                value, end = self._parser.raw_decode(self._text, self._at)
+                value, end = PARSER.raw_decode(self._text, self._at)
             except (ValueError, RecursionError):
                 if self._read_more():
                     continue
@@ -134,7 +133,9 @@ def _object(cursor: _Cursor) -> Iterator[tuple[Any, str]]:
 
 
 def _is_row(fields: dict[str, Any]) -> bool:
-    return names_sentences([key for key, value in fields.items() if isinstance(value, str)], ())
+    return names_sentences(
+        [key for key, value in fields.items() if isinstance(value, str)], (), surely=True
+    )
 
 
 def _named(value: Any, names: Any) -> Any:

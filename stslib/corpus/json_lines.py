@@ -11,12 +11,20 @@ import pyarrow.compute as pc
 import pyarrow.json
 
 from stslib.corpus.errors import BAD_BYTES, BAD_JSON, NOT_AN_OBJECT
-from stslib.corpus.objects import Item, ObjectRows
+from stslib.corpus.objects import Item, ObjectRows, Repeating
 from stslib.corpus.records import Records, read_records
 from stslib.corpus.splitter import Dialect
 from stslib.corpus.streams import Stream
 
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]|[\udc80-\udcff]")
+
+
+def _as_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields = dict(pairs)
+    return fields if len(fields) == len(pairs) else Repeating(fields)
+
+
+PARSER = json.JSONDecoder(strict=False, object_pairs_hook=_as_object)
 
 
 @dataclass
@@ -61,7 +69,7 @@ class JsonLines(ObjectRows):
 def parse_line(text: str) -> dict[Any, Any] | str:
     """Its fields, or its error."""
     try:
-        return fields_of(json.loads(text.lstrip("\ufeff"), strict=False), text)
+        return fields_of(PARSER.decode(text.lstrip("\ufeff")), text)
     except (ValueError, RecursionError):
         return BAD_JSON
 

@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 
 import pyarrow as pa
 
+from stslib._errors import StsError
 from stslib.corpus.columns import Naming
 from stslib.corpus.corpus import announce, common_schema
+from stslib.corpus.delimited import Delimited
 from stslib.corpus.detect import Lines, detect_each
 from stslib.corpus.reader import Reader, ReadOptions
 from stslib.corpus.records import read_records, whole_lines
@@ -23,13 +25,27 @@ def sentences_in(inputs: Sequence[str]) -> pa.ChunkedArray:
 
 
 def _detect(source: Source) -> list[Reader | Lines]:
-    """In a .txt file, commas and semicolons belong to the sentences."""
-    if ".txt" in source.base_name.lower():
-        found = detect_each([source], ReadOptions(layout="aligned"))
-        heads = [each.head for each in found if isinstance(each, Lines)]
-        if not any(b"\t" in head or b" ||| " in head for head in heads):
-            return found
-    return detect_each([source], ReadOptions())
+    """Without a header, commas may part two sentences or lie within one, so both readings count."""
+    lines = ReadOptions(layout="aligned")
+    try:
+        found = detect_each([source], ReadOptions())
+    except StsError:
+        if ".txt" not in source.base_name.lower():
+            raise
+        found = detect_each([source], lines)
+        if any(isinstance(each, Lines) and b"\t" in each.head for each in found):
+            raise
+        return found
+    may_be_lines = all(
+        isinstance(each, Delimited)
+        and each.stream.sheet is None
+        and not each.has_header
+        and bytes(each.dialect.delimiter) in (b",", b";")
+        for each in found
+    )
+    return (
+        [*found, *detect_each([source], lines)] if may_be_lines and source.kind == "file" else found
+    )
 
 
 def _columns(found: Reader | Lines) -> Iterator[pa.Array]:

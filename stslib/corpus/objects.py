@@ -20,6 +20,10 @@ _SAMPLED = 200
 Key = str | int  # a number for a row that is a list
 
 
+class Repeating(dict[str, Any]):
+    """An object that has some key twice. Only the last value is here, so its text is kept too."""
+
+
 class Item(NamedTuple):
     position: int
     text: str
@@ -47,6 +51,7 @@ class ObjectRows(Reader):
         errors = [item.fields if isinstance(item.fields, str) else None for item in items]
         known, columns = set(self.keys), []
         keep = {n for n, row in enumerate(rows) if errors[n] or not known.issuperset(row)}
+        keep |= {n for n, row in enumerate(rows) if isinstance(row, Repeating)}
         for key, field in zip(self.keys, self.schema, strict=True):
             values, is_sentence = [row.get(key) for row in rows], field.name in self.sentences.names
             for n in _misfits(values, field.type, is_sentence):

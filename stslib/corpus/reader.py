@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields
+from numbers import Integral
 from typing import Any
 
 import pyarrow as pa
@@ -44,6 +45,9 @@ class ReadOptions:
                 raise StsError(
                     f"there is no such choice as {value}. Choose from: {', '.join(choices)}."
                 )
+        for name, count in (("limit", self.limit), ("skip_rows", self.skip_rows)):
+            if count is not None and not (isinstance(count, Integral) and int(count) >= 0):
+                raise StsError(f"{name} is {count!r}. Give a whole number that is not negative.")
         if bool(self.a) != bool(self.b):
             raise StsError("only one of the sentence columns is named. Give both --a and --b.")
 

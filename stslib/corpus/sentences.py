@@ -30,6 +30,8 @@ _LIKELY = [
     "reference/translation reference/hypothesis reference/candidate word1/word2 "
     "hypothesis/references candidate/references prediction/references".split()
 ]
+_TOPIC = re.compile(r"column\d+|.*(topic|trend|categor|genre|domain|class|group|tag|type).*", re.I)
+_TAG_WORDS, _TOPIC_WORDS = 3, 5
 _SHOWN = 12  # columns in a message
 
 
@@ -87,6 +89,16 @@ def find_sentences(sample: Sample, given: Sequence[str], source: str) -> Sentenc
                 name,
                 source,
             )
+    if _holds_lists(sample[b]) and (kind_of(sample[a]), kind_of(sample[b])) == (
+        Kind.PROSE,
+        Kind.OTHER,
+    ):
+        log.warning(
+            "each word in the lists of %s in %s is scored as a reference. "
+            "If they are one sentence's tokens, join them first.",
+            b,
+            source,
+        )
     return Sentences(a, b, tuple(more))
 
 
@@ -119,10 +131,16 @@ def _by_name(sample: Sample) -> list[str]:
         for known in (_CERTAIN, _LIKELY)
     )
     # A column called "source" may hold a language's name, and "s1" an id.
-    texts = set(_candidates(sample)[0])
+    texts, words = map(set, _candidates(sample))
     with_text = [pair for pair in certain if texts.intersection(pair)]
     certain = with_text if with_text or len(texts) > 1 else certain
-    likely = [pair for pair in likely if texts.intersection(pair) or len(texts) < 2]
+    likely = [
+        pair
+        for pair in likely
+        if texts.intersection(pair)
+        or not texts
+        or (len(texts) < 2 and all(n in words and not is_topic(sample[n], 1) for n in pair))
+    ]
     return named[0] if len(named := certain or likely) == 1 else []
 
 
@@ -132,13 +150,16 @@ def _candidates(sample: Sample) -> tuple[list[str], list[str]]:
     texts = [name for name, kind in kinds.items() if kind in (Kind.PROSE, Kind.LISTS)]
     words = [name for name, kind in kinds.items() if kind is Kind.WORDS]
     texts, words = (
-        [name for name in names if not is_topic(sample[name])] or names for names in (texts, words)
+        [name for name in names if not is_topic(sample[name], _TAG_WORDS)] or names
+        for names in (texts, words)
     )
-    return texts, words
+    # A longer topic could as well be a query that many passages answer.
+    others = [n for n in texts if not (_TOPIC.fullmatch(n) and is_topic(sample[n], _TOPIC_WORDS))]
+    return others if len(others) > 1 else texts, words
 
 
 def _holds_lists(cells: Sequence[Any]) -> bool:
-    return any(isinstance(cell, list) for cell in cells)
+    return sum(isinstance(cell, list) for cell in cells) > len(filled(cells)) / 2
 
 
 def _holds_two(cells: Sequence[Any]) -> bool:
@@ -151,7 +172,9 @@ def _in_doubt(sample: Sample, source: str) -> StsError:
     if len(own) < 2:
         return one_column(source)
     texts, words = _candidates(sample)
-    shown = next(names for names in (texts, texts + words, own) if len(names) > 1)[:_SHOWN]
+    shown = next(
+        names for names in (texts, [n for n in own if n in texts + words], own) if len(names) > 1
+    )[:_SHOWN]
     examples = {name: str(next(iter(filled(sample[name])), ""))[:999] for name in shown}
     lines = [
         f"cannot tell which columns of {source} hold the sentences "

@@ -87,7 +87,7 @@ def _after_blank_lines(data: np.ndarray, start: int, dialect: Dialect) -> int:
     return start
 
 
-@kernel
+@helper
 def _record(
     data: np.ndarray,
     start: int,
@@ -116,7 +116,7 @@ def _record(
     return count, end, is_open
 
 
-@kernel
+@helper
 def _fields(
     data: np.ndarray,
     at: int,
@@ -158,13 +158,16 @@ def _fields(
             at, needed = at + 1, needed or filled == begun
         closed_at, ends_line = at, True
         while at < size:
+            copied = _copy_ordinary(data, at, first, text, filled)
+            at, filled = at + copied, filled + copied
+            if at == size:
+                break
             byte = data[at]
-            if byte == first or byte <= _CR:
-                if byte == _LF or (byte == _CR and (cr_ends or _only_line_end_follows(data, at))):
-                    break
-                if byte == first and _is_at(data, at, delimiter):
-                    ends_line = False
-                    break
+            if byte == _LF or (byte == _CR and (cr_ends or _only_line_end_follows(data, at))):
+                break
+            if byte == first and _is_at(data, at, delimiter):
+                ends_line = False
+                break
             text[filled], filled, at = byte, filled + 1, at + 1
         if not is_last and at + 2 >= size:
             return _UNFINISHED, at, quoted, needed
@@ -183,6 +186,18 @@ def _fields(
 
 
 @helper
+def _copy_ordinary(data: np.ndarray, at: int, delimiter: int, text: np.ndarray, filled: int) -> int:
+    """Up to a byte that might end the field. Most of the time goes here, so places are unsigned."""
+    source, target, left = np.uint64(at), np.uint64(filled), len(data) - at
+    for n in range(np.uint64(left)):
+        byte = data[source + n]
+        if byte == delimiter or byte <= _CR:
+            return np.int64(n)  # type: ignore[return-value]
+        text[target + n] = byte
+    return left
+
+
+@helper
 def _only_line_end_follows(data: np.ndarray, at: int) -> bool:
     after = at + 1 + (at + 1 < len(data) and data[at + 1] == _CR)  # CR CR LF is Windows, twice
     return after == len(data) or data[after] == _LF
@@ -196,7 +211,7 @@ def _is_at(data: np.ndarray, at: int, delimiter: np.ndarray) -> bool:
     return matches
 
 
-@kernel
+@helper
 def _swallows_rows(data: np.ndarray, start: int, end: int, dialect: Dialect) -> bool:
     """Two stray quotes look like one field, but then the lines that hold them are whole rows."""
     first_line, fields = -1, 1

@@ -30,7 +30,7 @@ _COMPRESSIONS = {
     rb"\xfd7zXZ\x00": "xz",
 }
 _UNSUPPORTED = {
-    rb"(?s).{257}ustar": "a tar archive. Unpack it, and give the folder",
+    rb"(?s).{257}ustar(  )?\x00": "a tar archive. Unpack it, and give the folder",
     rb"7z\xbc\xaf|Rar!\x1a": "a 7z or RAR archive. Unpack it, and give the folder",
     rb"\xd0\xcf\x11\xe0": "an old or a locked Office file. Save it as xlsx or CSV",
     rb"%PDF-": "a PDF. Give the pairs as CSV, TSV or JSON",
@@ -134,9 +134,10 @@ class Stream:
         rest, self._rest_of_pipe = self._rest_of_pipe, chain(seen, self._rest_of_pipe)
         return replace(self, _rest_of_pipe=(seen.append(chunk) or chunk for chunk in rest))  # type: ignore[func-returns-value]
 
-    def texts(self) -> Iterator[str]:
-        """For JSON and XML, which are UTF-8. Any other byte becomes a lone surrogate."""
-        return codecs.iterdecode(self.chunks(), "utf-8", "surrogateescape")
+    def texts(self, declared: str | None = None) -> Iterator[str]:
+        """For JSON and XML: UTF-8 unless declared. A bad byte becomes a lone surrogate."""
+        encoding = _known(declared) if declared and not self.encoding else None
+        return codecs.iterdecode(self.chunks(), encoding or "utf-8", "surrogateescape")
 
     def line_at(self, position: int) -> str:
         if self.source.kind == "pipe":  # what has gone by cannot be counted
@@ -245,6 +246,7 @@ def _shrank(source: Source) -> StsError:
 
 def _known(encoding: str | None) -> str | None:
     try:
+        "a".encode(encoding or "ascii")  # unlike a look-up, this refuses base64 and the like
         return encoding and codecs.lookup(encoding).name.removesuffix("-sig")
     except LookupError:
         raise StsError(f"there is no encoding {encoding}. Try utf-8, utf-16 or cp1252.") from None
@@ -258,6 +260,15 @@ def _encodings_of(head: bytes) -> tuple[str | None, str | None]:
     name = _known(found) or "ascii"
     if name.startswith("utf"):
         return name, None
+    if _is_damaged_utf8(head):
+        return "utf-8", None
     if name.startswith(("cp9", "euc", "gb", "big5")):  # their characters hold bytes such as |
         return name, None
     return None, WINDOWS if name == "ascii" else name
+
+
+def _is_damaged_utf8(head: bytes) -> bool:
+    """One bad row rules UTF-8 out for chardet, and that row would then be misread."""
+    text = head.decode(errors="replace")
+    invalid = text.count("\ufffd")
+    return 0 < invalid <= len(text) - len(text.encode("ascii", "ignore")) - invalid

@@ -15,7 +15,7 @@ from stslib.corpus.objects import Item, ObjectRows, describe_objects, first_obje
 from stslib.corpus.reader import ReadOptions
 from stslib.corpus.streams import LONGEST_ROW, Stream, row_too_long
 
-_XML = re.compile(rb"(\xef\xbb\xbf)?\s*<(\?xml|!DOCTYPE|!--|tmx\b|html\b)", re.IGNORECASE)
+_XML = re.compile(rb"(\xef\xbb\xbf)?\s*<(\?xml|!DOCTYPE|tmx\b|html\b)", re.IGNORECASE)
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 _FORMATTING = {"bpt", "ept", "it", "ph", "ut"}  # these hold the original document's codes
 _DEEPEST = 100
@@ -24,35 +24,38 @@ _DEEPEST = 100
 @dataclass
 class Tmx(ObjectRows):
     stream: Stream
+    declared: str | None  # its encoding
 
     def read(self, start: int = 0, stop: int | None = None) -> Iterator[pa.RecordBatch]:
-        return self.batches(_units(self.stream))
+        return self.batches(_units(self.stream, self.declared))
 
 
 def tmx_reader(stream: Stream, head: bytes, options: ReadOptions) -> Tmx | None:
     """None if the text is not XML."""
     name = stream.source.base_name
-    if not (_XML.match(head) or re.search(r"\.xml(\.\w+)?$", name.lower())):
+    if not (_XML.match(head) or re.search(r"\.(xml|tmx)(\.\w+)?$", name.lower())):
         return None
     if not re.search(rb"<tmx\b", head[:65536]):
         raise StsError(
             f"{name} is XML or HTML, and the only XML that stslib reads is TMX.\n"
             "Convert it to TSV or JSON Lines."
         )
-    if not (rows := first_objects(_units(stream.replayable()))):
+    stated = re.match(rb"<\?xml[^>]*encoding=.(?!(?i:utf))([\w-]+)", head)
+    declared = stated[1].decode() if stated else None
+    if not (rows := first_objects(_units(stream.replayable(), declared))):
         raise StsError(f"{name} has no translation units. Give a TMX file with <tu> elements.")
     languages = list(dict.fromkeys(key for row in rows for key in row if key != "tuid"))
     given = options.sentences or (languages if len(languages) == 2 else [])
     description = ", ".join(["TMX", *stream.description(head)])
-    return Tmx(stream.source, description, *describe_objects(rows, given, name), stream)
+    return Tmx(stream.source, description, *describe_objects(rows, given, name), stream, declared)
 
 
-def _units(stream: Stream) -> Iterator[Item]:
+def _units(stream: Stream, declared: str | None) -> Iterator[Item]:
     parser: Any = ElementTree.XMLPullParser(["start", "end"])
     open_elements: list[ElementTree.Element] = []
     number = unfinished = 0
     try:
-        for text in chain(stream.texts(), [None]):
+        for text in chain(stream.texts(declared), [None]):
             parser.close() if text is None else parser.feed(
                 text if number else text.lstrip("\ufeff")
             )

@@ -7,13 +7,15 @@ from typing import Any
 
 NUMBER = r"^\s*[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?\s*$"  # for Python and for SQL
 _JUDGED = 500  # characters of a value
-_SERIALISED = re.compile(r"""[\[{(]\s*([\]}]|(['"\[{(]|-?\d|[A-Z]+ \().*[\]})])""", re.DOTALL)
+_SERIALISED = re.compile(
+    r"""[\[{(]\s*([\d\s.,eE+-]*|(['"\[{(]|-?[\d.]+,|[A-Z]+ \().*)[\]})]""", re.DOTALL
+)
 _PENN = r"CC|CD|DT|EX|IN|JJ[RS]?|MD|NNP?S?|POS|PRP\$?|RB[RS]?|RP|TO|VB[DGNPZ]?|W(DT|P|RB)"
 _UNIVERSAL = "ADJ|ADP|ADV|AUX|[CS]CONJ|DET|NOUN|NUM|PART|PRON|PROPN|PUNCT|VERB"
 _TAG = re.compile(rf"O|[BIES]-\w+|{_PENN}|{_UNIVERSAL}|\S+[/_|][A-Z]\S*|\w+=\S+")
 _IN_IDS = re.compile(r"[\d_/:@=\\]")
 _UNSPACED = re.compile(r"[\u0e00-\u109f\u1780-\u17ff\u2e80-\u9fff]{3}")  # Thai to Chinese
-_SHORTEST_REPEATING, _LONGEST_TOPIC = 6, 5  # rows; words
+_SHORTEST_REPEATING = 6  # rows
 
 
 class Kind(Enum):
@@ -43,13 +45,13 @@ def kind_of(cells: Sequence[Any]) -> Kind:
     return Kind.LISTS if lists else Kind.PROSE if prose > 0.3 * len(kinds) else Kind.WORDS
 
 
-def is_topic(cells: Sequence[Any]) -> bool:
+def is_topic(cells: Sequence[Any], most_words: int) -> bool:
     """A few short names, each given to many rows."""
     texts = [str(cell).strip() for cell in filled(cells)]
     names = set(texts)
     is_repeating = len(texts) >= max(_SHORTEST_REPEATING, 3 * len(names))
     return is_repeating and all(
-        len(name.split()) <= _LONGEST_TOPIC and name[-1] not in ".?!。？！" for name in names
+        len(name.split()) <= most_words and name[-1] not in ".?!。？！" for name in names
     )
 
 

@@ -6,8 +6,9 @@ from stslib._errors import StsError
 from stslib.evaluation.measures import threshold_for
 from stslib.models.labelled import Labelled, read_labelled
 from stslib.models.labels import lowest_good
-from stslib.models.loading import SHIPPED_MODELS, load
+from stslib.models.loading import load
 from stslib.models.model import scorer_of
+from stslib.models.names import model_to_go_on_with, recorded_model
 from stslib.pipeline.table import Table
 
 
@@ -46,12 +47,13 @@ def choose_threshold(
 
 def _score_as_the_table_was(table: Table, pairs: Labelled, model: str | None) -> np.ndarray:
     signature = (table.record or {}).get("signature", {})
-    name = signature.get("model", "").rpartition(" ")[0]
-    if model or name in SHIPPED_MODELS:
-        scorer = scorer_of(
-            load(model or name), signature.get("dataset"), threshold=signature.get("threshold")
-        )
-        if scorer.signature["model"] == signature.get("model", scorer.signature["model"]):
+    began = signature.get("model", "")
+    if model or recorded_model(table.record):
+        loaded = load(model_to_go_on_with(model, table.record))
+        if not began or began.endswith(loaded.hash):
+            scorer = scorer_of(
+                loaded, signature.get("dataset"), threshold=signature.get("threshold")
+            )
             return scorer.scores(pairs.a, pairs.b)
     raise StsError(
         f"the sample needs the table's own model ({signature.get('model', 'unknown')}). "

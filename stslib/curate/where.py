@@ -50,12 +50,13 @@ def _as_numbers(scored: Scored, names: list[str]) -> dict[str, str]:
     measures = [
         f"count(CASE WHEN trim({column}) <> '' AND {number_sql(column)} IS NULL THEN 1 END), "
         f"max(length(regexp_extract({column}, '^[^0-9.,]*([0-9]*)', 1))), "
-        f"max(length(regexp_extract({column}, '[.,]([0-9]*)', 1)))"
+        f"max(length(regexp_extract({column}, '[.,]([0-9]*)', 1))), "
+        f"count(CASE WHEN {column} RLIKE '[.,eE]' THEN 1 END)"
         for column in columns
     ]
     (found,) = scored.database.rows(f"SELECT {', '.join(measures)} FROM {scored.view.name}")
     for n, (name, column) in enumerate(zip(names, columns, strict=True)):
-        others, whole, fraction = (count or 0 for count in found[3 * n : 3 * n + 3])
+        others, whole, fraction, fractions = (count or 0 for count in found[4 * n : 4 * n + 4])
         if whole + fraction > _IN_A_DECIMAL and whole > _EXACT_IN_A_DOUBLE and not others:
             raise StsError(
                 f"{name} has numbers of over {_IN_A_DECIMAL} digits, which cannot be compared "
@@ -63,7 +64,8 @@ def _as_numbers(scored: Scored, names: list[str]) -> dict[str, str]:
             )
         if not others:
             exact = f"DECIMAL({_IN_A_DECIMAL}, {fraction})"
-            numbers[name] = number_sql(column, exact if whole > _EXACT_IN_A_DOUBLE else "DOUBLE")
+            usual = "DOUBLE" if fractions else "BIGINT"
+            numbers[name] = number_sql(column, exact if whole > _EXACT_IN_A_DOUBLE else usual)
     return numbers
 
 
@@ -77,7 +79,9 @@ def _with_dots_quoted(name: str, condition: str) -> str:
 
 def _is_text(name: str, condition: str) -> bool:
     beside_quote = rf"""{_word(name)}`?\s*([=!<>]+|(not\s+)?([ri]?like|in\s*\())\s*['"]"""
-    in_text_function = rf"(length|substr\w*|starts_?with|ends_?with|contains)\(`?{_word(name)}"
+    in_text_function = (
+        rf"(length|substr\w*|\wswith|contains|trim|left|right|lower|upper)\(`?{_word(name)}"
+    )
     return bool(re.search(f"{beside_quote}|{in_text_function}", condition, re.IGNORECASE))
 
 

@@ -8,12 +8,13 @@ _CORRELATIONS |= {"spearman": "Spearman", "spearman_interval": "95%"}
 _BINARY = {"threshold": "cut at", "accuracy": "accuracy", "f1": "F1", "auc": "AUC"}
 _TOTALS = {"all": "ALL", "all_norm": "ALLnrm", "mean": "Mean"}
 _TEST = {"difference": "difference", "interval": "95%", "p_value": "p"}
-_BY_ERROR = "The choice goes by rmse, which is in points of score, from 0 to 5."
+_BY_ERROR = "The choice goes by a clear gain in rmse, which is in points of score, from 0 to 5."
 _KEPT = {
-    "unchanged": f"Adapting does not help, so the model is unchanged.\n{_BY_ERROR}",
+    "unchanged": f"Adapting does not clearly help, so the model is unchanged.\n{_BY_ERROR}",
     "recalibrated": "Kept the recalibrated model, which moves the scores but keeps their order.\n"
     f"{_BY_ERROR} To change the order, give more labels.",
     "refitted": f"Kept the refitted model.\n{_BY_ERROR}",
+    "reweighted": f"Kept the refitted model with its own word weights.\n{_BY_ERROR}",
 }
 
 

@@ -13,7 +13,7 @@ from stslib.text.hashing import distinct
 from stslib.text.morphology import Morphology
 from stslib.text.pairs import without_punctuation
 from stslib.text.tagger import Tagger
-from stslib.text.tokens import Forms, Tokens
+from stslib.text.tokens import Tokens
 
 View = TypeVar("View")
 
@@ -41,10 +41,6 @@ class Batch:
             self._views[make] = make(self)
         made: View = self._views[make]
         return made
-
-    def by_form(self, make: Callable[[Forms], View]) -> View:
-        """Calls make(forms) once for each form, however many batches have it."""
-        return self.tokens.by_form(make)
 
     @property
     def morphology(self) -> Morphology:

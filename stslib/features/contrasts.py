@@ -46,7 +46,7 @@ def _names(batch: Batch) -> np.ndarray:
 
 def _order(batch: Batch) -> np.ndarray:
     seen, (best, partners, _) = batch.view(embedded_words), batch.view(alignment)
-    reverses = seen.words.through(batch.by_form(_reverses)).values
+    reverses = seen.words.through(batch.tokens.by_form(_reverses)).values
     disorder, swapped = _disorder(seen.words.offsets, partners, best, seen.weights, reverses)
     rephrased = sides(seen.words.count_marked(reverses & ~seen.is_shared)).any(axis=0)
     roles_swapped = (swapped > _HEAVY) * ~rephrased * batch.view(_sameness) ** 4

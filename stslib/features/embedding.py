@@ -34,7 +34,7 @@ class EmbeddedWords(NamedTuple):
 
 
 def embedded_words(batch: Batch) -> EmbeddedWords:
-    table = batch.by_form(batch.lexicon.open("learned", LearnedTable).embed)
+    table = batch.tokens.by_form(batch.lexicon.open("learned", LearnedTable).embed)
     running = batch.words.through(table.keys)
     counted = tally(running)
     words = batch.words.keep(counted.is_first)

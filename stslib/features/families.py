@@ -8,6 +8,7 @@ import numpy as np
 
 from stslib.features import (
     alignment,
+    context,
     contrasts,
     decayed_bigrams,
     numbers,
@@ -44,6 +45,8 @@ FAMILIES = {
     "polarity": contrasts.POLARITY,
     "names": contrasts.NAMES,
     "order": contrasts.ORDER,
+    "quantities": numbers.QUANTITIES,
+    "context": context.CONTEXT_UNITS,
 }
 
 
@@ -83,7 +86,10 @@ def compute(batch: Batch, families: Sequence[str]) -> Matrix:
     dense, sparse = [np.empty((batch.size, 0))], list[Any]()
     for family in (FAMILIES[name] for name in families):
         (sparse if family.sparse else dense).append(family.compute(batch))
-    joined = np.ascontiguousarray(np.column_stack(dense), np.float32)
+    joined = np.hstack(
+        [each[:, None] if each.ndim == 1 else each for each in dense], dtype=np.float32
+    )
+    joined = np.ascontiguousarray(joined)
     if not sparse:
         return Matrix(joined)
     import scipy.sparse

@@ -1,12 +1,16 @@
-"""Whether two sentences give the same numbers. 3 is three, and 2 million is 2,000,000."""
+"""Whether two sentences give the same numbers. 3 is three, and 2 million is 2,000,000.
+
+`quantities` also reads signs and units, so that 2 km is 2,000 metres.
+"""
 
 import numpy as np
 
 from stslib._kernels.jit import kernel
 from stslib.features.batch import Batch, Family
 from stslib.lexicon.learned import ALIASES
-from stslib.text.arrays import Ragged, encoded
-from stslib.text.hashing import index_of, keys_of
+from stslib.lexicon.lexicon import CONTEXT
+from stslib.text.arrays import Ragged
+from stslib.text.hashing import index_of_words
 from stslib.text.tokens import Forms
 
 _SCALES = {
@@ -20,17 +24,58 @@ _SCALES = {
 # A scale is marked by its sign.
 _NAMED = {word: float(digits) for word, digits in ALIASES.items() if digits.isdigit()}
 _NAMED |= {word: -float(scale) for word, scale in _SCALES.items()}
-_NAMED_WORDS, _NAMED_VALUES = encoded(_NAMED), np.array([*_NAMED.values(), np.nan])
+_NAMED_VALUES = np.array([*_NAMED.values(), np.nan])
 _ZERO, _NINE, _PERIOD, _COMMA = b"09.,"
+# By its spellings: how many metres, grams, litres, bytes or seconds a unit is.
+UNITS = {
+    "mm millimetre millimeter": 1e-3,
+    "cm centimetre centimeter": 1e-2,
+    "km kilometre kilometer": 1e3,
+    "ft foot feet": 0.3048,
+    "inch inches": 0.0254,
+    "mile": 1609.344,
+    "mcg microgram": 1e-6,
+    "mg milligram": 1e-3,
+    "kg kilogram kilo": 1e3,
+    "lb": 453.592,
+    "oz ounce": 28.3495,
+    "tonne": 1e6,
+    "ml millilitre milliliter": 1e-3,
+    "kb kilobyte": 1e3,
+    "mb megabyte": 1e6,
+    "gb gigabyte": 1e9,
+    "tb terabyte": 1e12,
+    "ms millisecond": 1e-3,
+    "min minute": 60,
+    "hr hour": 3600,
+    "day": 86_400,
+    "week": 604_800,
+}
+_MINUS = -1.0
+_FACTORS = {
+    w + s: factor for words, factor in UNITS.items() for w in words.split() for s in ("", "s")
+}
+_FACTORS |= {"k": 1e3, "bn": 1e9, "minus": _MINUS, "negative": _MINUS}
 
 
 def _numbers(batch: Batch) -> np.ndarray:
-    return _compare(_read(batch.words, batch.by_form(_value)))
+    values = batch.tokens.by_form(_value)
+    return _compare(_read(batch.words, values, np.zeros(len(values))))
+
+
+def _quantities(batch: Batch) -> np.ndarray:
+    return _compare(_read(batch.words, *map(batch.tokens.by_form, (_value, _factor))))
 
 
 def _value(forms: Forms) -> np.ndarray:
-    named = _NAMED_VALUES[index_of(keys_of(_NAMED_WORDS)).find(forms.lower_keys)]
+    named = _NAMED_VALUES[index_of_words(" ".join(_NAMED)).find(forms.lower_keys)]
     return np.where(np.isnan(named), _leading_numbers(forms.lower), named)
+
+
+def _factor(forms: Forms) -> np.ndarray:
+    """Of a unit or a sign, and otherwise 0."""
+    places = index_of_words(" ".join(_FACTORS)).find(forms.lower_keys)
+    return np.array([*_FACTORS.values(), 0.0])[places]
 
 
 @kernel
@@ -54,24 +99,27 @@ def _leading_numbers(forms: Ragged) -> np.ndarray:
 
 
 @kernel
-def _read(sentences: Ragged, values: np.ndarray) -> Ragged:
+def _read(sentences: Ragged, values: np.ndarray, factors: np.ndarray) -> Ragged:
     """Each sentence's numbers, joining "twenty five" and "2 million"."""
     offsets, words = sentences
     bounds, numbers, count = np.zeros_like(offsets), np.empty(len(words)), 0
     for sentence in range(len(offsets) - 1):
-        last = 0.0
+        last, sign = 0.0, 1.0
         for place in range(offsets[sentence], offsets[sentence + 1]):
             value = values[words[place]]
             if np.isnan(value):
-                last = 0.0
+                factor = factors[words[place]]
+                if last and factor > 0:
+                    numbers[count - 1] *= factor
+                last, sign = 0.0, -1.0 if factor == _MINUS else 1.0
                 continue
-            if value < 0 and last > 0:
-                numbers[count - 1] = min(numbers[count - 1] * -value, 1e30)
+            if value < 0 and last:
+                numbers[count - 1] = max(-1e30, min(numbers[count - 1] * -value, 1e30))
             elif last in (20, 30, 40, 50, 60, 70, 80, 90) and 1 <= value <= 9:
                 numbers[count - 1] += value
             else:
-                numbers[count], count = abs(value), count + 1
-            last = numbers[count - 1]
+                numbers[count], count = sign * abs(value), count + 1
+            last, sign = numbers[count - 1], 1.0
         bounds[sentence + 1] = count
     return Ragged(bounds, numbers[:count])
 
@@ -88,8 +136,8 @@ def _compare(numbers: Ragged) -> np.ndarray:
             for i in range(offsets[own], offsets[own + 1]):
                 nearest = 2.0
                 for j in range(offsets[other], offsets[other + 1]):
-                    apart = abs(values[i] - values[j]) / (max(values[i], values[j]) + 1e-9)
-                    nearest = min(nearest, apart)
+                    larger = max(abs(values[i]), abs(values[j])) + 1e-9
+                    nearest = min(nearest, abs(values[i] - values[j]) / larger, 1.0)
                 missed[side], total = missed[side] + (nearest > 1e-9), total + 1
                 gap = max(gap, nearest if nearest <= 1 else 0)
         if total:
@@ -101,4 +149,8 @@ def _compare(numbers: Ragged) -> np.ndarray:
     return features
 
 
-NUMBERS = Family(("numbers_shared", "numbers_clashing", "numbers_extra", "numbers_gap"), _numbers)
+_KINDS = ("shared", "clashing", "extra", "gap")
+NUMBERS = Family(tuple(f"numbers_{kind}" for kind in _KINDS), _numbers)
+QUANTITIES = Family(
+    tuple(f"quantities_{kind}" for kind in _KINDS), _quantities, ("learned", CONTEXT)
+)

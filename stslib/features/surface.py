@@ -18,7 +18,7 @@ def _word_overlap(batch: Batch) -> np.ndarray:
 
 def negation_differs(batch: Batch) -> np.ndarray:
     """Only one side is negated."""
-    negates = batch.words.through(batch.by_form(_negates)).values
+    negates = batch.words.through(batch.tokens.by_form(_negates)).values
     return np.not_equal(*sides(batch.words.count_marked(negates) > 0))
 
 

@@ -37,6 +37,7 @@ class Embedded(NamedTuple):
     """By word. An alias has the key of the word that it stands for."""
 
     keys: np.ndarray
+    rows: np.ndarray  # in the table, or -1
     vectors: np.ndarray
     scales: np.ndarray  # make the vectors unit vectors
     traits: np.ndarray  # the columns are SUM_WEIGHT, MATCH_WEIGHT and NAME_SHARE
@@ -59,13 +60,16 @@ def compile_learned(words: Sequence[str], vectors: np.ndarray, traits: np.ndarra
 class Vocabulary:
     """Finds words' rows, or the rows that can stand in for them."""
 
-    def __init__(self, words: Ragged) -> None:
+    def __init__(self, words: Ragged, same_as: np.ndarray | None = None) -> None:
+        """`same_as` has pairs of rows: an alias beyond ALIASES, and the word that it stands for."""
         self.words, self.index = words, index_of(keys_of(words))
         self._same_as = np.append(np.arange(words.size, dtype=np.int32), np.int32(-1))
         aliases = self.index.find(keys_of(encoded(ALIASES)))
         targets = self.index.find(keys_of(encoded(ALIASES.values())))
         both = (aliases >= 0) & (targets >= 0)
         self._same_as[aliases[both]] = targets[both]
+        if same_as is not None:
+            self._same_as[same_as[:, 0]] = same_as[:, 1]
 
     def find(self, words: Ragged) -> tuple[np.ndarray, np.ndarray]:
         """The rows (-1 if unknown) and keys of lower-case words."""
@@ -84,7 +88,7 @@ class Vocabulary:
 
 class LearnedTable:
     def __init__(self, arrays: Arrays) -> None:
-        self.vocabulary = Vocabulary(restored(arrays, "words"))
+        self.vocabulary = Vocabulary(restored(arrays, "words"), arrays.get("same_as"))
         self.vectors, self.scales = arrays["vectors"], arrays["scales"]
         self.traits = arrays["traits"].astype(np.float32)
 
@@ -97,7 +101,7 @@ class LearnedTable:
             weights *= self.scales[pieces.values]
             composed = _compose(pieces, weights, keys[unknown], self.vectors)
             vectors[unknown], scales[unknown] = composed
-        return Embedded(keys, vectors, scales, self.traits.take(rows, axis=0))
+        return Embedded(keys, rows, vectors, scales, self.traits.take(rows, axis=0))
 
 
 def _without_commas(words: Ragged) -> Ragged:

@@ -1,18 +1,23 @@
 """A lexicon: named parts, each a set of flat arrays."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections import ChainMap
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
 from stslib._errors import StsError
 from stslib._home import SHIPPED
 from stslib._store import Arrays, Folder
+from stslib.text.arrays import restored
+from stslib.text.phrases import PhraseTokeniser
 from stslib.text.tokens import Tokeniser
 
 View = TypeVar("View")
 
 # NLTK's tagger is someone else's model, so it is fetched when needed, and never stored.
 TAGGER = "tagger"
+# The phrases and the head of en-2. With it, the tokeniser and `learned` are that model's too.
+CONTEXT = "context"
 
 
 class Lexicon:
@@ -20,7 +25,11 @@ class Lexicon:
 
     def __init__(self, parts: Mapping[str, Arrays]) -> None:
         self.parts = dict(parts)
-        self.tokeniser = Tokeniser()
+        self.tokeniser = (
+            PhraseTokeniser(restored(parts[CONTEXT], "phrases"))
+            if CONTEXT in parts
+            else Tokeniser()
+        )
         self._views: dict[str, Any] = {}
 
     def open(self, part: str, view: Callable[[Arrays], View]) -> View:
@@ -39,6 +48,14 @@ class Lexicon:
 
 def lexicon_folder(location: str | Path | None = None) -> Folder:
     return Folder(location or SHIPPED / "lexicon", "lexicon")
+
+
+def word_tables(names: Collection[str], location: str | Path | None = None) -> Lexicon:
+    """From a lexicon's folder. The learned table there is en-1's, and en-2 keeps its own."""
+    source: Any = lexicon_folder(location)
+    if CONTEXT in names:
+        source = ChainMap(Folder(SHIPPED / "models" / "en-2", "model"), source)  # type: ignore[arg-type]
+    return load_parts(names, source)
 
 
 def load_parts(names: Iterable[str], source: Mapping[str, Arrays]) -> Lexicon:

@@ -6,27 +6,23 @@ from stslib import _files
 from stslib._errors import StsError
 from stslib._home import SHIPPED
 from stslib._store import Folder
-from stslib.lexicon.lexicon import lexicon_folder
 from stslib.models.cascade.model import Cascade, Escalation
 from stslib.models.lexical.model import LexicalModel
-from stslib.models.lexical.recipe import RECIPES
 from stslib.models.model import Model
+from stslib.models.names import ALIASES, PERMANENT, permanent_name
 from stslib.models.protocol import PairModel
-
-SHIPPED_MODELS = (*RECIPES, "accurate")
 
 
 def load(model: str | Path = "default") -> Model:
     """Opens a shipped model by name, or a model's folder or URI."""
-    is_shipped = isinstance(model, str) and model in SHIPPED_MODELS
-    if not is_shipped and not _files.exists(str(model)):
+    name = permanent_name(model)
+    if not name and not _files.exists(str(model)):
         raise StsError(
-            f"there is no model {model}. Give one of {', '.join(SHIPPED_MODELS)}, "
+            f"there is no model {model}. Give one of {', '.join([*ALIASES, *PERMANENT])}, "
             "or a model's folder."
         )
-    folder = Folder(SHIPPED / "models" / model if is_shipped else model, "model")
-    # The shipped models share one lexicon. Any other carries its own.
-    inner: PairModel = LexicalModel.open(folder, lexicon_folder() if is_shipped else folder)
+    folder = Folder(SHIPPED / "models" / name if name else model, "model")
+    inner: PairModel = LexicalModel.open(folder, is_shipped=bool(name))
     if settings := folder.manifest["cascade"]:
         inner = Cascade(inner, Escalation(**settings))
     loaded = Model(inner)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -44,13 +44,19 @@ class Model:
         return _store.content_hash(self._inner.identity(), stored.parts | stored.word_tables)
 
     def score(
-        self, a: str | Iterable[str | None], b: Iterable[Any], dataset: str | None = None
+        self,
+        a: str | Iterable[str | None],
+        b: Iterable[Any],
+        dataset: str | None = None,
+        *,
+        intervals: bool = False,
     ) -> np.ndarray:
         """Each pair's score from 0 to 5, or NaN. `dataset` picks a per-set regressor.
 
         One text as `a` is scored against each of `b`. Lists within `b` give their best score.
+        With `intervals`, there are three rows: the scores, and the 90% interval's low and high.
         """
-        return scorer_of(self, dataset).scores(a, b)
+        return scorer_of(self, dataset, intervals).scores(a, b)
 
     def features(self, a: Iterable[str | None], b: Iterable[str | None]) -> pd.DataFrame:
         """The named features, one row for each pair; NaN where it cannot be scored."""
@@ -71,7 +77,7 @@ class Model:
 
     def save(self, folder: str | Path) -> None:
         """Writes a folder that holds all the model needs, its word tables included."""
-        write_model(self, folder, with_word_tables=True)
+        write_model(self, folder)
 
     def __repr__(self) -> str:
         return f"<stslib.Model {self.name} {self.hash}>"
@@ -86,7 +92,9 @@ def scorer_of(
     return Scorer(model._inner, model.hash, Request(dataset, intervals, threshold))
 
 
-def write_model(model: Model, folder: str | Path, with_word_tables: bool) -> None:
+def write_model(model: Model, folder: str | Path, shared: Collection[str] = ()) -> None:
+    """`shared` names the word tables that a shipped model finds elsewhere."""
     about, parts, word_tables = model._inner.stored()
     about |= {"hash": model.hash, "training": model._inner.training}
-    _store.write(folder, "model", about, parts | (word_tables if with_word_tables else {}))
+    own = {name: arrays for name, arrays in word_tables.items() if name not in shared}
+    _store.write(folder, "model", about, parts | own)

@@ -59,11 +59,14 @@ class Scorer:
             return pa.Table.from_batches(pool.map(self._one_batch, batches(a, b)))
 
     def scores(self, a: Any, b: Any, threads: int = 1) -> np.ndarray:
-        """sts_score alone, with NaN for an error. `b` may hold lists of references."""
+        """As `Model.score` gives them."""
         others = as_array(b)
         maker = self.for_references() if is_list(others.type) else self
         texts = [a] * len(others) if isinstance(a, str) else a
-        return np.array(maker.columns(texts, others, threads)["sts_score"], float)
+        added = maker.columns(texts, others, threads)
+        if self.request.intervals:
+            return np.array([np.array(added[f"sts_{n}"], float) for n in ("score", "low", "high")])
+        return np.array(added["sts_score"], float)
 
     def errors(self, a: pa.Array, b: pa.Array) -> pa.Array:
         return pa.concat_arrays([self.model.errors(*some) for some in batches(a, b)])

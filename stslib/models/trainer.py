@@ -17,6 +17,7 @@ from stslib.models.lexical.recipe import read_recipe
 from stslib.models.lexical.training import fit_model
 from stslib.models.loading import load
 from stslib.models.model import Model
+from stslib.models.names import ALIASES, permanent_name
 
 Extraction = Callable[[Extractor, list[str], list[str]], tuple[Matrix, np.ndarray]]
 
@@ -27,15 +28,16 @@ class Trainer:
     """Opens all that it needs at once, so that a mistake shows before Spark starts."""
 
     def __init__(self, recipe: str | Path, lexicon: str | Path | None = None) -> None:
-        self.recipe, self._default = read_recipe(recipe), load()
-        self._adapts = recipe == "default"
+        self._adapts = permanent_name(recipe) in ALIASES["default"]
         if self._adapts and lexicon:
             raise StsError(
-                "`default` is adapted with its own word table. Leave out --lexicon, "
+                f"`{recipe}` is adapted with its own word table. Leave out --lexicon, "
                 "or give a recipe file."
             )
-        assert isinstance(self._default._inner, LexicalModel)
-        self._base = self._default._inner
+        self._shipped = load(recipe if self._adapts else "default")
+        assert isinstance(self._shipped._inner, LexicalModel)
+        self._base = self._shipped._inner
+        self.recipe = self._base.recipe if self._adapts else read_recipe(recipe)
         self.extractor = (
             self._base.extractor if self._adapts else extractor_for(self.recipe, lexicon)
         )
@@ -56,7 +58,7 @@ class Trainer:
             features, pairs = features.take(usable[errors == 0]), pairs.take(usable)
             check_learnable(pairs.labels)
             some = pairs.take(np.arange(0, len(pairs.a), 1 + len(pairs.a) // _CHECKED))
-            scores = self._default.score(some.a, some.b)
+            scores = self._shipped.score(some.a, some.b)
             warn_if_opposed(pearson(scores, some.labels), "the training pairs")
             progress.begin("fitting and cross-validating")
             return Model(self._fit(features, pairs, scale))
@@ -65,6 +67,6 @@ class Trainer:
         if not self._adapts:
             lexicon = self.extractor.lexicon
             return fit_model(self.recipe, lexicon, features, pairs.labels, pairs.datasets, scale)
-        adapted = adapt(self._base, features, pairs.labels, scale)
-        adapted.training["adapted_from"] = self._default.hash
+        adapted = adapt(self._base, pairs, features, scale)
+        adapted.training["adapted_from"] = self._shipped.hash
         return adapted

@@ -45,6 +45,8 @@ class Record:
         if "filter" in record:
             raise changed(table, "it was written by `sts filter`")
         before = record["signature"]
+        if len({each["model"].rpartition(" ")[2] for each in (before, signature)}) == 1:
+            before = before | {"model": signature["model"]}  # one hash, under two names
         differences = [
             f"{_called(key)} was {_shown(before.get(key))}, and is now {_shown(signature.get(key))}"
             for key in before | signature

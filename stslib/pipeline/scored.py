@@ -44,6 +44,11 @@ class Scored:
         a, *others = map(self.view.column, self._sentences.names)
         if len(others) == 1 and not is_list(self.view.schema.field(self._sentences.b).type):
             return a, others[0]
+        if "sts_best" not in self.names:
+            raise StsError(
+                f"{self.name} has several references, but no sts_best to say which was scored. "
+                "Use the table that has that column."
+            )
         references = others[0] if len(others) == 1 else f"array({', '.join(others)})"
         return a, f"element_at({references}, CAST({self.view.column('sts_best')} AS INT))"
 

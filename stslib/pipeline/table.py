@@ -6,6 +6,8 @@ record. So rows and record change together, and neither OPTIMIZE nor VACUUM touc
 
 import contextlib
 import json
+import logging
+import re
 import secrets
 import uuid
 from collections.abc import Iterator
@@ -21,6 +23,8 @@ from stslib.corpus.sources import CATALOG
 from stslib.pipeline.commit import APPLICATION, Commit, Committer, another_run, is_delta
 from stslib.pipeline.engine import Engine
 from stslib.pipeline.parts import Part
+
+log = logging.getLogger(__name__)
 
 RECORD_VERSION = 1
 _TOKENS = 1 << 24  # a transaction version is the step's number times this, plus a random token
@@ -58,6 +62,8 @@ class Table:
     def check_own(self, overwrite: bool) -> None:
         if not self.location or self.record:
             return
+        if re.search(r"\.([ct]sv|jsonl?|xlsx|parquet)(\.\w+)?$", self.name.lower()):
+            log.warning("%s will be a Delta table, which is a folder, despite its name.", self.name)
         if self._transaction is not None:
             if overwrite:
                 return

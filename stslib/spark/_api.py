@@ -19,6 +19,7 @@ from stslib.engines.spark.udfs import added_columns, score_udf
 from stslib.engines.spark.workers import column, plain_errors
 from stslib.models.loading import as_model
 from stslib.models.model import Model, scorer_of
+from stslib.models.names import model_to_go_on_with
 from stslib.pipeline.job import CorpusJob
 from stslib.pipeline.summary import MAX_ERROR_RATE
 from stslib.pipeline.table import Table
@@ -71,7 +72,7 @@ def score_corpus(
     spark: SparkSession,
     inputs: str | Path | Sequence[str | Path],
     table: str | Path,
-    model: Model | str | Path = "default",
+    model: Model | str | Path | None = None,
     *,
     overwrite: bool = False,
     dataset: str | None = None,
@@ -82,11 +83,13 @@ def score_corpus(
     **reading: Any,
 ) -> dict[str, Any]:
     """The whole of `sts score -o`. Takes `stslib.read`'s options, and returns its --json."""
-    scorer = scorer_of(as_model(model), dataset, intervals, threshold)
     engine = SparkEngine(lambda: spark, EngineOptions(committer=committer).committer)
+    output = Table(os.fspath(table), engine)
+    chosen = as_model(model_to_go_on_with(model, None if overwrite else output.record))
+    scorer = scorer_of(chosen, dataset, intervals, threshold)
     job = CorpusJob(engine, scorer, read_options(reading), overwrite, max_error_rate)
     with plain_errors():
-        return job.run(as_inputs(inputs), Table(os.fspath(table), engine)).to_dict()
+        return job.run(as_inputs(inputs), output).to_dict()
 
 
 def _texts(df: DataFrame, given: Any) -> Column:

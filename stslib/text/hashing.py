@@ -1,5 +1,6 @@
 """Strings as 64-bit keys, and hash tables of those."""
 
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,6 +52,7 @@ def index_of(keys: np.ndarray) -> Index:
     return Index(keys, slots)
 
 
+@cache
 def index_of_words(words: str) -> Index:
     """From words between spaces."""
     return index_of(keys_of(encoded(words.split())))

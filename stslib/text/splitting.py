@@ -24,12 +24,12 @@ _RESPELLINGS = (
 
 def split_tokens(texts: pa.Array) -> tuple[np.ndarray, Ragged, np.ndarray]:
     """Where each text's tokens begin, every token's bytes, and whether it is a word."""
-    data = from_arrow(_normalised(texts))
+    data = from_arrow(normalised(texts))
     offsets, starts, ends, kinds = _split(data.offsets, data.values, _KINDS)
     return offsets, slices(data.values, starts, ends), kinds > _PUNCTUATION
 
 
-def _normalised(texts: pa.Array) -> pa.Array:
+def normalised(texts: pa.Array) -> pa.Array:
     """Unifies ligatures, widths and quotes, and drops accents and invisible characters."""
     unusual = pc.invert(pc.string_is_ascii(texts))
     if not unusual.true_count:
@@ -66,7 +66,7 @@ def _split(bounds: np.ndarray, data: np.ndarray, table: np.ndarray) -> tuple[np.
     for sentence in range(len(bounds) - 1):
         start, limit = bounds[sentence], bounds[sentence + 1]
         while start < limit:
-            kind, end = _character(data, start, table)
+            kind, end = character(data, start, table)
             if kind >= _LETTER:
                 end = _end_of_word(data, start, end, limit, table)
             elif data[start] == _APOSTROPHE:
@@ -81,7 +81,7 @@ def _split(bounds: np.ndarray, data: np.ndarray, table: np.ndarray) -> tuple[np.
 
 
 @helper
-def _character(data: np.ndarray, place: int, table: np.ndarray) -> tuple[int, int]:
+def character(data: np.ndarray, place: int, table: np.ndarray) -> tuple[int, int]:
     """The kind of the UTF-8 character at this place, and where it ends."""
     lead = np.int64(data[place])
     if lead < 0x80:
@@ -99,11 +99,11 @@ def _character(data: np.ndarray, place: int, table: np.ndarray) -> tuple[int, in
 def _end_of_word(data: np.ndarray, start: int, end: int, limit: int, table: np.ndarray) -> int:
     """Carries a word on through letters, digits and the punctuation that is part of it."""
     while end < limit:
-        kind, after = _character(data, end, table)
+        kind, after = character(data, end, table)
         if kind >= _LETTER:
             end = after
             continue
-        following = _character(data, after, table)[0] if after < limit else _SPACE
+        following = character(data, after, table)[0] if after < limit else _SPACE
         mark, last = data[end], data[end - 1]
         if mark == _APOSTROPHE and following == _LETTER:
             negated = last | _LOWER_CASE_BIT == _N and data[after] | _LOWER_CASE_BIT == _T
@@ -133,7 +133,7 @@ def _end_of_word(data: np.ndarray, start: int, end: int, limit: int, table: np.n
 def _ends_word(data: np.ndarray, place: int, limit: int, table: np.ndarray) -> bool:
     if place >= limit:
         return True
-    return data[place] & 0xC0 != 0x80 and _character(data, place, table)[0] < _LETTER
+    return data[place] & 0xC0 != 0x80 and character(data, place, table)[0] < _LETTER
 
 
 @helper

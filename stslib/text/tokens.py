@@ -18,6 +18,7 @@ from stslib.text.hashing import Numbering, keys_of, mix
 from stslib.text.splitting import split_tokens
 
 Column = TypeVar("Column")
+Split = Callable[[pa.Array], tuple[np.ndarray, Ragged, np.ndarray]]  # as `split_tokens`
 
 # Past either bound, the tokeniser forgets everything. With the default model, that is about 40 MB.
 MAX_FORMS, MAX_CHUNK_BYTES = 80_000, 1_700_000
@@ -44,7 +45,8 @@ def forms_of(spelt: Ragged, is_word: np.ndarray) -> Forms:
 class _Memory:
     """Only ever added to, so that one thread can read what it was given while another adds."""
 
-    def __init__(self) -> None:
+    def __init__(self, split: Split) -> None:
+        self._split = split
         self.forms: Forms = appended(None, forms_of(encoded([]), np.zeros(0, bool)))
         self._number_forms, self._number_chunks = Numbering(), Numbering()
         self._tokens: Any = None  # of each chunk
@@ -71,10 +73,17 @@ class _Memory:
                 self._columns[make] = forms.spelt.size, column
         return column
 
+    def numbers_of(self, spelt: Ragged, is_word: np.ndarray | None = None) -> np.ndarray:
+        """These forms' numbers. New ones are added, as words unless `is_word` says otherwise."""
+        with self._lock:
+            numbers, firsts = self._number_forms(keys_of(spelt))
+            are_words = np.ones(len(firsts), bool) if is_word is None else is_word[firsts]
+            self.forms = appended(self.forms, forms_of(spelt.take(firsts), are_words))
+        return numbers
+
     def _learn(self, chunks: Ragged) -> None:
-        offsets, spelt, is_word = split_tokens(to_arrow(chunks))
-        numbers, firsts = self._number_forms(keys_of(spelt))
-        self.forms = appended(self.forms, forms_of(spelt.take(firsts), is_word[firsts]))
+        offsets, spelt, is_word = self._split(to_arrow(chunks))
+        numbers = self.numbers_of(spelt, is_word)
         self._tokens = appended(self._tokens, Ragged(offsets, numbers))
         self._chunk_bytes += len(chunks.values)
 
@@ -97,7 +106,8 @@ class Tokens(NamedTuple):
 class Tokeniser:
     """Takes large_string arrays that have no nulls. Threads may share one."""
 
-    def __init__(self) -> None:
+    def __init__(self, split: Split = split_tokens) -> None:
+        self._split = split
         self._memory: _Memory | None = None
         self._lock = threading.Lock()
 
@@ -106,7 +116,7 @@ class Tokeniser:
         with self._lock:
             memory, self._memory = self._memory, None  # if interrupted, it must not be used again
             if memory is None or memory.is_full:
-                memory = _Memory()
+                memory = _Memory(self._split)
             offsets, numbers = memory.tokens_of(chunks, keys)
             self._memory = memory
         return Tokens(Ragged(offsets[bounds], numbers), memory)

@@ -3,41 +3,28 @@
 Neither engine's own SQL can normalise Unicode as the other does, and these are faster too.
 """
 
+import unicodedata
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-# Punctuation that changes the sense becomes a like symbol, and so is not dropped with the rest.
-_MEANINGFUL = (
-    *[(r"(\d),(\d{3})\b", r"\1\2")] * 2,  # twice, since the groups of 1,000,000 overlap
-    (r"(^|[^\pL\pN])[-–]([.$€£]?\d)", r"\1−\2"),
-    *[(r"(^|\d|[\s−])\.(\d)", r"\1∙\2"), (r"(\d)[,:](\d)", r"\1∶\2")] * 2,
-    *[(r"(\d)/(\d)", r"\1∕\2"), (r"(\d)\s*\*\s*(\d)", r"\1∗\2")] * 2,
-    (r"(\pL)#", r"\1♯"),
-    ("%", " ⁒"),
-    (r"!(=)", r"¬\1"),
-)
-_MAY_HOLD_ONE = r"\d[-–,.:/*\s]+\d|[-–.][$€£]?\d|[#%]|!="
+from stslib._kernels.jit import helper, kernel
+from stslib.text.arrays import Ragged, from_arrow, span, to_arrow
+from stslib.text.hashing import key_of
+from stslib.text.splitting import character
 
-
-def wording(texts: pa.Array) -> pa.Array:
-    """In lower case, with spaces for punctuation. Text that has nothing else stays as it is."""
-    is_unusual = pc.invert(pc.string_is_ascii(texts))
-    texts = _where(texts, is_unusual, lambda some: pc.utf8_normalize(some, "NFD"))
-    marked = _where(pc.utf8_lower(texts), pc.match_substring_regex(texts, _MAY_HOLD_ONE), _marked)
-    words = pc.utf8_trim_whitespace(pc.replace_substring_regex(marked, r"\pP+", " "))
-    return pc.if_else(pc.cast(pc.binary_length(words), pa.bool_()), words, texts)
+_SPACE, _PUNCTUATION, _CURRENCY, _SYMBOL, _LETTER, _DIGIT = range(6)
+_BLANK, _COMMA, _PERIOD, _HYPHEN, _HASH, _PERCENT, _BANG, _EQUALS, _A, _F = b" ,.-#%!=af"
+_DROPPED, _JOINING, _KEPT = range(3)
 
 
 def spelling(texts: pa.Array) -> pa.Array:
-    """The same for "Don't go." and "do n't go", but not for "1 5" and "15"."""
-    words = wording(texts)
-    for _ in range(2):
-        words = pc.replace_substring_regex(words, r"(\d)\s+(\d)", r"\1∣\2")
-    return pc.replace_substring_regex(pc.replace_substring(words, " ", ""), r"[\s\pZ]", "")
+    """The same for "Don't go." and "do n't go", but not for "-5" and "5", or "1 5" and "15"."""
+    return to_arrow(_worded(_lower(texts), _kinds(), False)).cast(pa.string())
 
 
 def word_count(texts: pa.Array) -> pa.Array:
@@ -47,30 +34,109 @@ def word_count(texts: pa.Array) -> pa.Array:
 
 def overlap(a: pa.Array, b: pa.Array) -> pa.Array:
     """The share of both sentences' distinct words that the other has too."""
-    sentences = pc.utf8_split_whitespace(wording(pa.concat_arrays([a, b])))
-    owners, count = (
-        np.from_dlpack(pc.list_parent_indices(sentences)).astype(np.int64),
-        max(len(a), 1),
-    )
-    words = np.from_dlpack(sentences.flatten().dictionary_encode().indices)
-    keys = np.sort((owners % count) << 33 | words.astype(np.int64) << 1 | owners // count)
-    keys = keys[np.diff(keys, prepend=-1) > 0]  # by pair, word and side
-    shared = keys[np.diff(keys >> 1, prepend=-1) == 0]
-    both, either = (np.bincount(each >> 33, minlength=len(a)) for each in (shared, keys))
-    shares = 2 * both / np.maximum(either, 1)
+    shares = _overlaps(*(_worded(_lower(side), _kinds(), True) for side in (a, b)))
     return pa.Array.from_buffers(pa.float64(), len(a), [None, pa.py_buffer(shares)])
 
 
-def _where(texts: pa.Array, wanted: pa.Array, change: Callable[[pa.Array], pa.Array]) -> pa.Array:
-    if not wanted.true_count:
-        return texts
-    return pc.replace_with_mask(texts, wanted, change(texts.filter(wanted)))
+def _lower(texts: pa.Array) -> Ragged:
+    texts = texts.cast(pa.large_string())
+    texts = texts.fill_null("") if texts.null_count else texts
+    is_unusual, lower = pc.invert(pc.string_is_ascii(texts)), pc.ascii_lower(texts)
+    if is_unusual.true_count:
+        plain = pc.utf8_lower(pc.utf8_normalize(texts.filter(is_unusual), "NFD"))
+        lower = pc.replace_with_mask(lower, is_unusual, plain)
+    return from_arrow(lower)
 
 
-def _marked(texts: pa.Array) -> pa.Array:
-    for pattern, replacement in _MEANINGFUL:
-        texts = pc.replace_substring_regex(texts, pattern, replacement)
-    return texts
+@cache
+def _kinds() -> np.ndarray:
+    """By code point, as `character` looks it up."""
+    by_category = {"Z": _SPACE, "P": _PUNCTUATION, "Sc": _CURRENCY, "S": _SYMBOL, "Nd": _DIGIT}
+    categories = list(map(unicodedata.category, map(chr, range(0x10001))))
+    kinds = {c: by_category.get(c, by_category.get(c[0], _LETTER)) for c in set(categories)}
+    table = np.array(list(map(kinds.get, categories)), np.uint8)
+    table[list(b"\t\n\v\f\r")] = _SPACE
+    return table
+
+
+@kernel
+def _worded(texts: Ragged, kinds: np.ndarray, is_spaced: bool) -> Ragged:
+    """Without plain punctuation, and with one space between words, or only between numbers.
+
+    Text that has nothing but punctuation stays as it is.
+    """
+    offsets, data = texts
+    bounds, out, count = np.zeros_like(offsets), np.empty(len(data), np.uint8), 0
+    for text in range(len(offsets) - 1):
+        start, limit = offsets[text], offsets[text + 1]
+        at, before, last_kept, has_gap = start, _SPACE, _SPACE, False
+        while at < limit:
+            kind, end = character(data, at, kinds)
+            fate = _DROPPED if kind == _SPACE else _KEPT
+            if kind == _PUNCTUATION:
+                fate = _fate(data, (start, at, end, limit), before, kinds)
+            if fate == _KEPT:
+                is_apart = (is_spaced and count > bounds[text]) or kind == last_kept == _DIGIT
+                if has_gap and is_apart:
+                    out[count], count = _BLANK, count + 1
+                for place in range(at, end):
+                    out[count], count = data[place], count + 1
+                last_kept = kind
+            at, before, has_gap = end, kind, fate == _DROPPED
+        if count == bounds[text]:
+            for place in span(offsets, text):
+                out[count], count = data[place], count + 1
+        bounds[text + 1] = count
+    return Ragged(bounds, out[:count])
+
+
+@helper
+def _fate(data: np.ndarray, places: tuple[int, ...], before: int, kinds: np.ndarray) -> int:
+    """Of the punctuation mark from `at` to `end`, in the text from `start` to `limit`."""
+    start, at, end, limit = places
+    mark, (after, beyond) = data[at], character(data, end, kinds) if end < limit else (_SPACE, end)
+    if before == after == _DIGIT:
+        digits = 0
+        while digits < 4 and end + digits < limit and kinds[data[end + digits]] == _DIGIT:
+            digits += 1
+        return _JOINING if mark == _COMMA and digits == 3 else _KEPT  # 1,000 is 1000
+    if mark == _HYPHEN or (end - at == 3 and data[at + 1] == 0x80 and data[at + 2] == 0x93):  # or –
+        leads = end < limit and (after == _CURRENCY or data[end] == _PERIOD) and beyond < limit
+        is_sign = before < _LETTER and (
+            after == _DIGIT or (leads and kinds[data[beyond]] == _DIGIT)
+        )
+        is_alone = at == start + 1 or (at > start + 1 and data[at - 2] == _BLANK)
+        is_grade = is_alone and _A <= data[at - 1] <= _F and after < _CURRENCY
+        return _KEPT if is_sign or is_grade else _DROPPED
+    is_kept = (
+        mark == _PERCENT
+        or (mark == _PERIOD and after == _DIGIT and (before == _SPACE or data[at - 1] == _HYPHEN))
+        or (mark == _HASH and before == _LETTER)
+        or (mark == _BANG and end < limit and data[end] == _EQUALS)
+    )
+    return _KEPT if is_kept else _DROPPED
+
+
+@kernel
+def _overlaps(a: Ragged, b: Ragged) -> np.ndarray:
+    """A pair's words go into a small hash table, whose slots hold a key and the sides with it."""
+    shares = np.zeros(len(a.offsets) - 1)
+    for pair in range(len(shares)):
+        size = a.offsets[pair + 1] - a.offsets[pair] + b.offsets[pair + 1] - b.offsets[pair] + 4
+        slots, distinct, shared = np.zeros(size, np.uint64), 0, 0
+        for side, (offsets, data) in enumerate((a, b)):
+            start, own = offsets[pair], np.uint64(1 + side)
+            for end in range(offsets[pair], offsets[pair + 1] + 1):
+                if end == offsets[pair + 1] or data[end] == _BLANK:
+                    key, start = key_of(data, start, end) >> np.uint64(2), end + 1
+                    slot = np.int64(key) % size
+                    while slots[slot] and slots[slot] >> np.uint64(2) != key:
+                        slot = (slot + 1) % size
+                    if not slots[slot] & own:
+                        distinct, shared = distinct + 1, shared + (slots[slot] > 0)
+                    slots[slot] |= key << np.uint64(2) | own
+        shares[pair] = 2 * shared / distinct
+    return shares
 
 
 # By name in SQL: the function, how many texts it takes, and what it gives.

@@ -179,6 +179,25 @@ SAMPLES = {
         f"s1,s2\rIt’s a naïve résumé.,{B}\r".encode("mac-roman"),
         [("It’s a naïve résumé.", B)],
     ),
+    "damaged.tsv": (
+        f"s1\ts2\nIt’s a “good” day.\t{B}\n".encode() + b"cut \xe2\x80\tx\n",
+        [("It’s a “good” day.", B), BROKEN],
+    ),
+    "queries.tsv": (
+        "query\tpassage\n" + "".join(f"how late is it\t{a}\n" for a, _ in SIX),
+        [("how late is it", a) for a, _ in SIX],
+    ),
+    "languages.json": (json.dumps({"source": "en", "target": "en", "rows": [[A, B]]}), [(A, B)]),
+    "cut-first.jsonl": (
+        '{"by": [{"n": 1}], "s1": "cu\n' + f'{{"s1": "{A}", "s2": "{B}"}}',
+        [BROKEN, (A, B)],
+    ),
+    "latin.tmx": (
+        tmx([("en", A), ("fr", "Ça bout.")])
+        .replace('"?>', '" encoding="ISO-8859-1"?>')
+        .encode("latin-1"),
+        [(A, "Ça bout.")],
+    ),
     "scored.parquet": (
         parquet(
             left=[A, None], right=[B, B], sts_score=[1.0, None], n=pa.array([1, 2], pa.uint8())

@@ -70,6 +70,13 @@ def test_json_that_fits_no_column_is_kept(tmp_path):
     assert frame["n"].sum() == 30_000
 
 
+@pytest.mark.parametrize("around", ["{0}\n{0}", "[{0}, {0}]"])
+def test_a_key_that_stands_twice_loses_no_text(tmp_path, around):
+    row = '{"s1": "a b", "s2": "c d", "s2": "e f"}'
+    (tmp_path / "p").write_text(around.format(row))
+    assert stslib.read(tmp_path / "p")[["s2", "sts_raw"]].values.tolist() == [["e f", row]] * 2
+
+
 def test_folders_and_globs_match_columns_by_name(tmp_path):
     (tmp_path / "1.tsv").write_text(PLAIN)
     (tmp_path / "2.csv").write_text(f"note,SENTENCE2,Sentence1\nhi,{A},{B}\n")
@@ -145,11 +152,13 @@ def test_options_override_detection(tmp_path):
         (b"en-1\tThe bus is late.\t4\nen-2\tIt rains.\t1\n", "Only column2 looks like sentences"),
         (b"text,mood\nThe bus is late.,sad\nIt is sunny.,glad\n", "mood: 'sad'"),
         (b'<?xml version="1.0"?><pairs><p>a, b</p></pairs>', "only XML that stslib reads is TMX"),
-        (b"x".ljust(257, b"\0") + b"ustar", "tar archive"),
+        (b"x".ljust(257, b"\0") + b"ustar\0", "tar archive"),
         (b'{"train": [["a b", "c d"]], "test": [["e f", "g h"]]}', "both 'train' and 'test'"),
         (b'{"s1": ["a b", "c d"], "s2": ["e f"], "n": 1}\n' * 2, "only one column of references"),
+        (b'// Ours\n[\n {\n  "s1": "a b",\n  "s2": "c d"\n }\n]', "'// Ours' before its JSON"),
+        (b"text,target,source\nThe bus is late.,0,web\nIt is sunny.,1,web\n", "Only text looks"),
     ],
-    ids="binary empty gzip parquet json one ambiguous id tag xml tar splits lists".split(),
+    ids="binary empty gzip parquet json one ambiguous id tag xml tar splits lists comment names".split(),
 )
 def test_refusals(tmp_path, content, message):
     (tmp_path / "input").write_bytes(content)
@@ -267,3 +276,8 @@ def test_another_file_system_is_never_taken_for_a_local_path(
 def test_columns_by_number_from_python(tmp_path):
     (tmp_path / "p").write_text(f"One more text.\t{A}\t{B}\n")
     assert sentences(stslib.read(tmp_path / "p", a=2, b=3)) == [(A, B)]
+
+
+def test_a_last_column_without_a_name_is_not_taken_for_row_names(tmp_path):
+    (tmp_path / "p").write_text(f"n\ts1\ts2\n1\t{A}\t{B}\t4\n2\t{B}\t{A}\t3\n")
+    assert stslib.read(tmp_path / "p")["sts_error"].tolist() == ["wrong number of fields"] * 2

@@ -161,3 +161,10 @@ def test_an_export_that_fails_leaves_nothing_behind(sts, tmp_path):
     before = os.listdir(tmp_path)
     assert "does not fit in xlsx" in sts("filter", table, "-o", tmp_path / "k.xlsx").err
     assert os.listdir(tmp_path) == before
+
+
+@pytest.mark.parametrize("name", ["seen.txt", "seen.csv"])
+@pytest.mark.parametrize("text", ["s1,s2\nThe bus is late.,It rains.\n", "The bus,is late.\n"])
+def test_exclude_reads_commas_both_ways(sts, table, tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    assert kept_ids(sts, table, tmp_path, "--exclude", tmp_path / name) == "1 2 3 5 6 8".split()

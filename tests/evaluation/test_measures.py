@@ -57,7 +57,7 @@ def test_a_threshold_never_splits_a_tie():
 def test_evaluate(sts, default):
     result = sts("evaluate", EXAMPLE, "--against", "sri3", "--json").json
     assert (result["model"], result["hash"], result["datasets"]["pairs"]["n"]) == (
-        "default",
+        "en-2",
         default.hash,
         31,
     )

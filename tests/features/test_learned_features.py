@@ -1,4 +1,4 @@
-"""The features of `default` and `sri-plus`, against plain references."""
+"""The features of `en-1` and `sri-plus`, against plain references."""
 
 import math
 import random
@@ -11,7 +11,7 @@ import stslib
 from stslib.features.families import FAMILIES
 from stslib.lexicon.frequency import Frequency
 from stslib.lexicon.learned import LearnedTable
-from stslib.lexicon.lexicon import TAGGER, lexicon_folder, load_parts
+from stslib.lexicon.lexicon import TAGGER, word_tables
 from stslib.models.lexical.extractor import Extractor
 from stslib.text.arrays import encoded
 from stslib.text.hashing import keys_of
@@ -89,9 +89,9 @@ def plain_features(a, b):
     return features
 
 
-def test_alignment_equals_the_plain_reference(default):
-    table = LearnedTable(default._inner.lexicon.parts["learned"])
-    for a, b, row in zip(A, B, default.features(A, B).to_dict("records"), strict=True):
+def test_alignment_equals_the_plain_reference(en_1):
+    table = LearnedTable(en_1._inner.lexicon.parts["learned"])
+    for a, b, row in zip(A, B, en_1.features(A, B).to_dict("records"), strict=True):
         expected = plain_features(Side(a, table), Side(b, table))
         assert {name: row[name] for name in expected} == pytest.approx(expected, abs=2e-4), (a, b)
 
@@ -118,7 +118,7 @@ def test_spelling_and_rarity_equal_the_plain_reference():
 def test_every_feature_is_symmetric_and_finite():
     parts = {part for family in FAMILIES.values() for part in family.parts}
     assert TAGGER in parts
-    extract = Extractor(list(FAMILIES), load_parts(parts, lexicon_folder()))
+    extract = Extractor(list(FAMILIES), word_tables(parts))
     one_way, other_way = extract(A, B)[0].to_array(), extract(B, A)[0].to_array()
     assert np.isfinite(one_way).all()
     np.testing.assert_allclose(one_way, other_way, atol=1e-5)
@@ -136,8 +136,8 @@ def test_every_feature_is_symmetric_and_finite():
         ("9" * 400, "no number", 0, 0),
     ],
 )
-def test_numbers(default, a, b, shared, clashing):
-    row = default.features([a], [b]).iloc[0]
+def test_numbers(en_1, a, b, shared, clashing):
+    row = en_1.features([a], [b]).iloc[0]
     assert (row["numbers_shared"], row["numbers_clashing"]) == pytest.approx(
         np.log1p([shared, clashing])
     )
@@ -154,8 +154,8 @@ def test_numbers(default, a, b, shared, clashing):
         ("Bring apples and pears.", "Bring pears and apples.", set()),
     ],
 )
-def test_contrasts(default, a, b, expected):
-    row = default.features([a], [b]).iloc[0]
+def test_contrasts(en_1, a, b, expected):
+    row = en_1.features([a], [b]).iloc[0]
     assert {
         name for name in ("negated", "antonym", "negated_antonym", "roles_swapped") if row[name]
     } == expected

@@ -79,6 +79,44 @@ def test_adapting_keeps_the_simplest_candidate_that_helps(pairs, default):
         assert stslib.train(pairs.assign(score=labels))._inner.training["kept"] == kept
 
 
+def test_a_narrow_sample_leaves_the_rest_of_the_scale_alone(default):
+    a, b = random_pairs(8000, seed=6)
+    scores = default.score(a, b)
+    close = pd.DataFrame({"sentence1": a, "sentence2": b})[scores > 3][:300]
+    labels = np.random.default_rng(0).normal(4.5, 0.2, len(close)).clip(0, 5)
+    adapted = stslib.train(close.assign(score=labels))
+    assert (
+        adapted.score(close["sentence1"], close["sentence2"]).mean()
+        > scores[scores > 3].mean() + 0.3
+    )
+    unrelated = ["Bread needs time to rise."], ["The satellite reached orbit."]
+    assert adapted.score(*unrelated)[0] < default.score(*unrelated)[0] + 0.3
+
+
+def test_labels_that_only_a_shared_sentence_explains_teach_nothing(default):
+    anchors, others = random_pairs(400, seed=7)
+    shared, quirks = np.arange(400) % 20, np.random.default_rng(0).uniform(-2, 2, 20)
+    pairs = pd.DataFrame({"sentence1": np.array(anchors)[shared], "sentence2": others})
+    labels = (default.score(pairs["sentence1"], others) + 1 + quirks[shared]).clip(0, 5)
+    assert stslib.train(pairs.assign(score=labels))._inner.training["kept"] != "refitted"
+
+
+def test_a_large_sample_tunes_the_words_weights(tmp_path):
+    """Only the first six words matter to these labels."""
+    words = "apple river piano tiger cloud brick lemon wagon pearl torch globe fence".split()
+    draw = np.random.default_rng(0)
+    sides = [[draw.choice(words, 5, replace=False).tolist() for _ in range(2500)] for _ in "ab"]
+    labels = [min(5, 1.5 * len({*a} & {*b} & {*words[:6]})) for a, b in zip(*sides, strict=True)]
+    a, b = ([" ".join(each) for each in side] for side in sides)
+    stslib.train(pd.DataFrame({"s1": a, "s2": b, "score": labels})).save(tmp_path)
+    adapted = stslib.load(tmp_path)
+    assert adapted._inner.training["kept"] == "reweighted"
+    text = "apple river lemon wagon"
+    assert adapted.score([text], ["apple river torch globe"]) > 1 + adapted.score(
+        [text], ["piano tiger lemon wagon"]
+    )
+
+
 def test_labels_come_back_on_their_own_scale(pairs, tmp_path):
     graded = pairs.assign(score=10 + 18 * pairs["score"])
     with pytest.raises(StsError, match="--label-range"):

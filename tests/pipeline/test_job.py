@@ -53,7 +53,7 @@ def test_a_tables_life(on, tmp_path, default):
     assert sum(step["rows"] for step in history(table)) == 3000
     assert (
         history(table)[0].items()
-        >= {"model": f"default {default.hash}", "inputs": [str(folder / "1.tsv")]}.items()
+        >= {"model": f"en-2 {default.hash}", "inputs": [str(folder / "1.tsv")]}.items()
     )
 
     os.utime(folder / "1.tsv")
@@ -69,7 +69,7 @@ def test_a_tables_life(on, tmp_path, default):
     assert on("score", folder / "1.tsv", *command[1:]).json["commits"] == 0
     assert triples(table) == rows
 
-    assert "the model was default" in on(*command, "--model", "polyu").err
+    assert "the model was en-2" in on(*command, "--model", "polyu").err
     assert "--intervals was False" in on(*command, "--intervals").err
     changed = write_pairs(folder / "2.tsv", 7)
     refused = on(*command)

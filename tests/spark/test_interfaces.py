@@ -72,8 +72,17 @@ def test_a_pipeline_fits_saves_and_loads(frame, pairs, tmp_path):
     )
 
 
-def test_training_reaches_the_shipped_model(on, sts, shared, tmp_path):
-    trained = on("train", shared / "data/sts2012/train", "--system", "sri2", "-o", tmp_path / "m")
+def test_training_on_spark_reaches_the_shipped_model(spark, sts, shared, tmp_path):
+    trained = sts(
+        "train",
+        shared / "data/sts2012/train",
+        "--engine",
+        "spark",
+        "--system",
+        "sri2",
+        "-o",
+        tmp_path / "m",
+    )
     assert "Five-fold cross-validation" in trained.out
     result = sts("evaluate", shared / "data/sts2012/test", "--model", tmp_path / "m", "--json").json
     assert result["all"] == pytest.approx(0.8086, abs=0.002)

@@ -62,6 +62,9 @@ def test_what_counts_as_the_same_text():
                 "1,5",
                 "1/5",
                 "1-5",
+                "1 5",
+                "A-",
+                "A",
                 "1.5.1",
                 "1.51",
             )

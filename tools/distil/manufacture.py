@@ -17,6 +17,24 @@ _NUMBER_WORDS = "one two three four five six seven eight nine ten".split()
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}")
 _NOUN_PHRASE = re.compile(r"(?:(?<=\b[Aa] )|(?<=\b[Tt]he ))[a-z]{3,}|(?<=[a-z,] )[A-Z][a-z]{2,}")
 _WORD = re.compile(r"\b[a-z]{3,}\b")
+# Small words that change a sentence's sense when one takes the place of another.
+_CLOSED_CLASSES = [
+    words.split()
+    for words in (
+        "when where why how",
+        "who what which",
+        "may must can should will might",
+        "on off up down out over away back",
+        "before after during",
+        "to from for against with without",
+        "all some no most few every",
+        "always never often sometimes",
+        "more less",
+        "i you he she we they",
+        "my your his her our their",
+        "and or but because if",
+    )
+]
 
 
 def neighbours(
@@ -36,34 +54,20 @@ def neighbours(
 
 
 def perturbed(pairs: Sequence[Pair], count: int, seed: int) -> list[Pair]:
-    """Edits the second sentence of sampled pairs, in one to three ways."""
-    editor = _Editor([second for _, second in pairs], random.Random(seed))
+    """Edits the second sentence of sampled pairs, in one or two ways."""
+    editor = Editor([second for _, second in pairs], random.Random(seed))
     made: list[Pair] = []
     for _ in range(count * 3):
         first, second = editor.draw.choice(pairs)
         edited = second
-        for _ in range(editor.draw.choice((1, 2, 2, 3))):
+        for _ in range(editor.draw.choice((1, 1, 2))):
             edited = editor.edit(edited)
         if edited != second:
             made.append((first, edited))
     return made[:count]
 
 
-def contrasts(sentences: Sequence[str], count: int) -> dict[Pair, float]:
-    """Two edits that the cross-encoder is blind to, so a rule labels them.
-
-    Swapping roles changes an important detail (3). "Not" with the opposite keeps the sense (4.3).
-    """
-    editor = _Editor(sentences, random.Random(0))
-    short = [text for text in sentences if len(text) < 70]
-    made: dict[Pair, float] = {}
-    for edit, label in ((editor.swap_roles, 3.0), (editor.negate_opposite, 4.3)):
-        pairs = [(text, edited) for text in short if (edited := edit(text)) != text]
-        made |= dict.fromkeys(editor.draw.sample(pairs, min(count, len(pairs))), label)
-    return made
-
-
-class _Editor:
+class Editor:
     """The edits. Each returns the sentence unchanged when it does not apply."""
 
     def __init__(self, sentences: Sequence[str], draw: random.Random) -> None:
@@ -83,6 +87,7 @@ class _Editor:
             self.name: 3,
             self.swap_roles: 1,
             self.shorten: 2,
+            self.small_word: 7,
         }
         return self.draw.choices(list(edits), list(edits.values()))[0](text)
 
@@ -129,6 +134,20 @@ class _Editor:
         one, two = found[:2]
         between = text[one.end() : two.start()]
         return text[: one.start()] + two.group() + between + one.group() + text[two.end() :]
+
+    def small_word(self, text: str) -> str:
+        places = [
+            (found, words)
+            for found in re.finditer(r"[A-Za-z']+", text)
+            for words in _CLOSED_CLASSES
+            if found[0].lower() in words
+        ]
+        if not places:
+            return text
+        found, words = self.draw.choice(places)
+        other = self.draw.choice(words)
+        other = other.capitalize() if other == "i" or not found.start() else other
+        return text[: found.start()] + other + text[found.end() :]
 
     def shorten(self, text: str) -> str:
         words = text.split()

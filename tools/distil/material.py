@@ -1,158 +1,82 @@
-"""The text that the default model learns from, and the text that it must never see."""
+"""The sentences and pairs that the teachers are asked about."""
 
-import random
-import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
-from typing import Any
 
 import numpy as np
-import pyarrow.parquet as pq
 
-from benchmarks.overlap import pair_key, sentence_key
-from stslib.models.labelled import Labelled, read_labelled
 from tools.distil import manufacture, teachers
-from tools.distil.manufacture import Pair
+from tools.distil.sources import Sources, sampled
+from tools.distil.teachers import Pair
 
-_HELD_OUT = (
-    "stsb/stsb-en-test.csv",
-    "stsb/stsb-en-dev.csv",
-    "sts2012/test",
-    "mrpc/msr-para-test.tsv",
-)
-# The STS Benchmark's train split is in order of genre.
-_DOMAINS = {"captions": range(2000), "forum": range(2000, 2450), "news": range(2450, 5749)}
-_SENTENCE = re.compile(r"(?<=[.!?] )[A-Z][^.!?\n()]{20,110}[a-z][.!?](?= [A-Z]|\n)")
-# Short, plain clauses, as in subtitles and questions. The training pairs have almost none.
-_TALK = re.compile(
-    r"(?:\b(?:[Yy]ou|[Ww]e|It|[Tt]here|This|That|What|How|Why)|(?<![a-z] )\bI)(?:'[a-z]+)?"
-    r" (?:[a-z']+ ){1,8}[a-z]+(?=[.,;!?])"
-)
-_ENCYCLOPAEDIA_SENTENCES = 40_000
-_LABELLED = 40_000  # accuracy on the dev split levels off from about 20,000
-_CONTRASTS = 400
+_SENTENCES, _PAIRS = 6_000, 3_500  # of each set, for the bi-encoder
+_LONGEST, _SHORT = 170, 100  # characters. A teacher's time grows with the length
+# Of each set, for the cross-encoders: real pairs, nearest neighbours, and edits.
+_REAL, _NEAR, _EDITED = 1_000, 800, 450
+# Sets count for more where they have much to teach about wording, or are what users bring most.
+_WEIGHTS = {
+    "benchmark": 5,
+    "everyday": 3,
+    "mlqe_pe": 3,
+    "sgdx_descriptions": 2,
+    "stackexchange_rewrites": 2,
+    "tatoeba_paraphrases": 2,
+    "wikianswers_questions": 2,
+    "world_news": 2,
+    "disfl_qa": 0.3,
+    "products_magellan": 0.4,
+    "products_wdc": 0.3,
+    "wikisplit": 0.2,
+}
 
 
 @dataclass
 class Material:
-    """Reads the public data folder: stsb/, sts2012/, mrpc/ and wikipedia/schools-2007/."""
-
-    folder: Path
-
-    def read(self, name: str) -> Labelled:
-        return read_labelled([str(self.folder / name)])
+    sources: Sources
 
     @cached_property
-    def held_out(self) -> list[Pair]:
-        return [pair for name in _HELD_OUT for pair in self.read(name).pairs]
-
-    @cached_property
-    def gold(self) -> Labelled:
-        """The STS Benchmark's train split by domain, less the pairs that its dev or test has."""
-        train = self.read("stsb/stsb-en-train.csv")
-        domains = [name for name, rows in _DOMAINS.items() for _ in rows]
-        repeated = {pair_key(*pair) for name in _HELD_OUT[:2] for pair in self.read(name).pairs}
-        by_domain = Labelled(train.a, train.b, train.labels, np.array(domains))
-        return by_domain.take(np.array([pair_key(*pair) not in repeated for pair in train.pairs]))
-
-    @cached_property
-    def natural_pairs(self) -> dict[str, list[Pair]]:
-        """Real pairs by domain, with no held-out sentence on either side."""
-        found = {name: self.gold.take(self.gold.datasets == name).pairs for name in _DOMAINS}
-        found["news"] += self.read("mrpc/msr-para-train.tsv").pairs
-        return {
-            name: [(a.strip(), b.strip()) for a, b in pairs if self._is_free(a, b)]
-            for name, pairs in found.items()
-        }
-
-    @cached_property
-    def articles(self) -> list[str]:
-        parts = sorted((self.folder / "wikipedia" / "schools-2007").glob("*.parquet"))
-        return [text for part in parts for text in pq.read_table(part)["text"].to_pylist()]
-
-    @cached_property
-    def sentences(self) -> dict[str, list[str]]:
-        """The sentences to distil over, by domain."""
-        found = {
-            name: sorted({text for pair in pairs for text in pair})
-            for name, pairs in self.natural_pairs.items()
-        }
-        texts = (re.sub(r"\s+", " ", text) for text in self.articles)
-        short = sorted({found for text in texts for found in _SENTENCE.findall(text)})
-        random.Random(0).shuffle(short)
-        found["encyclopaedia"] = list(filter(self._is_free, short))[:_ENCYCLOPAEDIA_SENTENCES]
-        spoken = (
-            clause
-            for text in [*found["forum"], *found["news"], *self.articles]
-            for clause in _TALK.findall(text)
-        )
-        found["talk"] = sorted(
-            filter(self._is_free, {f"{clause[0].upper()}{clause[1:]}." for clause in spoken})
-        )
+    def real_pairs(self) -> dict[str, list[Pair]]:
+        found = {}
+        for name, table in self.sources.pairs.items():
+            pairs = zip(table["sentence1"], table["sentence2"], strict=True)
+            fitting = [(a, b) for a, b in pairs if a != b and max(len(a), len(b)) <= _LONGEST]
+            found[name] = sampled(fitting, int(_PAIRS * min(_WEIGHTS.get(name, 1), 1.5)))
         return found
 
     @cached_property
-    def manufactured(self) -> Labelled:
-        """Model-labelled pairs, with their domain as the data set."""
-        made = [(pair, name) for name, pairs in self._unlabelled().items() for pair in pairs]
-        random.Random(0).shuffle(made)
-        made = made[:_LABELLED] + [(pair, "talk") for pair in self._talk_pairs()]
-        pairs, domains = zip(*made, strict=True)
-        return _labelled(pairs, teachers.label(pairs), domains)
-
-    @cached_property
-    def contrasts(self) -> Labelled:
-        """Rule-labelled pairs."""
-        made = manufacture.contrasts(self.sentences["encyclopaedia"], _CONTRASTS)
-        free = [pair for pair in made if self._is_free(*pair)]
-        return _labelled(free, [made[pair] for pair in free], ["encyclopaedia"] * len(free))
-
-    def _talk_pairs(self) -> list[Pair]:
-        texts = self.sentences["talk"]
-        vectors = teachers.embed(teachers.SENTENCE_TEACHER, texts)
-        close = manufacture.neighbours(texts, vectors, 6_000, farthest=20, seed=0)
-        edited = manufacture.perturbed([(text, text) for text in texts], 2_000, seed=1)
-        return list(
-            {pair_key(*pair): pair for pair in close + edited if self._is_free(*pair)}.values()
-        )
-
-    def _unlabelled(self) -> dict[str, list[Pair]]:
-        """By domain. No pair mixes domains, so that one can be left out."""
-        counts = {  # nearest neighbours, edited real pairs, edited copies
-            "captions": (14_000, 7_000, 4_000),
-            "forum": (2_000, 1_500, 1_500),
-            "news": (9_000, 6_000, 4_000),
-            "encyclopaedia": (14_000, 3_000, 6_000),
+    def sentences(self) -> dict[str, list[str]]:
+        """By domain. The bi-encoder embeds them all."""
+        found = {
+            name: sampled(
+                [text for text in texts if len(text) <= _LONGEST],
+                int(_SENTENCES * _WEIGHTS.get(name, 1)),
+            )
+            for name, texts in self.sources.sentences.items()
         }
-        made = {}
-        for name, (near, edited, copied) in counts.items():
-            texts = self.sentences[name]
-            vectors = teachers.embed(teachers.SENTENCE_TEACHER, texts)
-            close = manufacture.neighbours(texts, vectors, near, farthest=40, seed=0)
-            real = self.natural_pairs.get(name, close)
-            copies = [(text, text) for text in texts if len(text) < 110]
-            pairs = [
-                *(real if name == "news" else []),
-                *close,
-                *manufacture.perturbed([p for p in real if len(p[0]) < 130], edited, seed=1),
-                *manufacture.perturbed(copies, copied, seed=2),
-            ]
-            taken = {pair_key(*pair) for pair in self.gold.pairs}
-            distinct = {pair_key(*pair): pair for pair in pairs if self._is_free(*pair)}
-            made[name] = [pair for key, pair in distinct.items() if key not in taken]
-        return made
+        for name, pairs in self.real_pairs.items():
+            found[name] = sorted({*found.get(name, []), *(text for pair in pairs for text in pair)})
+        return found
 
     @cached_property
-    def _held_out_sentences(self) -> set[str]:
-        return {sentence_key(text) for pair in self.held_out for text in pair}
+    def vectors(self) -> dict[str, np.ndarray]:
+        texts = [text for some in self.sentences.values() for text in some]
+        bounds = np.cumsum(list(map(len, self.sentences.values())))[:-1]
+        vectors = np.split(teachers.embed(teachers.BI_ENCODER, texts), bounds)
+        return dict(zip(self.sentences, vectors, strict=True))
 
-    def _is_free(self, *texts: str) -> bool:
-        return not any(sentence_key(text) in self._held_out_sentences for text in texts)
-
-
-def _labelled(pairs: Sequence[Pair], labels: Any, domains: Sequence[str]) -> Labelled:
-    return Labelled(
-        [a for a, _ in pairs], [b for _, b in pairs], np.array(labels), np.array(domains)
-    )
+    @cached_property
+    def unlabelled(self) -> list[tuple[Pair, str]]:
+        """Pairs for the cross-encoders, with their domains, in random order."""
+        made: dict[Pair, str] = {}
+        for name, texts in self.sentences.items():
+            weight, real = _WEIGHTS.get(name, 1), self.real_pairs.get(name, [])
+            real = sorted(real, key=lambda pair: len("".join(pair)) > 2 * _SHORT)
+            short = [n for n, text in enumerate(texts) if len(text) <= _SHORT]
+            texts, vectors = [texts[n] for n in short], self.vectors[name][short]
+            near = manufacture.neighbours(texts, vectors, int(_NEAR * weight), farthest=20, seed=0)
+            to_edit = [*near[::2], *((text, text) for text, _ in near), *real[: len(near) // 2]]
+            edited = manufacture.perturbed(to_edit, int(_EDITED * weight), seed=1)
+            pairs = [*real[: int(_REAL * weight)], *near[:: 3 if real else 1], *edited]
+            made |= {(min(pair), max(pair)): name for pair in pairs if pair[0] != pair[1]}
+        free = [item for item in made.items() if all(map(self.sources.is_free, item[0]))]
+        return sampled(free, len(free))

@@ -1,62 +1,111 @@
-"""Chooses the words of the learned table."""
+"""Chooses the table's words and phrases, and gives each the teachers' vector."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-import pyarrow as pa
 
-from stslib.text.arrays import decoded
-from stslib.text.tokens import tokenise
+from stslib.features.numbers import UNITS
+from stslib.text import nltk_data
+from tools.distil import teachers
+from tools.distil.sources import Sources
 
-_SIZE = 56_000
-_SENTENCE_WEIGHT = 10  # the training sentences are few, but closer to what users score
+_WORDS, _CANDIDATE_PHRASES = 64_000, 10_000
+_WORD = re.compile(r"[a-z]+|\d{1,4}")
+_SENTENCE_WEIGHT = 3  # the open sets are smaller than the encyclopaedia, but nearer to users' text
 _DICTIONARY_WEIGHT = 4
+_TEACHER_DIMENSIONS = 384
+_UNUSUAL = [*"'s n't 'll 're 'm 've 'd / * @ # ^ ~ | \\".split()]
+_PARTICLES = set("on off up down out over away back in by for after along around through".split())
+_SAME = ["metre meter metres meters", "gram grams", "litre liter litres liters", "dollars dollar"]
 
 
-def choose_words(
-    articles: Sequence[str], sentences: Sequence[str], dictionary: set[str], pieces: Iterable[str]
-) -> dict[str, int]:
-    """The teacher's own word pieces and the commonest other words, commonest first, with counts."""
-    counts = _count(articles)
-    for word, count in _count(sentences).items():
-        counts[word] += _SENTENCE_WEIGHT * count
-    required = {
-        word for word in _count([piece.removeprefix("##") for piece in pieces]) if word.isascii()
-    }
+@dataclass
+class Vocabulary:
+    sources: Sources
+    with_phrases: bool = True
 
-    def priority(word: str) -> tuple[bool, int, str]:
-        return (
-            word not in required,
-            -counts[word] * (_DICTIONARY_WEIGHT if word in dictionary else 1),
-            word,
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        """The bi-encoder's word pieces, the commonest other words, and phrases: commonest first."""
+        words, bigrams = self._counted
+        pieces = {piece.removeprefix("##") for piece in teachers.word_pieces()}
+        required = set(filter(_WORD.fullmatch, pieces))
+
+        def priority(word: str) -> tuple[bool, int, str]:
+            weight = _DICTIONARY_WEIGHT if word in self._dictionary else 1
+            return word not in required, -words[word] * weight, word
+
+        chosen = {
+            word: words[word] for word in sorted(required | set(words), key=priority)[:_WORDS]
+        }
+        chosen |= dict.fromkeys(_UNUSUAL, words["with"])
+        phrases = [pair for pair, n in bigrams.most_common() if n > 1 and self._is_listed(*pair)]
+        for pair in phrases[:_CANDIDATE_PHRASES] if self.with_phrases else []:
+            chosen |= {" ".join(pair): bigrams[pair]} if self._is_phrase(*pair) else {}
+        return dict(sorted(chosen.items(), key=lambda item: (-item[1], item[0])))
+
+    @cached_property
+    def words(self) -> list[str]:
+        return list(self.counts)
+
+    @cached_property
+    def same_as(self) -> np.ndarray:
+        """Pairs of rows: a unit's spelling, and its first."""
+        rows = {word: row for row, word in enumerate(self.words)}
+        groups = ([w + s for w in each.split() for s in ("", "s")] for each in [*UNITS, *_SAME])
+        found = ([rows[word] for word in group if word in rows] for group in groups)
+        return np.array([(row, group[0]) for group in found for row in group[1:]], np.int32)
+
+    @cached_property
+    def vectors(self) -> np.ndarray:
+        """The teachers' vectors, joined, and cut to their main axes with the largest first."""
+        joined = np.hstack(
+            [
+                weight * teachers.embed(name, self.words)
+                for name, weight in teachers.WORD_TEACHERS.items()
+            ]
         )
+        importance = np.sqrt(np.array(list(self.counts.values()), np.float32) + 1)
+        joined -= importance @ joined / importance.sum()
+        axes = np.linalg.eigh((joined.T * importance) @ joined)[1]
+        return joined @ axes[:, : -_TEACHER_DIMENSIONS - 1 : -1]
 
-    candidates = required | {word for word in counts if word.isascii()}
-    return {
-        word: counts[word]
-        for word in sorted(sorted(candidates, key=priority)[:_SIZE], key=lambda w: (-counts[w], w))
-    }
+    @cached_property
+    def _dictionary(self) -> set[str]:
+        return set(nltk_data.wordnet().all_lemma_names())
 
+    @cached_property
+    def _counted(self) -> tuple[Counter[str], Counter[tuple[str, str]]]:
+        sources = self.sources
+        own = [
+            t for name, some in sources.sentences.items() if name != "encyclopaedia" for t in some
+        ]
+        for pairs in sources.pairs.values():
+            own += sorted({*pairs["sentence1"], *pairs["sentence2"]})
+        seconds = {lemma.split("_")[1] for lemma in self._dictionary if lemma.count("_") == 1}
+        words, bigrams = Counter[str](), Counter[tuple[str, str]]()
+        for texts, weight in ((own, _SENTENCE_WEIGHT), (sources.articles, 1)):
+            running = _WORD.findall(" 0 ".join(texts).lower())
+            pairs_of_words = (
+                pair for pair in zip(running, running[1:], strict=False) if pair[1] in seconds
+            )
+            words.update({word: weight * n for word, n in Counter(running).items()})
+            bigrams.update({pair: weight * n for pair, n in Counter(pairs_of_words).items()})
+        return words, bigrams
 
-def name_shares(words: Sequence[str], articles: Sequence[str]) -> np.ndarray:
-    """How often each word is capitalised where no sentence starts."""
-    inner = (word for text in articles for word in re.findall(r"(?<=[a-z,] )[A-Za-z]+", text))
-    capitalised, total = Counter[str](), Counter[str]()
-    for word, count in Counter(inner).items():
-        capitalised[word.lower()] += count * (word[0].isupper() and word != "I")
-        total[word.lower()] += count
-    return np.array([capitalised[word] / (total[word] + 1) for word in words]) ** 2
+    def _is_listed(self, first: str, second: str) -> bool:
+        bases = [first, *nltk_data.wordnet()._morphy(first, "v")]
+        return any(f"{base}_{second}" in self._dictionary for base in bases)
 
+    def _is_phrase(self, first: str, second: str) -> bool:
+        """WordNet also lists "is on" and "go to", which are seldom more than their parts."""
+        stop_words = self._stop_words
+        is_light = first in stop_words or (second in stop_words and second not in _PARTICLES)
+        return not is_light and first.isalpha() and second.isalpha()
 
-def _count(texts: Sequence[str]) -> Counter[str]:
-    counts: Counter[str] = Counter()
-    for start in range(0, len(texts), 500):
-        tokens = tokenise(pa.array(texts[start : start + 500], pa.large_string()))
-        forms, uses = tokens.forms, np.bincount(tokens.sentences.values)
-        found = zip(decoded(forms.lower), uses, forms.is_word, strict=True)
-        for word, count, is_word in found:
-            if is_word:
-                counts[word] += int(count)
-    return counts
+    @cached_property
+    def _stop_words(self) -> set[str]:
+        return set(nltk_data.stop_words())

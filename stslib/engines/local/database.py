@@ -77,6 +77,10 @@ class DuckDatabase:
         name = next(self._names)
         try:
             self._connection.execute(f"CREATE TABLE {name} AS {translated(query)}")
+        except duckdb.InvalidInputException as error:
+            raise StsError(
+                f"{str(error).splitlines()[0]}.\nCheck the patterns in --where."
+            ) from None
         except duckdb.ConversionException as error:
             raise StsError(
                 f"{str(error).splitlines()[0]}.\n"

@@ -13,10 +13,10 @@ _AGREED = set(
     """
     Column Identifier Literal Boolean Null Paren DataType DataTypeParam
     And Or Not EQ NEQ GT GTE LT LTE NullSafeEQ Is In Between Case If Coalesce Nullif
-    Add Sub Mul Div Mod Neg Abs Floor Ceil Round Sqrt Pow Least Greatest IsNan Cast TryCast
+    Add Sub Mul Div Mod Neg Abs Floor Ceil Round Sqrt Pow Least Greatest Cast TryCast
     Like ILike RegexpLike RegexpSplit RegexpExtract Length Lower Upper Trim Substring Left Right
     Concat DPipe Replace Contains StartsWith EndsWith StrPosition
-    ArraySize ArrayContains Bracket Year Month Day TsOrDsToDate
+    ArraySize ArrayContains Year Month Day TsOrDsToDate
     """.split()
 )
 _WHOLE_NUMBERS = exp.DataType.INTEGER_TYPES
@@ -43,11 +43,7 @@ def check_condition(condition: str, columns: list[str]) -> None:
     except sqlglot.errors.SqlglotError:
         raise NeedsSpark("--where does not translate") from None
     for node in tree.walk():
-        if (
-            type(node).__name__ not in _AGREED
-            or _has_unlike_pattern(node)
-            or _has_unlike_index(node)
-        ):
+        if type(node).__name__ not in _AGREED or _has_unlike_pattern(node):
             raise NeedsSpark(f"--where has {node.sql('spark')}, which does not translate")
     known = {name.lower() for name in columns}
     for column in tree.find_all(exp.Column):
@@ -62,8 +58,3 @@ def _has_unlike_pattern(node: object) -> bool:
     pattern = node.expression
     java_only = r"\(\?[=!<>]|\\[1-9hHRXZGuv]|[*+?}]\+|&&|\[:|\\[pP]\{\w{3}"
     return not pattern.is_string or bool(re.search(java_only, pattern.name))
-
-
-def _has_unlike_index(node: object) -> bool:
-    """Spark counts from 0 and DuckDB from 1, which sqlglot mends only in a constant."""
-    return isinstance(node, exp.Bracket) and not isinstance(node.expressions[0], exp.Literal)

@@ -20,11 +20,11 @@ class Escalation:
 
 
 class Cascade:
-    name = "accurate"
     escalates = True
 
     def __init__(self, first: PairModel, settings: Escalation) -> None:
         self.first, self.settings = first, settings
+        self.name = "accurate-" + first.name.removeprefix("en-")
         self.encoder = CrossEncoder(settings.encoder)
         self.training, self.datasets = first.training, first.datasets
 

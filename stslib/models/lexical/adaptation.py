@@ -1,78 +1,180 @@
-"""Adapts the default model to a user's own labels, if that helps."""
+"""Adapts a shipped model to a user's own labels, but only as far as the labels clearly support."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
+import scipy.sparse
 
-from stslib.features.families import Matrix
+from stslib.features.families import Matrix, stack
+from stslib.models.labelled import Labelled
 from stslib.models.labels import as_scores, pearson
 from stslib.models.lexical.fitting import fit_regressor
 from stslib.models.lexical.model import LexicalModel
 from stslib.models.lexical.predictor import Domain, with_scores
 from stslib.models.lexical.recipe import Fitting
 from stslib.models.lexical.regressor import Regressor
-from stslib.models.lexical.training import FOLDS, fit_spread, folds_of
+from stslib.models.lexical.reweighting import reweighted
+from stslib.models.lexical.training import FOLDS, fit_spread
 
-_CANDIDATES = ("unchanged", "recalibrated", "refitted")
-_REFIT = Fitting(scale=True, linear=True, centres=256, gamma=0.02, c=0.3)
 _WORTHWHILE = 0.99  # a more complex candidate must cut the error by more than this
-_FEWEST_FOR_DOMAIN = 300
+_STANDARD_ERRORS = 2  # and by this many
+_TOLERATED_LOSS = 0.003  # of Pearson
+_FEWEST_FOR_DOMAIN, _FEWEST_FOR_WORDS = 300, 2_000
+_LOW, _HIGH = 1.5, 3.5  # a sample with hardly a score beyond one of these says nothing of that end
+_MOST_ANCHORS = 2_000
+
+
+class _Sample(NamedTuple):
+    pairs: Labelled  # with labels from 0 to 5
+    features: Matrix
+
+    def take(self, rows: np.ndarray) -> "_Sample":
+        return _Sample(self.pairs.take(rows), self.features.take(rows))
+
+    def features_for(self, model: LexicalModel, base: LexicalModel) -> Matrix:
+        is_same = model.lexicon is base.lexicon
+        return self.features if is_same else model.extractor(self.pairs.a, self.pairs.b)[0]
 
 
 def adapt(
-    base: LexicalModel, features: Matrix, labels: np.ndarray, scale: list[float] | None
+    base: LexicalModel, pairs: Labelled, features: Matrix, scale: list[float] | None
 ) -> LexicalModel:
-    """Keeps the candidate with the least cross-validated error."""
-    targets, folds = as_scores(labels, scale), folds_of(labels)
-    scores = base.predictor.predict(features)
-    inputs = with_scores(features, scores)
-    predictions = {name: scores.copy() for name in _CANDIDATES}
-    for name in _CANDIDATES[1:]:
-        for held in (folds == fold for fold in range(FOLDS)):
-            adapter = _fit_adapter(name, inputs.take(~held), targets[~held])
-            predictions[name][held] = adapter.predict(inputs.take(held)).clip(0, 5)
-    errors = {
-        name: float(np.sqrt(np.mean((found - targets) ** 2))) for name, found in predictions.items()
+    """Cross-validates the candidates, and keeps the simplest that no other clearly beats."""
+    targets, groups = as_scores(pairs.labels, scale), _groups(pairs)
+    sample, folds = _Sample(replace(pairs, labels=targets), features), _folds(groups)
+    names = ["unchanged", "recalibrated", "refitted", "reweighted"]
+    if np.bincount(folds, minlength=FOLDS).max() > len(folds) / 2:
+        # The pairs hang together too much to be held out. Only a line cannot learn them by heart.
+        names, groups = names[:2], np.arange(len(groups))
+        folds = _folds(groups)
+    predictions = {
+        name: np.zeros(len(targets)) for name in names[: 3 + (len(folds) >= _FEWEST_FOR_WORDS)]
     }
-    kept = _CANDIDATES[0]
-    for name in _CANDIDATES[1:]:
-        kept = name if errors[name] < _WORTHWHILE * errors[kept] else kept
+    for name, found in predictions.items():
+        for held in (folds == fold for fold in np.unique(folds)):
+            model = _fit(name, base, sample.take(~held))
+            found[held] = model.predictor.predict(sample.take(held).features_for(model, base))
+    kept = _choose(predictions, targets, groups, _fit("recalibrated", base, sample), features)
+    model = _fit(kept, base, sample)
+    features = sample.features_for(model, base)
     predictor = replace(
-        base.predictor,
-        adapter=None if kept == "unchanged" else _fit_adapter(kept, inputs, targets),
+        model.predictor,
         spread=fit_spread(features, predictions[kept], targets),
         domain=Domain.around(features)
-        if len(labels) >= _FEWEST_FOR_DOMAIN
+        if len(targets) >= _FEWEST_FOR_DOMAIN
         else base.predictor.domain,
     )
     candidates = {
-        name: {"rmse": errors[name], "pearson": pearson(found, targets)}
-        for name, found in predictions.items()
+        name: _figures(found, targets, pairs.labels) for name, found in predictions.items()
+    }
+    training = {"pairs": len(targets), "label_range": scale, "candidates": candidates, "kept": kept}
+    recipe = replace(base.recipe, name=f"{base.name}-adapted")
+    return LexicalModel(recipe, model.lexicon, predictor, training)
+
+
+def _groups(pairs: Labelled) -> np.ndarray:
+    """Pairs that share a sentence, directly or through others, get one number."""
+    from scipy.sparse.csgraph import connected_components
+
+    numbers: dict[str, int] = {}
+    sides = [
+        np.array(
+            [numbers.setdefault(" ".join(text.lower().split()), len(numbers)) for text in side]
+        )
+        for side in (pairs.a, pairs.b)
+    ]
+    links = scipy.sparse.coo_matrix((np.ones(len(pairs.a)), tuple(sides)), (len(numbers),) * 2)
+    return np.asarray(connected_components(links, directed=False)[1][sides[0]])
+
+
+def _folds(groups: np.ndarray) -> np.ndarray:
+    """Of about one size, without splitting a group."""
+    sizes = np.bincount(groups)
+    order = np.random.default_rng(0).permutation(len(sizes))
+    middles = (np.cumsum(sizes[order]) - sizes[order] / 2)[np.argsort(order)]
+    return np.asarray((FOLDS * middles / len(groups)).astype(int)[groups])
+
+
+def _choose(
+    predictions: dict[str, np.ndarray],
+    targets: np.ndarray,
+    groups: np.ndarray,
+    line: LexicalModel,
+    features: Matrix,
+) -> str:
+    # Each fold's line differs a little, which alone would lower Pearson. So one line stands in.
+    ordering = predictions | {"recalibrated": line.predictor.predict(features)}
+    kept, *others = predictions
+    for name in others:
+        before, after = ((predictions[each] - targets) ** 2 for each in (kept, name))
+        gains = before - after
+        noise = np.sqrt(np.sum(np.bincount(groups, gains - gains.mean()) ** 2))
+        is_closer = (
+            after.mean() < _WORTHWHILE**2 * before.mean() and gains.sum() > _STANDARD_ERRORS * noise
+        )
+        one, other = (pearson(ordering[each], targets) or 0 for each in (kept, name))
+        # What can change the order must improve it by more than chance would.
+        margin = (
+            -_TOLERATED_LOSS if name == "recalibrated" else 0.5 / np.sqrt(len(np.unique(groups)))
+        )
+        kept = name if is_closer and other - one > margin else kept
+    return kept
+
+
+def _fit(name: str, base: LexicalModel, sample: _Sample) -> LexicalModel:
+    if name == "unchanged":
+        return base
+    model, targets = base, sample.pairs.labels
+    if name == "reweighted":
+        scores = base.predictor.predict(sample.features)
+        residuals = targets - np.polyval(_line(scores, targets), scores).clip(0, 5)
+        model = replace(base, lexicon=reweighted(base.lexicon, sample.pairs, residuals))
+    features = sample.features_for(model, base)
+    inputs = with_scores(features, scores := model.predictor.predict(features))
+    slope, intercept = _line(scores, targets)
+    weights = np.append(np.zeros(features.dense.shape[1]), slope)
+    adapter = Regressor.of_weights(weights, intercept, len(weights))
+    if name != "recalibrated":
+        anchors = _anchors(model, sample.pairs, np.quantile(scores, 0.05))
+        residuals = np.append(targets - adapter.predict(inputs), np.zeros(len(anchors)))
+        fitting = Fitting(scale=True, linear=True, centres=256, gamma=0.6 / len(weights), c=0.3)
+        rest = fit_regressor(stack([inputs, anchors]), residuals, fitting)
+        joined = np.array(rest.intercept + intercept + weights @ rest.shift)
+        adapter = replace(rest, linear=rest.linear + weights * rest.scale, intercept=joined)
+    return replace(model, predictor=replace(model.predictor, adapter=adapter))
+
+
+def _line(scores: np.ndarray, targets: np.ndarray) -> tuple[float, float]:
+    """The best slope and intercept that leave alone any end of the scale which the sample lacks."""
+    slope = np.cov(scores, targets, bias=True)[0, 1] / (scores.var() + 1e-9)
+    intercept = targets.mean() - slope * scores.mean()
+    lowest, highest = np.quantile(scores, [0.05, 0.95])
+    for end, is_moved in (
+        (0, lowest > _LOW and intercept > 0),
+        (5, highest < _HIGH and intercept + 5 * slope < 5),
+    ):
+        if is_moved:
+            slope = (scores - end) @ (targets - end) / ((scores - end) @ (scores - end))
+            return float(slope), float(end - end * slope)
+    return float(slope), float(intercept)
+
+
+def _anchors(model: LexicalModel, pairs: Labelled, below: float) -> Matrix:
+    """Mismatched sentences that score lower than the sample does. A refit must leave them alone."""
+    rows = np.random.default_rng(0).permutation(len(pairs.a))[:_MOST_ANCHORS]
+    features, _ = model.extractor(
+        [pairs.a[n] for n in rows], [pairs.b[n] for n in np.roll(rows, 1)]
+    )
+    scores = model.predictor.predict(features)
+    return with_scores(features, scores).take(np.flatnonzero(scores < below)[: len(pairs.a) // 4])
+
+
+def _figures(found: np.ndarray, targets: np.ndarray, labels: np.ndarray) -> dict[str, float | None]:
+    figures = {
+        "rmse": float(np.sqrt(np.mean((found - targets) ** 2))),
+        "pearson": pearson(found, targets),
     }
     if len(np.unique(labels)) == 2:
-        for name, found in predictions.items():
-            candidates[name]["accuracy"] = float(
-                np.mean((found >= 2.5) == (labels == labels.max()))
-            )
-    training = {
-        "pairs": len(labels),
-        "label_range": scale,
-        "candidates": candidates,
-        "kept": kept,
-    }
-    return LexicalModel(
-        replace(base.recipe, name="default-adapted"), base.lexicon, predictor, training
-    )
-
-
-def _fit_adapter(name: str, inputs: Matrix, targets: np.ndarray) -> Regressor:
-    """The last input is the default's score. A refit starts from its recalibration."""
-    scores = inputs.dense[:, -1].astype(float)
-    slope = np.cov(scores, targets, bias=True)[0, 1] / (scores.var() + 1e-9)
-    weights = np.append(np.zeros(inputs.dense.shape[1] - 1), slope)
-    line = Regressor.of_weights(weights, targets.mean() - slope * scores.mean(), len(weights))
-    if name == "recalibrated":
-        return line
-    rest = fit_regressor(inputs, targets - line.predict(inputs), _REFIT)
-    intercept = rest.intercept + line.intercept + weights @ rest.shift
-    return replace(rest, linear=rest.linear + weights * rest.scale, intercept=np.array(intercept))
+        figures["accuracy"] = float(np.mean((found >= 2.5) == (labels == labels.max())))
+    return figures

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from stslib.features.batch import Batch
 from stslib.features.families import Matrix, columns, compute, stack
-from stslib.lexicon.lexicon import Lexicon, lexicon_folder, load_parts
+from stslib.lexicon.lexicon import Lexicon, word_tables
 from stslib.models.lexical.recipe import Recipe
 from stslib.text.pairs import ERRORS, batches, tokenise_pairs
 
@@ -44,7 +44,7 @@ class Extractor:
 
 
 def extractor_for(recipe: Recipe, lexicon: str | Path | None = None) -> Extractor:
-    return Extractor(recipe.features, load_parts(recipe.parts, lexicon_folder(lexicon)))
+    return Extractor(recipe.features, word_tables(recipe.parts, lexicon))
 
 
 def scattered(values: np.ndarray, errors: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from stslib._store import Folder
 from stslib.features.aligned_words import aligned_words
 from stslib.features.families import Matrix, columns
 from stslib.features.surface import has_same_words
-from stslib.lexicon.lexicon import Lexicon, load_parts
+from stslib.lexicon.lexicon import Lexicon, load_parts, word_tables
 from stslib.models.lexical.extractor import Extractor, scattered
 from stslib.models.lexical.familiarity import inspect
 from stslib.models.lexical.predictor import Predictor
@@ -31,15 +31,18 @@ class LexicalModel:
     escalates = False
 
     @classmethod
-    def open(cls, folder: Folder, word_tables: Folder) -> "LexicalModel":
+    def open(cls, folder: Folder, is_shipped: bool) -> "LexicalModel":
         about = folder.manifest
         recipe = recipe_from(about["recipe"], folder.location)
         predictor = Predictor.from_parts(folder, recipe.routing, about["datasets"])
-        return cls(recipe, load_parts(recipe.parts, word_tables), predictor, about["training"])
+        # The shipped models share their word tables. Any other carries its own.
+        lexicon = word_tables(recipe.parts) if is_shipped else load_parts(recipe.parts, folder)
+        return cls(recipe, lexicon, predictor, about["training"])
 
     @property
     def name(self) -> str:
-        return self.recipe.name
+        """The hash of en-1 covers the name that it was released under."""
+        return "en-1" if self.recipe.name == "default" else self.recipe.name
 
     @property
     def datasets(self) -> list[str]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from stslib._store import Arrays
 from stslib.features.families import Matrix
+from stslib.models.lexical.network import Network
 from stslib.models.lexical.regressor import Regressor
 
 NARROWEST = 0.2  # half of an interval
@@ -42,7 +43,7 @@ class Domain:
 @dataclass(frozen=True)
 class Predictor:
     routing: str
-    general: Regressor
+    general: Regressor | Network
     domain: Domain
     by_dataset: dict[str, Regressor] = field(default_factory=dict)
     gater: list[Regressor] = field(default_factory=list)  # one score for each of by_dataset
@@ -84,7 +85,11 @@ class Predictor:
 
     @property
     def parts(self) -> dict[str, Arrays]:
-        regressors = {"general": self.general, "spread": self.spread, "adapter": self.adapter}
+        regressors: dict[str, Regressor | Network | None] = {
+            "general": self.general,
+            "spread": self.spread,
+            "adapter": self.adapter,
+        }
         regressors |= {f"dataset-{n}": found for n, found in enumerate(self.by_dataset.values())}
         regressors |= {f"gater-{n}": found for n, found in enumerate(self.gater)}
         stored = {name: found.arrays for name, found in regressors.items() if found}
@@ -96,7 +101,7 @@ class Predictor:
     ) -> "Predictor":
         return cls(
             routing,
-            Regressor(**parts["general"]),
+            (Network if "hidden" in (general := parts["general"]) else Regressor)(**general),
             Domain(**parts["domain"]),
             {name: Regressor(**parts[f"dataset-{n}"]) for n, name in enumerate(datasets)},
             [

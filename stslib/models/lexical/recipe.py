@@ -10,8 +10,9 @@ from typing import Any
 from stslib._errors import StsError
 from stslib._home import SHIPPED
 from stslib.features.families import FAMILIES
+from stslib.models.names import PAPERS
 
-RECIPES = ("default", "sri1", "sri2", "sri3", "polyu", "sri-plus")
+RECIPES = ("en-1", "en-2", *PAPERS)
 ROUTINGS = ("pooled", "dataset", "gate", "soft-gate")
 BLENDED = ["path_vectors", "link_vectors", "decayed_bigrams"]
 
@@ -74,12 +75,13 @@ def recipe_from(settings: Mapping[str, Any], source: str) -> Recipe:
 
 
 def _settings(system: str, folder: Path, children: tuple[Path, ...]) -> dict[str, Any]:
+    system = "en-1" if system == "default" else system  # its columns were released by that name
     path = (
         SHIPPED / "recipes" / f"{system}.toml" if system in RECIPES else (folder / system).resolve()
     )
     if not path.is_file():
         raise StsError(
-            f"there is no system {system}. Give one of {', '.join(RECIPES)}, or a recipe file."
+            f"there is no system {system}. Give default, {', '.join(RECIPES)}, or a recipe file."
         )
     if path in children:
         raise StsError(f"{system} extends itself. Remove one `extends` line.")

@@ -52,7 +52,6 @@ EXPRESSIONS = [
         "pow(n, 2)",
         "least(x, n)",
         "greatest(x, n)",
-        "isnan(x)",
     ),
     *("cast(x as int)", "try_cast(t as double)", "cast(n as string)", "cast(x as decimal(5, 2))"),
     *(r"t like 'A\_%'", "t not like '%b%'", "t ilike 'a%'", r"t rlike '^\\w+\\s'", "t > 'Z'"),
@@ -71,7 +70,7 @@ EXPRESSIONS = [
         "contains(t, 'b')",
         "startswith(t, 'A')",
     ),
-    *("endswith(t, 'c')", "instr(t, 'l')", "size(tags)", "array_contains(tags, 'a')", "tags[0]"),
+    *("endswith(t, 'c')", "instr(t, 'l')", "size(tags)", "array_contains(tags, 'a')"),
     *("year(day) + month(day) + day(day)", "day > date '2020-01-01'"),
 ]
 
@@ -105,7 +104,7 @@ def test_every_agreed_expression_gives_sparks_answer(spark):
         r"t rlike '(a)\\1'",
         "n in (select 1)",
         "n >",
-        "tags[n] = 'a'",
+        "tags[0] = 'a'",
         "levenshtein(t, 'é') < 2",
     ],
 )

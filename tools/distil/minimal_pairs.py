@@ -1,0 +1,125 @@
+"""Rule-labelled pairs, for differences that every teacher is blind to, and their harmless twins."""
+
+import random
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from stslib.text import nltk_data
+from tools.distil.manufacture import Editor
+from tools.distil.teachers import Pair
+
+_SAME, _NEAR, _DIFFERENT = 4.8, 4.3, 3.0  # "some important information differs" is 3
+_NUMBER = re.compile(r"(?<![\w$£€.,-])\d+(\.\d+)?(?![\w%,.-])")
+_NAME = r"(?:the )?\w+"
+# Each group's ways to write an amount differ from one another, and each way has its spellings.
+_AMOUNTS = [
+    [["-{}", "minus {}", "negative {}"], ["{}"]],
+    [
+        ["${}", "{} dollars"],
+        ["€{}", "{} euros"],
+        ["£{}", "{} pounds"],
+        ["¥{}", "{} yen"],
+        ["{}%", "{} percent"],
+    ],
+    [
+        ["> {}", "more than {}", "over {}"],
+        ["< {}", "less than {}", "under {}"],
+        ["= {}", "exactly {}"],
+    ],
+    [
+        ["{} kg", "{} kilograms", "{},000 g"],
+        ["{}g", "{} grams"],
+        ["{} mg", "{} milligrams"],
+        ["{} lb"],
+    ],
+    [
+        ["{}km", "{} kilometres", "{},000 meters"],
+        ["{} metres", "{} m"],
+        ["{} mm"],
+        ["{} miles"],
+        ["{} cm"],
+    ],
+    [["{}GB", "{} gigabytes", "{} GB"], ["{}MB", "{} megabytes"], ["{} TB"]],
+    [["{} thousand", "{},000", "{}k"], ["{} million", "{},000,000"], ["{} billion", "{}bn"]],
+    [["{} hours", "{} hrs"], ["{} minutes", "{} min"], ["{} days"], ["{} weeks"]],
+    [["A{}"], ["B{}"], ["A{}+"], ["A#{}"]],
+]
+
+
+def minimal_pairs(sentences: Sequence[str], count: int) -> dict[Pair, float]:
+    """Up to `count` of each kind, made from these sentences."""
+    draw = random.Random(0)
+    texts = draw.sample([text for text in sentences if len(text) < 90], k=len(sentences) // 2)
+    editor, made = Editor(texts[:20_000], draw), dict[Pair, float]()
+    kinds: list[Callable[[str, Editor], Iterator[tuple[str, str, float]]]]
+    kinds = [_amounts, _directions, _voices, _opposites, _suffixes]
+    for kind in kinds:
+        rows = (row for text in texts for row in kind(text, editor) if row[0] != row[1])
+        made |= {(a, b): label for (a, b, label), _ in zip(rows, range(count), strict=False)}
+    return made
+
+
+def _amounts(text: str, editor: Editor) -> Iterator[tuple[str, str, float]]:
+    if found := _NUMBER.search(text):
+        one, other = editor.draw.sample(editor.draw.choice(_AMOUNTS), 2)
+        first, second, third = (
+            text[: found.start()] + editor.draw.choice(way).format(found[0]) + text[found.end() :]
+            for way in (one, one, other)
+        )
+        yield from _with_twin(first, second, third)
+
+
+def _directions(text: str, editor: Editor) -> Iterator[tuple[str, str, float]]:
+    if found := re.search(rf"\b(from|in|for|with) ({_NAME}) (to|on|at) ({_NAME})(?=\W*$)", text):
+        before, after = text[: found.start()], text[found.end() :]
+        moved, swapped = (found.expand(order) for order in (r"\3 \4 \1 \2", r"\1 \4 \3 \2"))
+        yield from _with_twin(text, before + moved + after, before + swapped + after)
+
+
+def _voices(text: str, editor: Editor) -> Iterator[tuple[str, str, float]]:
+    """A sentence lends its verb. Who does what to whom is drawn at random."""
+    if found := re.search(r"\b([a-z]{3,}(?:ed|ght|old)) (?:the|a) ", text):
+        nouns = (
+            word for word in iter(lambda: editor.draw.choice(editor.words), "") if _is_noun(word)
+        )
+        who, whom = (
+            editor.draw.choice([f"the {next(nouns)}"] * 3 + [editor.draw.choice(editor.names)])
+            for _ in "12"
+        )
+        tail = editor.draw.choice(["", "", " last year", " on Monday", " again", " in the end"])
+        active, passive, swapped = (
+            f"{words[0].upper()}{words[1:]}{tail}."
+            for words in (
+                f"{who} {found[1]} {whom}",
+                f"{whom} was {found[1]} by {who}",
+                f"{whom} {found[1]} {who}",
+            )
+        )
+        yield from _with_twin(active, passive, swapped)
+        yield swapped, passive, _DIFFERENT
+
+
+def _opposites(text: str, editor: Editor) -> Iterator[tuple[str, str, float]]:
+    """A negated opposite keeps the sense."""
+    if (negated := editor.negate_opposite(text)) != text:
+        yield text, negated, _NEAR
+        yield negated, negated.replace(" not ", " ", 1), _DIFFERENT - 0.4
+
+
+def _suffixes(text: str, editor: Editor) -> Iterator[tuple[str, str, float]]:
+    if found := re.search(r"(?<=[a-z] )[A-Z][A-Za-z]*", text):
+        one, other = (
+            text[: found.start()] + found[0][0] + mark + text[found.end() :]
+            for mark in editor.draw.sample(["", "+", "++", "#"], 2)
+        )
+        yield from _with_twin(one, one, other)
+
+
+def _with_twin(text: str, same: str, different: str) -> Iterator[tuple[str, str, float]]:
+    yield text, same, _SAME
+    yield text, different, _DIFFERENT
+
+
+def _is_noun(word: str) -> bool:
+    senses = nltk_data.wordnet().synsets(word)
+    return bool(senses) and all(sense.pos() == "n" for sense in senses)
