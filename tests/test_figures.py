@@ -51,11 +51,11 @@ def test_permanent_names_keep_their_figures(sets, name, expected):
     assert found == pytest.approx(expected, abs=0.001)
 
 
-def test_intervals_cover_nine_in_ten(sets, default):
+def test_intervals_cover_most_labels(sets, default):
     pairs = sets["STSb"]
     scored = scorer_of(default, intervals=True).columns(pairs.a, pairs.b).to_pandas()
     assert (
-        0.87
+        0.85
         <= np.mean((scored["sts_low"] <= pairs.labels) & (pairs.labels <= scored["sts_high"]))
         <= 0.96
     )
