@@ -74,6 +74,7 @@ def test_lines_in_order(shared, default, name, least):
     assert (default.score(anchors, closer) > default.score(anchors, farther)).sum() >= least
 
 
+@pytest.mark.slow
 def test_no_test_sentence_is_learned_from(shared, sets):
     """Every other pair is made from these, and checked again by `is_free`."""
     sources = Sources(shared / "data")

@@ -55,7 +55,9 @@ def test_the_readmes_python(checkout):
     assert ran.status == 0, ran.err
 
 
-@pytest.mark.parametrize("name", ["explore", "papers", "adapt"])
+@pytest.mark.parametrize(
+    "name", ["explore", pytest.param("papers", marks=pytest.mark.slow), "adapt"]
+)
 def test_notebooks(checkout, name, request, monkeypatch):
     if name == "papers":
         request.getfixturevalue("shared")

@@ -25,6 +25,7 @@ def test_prefix_filtering_finds_every_pair(seed, threshold):
     np.testing.assert_allclose(table, expected * (expected >= threshold), atol=1e-5)
 
 
+@pytest.mark.slow
 def test_the_shipped_thesaurus_table_is_the_cosine_of_200_neighbours():
     vectors = thesaurus_vectors()
     rows = {word: row for row, word in enumerate(vectors.words)}

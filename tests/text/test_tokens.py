@@ -74,14 +74,15 @@ def test_each_form_is_worked_on_once_and_memory_is_bounded(monkeypatch):
     assert asked == [["a", "bb"], [",", "ccc"], ["a", "dddd"]]
 
 
-def test_an_interrupted_call_leaves_nothing_half_remembered(monkeypatch):
-    def interrupt(_):
-        raise KeyboardInterrupt
+def test_an_interrupted_call_leaves_nothing_half_remembered():
+    def split(chunks):
+        if "four" in chunks.to_pylist():
+            raise KeyboardInterrupt
+        return split_tokens(chunks)
 
-    tokeniser = Tokeniser()
+    tokeniser = Tokeniser(split)
     tokeniser(as_texts(["one two"]))
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(module, "split_tokens", interrupt)
+    with pytest.raises(KeyboardInterrupt):
         tokeniser(as_texts(["three four"]))
     assert tokens_of(["four one five"], tokeniser) == [["four", "one", "five"]]
 

@@ -75,6 +75,7 @@ def test_a_continued_line_and_a_remote_server(tmp_path):
     assert (options.get("spark.jars"), options.get("spark.master")) == ("a.jar,b.jar,delta.jar", "")
 
 
+@pytest.mark.slow
 def test_executors_need_no_nltk_data_and_the_driver_no_jars(tmp_path):
     """The executors' Python has an empty home, and the only place to get JARs from is empty too."""
     cache, python = cache_folder(), tmp_path / "python"
@@ -162,6 +163,7 @@ stslib.spark.score_corpus(spark, sys.argv[2], sys.argv[3])
 """
 
 
+@pytest.mark.slow
 def test_spark_connect(tmp_path, default):
     if not list(spark_home().glob("jars/spark-connect_*")):
         pytest.skip("this pyspark has no Connect server")

@@ -83,6 +83,7 @@ def test_a_multistream_dump(spark, tmp_path):
     assert not {"secret", "animal"} & set(concepts.words)
 
 
+@pytest.mark.slow
 def test_parquet_and_the_bounds(spark, tmp_path, monkeypatch):
     monkeypatch.setattr(wikipedia, "MAX_LINKS", 30)
     monkeypatch.setattr(wikipedia, "MAX_CONCEPTS", 5)
@@ -97,6 +98,7 @@ def test_parquet_and_the_bounds(spark, tmp_path, monkeypatch):
         assert pages.concept_vectors().dimensions.lengths.tolist() == [5, 5]
 
 
+@pytest.mark.slow
 def test_a_real_dump(spark, shared):
     with opened(spark, shared / "data/wikipedia/enwiki-sample-pages-articles.xml.bz2") as pages:
         assert pages.counts == {"articles": 106, "redirects": 99, "unparsed": 0}
