@@ -53,12 +53,12 @@ def papers(data: Path) -> None:
 def default(data: Path) -> None:
     """Short trainings of en-2, without the domains whose dev pairs are then scored."""
     from tools.distil.english import Workshop
+    from tools.distil.english_words import EnglishWords
     from tools.distil.tuning import Settings
-    from tools.distil.vocabulary import Vocabulary
 
     sources, short = Sources(data), Settings(steps=1_000)
-    workshop, dev = Workshop(sources, Vocabulary(sources)), sources.benchmark("dev")
-    wordwise = Workshop(sources, Vocabulary(sources, with_phrases=False))
+    workshop, dev = Workshop(sources, EnglishWords(sources).vocabulary), sources.benchmark("dev")
+    wordwise = Workshop(sources, EnglishWords(sources, with_phrases=False).vocabulary)
     wordwise.material, wordwise.lessons = workshop.material, workshop.lessons
     sets, left_out, rows = held_out_sets(sources, "dev"), [*HELD_OUT_PAIRS, *INTENTS], []
     for name, (maker, settings, without) in {

@@ -11,7 +11,7 @@ import numpy as np
 
 import stslib
 from stslib._home import cache_folder
-from stslib.models.cascade.encoder import CrossEncoder
+from stslib.models.transformer.weights import Transformer
 
 Score = Callable[[list[str], list[str]], np.ndarray]
 
@@ -42,7 +42,7 @@ def minilm(int8: bool = False) -> Score:
 
 
 def cross_encoder() -> Score:
-    return CrossEncoder("cross-encoder/stsb-distilroberta-base").score
+    return Transformer("cross-encoder/stsb-distilroberta-base").score
 
 
 def wordllama() -> Score:
@@ -56,7 +56,7 @@ def wordllama() -> Score:
     return cosines(partial(package.WordLlama.load(cache_dir=folder).embed, norm=True))
 
 
-def model2vec() -> Score:
+def static_model() -> Any:
     from model2vec import StaticModel
 
     folder = cache_folder("model2vec") / "minilm"
@@ -64,7 +64,11 @@ def model2vec() -> Score:
         from model2vec.distill import distill
 
         distill(MINILM, pca_dims=256, device="cpu").save_pretrained(folder)
-    model = StaticModel.from_pretrained(str(folder), normalize=True, quantize_to="float32")
+    return StaticModel.from_pretrained(str(folder), normalize=True, quantize_to="float32")
+
+
+def model2vec() -> Score:
+    model = static_model()
     # It pads nothing, so sorting would only slow it down.
     return lambda a, b: np.einsum("ij,ij->i", model.encode(a), model.encode(b))
 

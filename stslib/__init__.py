@@ -12,17 +12,24 @@ from stslib._errors import StsError
 
 if TYPE_CHECKING:
     from stslib._frames import evaluate, read, train
+    from stslib._search import dedupe, mine
     from stslib.models.loading import load
     from stslib.models.model import Model
 
-__all__ = ["Model", "StsError", "evaluate", "load", "read", "train"]
+__all__ = ["Model", "StsError", "dedupe", "evaluate", "load", "mine", "read", "train"]
 
 
 def __getattr__(name: str) -> Any:
     """Imports on first use, so that `sts --help` and Spark's workers start quickly."""
     if name not in __all__:
         raise AttributeError(f"module 'stslib' has no attribute {name!r}")
-    module = {"Model": "models.model", "load": "models.loading"}.get(name, "_frames")
+    homes = {
+        "Model": "models.model",
+        "load": "models.loading",
+        "dedupe": "_search",
+        "mine": "_search",
+    }
+    module = homes.get(name, "_frames")
     return getattr(import_module(f"stslib.{module}"), name)
 
 

@@ -5,7 +5,11 @@ from stslib.engines.spark.delta_jars import add_delta
 from stslib.engines.spark.options import Options
 from stslib.text import nltk_data
 
+BI_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+CROSS_ENCODER = "cross-encoder/stsb-distilroberta-base"  # which `accurate` uses
+
 if __name__ == "__main__":
+    stslib.load(f"st:{BI_ENCODER}")
     stslib.load("accurate")
     stslib.load("sri2")
     for corpus in ("wordnet", "wordnet_ic", "lin_thesaurus", "stopwords"):

@@ -26,7 +26,8 @@ def wordnet():
 @cache
 def tagger():
     made = PerceptronTagger(load=False)
-    made.decode_json_params(nltk_data.tagger_parameters())
+    made.model.weights, made.tagdict, tags = nltk_data.tagger_parameters()
+    made.classes = made.model.classes = set(tags)
     return made
 
 

@@ -1,10 +1,13 @@
 """sts filter"""
 
+import contextlib
 import logging
+import uuid
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from stslib.cli import options
 
@@ -17,7 +20,13 @@ def _bound(text: str, most: float | None = None) -> Any:
 
 @options.command
 def filter(
-    table: options.ScoredTable,
+    inputs: Annotated[
+        list[str],
+        Argument(
+            metavar="TABLE",
+            help="A table that `sts score -o` wrote. With --preset translations, files will do.",
+        ),
+    ],
     running: Any,
     output: Annotated[
         str,
@@ -45,11 +54,28 @@ def filter(
             help="Drop pairs that share a sentence with this file of pairs or lines. Repeatable.",
         ),
     ] = None,
+    exclude_score: Annotated[
+        float | None, _bound("With --exclude: also drop what scores this against any of it.", 5)
+    ] = None,
+    languages: Annotated[
+        str | None, Option(metavar="en,de", help="Drop pairs with a sentence in another language.")
+    ] = None,
+    drop_junk: Annotated[
+        bool,
+        Option("--drop-junk", help="Drop markup, URLs, garbled text, few letters, repetition."),
+    ] = False,
+    drop_truncated: Annotated[
+        bool, Option("--drop-truncated", help="Drop pairs in which one side stops short.")
+    ] = False,
+    max_length_ratio: Annotated[
+        float | None, Option(min=1, help="Of the longer sentence to the shorter.")
+    ] = None,
     dedupe: Annotated[
         bool, Option("--dedupe", help="Keep one of each pair and its copies and mirror images.")
     ] = False,
     preset: Annotated[
-        str | None, Option(help="paraphrases: --min-score 3.5 --max-overlap 0.85 --dedupe.")
+        str | None,
+        Option(help="paraphrases, clean or translations. docs/commands.md has their rules."),
     ] = None,
     precision: Annotated[
         float | None,
@@ -65,7 +91,7 @@ def filter(
     model: Annotated[
         str | None,
         Option(
-            help="The table's model, to score --sample. [default: "
+            help="The table's model, for --sample and --exclude-score. [default: "
             "the shipped one that the table names]"
         ),
     ] = None,
@@ -73,7 +99,8 @@ def filter(
     form: Annotated[
         str | None,
         Option(
-            "--format", help="delta, parquet, tsv, csv, jsonl or xlsx. [default: by the ending]"
+            "--format",
+            help="delta, parquet, tsv, csv, jsonl, xlsx or txt. [default: by the ending]",
         ),
     ] = None,
     removed: Annotated[
@@ -89,30 +116,51 @@ def filter(
     """
     from stslib.curate.export import Target
     from stslib.curate.filter import filter_table
+    from stslib.curate.presets import check_preset, with_preset
     from stslib.curate.rules import Rules
+    from stslib.curate.threshold import choose_threshold
     from stslib.evaluation.tables import table as as_text
-    from stslib.pipeline.scored import Scored, check_exists
+    from stslib.pipeline.scored import Scored
     from stslib.pipeline.table import Table
+    from stslib.text.languages import parse_languages
 
+    codes = parse_languages(languages) if languages else []
     rules = Rules(
-        min_score, max_score, min_words, max_words, where, exclude or [], max_overlap, dedupe, top
-    ).with_preset(preset)
+        *(
+            min_score,
+            max_score,
+            min_words,
+            max_words,
+            where,
+            exclude or [],
+            max_overlap,
+            dedupe,
+            top,
+        ),
+        *(codes, drop_junk, drop_truncated, max_length_ratio, exclude_score),
+    )
+    check_preset(rules, preset)
 
     def job(engine: Any) -> dict[str, Any]:
-        check_exists(source := Table(table, engine))
+        tables = [Table(name, engine) for name in inputs]
+        read = [table.location or table.name for table in tables]
         names = [name for name in (output, removed) if name]
-        targets = [Target(name, form, source, engine, overwrite, guard) for name in names]
-        applied, chosen = rules, {}
-        if precision is not None or sample is not None:
-            from stslib.curate.threshold import choose_threshold
-
-            cut = choose_threshold(source, precision, sample, label, good_from, model, min_score)
-            applied, chosen = replace(rules, min_score=cut["threshold"]), {"sample": cut}
-        with engine.database() as database:
+        targets = [Target(name, form, read, engine, overwrite, guard) for name in names]
+        with contextlib.ExitStack() as stack:
+            source = _source(engine, tables, preset, model, lambda: _folder(stack, targets[0]))
+            applied, chosen, leaks = with_preset(rules, preset, source.record), {}, None
+            if precision is not None or sample is not None:
+                cut = choose_threshold(
+                    source, precision, sample, label, good_from, model, min_score
+                )
+                applied, chosen = replace(applied, min_score=cut["threshold"]), {"sample": cut}
+            if exclude_score is not None:
+                leaks = _leaks(engine, source, model, exclude_score, _folder(stack, targets[0]))
+            scored = Scored(source, stack.enter_context(engine.database()))
             wanted = columns.split(",") if columns else None
-            return filter_table(Scored(source, database), applied, targets, wanted) | chosen
+            return filter_table(scored, applied, targets, wanted, leaks) | chosen
 
-    result = running.run("filter", [table, output, removed], job)
+    result = running.run("filter", [*inputs, output, removed], job)
     log.info("Wrote %s", f"{output} and {removed}" if removed else output)
     rows = [
         ("read", result["rows"]),
@@ -127,3 +175,40 @@ def filter(
             f"\n\n{text}"
         )
     options.show(result, text, as_json)
+
+
+def _folder(stack: contextlib.ExitStack, target: Any) -> str:
+    return str(stack.enter_context(target.workplace()))
+
+
+def _source(
+    engine: Any, tables: list[Any], preset: str | None, model: str | None, folder: Callable[[], str]
+) -> Any:
+    """The scored table. Files of translations are scored first, into one that does not last."""
+    from stslib._errors import StsError
+    from stslib.models.loading import load
+    from stslib.models.model import scorer_of
+    from stslib.pipeline.job import CorpusJob
+    from stslib.pipeline.scored import check_exists
+    from stslib.pipeline.table import Table
+
+    if preset == "translations" and not tables[0].exists:
+        scratch = Table(f"{folder()}/scored", engine)
+        scoring = CorpusJob(engine, scorer_of(load(model or "multi")), overwrite=True)
+        scoring.run([table.name for table in tables], scratch)
+        return scratch
+    if len(tables) > 1:
+        raise StsError(f"filter takes one table, not {len(tables)}. Score the inputs into one.")
+    check_exists(tables[0])
+    return tables[0]
+
+
+def _leaks(engine: Any, source: Any, model: str | None, min_score: float, folder: str) -> Any:
+    from stslib.curate.leaks import Leaks
+    from stslib.curate.search.judge import Judge
+    from stslib.curate.search.stages import Stages
+    from stslib.curate.threshold import own_model
+    from stslib.models.model import scorer_of
+
+    judge = Judge(scorer_of(own_model(source, model)), min_score, top_k=1)
+    return Leaks(Stages(engine, f"{folder}/leaks", uuid.uuid4()), judge)

@@ -13,7 +13,18 @@ from typing import NoReturn
 import typer
 
 from stslib._errors import StsError
-from stslib.cli import compare, evaluate, features, filter, prepare, report, score, train
+from stslib.cli import (
+    compare,
+    dedupe,
+    evaluate,
+    features,
+    filter,
+    mine,
+    prepare,
+    report,
+    score,
+    train,
+)
 
 log = logging.getLogger("stslib")
 
@@ -29,6 +40,8 @@ app = typer.Typer(
 for command in (
     score.score,
     compare.compare,
+    mine.mine,
+    dedupe.dedupe,
     filter.filter,
     report.report,
     evaluate.evaluate,

@@ -21,12 +21,13 @@ ModelName = Annotated[
     Option(
         "--model",
         "-m",
-        help="default, accurate, en-1, en-2, accurate-1, accurate-2, sri1, sri2, sri3, polyu, "
-        "sri-plus, or a model's folder or URI.",
+        help="default, multi, accurate, en-1, en-2, multi-1, accurate-1, accurate-2, sri1, sri2, "
+        "sri3, polyu, sri-plus, st:NAME for sentence-transformers, or a model's folder or URI.",
     ),
 ]
 System = Annotated[
-    str, Option(help="default, en-1, en-2, sri1, sri2, sri3, polyu, sri-plus, or a recipe file.")
+    str,
+    Option(help="default, multi, en-1, en-2, sri1, sri2, sri3, polyu, sri-plus, or a recipe file."),
 ]
 LexiconFolder = Annotated[
     str | None, Option("--lexicon", help="From `sts prepare`. [default: the shipped one]")
@@ -57,7 +58,7 @@ _READING = {
         Option("--b", help="The second sentence's column. Repeat it for several references."),
     ],
     "layout": Annotated[
-        str | None, Option(help="delimited, jsonl, json, aligned, parabank, ppdb or stsb.")
+        str | None, Option(help="delimited, jsonl, json, aligned, lines, parabank, ppdb or stsb.")
     ],
     "delimiter": Annotated[str | None, Option(help="Between fields. Write a tab as \\t.")],
     "quoting": Annotated[str | None, Option(help="none, minimal, spreadsheet or csv.")],

@@ -19,6 +19,9 @@ def report(
         str, Option("--output", "-o", metavar="FILE.html", help="The page to write.")
     ],
     label: options.Label = None,
+    by: Annotated[
+        str | None, Option(metavar="COL", help="Compare this column's groups, such as systems.")
+    ] = None,
 ) -> None:
     """Write one offline HTML page about a scored table of any size.
 
@@ -39,7 +42,7 @@ def report(
     def job(engine: Any) -> str:
         check_exists(source := Table(table, engine))
         with engine.database() as database, Progress() as progress:
-            findings = gather(Scored(source, database), label, progress)
+            findings = gather(Scored(source, database), label, by, progress)
             progress.begin("drawing the page")
             return render(findings)
 

@@ -16,7 +16,15 @@ def train(
     reading: Any,
     running: Any,
     output: Annotated[str, Option("--output", "-o", metavar="DIR", help="The model's folder.")],
-    system: options.System = "default",
+    system: Annotated[
+        str,
+        Option(
+            "--system",
+            "--model",
+            help="default, multi, en-1 or en-2 to adapt; sri1, sri2, sri3, polyu, sri-plus, or a "
+            "recipe file to train.",
+        ),
+    ] = "default",
     label: options.Label = None,
     label_range: Annotated[
         tuple[float, float] | None,

@@ -83,8 +83,8 @@ def delimited_reader(
     if sniffed.header is None and not corpus:
         others = [name for name in names if name not in sentences.names]
         numeric = [name for name in others if all(map(is_number, sample[name]))]
-        renamed = {} if sentences.is_joined else dict(zip(sentences.names, PAIR, strict=False))
-        renamed |= {names[-1]: "score"} if numeric == names[-1:] else {}
+        renamed = dict(zip(sentences.names, PAIR, strict=False)) if sentences.has_two else {}
+        renamed |= {names[-1]: "score"} if numeric == names[-1:] and sentences.is_pair else {}
         names, sentences = [renamed.get(name, name) for name in names], sentences.renamed(renamed)
     return Delimited(
         source,

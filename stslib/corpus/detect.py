@@ -12,12 +12,13 @@ from stslib.corpus import aligned
 from stslib.corpus.delimited import Delimited, delimited_reader
 from stslib.corpus.joined import split_in_two
 from stslib.corpus.json_detect import json_reader
-from stslib.corpus.reader import Reader, ReadOptions
+from stslib.corpus.reader import Reader, ReadOptions, TextOptions
 from stslib.corpus.sentences import by_values, names_sentences, one_column
 from stslib.corpus.sniff import sniff
 from stslib.corpus.sources import Source, is_data, is_gold
 from stslib.corpus.streams import Stream, open_file, reading
 from stslib.corpus.tables import delta_reader, parquet_reader
+from stslib.corpus.texts import one_column_reader
 from stslib.corpus.tmx import tmx_reader
 from stslib.corpus.xlsx import sheet_names
 
@@ -114,7 +115,7 @@ def _detect_one(source: Source, options: ReadOptions) -> Reader | Lines | None:
 
 def _text(stream: Stream, options: ReadOptions) -> Reader | Lines | None:
     head = stream.open()
-    if options.layout == "aligned":
+    if options.layout == "aligned" and not isinstance(options, TextOptions):
         return Lines(stream, head)
     if not head.strip(b"\xef\xbb\xbf \t\r\n"):
         return None
@@ -125,6 +126,10 @@ def _text(stream: Stream, options: ReadOptions) -> Reader | Lines | None:
         reader = reader or tmx_reader(stream, head, options)
     if reader:
         return reader
+    if isinstance(options, TextOptions) and (reader := one_column_reader(stream, head, options)):
+        return reader
+    if options.layout == "lines":
+        raise one_column(stream.source.base_name)
     sniffed = sniff(head, options, stream.source.base_name, stream.fallback)
     if not sniffed.delimiter:
         return Lines(stream, head)

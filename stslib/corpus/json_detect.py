@@ -4,10 +4,10 @@ import re
 from typing import Any
 
 from stslib._errors import StsError
-from stslib.corpus.json_document import JsonDocument, document_items
+from stslib.corpus.json_document import JsonDocument, JsonTexts, document_items, text_items
 from stslib.corpus.json_lines import JsonLines, parse_line
 from stslib.corpus.objects import describe_objects, first_objects
-from stslib.corpus.reader import Reader, ReadOptions
+from stslib.corpus.reader import Reader, ReadOptions, TextOptions
 from stslib.corpus.records import whole_lines
 from stslib.corpus.streams import Stream
 
@@ -24,6 +24,8 @@ def json_reader(stream: Stream, head: bytes, options: ReadOptions) -> Reader | N
     lines = [parse_line(line) for line in re.split(r"[\r\n]+", text)]
     rows = [row for row in lines if not isinstance(row, str)]
     is_document = options.layout == "json" if options.layout else _is_document(text, lines)
+    are_texts = isinstance(options, TextOptions) and _is_list_of_strings(text, lines)
+    is_document |= are_texts
     if not (options.layout or is_document or len(rows) >= len(lines) / 4 or text.startswith("{")):
         if _LATE_START.match(text):
             raise StsError(
@@ -32,7 +34,7 @@ def json_reader(stream: Stream, head: bytes, options: ReadOptions) -> Reader | N
             )
         return None
     if is_document:
-        rows = first_objects(document_items(stream.replayable()))
+        rows = first_objects((text_items if are_texts else document_items)(stream.replayable()))
     if not rows:
         raise StsError(
             f"{stream.source.base_name} starts with no valid JSON row. "
@@ -41,8 +43,14 @@ def json_reader(stream: Stream, head: bytes, options: ReadOptions) -> Reader | N
     found = describe_objects(rows, options.sentences, stream.source.base_name)
     description = ", ".join(["JSON" if is_document else "JSON Lines", *stream.description(head)])
     if is_document:
-        return JsonDocument(stream.source, description, *found, stream)
+        return (JsonTexts if are_texts else JsonDocument)(
+            stream.source, description, *found, stream
+        )
     return JsonLines(stream.source, description, *found, stream, whole_lines(head))
+
+
+def _is_list_of_strings(text: str, lines: list[dict[Any, Any] | str]) -> bool:
+    return bool(re.match(r'\[\s*"', text)) and (len(lines) == 1 or isinstance(lines[0], str))
 
 
 def _is_document(text: str, lines: list[dict[Any, Any] | str]) -> bool:

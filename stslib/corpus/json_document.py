@@ -27,6 +27,11 @@ class JsonDocument(ObjectRows):
         return self.batches(document_items(self.stream))
 
 
+class JsonTexts(JsonDocument):
+    def read(self, start: int = 0, stop: int | None = None) -> Iterator[pa.RecordBatch]:
+        return self.batches(text_items(self.stream))
+
+
 class _Cursor:
     """Reads a value at a time, and holds little more than that in memory."""
 
@@ -96,6 +101,12 @@ def document_items(stream: Stream) -> Iterator[Item]:
         for value, text in values:
             cursor.items += 1
             yield Item(cursor.items, text, fields_of(value, text))
+
+
+def text_items(stream: Stream) -> Iterator[Item]:
+    """Of a list of strings, each as a row."""
+    for item in document_items(stream):
+        yield item._replace(fields=fields_of({"text": PARSER.decode(item.text)}, item.text))
 
 
 def _refuse(cursor: _Cursor) -> Iterator[tuple[Any, str]]:

@@ -94,7 +94,7 @@ def describe_objects(
         else _type_of(cells)
         for name, cells in values.items()
     ]
-    if all(isinstance(key, int) for key in keys) and not (sentences.is_joined or is_named):
+    if all(isinstance(key, int) for key in keys) and sentences.has_two and not is_named:
         renamed = dict(zip(sentences.names, PAIR, strict=False))
         names, sentences = [renamed.get(name, name) for name in names], sentences.renamed(renamed)
     return pa.schema(zip(names, types, strict=True)), sentences, keys

@@ -8,10 +8,10 @@ from typing import Any
 import pyarrow as pa
 
 from stslib._errors import StsError
-from stslib.corpus.sentences import Sentences
+from stslib.corpus.sentences import Sentences, TextColumns
 from stslib.corpus.sources import Source
 
-LAYOUTS = ("delimited", "jsonl", "json", "aligned", "parabank", "ppdb", "stsb")
+LAYOUTS = ("delimited", "jsonl", "json", "aligned", "parabank", "ppdb", "stsb", "lines")
 QUOTINGS = ("none", "minimal", "spreadsheet", "csv")
 # After its own columns, a reader's batch has these.
 NOTES = pa.schema(
@@ -56,6 +56,18 @@ class ReadOptions:
         """The columns that `a` and `b` name."""
         others = [self.b] if isinstance(self.b, str) else self.b or []
         return [self.a, *others] if self.a else []
+
+
+@dataclass(frozen=True)
+class TextOptions(ReadOptions):
+    """For rows of texts that are not pairs."""
+
+    text: tuple[str, ...] = ()
+    takes_any: bool = False  # every column of sentences, besides or in place of `text`
+
+    @property
+    def sentences(self) -> list[str]:
+        return TextColumns(self.text, self.takes_any)
 
 
 def read_options(given: dict[str, Any]) -> ReadOptions:

@@ -30,6 +30,7 @@ _LIKELY = [
     "reference/translation reference/hypothesis reference/candidate word1/word2 "
     "hypothesis/references candidate/references prediction/references".split()
 ]
+_SINGLE = "text sentence question query utterance prompt instruction content title".split()
 _TOPIC = re.compile(r"column\d+|.*(topic|trend|categor|genre|domain|class|group|tag|type).*", re.I)
 _TAG_WORDS, _TOPIC_WORDS = 3, 5
 _SHOWN = 12  # columns in a message
@@ -39,11 +40,16 @@ class Sentences(NamedTuple):
     a: str
     b: str  # it may hold lists of references
     more: tuple[str, ...] = ()  # further references
+    is_pair: bool = True  # or else the columns are texts in their own right, and `b` may be empty
 
     @property
     def is_joined(self) -> bool:
         """Both sentences are in one column, which has yet to be split."""
-        return not self.b
+        return self.is_pair and not self.b
+
+    @property
+    def has_two(self) -> bool:
+        return self.is_pair and bool(self.b)
 
     @property
     def names(self) -> list[str]:
@@ -51,7 +57,15 @@ class Sentences(NamedTuple):
 
     def renamed(self, names: Mapping[str, str]) -> "Sentences":
         a, b, *more = (names.get(name, name) for name in (self.a, self.b, *self.more))
-        return Sentences(a, b, tuple(more))
+        return Sentences(a, b, tuple(more), self.is_pair)
+
+
+class TextColumns(list[str]):
+    """What --text names, if anything. It stands where the names of a pair would."""
+
+    def __init__(self, names: Sequence[str], takes_any: bool) -> None:
+        super().__init__(names)
+        self.takes_any = takes_any
 
 
 def names_sentences(cells: Sequence[str], given: Sequence[str], surely: bool = False) -> bool:
@@ -60,11 +74,15 @@ def names_sentences(cells: Sequence[str], given: Sequence[str], surely: bool = F
     named = [tuple(map(plain, given))] if given and not any(map(str.isdigit, given)) else []
     is_short = all(len(cell.split()) <= LONGEST_NAME for cell in cells)
     known = [*named, *_CERTAIN, *([] if surely else _LIKELY)]
+    if isinstance(given, TextColumns) and not surely:
+        known += [(name,) for name in _SINGLE]
     return is_short and any(set(pair) <= found for pair in known)
 
 
 def find_sentences(sample: Sample, given: Sequence[str], source: str) -> Sentences:
     """`given` is what --a and --b name, if anything."""
+    if isinstance(given, TextColumns):
+        return _find_texts(sample, given, source)
     if given:
         a, b, *more = (find_column(name, list(sample), source) for name in given)
     elif len(found := _by_name(sample) or by_values(sample)) == 1:
@@ -102,6 +120,24 @@ def find_sentences(sample: Sample, given: Sequence[str], source: str) -> Sentenc
     return Sentences(a, b, tuple(more))
 
 
+def _find_texts(sample: Sample, given: TextColumns, source: str) -> Sentences:
+    own, (texts, words) = [n for n in sample if not n.startswith("sts_")], _candidates(sample)
+    usual = [name for name in own if plain(name) in _SINGLE]
+    is_named = bool(given) and (not given.takes_any or plain(given[0]) in map(plain, sample))
+    if is_named:
+        found = list(dict.fromkeys(find_column(name, list(sample), source) for name in given))
+    else:
+        found = own if len(own) == 1 else texts or usual or words
+        is_pair = given.takes_any and len(found) == 2
+        if len(found) != 1 and not is_pair:
+            found = (given.takes_any and _by_name(sample)) or []
+        if not found:
+            raise _in_doubt(sample, source, is_pair=False)
+    if lists := [name for name in found if _holds_lists(sample[name])]:
+        raise StsError(f"the column {lists[0]} of {source} holds lists. Name another with --text.")
+    return Sentences(found[0], "".join(found[1:2]), tuple(found[2:]), is_pair=False)
+
+
 def by_values(sample: Sample) -> list[str]:
     """The two columns of sentences, or the one that holds both. None if there is any doubt."""
     texts, words = _candidates(sample)
@@ -120,7 +156,8 @@ def two_parts(cell: Any) -> list[Any] | None:
 def one_column(source: str) -> StsError:
     return StsError(
         f"{source} seems to have one column, and a pair needs two.\n"
-        "Give --delimiter if it was missed, or two line-aligned files with --layout aligned."
+        "Give --delimiter if it was missed, or two line-aligned files with --layout aligned.\n"
+        "To find the pairs within one column, use `sts mine` or `sts dedupe`."
     )
 
 
@@ -167,7 +204,7 @@ def _holds_two(cells: Sequence[Any]) -> bool:
     return sum(two_parts(cell) is not None for cell in cells) >= 0.8 * len(cells)
 
 
-def _in_doubt(sample: Sample, source: str) -> StsError:
+def _in_doubt(sample: Sample, source: str, is_pair: bool = True) -> StsError:
     own = [name for name in sample if not name.startswith("sts_")]
     if len(own) < 2:
         return one_column(source)
@@ -181,10 +218,12 @@ def _in_doubt(sample: Sample, source: str) -> StsError:
         f"({textwrap.shorten(', '.join(sample), 400)}).",
         *(f"  {name}: {text[:60] + '...' * (len(text) > 60)!r}" for name, text in examples.items()),
         *(
-            [f"Only {texts[0]} looks like sentences, and a pair needs two."]
+            [f"Only {texts[0]} looks like sentences, and a pair needs two. `sts mine` takes one."]
             if len(texts) == 1
             else []
         ),
-        f"Name them, for example: --a {shlex.quote(shown[0])} --b {shlex.quote(shown[-1])}",
+        f"Name them, for example: --a {shlex.quote(shown[0])} --b {shlex.quote(shown[-1])}"
+        if is_pair
+        else f"Name one, for example: --text {shlex.quote(shown[0])}",
     ]
     return StsError("\n".join(lines) + header_hint(own))

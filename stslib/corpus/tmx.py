@@ -12,7 +12,7 @@ import pyarrow as pa
 from stslib._errors import StsError
 from stslib.corpus.columns import distinct_names
 from stslib.corpus.objects import Item, ObjectRows, describe_objects, first_objects
-from stslib.corpus.reader import ReadOptions
+from stslib.corpus.reader import ReadOptions, TextOptions
 from stslib.corpus.streams import LONGEST_ROW, Stream, row_too_long
 
 _XML = re.compile(rb"(\xef\xbb\xbf)?\s*<(\?xml|!DOCTYPE|tmx\b|html\b)", re.IGNORECASE)
@@ -45,7 +45,8 @@ def tmx_reader(stream: Stream, head: bytes, options: ReadOptions) -> Tmx | None:
     if not (rows := first_objects(_units(stream.replayable(), declared))):
         raise StsError(f"{name} has no translation units. Give a TMX file with <tu> elements.")
     languages = list(dict.fromkeys(key for row in rows for key in row if key != "tuid"))
-    given = options.sentences or (languages if len(languages) == 2 else [])
+    is_open = not options.sentences and not isinstance(options, TextOptions)
+    given = languages if is_open and len(languages) == 2 else options.sentences
     description = ", ".join(["TMX", *stream.description(head)])
     return Tmx(stream.source, description, *describe_objects(rows, given, name), stream, declared)
 

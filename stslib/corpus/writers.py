@@ -15,7 +15,7 @@ from stslib.corpus.values import NUMBER
 log = logging.getLogger(__name__)
 
 TEXT_FORMATS = ("tsv", "csv", "jsonl")
-FORMATS = (*TEXT_FORMATS, "parquet", "xlsx")
+FORMATS = (*TEXT_FORMATS, "parquet", "xlsx", "txt")
 _RUNNABLE = r"^(\s*[=+\-@]|[\t\r])"
 _SHEET_ROWS, _CELL_CHARACTERS = 1_048_576, 32_767
 
@@ -32,6 +32,8 @@ def writer_for(file: IO[bytes], form: str, schema: pa.Schema, guard: bool) -> Wr
         return pq.ParquetWriter(file, schema)
     if form == "xlsx":
         return _Workbook(file, schema.names)
+    if form == "txt":
+        return _Lines(file)
     return _JsonLines(file) if form == "jsonl" else _Delimited(file, form, schema.names, guard)
 
 
@@ -78,6 +80,20 @@ class _Delimited:
         return pc.if_else(must_quote, quoted, texts)
 
 
+class _Lines:
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+
+    def write(self, rows: pa.Table) -> None:
+        texts = _as_text(rows.column(0)).fill_null("")
+        if pc.any(pc.match_substring_regex(texts, r"[\r\n]")).as_py():
+            raise StsError("a text has a line break, so it does not fit in .txt. Export .jsonl.")
+        self._file.write("".join(f"{text}\n" for text in texts.to_pylist()).encode())
+
+    def close(self) -> None:
+        pass
+
+
 class _JsonLines:
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
@@ -120,7 +136,11 @@ class _Workbook:
         self._book.close()
 
 
-def check_fits(form: str, rows: int) -> None:
+def check_fits(form: str, rows: int, names: list[str]) -> None:
+    if form == "txt" and len(names) > 1:
+        raise StsError(
+            f"cannot write the columns {', '.join(names)} as txt, which holds one. Export .tsv."
+        )
     if form == "xlsx" and rows >= _SHEET_ROWS:
         raise StsError(
             f"{rows:,} rows do not fit in xlsx, which holds {_SHEET_ROWS - 1:,}. "

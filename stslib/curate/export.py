@@ -1,23 +1,25 @@
-"""Writes a query's rows as a Delta table, or as one file."""
+"""Writes a query's rows as a Delta table, as one file, or to standard output."""
 
+import contextlib
 import re
+import sys
+import tempfile
 import uuid
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import IO, Any, NamedTuple
 
 import pyarrow as pa
 
 from stslib import _files
 from stslib._errors import StsError
-from stslib.corpus.writers import FORMATS, check_fits, writer_for
-from stslib.pipeline.engine import Engine
-from stslib.pipeline.scored import Scored
+from stslib.corpus.writers import FORMATS, TEXT_FORMATS, check_fits, writer_for
+from stslib.pipeline.engine import Database, Engine
 from stslib.pipeline.table import Table
 
 _FORMS = ("delta", *FORMATS)
-_INHERITED = ("signature", "a", "b", "more", "files", "tables")  # from the scored table's record
 
 
-class Rows(NamedTuple):
+class Selection(NamedTuple):
     """A query, in its parts."""
 
     columns: list[str]
@@ -36,64 +38,119 @@ class Target:
 
     def __init__(
         self,
-        name: str,
+        name: str | None,
         form: str | None,
-        source: Table,
+        inputs: Sequence[str],
         engine: Engine,
         overwrite: bool,
         guard: bool,
     ) -> None:
-        ending = re.search(r"\.(parquet|tsv|jsonl|json|csv|txt|xlsx?)(\.gz)?$", name.lower())
-        by_name = ending and ending[1]
-        self._form = by_name if by_name in _FORMS else form or by_name or "delta"
-        self.name, self._guard = name, guard
-        if self._form not in _FORMS:
-            raise StsError(
-                f"cannot write {name} as {self._form}. Choose from: {', '.join(_FORMS)}."
-            )
-        self._table = Table(name, engine) if self._form == "delta" else None
-        self.location = (self._table.location or name) if self._table else _files.absolute(name)
-        if f"{self.location}/".startswith(f"{source.location}/"):
-            raise StsError(
-                f"{name} is, or is inside, the table that is being filtered. Choose another place."
-            )
+        """No name means standard output. `inputs` are locations, which it may not be or lie in."""
+        self.name, self._guard = name or "standard output", guard
+        self._form = _form_of(name, form)
+        self._table = Table(name, engine) if name and self._form == "delta" else None
+        self.location = (
+            self._table.location or name if self._table else name and _files.absolute(name)
+        )
+        if not name:
+            return
+        if any(f"{self.location}/".startswith(f"{place}/") or place == name for place in inputs):
+            raise StsError(f"{name} is, or is inside, what is being read. Choose another place.")
         if self._table:
             self._table.check_own(overwrite)
         elif _files.exists(name) and not _files.is_file(name):
             raise StsError(
                 f"{name} is a folder, and {self._form} is written as one file. Choose another name."
             )
-        if (self._table.exists if self._table else _files.exists(name)) and not overwrite:
+        if (self._table.is_written if self._table else _files.exists(name)) and not overwrite:
             raise StsError(f"{name} exists. Add --overwrite to replace it, or choose another name.")
 
-    def check(self, rows: Rows) -> None:
-        check_fits(self._form, rows.size)
+    @property
+    def is_table(self) -> bool:
+        return self._table is not None
 
-    def write(self, scored: Scored, rows: Rows, made_by: dict[str, Any]) -> dict[str, int]:
+    def check(self, rows: Selection) -> None:
+        check_fits(self._form, rows.size, rows.schema.names)
+
+    @contextlib.contextmanager
+    def claimed(self, schema: pa.Schema) -> Iterator[None]:
+        """Around `write`, and whatever leads up to it."""
+        with self._table.claimed(schema) if self._table else contextlib.nullcontext():
+            yield
+
+    @contextlib.contextmanager
+    def workplace(self) -> Iterator[str]:
+        """A folder that every worker can reach. It outlasts a run that is killed."""
+        if not self.location:
+            with tempfile.TemporaryDirectory(prefix="stslib-") as folder:
+                yield folder
+            return
+        if self.location.startswith("table:") and not (self._table and self._table.location):
+            raise StsError(f"{self.name} has no place yet for work files. Give a path with -o.")
+        folder = f"{self._table.location}/_stslib/search" if self._table else self._beside("search")
+        try:
+            yield folder
+        except StsError:
+            _files.remove(folder)
+            raise
+        _files.remove(folder)
+
+    def write(
+        self, database: Database, rows: Selection, record: dict[str, Any], history: dict[str, Any]
+    ) -> dict[str, int]:
         """Gives the writer's counts."""
-        if not (table := self._table):
-            return self._write_file(scored, rows)
-        record = {key: value for key, value in scored.record.items() if key in _INHERITED}
-        with table.claimed(rows.schema):
-            parts = scored.database.write(rows.query, rows.schema, table.prefix)
-            table.commit(parts, rows.schema, record | {"filter": made_by}, made_by, table.exists)
-        return {}
-
-    def _write_file(self, scored: Scored, rows: Rows) -> dict[str, int]:
-        """The engine writes parts, which are joined here a batch at a time."""
-        folder, _, name = self.location.rpartition("/")
-        staging = f"{folder}/.{name}.{uuid.uuid4().hex}"
-        system, path = _files.filesystem(staging)
+        if table := self._table:
+            parts = database.write(rows.query, rows.schema, table.prefix)
+            table.commit(parts, rows.schema, record, history, table.exists)
+            return {}
+        if not self.location:
+            with self.workplace() as staging:
+                counts = self._join(database, rows, staging, sys.stdout.buffer)
+            sys.stdout.flush()
+            return counts
+        staging = self._beside(uuid.uuid4().hex)
+        system, path = _files.filesystem(f"{staging}/{self.location.rpartition('/')[2]}")
         try:
             _files.make_folder(staging)
-            ordered = f"{rows.query} ORDER BY {rows.order}"
-            parts = scored.database.write(ordered, rows.schema, f"{staging}/")
-            with system.open_output_stream(f"{path}/{name}") as stream:
-                writer = writer_for(stream, self._form, rows.schema, self._guard)
-                for batch in (batch for part in parts for batch in part.read()):
-                    writer.write(pa.Table.from_batches([batch]))
-                counts = writer.close()
-            system.move(f"{path}/{name}", _files.filesystem(self.location)[1])
+            with system.open_output_stream(path) as stream:
+                counts = self._join(database, rows, staging, stream)
+            system.move(path, _files.filesystem(self.location)[1])
         finally:
             _files.remove(staging)
-        return counts or {}
+        return counts
+
+    def _join(
+        self, database: Database, rows: Selection, staging: str, stream: IO[bytes]
+    ) -> dict[str, int]:
+        """The engine writes parts, which are joined here a batch at a time."""
+        parts = database.write(f"{rows.query} ORDER BY {rows.order}", rows.schema, f"{staging}/")
+        writer = writer_for(stream, self._form, rows.schema, self._guard)
+        for batch in (batch for part in parts for batch in part.read()):
+            writer.write(pa.Table.from_batches([batch]))
+        return writer.close() or {}
+
+    def _beside(self, ending: str) -> str:
+        folder, _, name = str(self.location).rpartition("/")
+        return f"{folder}/.{name}.{ending}"
+
+
+def check_apart(targets: Sequence[Target]) -> None:
+    if len({target.location for target in targets}) < len(targets):
+        raise StsError("-o and --removed name the same place. Give two.")
+
+
+def _form_of(name: str | None, given: str | None) -> str:
+    ending = re.search(r"\.(parquet|tsv|jsonl|json|csv|txt|xlsx?)(\.gz)?$", (name or "").lower())
+    by_name = ending and ending[1]
+    if by_name in _FORMS and by_name != "txt":
+        return str(by_name)
+    form, choices = (
+        given or by_name or ("delta" if name else "tsv"),
+        _FORMS if name else TEXT_FORMATS,
+    )
+    if form not in choices:
+        raise StsError(
+            f"cannot write {name or 'standard output'} as {form}. "
+            f"Choose from: {', '.join(choices)}."
+        )
+    return form

@@ -5,33 +5,41 @@ from typing import Any
 
 import pyarrow as pa
 
-from stslib._errors import StsError
 from stslib._progress import Progress
 from stslib.corpus.columns import find_column
-from stslib.curate.export import Rows, Target
+from stslib.curate.export import Selection, Target, check_apart
 from stslib.curate.rules import Rules, order_sql, rounds
 from stslib.pipeline.scored import Scored
 
 REMOVED = "sts_removed"
+_INHERITED = ("signature", "a", "b", "more", "files", "tables")  # from the scored table's record
 
 
 def filter_table(
-    scored: Scored, rules: Rules, targets: list[Target], columns: list[str] | None
+    scored: Scored,
+    rules: Rules,
+    targets: list[Target],
+    columns: list[str] | None,
+    leaks: Any = None,
 ) -> dict[str, Any]:
-    """Writes the kept rows to the first target, and the removed ones to the second, if any."""
-    if len({target.location for target in targets}) < len(targets):
-        raise StsError("-o and --removed name the same place. Give two.")
+    """Writes the kept rows to the first target, and the removed ones to the second, if any.
+
+    `leaks` is a `Leaks`, if sentences are to be excluded by their meaning.
+    """
+    check_apart(targets)
     names = [find_column(name.strip(), scored.names, scored.name) for name in columns or []]
     names = [name for name in dict.fromkeys(names or scored.names) if name != REMOVED]
     schema = pa.schema(map(scored.view.schema.field, names))
     selected, order = list(map(scored.view.column, names)), order_sql(scored)
     with Progress() as progress:
-        kept, removed, result = _judge(scored, rules, len(targets) > 1, progress)
+        kept, removed, result = _judge(scored, rules, leaks, len(targets) > 1, progress)
         chosen = {rule: value for rule, value in asdict(rules).items() if value is not None}
         made_by = {"table": scored.name, "rules": chosen, **result}
+        record = {key: value for key, value in scored.record.items() if key in _INHERITED}
+        record["filter"] = made_by
         outputs = [
-            Rows(selected, kept, order, schema, result["kept"]),
-            Rows(
+            Selection(selected, kept, order, schema, result["kept"]),
+            Selection(
                 [*selected, "removed"],
                 removed,
                 order,
@@ -44,17 +52,19 @@ def filter_table(
         guarded: list[int] = []
         for target, rows in zip(targets, outputs, strict=False):
             progress.begin(f"writing {target.name}")
-            guarded += target.write(scored, rows, made_by).values()
+            with target.claimed(rows.schema):
+                guarded += target.write(scored.database, rows, record, made_by).values()
     return result | ({"guarded": sum(guarded)} if guarded else {})
 
 
 def _judge(
-    scored: Scored, rules: Rules, keeps_removed: bool, progress: Progress
+    scored: Scored, rules: Rules, leaks: Any, keeps_removed: bool, progress: Progress
 ) -> tuple[str, str, dict[str, Any]]:
     """The kept rows and the removed ones, each as what follows FROM; and their counts."""
     database, columns = scored.database, scored.view.columns
     kept, removed, counts, left = scored.view.name, [], dict[str, int](), 0
-    for make_round in rounds(scored, rules):
+    search = leaks and (lambda rows, listed: leaks.keys(scored, rows, listed, progress))
+    for make_round in rounds(scored, rules, search):
         progress.begin("applying the rules")
         current = make_round(kept)
         progress.begin(f"applying the rules: {', '.join(current.failures)}")

@@ -7,6 +7,7 @@ import numpy as np
 
 from stslib._errors import StsError
 from stslib.evaluation.measures import binary_measures, correlations, paired_test, totals
+from stslib.models.foreign import check_languages
 from stslib.models.labelled import Labelled
 from stslib.models.labels import warn_if_opposed
 from stslib.models.model import Model
@@ -18,6 +19,7 @@ _PARAPHRASE_SCORE, _MIDDLE_SCORE = 3.0, 2.5
 
 
 def evaluate_pairs(model: Model, pairs: Labelled, other: Model | None = None) -> dict[str, Any]:
+    check_languages(model._inner, pairs.a, pairs.b)
     scores = routed_scores(model, pairs)
     usable = pairs.usable(~np.isnan(scores))
     pairs, scores = pairs.take(usable), scores[usable]

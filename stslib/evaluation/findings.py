@@ -32,6 +32,34 @@ class Gold(NamedTuple):
         return good / labelled if labelled else None, good / all_good if all_good else None
 
 
+class Kind(NamedTuple):
+    name: str
+    rows: int  # of the sample
+    examples: list[Example]
+
+
+class Health(NamedTuple):
+    sampled: int
+    languages: list[Kind]
+    junk: list[Kind]
+    duplicates: int  # of all the scored rows: those that repeat an earlier pair
+    commonest: list[tuple[int, Example]]
+
+
+class Group(NamedTuple):
+    name: str
+    rows: int
+    mean: float
+    margin: float | None  # half of the mean's 95% interval
+    close: float  # the share that scores 4 or more
+
+
+class Comparison(NamedTuple):
+    column: str
+    groups: list[Group]  # the largest, best first
+    left_out: int
+
+
 @dataclass(frozen=True)
 class Findings:
     table: str
@@ -40,6 +68,8 @@ class Findings:
     errors: list[tuple[str, int, str]]  # a reason, its rows, and one of them
     samples: list[Example]
     gold: Gold | None
+    health: Health
+    comparison: Comparison | None
 
     @property
     def scored(self) -> int:

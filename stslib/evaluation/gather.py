@@ -3,31 +3,43 @@
 import numpy as np
 
 from stslib._progress import Progress
-from stslib.corpus.columns import find_label, usual_labels
-from stslib.evaluation.findings import OVERLAP_BINS, SCORE_BINS, Example, Findings, Gold
+from stslib.corpus.columns import find_column, find_label, usual_labels
+from stslib.evaluation.findings import (
+    OVERLAP_BINS,
+    SCORE_BINS,
+    Comparison,
+    Example,
+    Findings,
+    Gold,
+    Group,
+)
+from stslib.evaluation.health import health
 from stslib.models.labels import lowest_good, seen_scale, warn_if_opposed
+from stslib.models.names import recorded_languages
 from stslib.pipeline.engine import Database, literal
-from stslib.pipeline.scored import Scored, number_sql
+from stslib.pipeline.scored import PAIR_SQL, Scored, number_sql
 
 _BANDS, _PER_BAND = 5, 5
 _WORST = 5  # misses in each direction
 _RANKED = 50_000  # pairs sampled for Spearman
 _LONGEST = 600  # characters of a text that the page shows
-_ERRORS = 20
+_ERRORS, _GROUPS = 20, 50
 
 
-def gather(scored: Scored, label: str | None, progress: Progress) -> Findings:
+def gather(scored: Scored, label: str | None, by: str | None, progress: Progress) -> Findings:
     database, view, (a, b) = scored.database, scored.view, scored.sides_sql
     is_named = label or usual_labels(scored.names)
     sample = {name: [] for name in scored.names} if is_named else scored.sample
     label = find_label(sample, label, scored.name)
+    by = by and find_column(by, scored.names, scored.name)
     raw = f"coalesce({view.column('sts_raw')}, concat_ws(' | ', {a}, {b}))"
     progress.begin("reading the table")
     rows = database.keep(
         f"SELECT {_shortened(a)} AS a, {_shortened(b)} AS b, {scored.score_sql} AS score, "
         f"{number_sql(view.column(label or ''))} AS gold, {view.column('sts_error')} AS error, "
         f"CASE WHEN {scored.score_sql} IS NULL THEN {_shortened(raw)} END AS raw, "
-        f"sts_overlap({a}, {b}) AS overlap, {scored.lot_sql} AS lot FROM {view.name}"
+        f"sts_overlap({a}, {b}) AS overlap, {scored.lot_sql} AS lot, {PAIR_SQL} AS pair, "
+        f"CAST({view.column(by or '')} AS STRING) AS name FROM {scored.spelt_sql(view.name)}"
     )
     progress.begin("counting and sampling")
     grid = np.zeros((SCORE_BINS, OVERLAP_BINS), np.int64)
@@ -51,7 +63,26 @@ def gather(scored: Scored, label: str | None, progress: Progress) -> Findings:
     )
     gold = _gold(database, rows, label) if label else None
     examples = [Example(*row) for row in samples]
-    return Findings(scored.name, scored.record, grid, errors, examples, gold)
+    progress.begin("looking at languages, junk and duplicates")
+    texts = health(database, rows, recorded_languages(scored.record))
+    compared = _compared(database, rows, by) if by else None
+    return Findings(scored.name, scored.record, grid, errors, examples, gold, texts, compared)
+
+
+def _compared(database: Database, rows: str, column: str) -> Comparison:
+    from scipy.stats import t
+
+    found = database.rows(
+        "SELECT coalesce(name, '(empty)'), count(*), avg(score), stddev_samp(score), "
+        "count(CASE WHEN score >= 4 THEN 1 END), count(*) OVER () "
+        f"FROM {rows} WHERE score IS NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT {_GROUPS}"
+    )
+    groups = [
+        Group(name, n, mean, t.ppf(0.975, n - 1) * spread / n**0.5 if n > 1 else None, close / n)
+        for name, n, mean, spread, close, _ in found
+    ]
+    left_out = found[0][-1] - len(found) if found else 0
+    return Comparison(column, sorted(groups, key=lambda group: -group.mean), left_out)
 
 
 def _gold(database: Database, rows: str, label: str) -> Gold | None:

@@ -11,6 +11,7 @@ from stslib.evaluation import plots
 from stslib.evaluation.findings import Example, Findings
 from stslib.models.explanation import marked_up
 from stslib.models.loading import load
+from stslib.models.names import recorded_languages
 from stslib.models.protocol import AlignedWords
 
 _BANDS = ("unrelated", "same topic", "some details shared", "roughly equivalent", "equivalent")
@@ -18,7 +19,7 @@ _LISTED_INPUTS = 10
 
 
 def render(findings: Findings) -> str:
-    aligner = load()
+    aligner = load("default" if recorded_languages(findings.record) in ([], ["en"]) else "multi")
 
     def marked(example: Example) -> list[Markup]:
         try:
@@ -49,6 +50,7 @@ def render(findings: Findings) -> str:
     ]
     return template.render(
         found=findings,
+        aligner=aligner.name,
         bands=bands,
         cuts=cuts,
         marked=marked,

@@ -46,6 +46,7 @@ FAMILIES = {
     "names": contrasts.NAMES,
     "order": contrasts.ORDER,
     "quantities": numbers.QUANTITIES,
+    "digits": numbers.DIGITS,
     "context": context.CONTEXT_UNITS,
 }
 

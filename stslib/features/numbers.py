@@ -67,6 +67,20 @@ def _quantities(batch: Batch) -> np.ndarray:
     return _compare(_read(batch.words, *map(batch.tokens.by_form, (_value, _factor))))
 
 
+def _digits(batch: Batch) -> np.ndarray:
+    """For any language: "ten" is not a number in Polish."""
+    values = batch.tokens.by_form(_value_of_digits)
+    return _compare(_read(batch.words, values, batch.tokens.by_form(_minus_sign)))
+
+
+def _value_of_digits(forms: Forms) -> np.ndarray:
+    return _leading_numbers(forms.lower)
+
+
+def _minus_sign(forms: Forms) -> np.ndarray:
+    return _MINUS * (index_of_words("−").find(forms.lower_keys) >= 0)
+
+
 def _value(forms: Forms) -> np.ndarray:
     named = _NAMED_VALUES[index_of_words(" ".join(_NAMED)).find(forms.lower_keys)]
     return np.where(np.isnan(named), _leading_numbers(forms.lower), named)
@@ -154,3 +168,4 @@ NUMBERS = Family(tuple(f"numbers_{kind}" for kind in _KINDS), _numbers)
 QUANTITIES = Family(
     tuple(f"quantities_{kind}" for kind in _KINDS), _quantities, ("learned", CONTEXT)
 )
+DIGITS = Family(tuple(f"digits_{kind}" for kind in _KINDS), _digits, ("learned", CONTEXT))

@@ -14,7 +14,6 @@ from stslib.text.hashing import index_of, keys_of, mix
 from stslib.text.tokens import Forms
 
 DIMENSIONS = 256
-_LEVELS = 31  # six bits: finer steps add size, not accuracy
 # The share of an unknown word's vector that is its own, so that Zorblat is not Zorblax.
 _OWN_SHARE = 0.6
 _SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
@@ -46,9 +45,14 @@ class Embedded(NamedTuple):
 SUM_WEIGHT, MATCH_WEIGHT, NAME_SHARE = range(3)
 
 
-def compile_learned(words: Sequence[str], vectors: np.ndarray, traits: np.ndarray) -> Arrays:
-    """Commoner words come first. `traits` has one more row, for unknown words."""
-    levels = np.rint(vectors * _LEVELS / np.abs(vectors).max(axis=1, keepdims=True))
+def compile_learned(
+    words: Sequence[str], vectors: np.ndarray, traits: np.ndarray, steps: int = 31
+) -> Arrays:
+    """Commoner words come first. `traits` has one more row, for unknown words.
+
+    Finer steps than six bits give add size, not accuracy.
+    """
+    levels = np.rint(vectors * steps / np.abs(vectors).max(axis=1, keepdims=True))
     return {
         **encoded(words).stored("words"),
         "vectors": levels.astype(np.int8),

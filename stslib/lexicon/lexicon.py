@@ -10,13 +10,14 @@ from stslib._home import SHIPPED
 from stslib._store import Arrays, Folder
 from stslib.text.arrays import restored
 from stslib.text.phrases import PhraseTokeniser
+from stslib.text.pieces import PieceSplitter
 from stslib.text.tokens import Tokeniser
 
 View = TypeVar("View")
 
 # NLTK's tagger is someone else's model, so it is fetched when needed, and never stored.
 TAGGER = "tagger"
-# The phrases and the head of en-2. With it, the tokeniser and `learned` are that model's too.
+# A model's head, and its phrases or pieces. With it, the tokeniser and `learned` are its too.
 CONTEXT = "context"
 
 
@@ -25,11 +26,7 @@ class Lexicon:
 
     def __init__(self, parts: Mapping[str, Arrays]) -> None:
         self.parts = dict(parts)
-        self.tokeniser = (
-            PhraseTokeniser(restored(parts[CONTEXT], "phrases"))
-            if CONTEXT in parts
-            else Tokeniser()
-        )
+        self.tokeniser = tokeniser_for(parts.get(CONTEXT, {}))
         self._views: dict[str, Any] = {}
 
     def open(self, part: str, view: Callable[[Arrays], View]) -> View:
@@ -46,15 +43,23 @@ class Lexicon:
         return Lexicon, (self.parts,)
 
 
+def tokeniser_for(context: Arrays) -> Tokeniser:
+    if "pieces" in context:
+        return Tokeniser(PieceSplitter(restored(context, "pieces"), context["piece_scores"]))
+    return PhraseTokeniser(restored(context, "phrases")) if context else Tokeniser()
+
+
 def lexicon_folder(location: str | Path | None = None) -> Folder:
     return Folder(location or SHIPPED / "lexicon", "lexicon")
 
 
-def word_tables(names: Collection[str], location: str | Path | None = None) -> Lexicon:
-    """From a lexicon's folder. The learned table there is en-1's, and en-2 keeps its own."""
+def word_tables(
+    names: Collection[str], location: str | Path | None = None, owner: str = "en-2"
+) -> Lexicon:
+    """From a lexicon's folder. The learned table there is en-1's; a later `owner` has its own."""
     source: Any = lexicon_folder(location)
     if CONTEXT in names:
-        source = ChainMap(Folder(SHIPPED / "models" / "en-2", "model"), source)  # type: ignore[arg-type]
+        source = ChainMap(Folder(SHIPPED / "models" / owner, "model"), source)  # type: ignore[arg-type]
     return load_parts(names, source)
 
 

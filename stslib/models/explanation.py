@@ -8,6 +8,7 @@ from typing import Any
 from stslib.models.protocol import AlignedWords
 
 _SMALLEST_EFFECT = 0.02
+_IN_A_WORD = r"(?:[^\W\u2e80-\u9fff]|[\u0900-\u0963])"  # Chinese and Japanese have no edges
 
 
 @dataclass(frozen=True)
@@ -20,8 +21,8 @@ class Explanation:
     a: str
     b: str
     score: float
-    low: float
-    high: float
+    low: float | None  # None if the model has no intervals
+    high: float | None
     aligned: list[tuple[str, str, float]]
     unaligned_a: list[str]
     unaligned_b: list[str]
@@ -31,9 +32,13 @@ class Explanation:
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
+    @property
+    def _interval(self) -> str:
+        return "" if self.low is None else f" (90% interval {self.low:.2f} to {self.high:.2f})"
+
     def __str__(self) -> str:
         lines = {
-            "score": f"{self.score:.2f} of 5 (90% interval {self.low:.2f} to {self.high:.2f})",
+            "score": f"{self.score:.2f} of 5{self._interval}",
             "aligned": ", ".join(
                 a if a.lower() == b.lower() else f"{a} ~ {b} ({s:.2f})" for a, b, s in self.aligned
             ),
@@ -56,7 +61,7 @@ class Explanation:
         )
         return (
             '<div class="tex2jax_ignore mathjax_ignore" style="line-height:1.8">'
-            f"<b>{self.score:.2f}</b> of 5 (90% interval {self.low:.2f} to {self.high:.2f})"
+            f"<b>{self.score:.2f}</b> of 5{self._interval}"
             f"<div>{a}</div><div>{b}</div><small>{bars}</small></div>"
         )
 
@@ -65,22 +70,39 @@ def marked_up(a: str, b: str, words: AlignedWords) -> tuple[str, str]:
     """Both sentences as escaped HTML: reworded words in blue, and unaligned ones in orange."""
 
     def mark(text: str, side: int, unaligned: list[str]) -> str:
-        notes = dict.fromkeys(unaligned, ("#d9730d44", "not aligned"))
-        same = {pair[side] for pair in words.aligned if pair[0].lower() == pair[1].lower()}
-        for pair in words.aligned:
-            if pair[side] not in same:
-                notes[str(pair[side])] = ("#2a78b544", f"{pair[1 - side]} ({pair[2]:.2f})")
-        marked = "|".join(map(re.escape, sorted(notes, key=len, reverse=True))) or "(?!)"
-        pieces = re.split(rf"((?<!\w)(?:{marked})(?!\w))", text)
-        return "".join(
-            f'<span style="background:{notes[piece][0]}" '
-            f'title="{escape(notes[piece][1])}">{escape(piece)}</span>'
-            if place % 2
-            else escape(piece)
-            for place, piece in enumerate(pieces)
-        )
+        notes = {word.lower(): ("#d9730d44", "not aligned") for word in unaligned}
+        own = [str(pair[side]).lower() for pair in words.aligned]
+        same = {pair[0].lower() for pair in words.aligned if pair[0].lower() == pair[1].lower()}
+        for word, pair in zip(own, words.aligned, strict=True):
+            if word not in same:
+                notes[word] = ("#2a78b544", f"{pair[1 - side]} ({pair[2]:.2f})")
+        listed, html, done = sorted(notes, key=len, reverse=True), list[str](), 0
+        for found in re.finditer(_pattern(listed, [*own, *notes]), text, re.IGNORECASE):
+            colour, note = notes[listed[(found.lastindex or 1) - 1]]
+            tag = f'<span style="background:{colour}" title="{escape(note)}">'
+            html += [escape(text[done : found.start()]), tag, escape(found[0]), "</span>"]
+            done = found.end()
+        return "".join([*html, escape(text[done:])])
 
     return mark(a, 0, words.only_a), mark(b, 1, words.only_b)
+
+
+def _pattern(words: list[str], all_words: list[str]) -> str:
+    """A group for each word. A piece with a hyphen before it goes on with a word."""
+    pieces = [re.escape(word[1:]) for word in all_words if _is_piece(word)]
+    end = f"(?:{'|'.join([f'(?!{_IN_A_WORD})', *(f'(?={piece})' for piece in pieces)])})"
+
+    def one(word: str) -> str:
+        if _is_piece(word):
+            return f"(?<={_IN_A_WORD})({re.escape(word[1:])}){end}"
+        is_spaced = re.match(_IN_A_WORD, word)
+        return f"(?<!{_IN_A_WORD})({re.escape(word)}){end}" if is_spaced else f"({re.escape(word)})"
+
+    return "|".join(map(one, words)) or "(?!)"
+
+
+def _is_piece(word: str) -> bool:
+    return len(word) > 1 and word.startswith("-")
 
 
 def largest_effects(effects: dict[str, float]) -> dict[str, float]:

@@ -11,15 +11,20 @@ from stslib.models.lexical.model import LexicalModel
 from stslib.models.model import Model
 from stslib.models.names import ALIASES, PERMANENT, permanent_name
 from stslib.models.protocol import PairModel
+from stslib.models.transformer.model import PREFIX, TransformerModel
 
 
 def load(model: str | Path = "default") -> Model:
-    """Opens a shipped model by name, or a model's folder or URI."""
+    """Opens a shipped model by name, a model's folder or URI, or st:NAME."""
+    if isinstance(model, str) and model.startswith(PREFIX):
+        loaded = Model(transformer := TransformerModel(model))
+        loaded.hash = transformer.network.hash
+        return loaded
     name = permanent_name(model)
     if not name and not _files.exists(str(model)):
         raise StsError(
             f"there is no model {model}. Give one of {', '.join([*ALIASES, *PERMANENT])}, "
-            "or a model's folder."
+            "st:NAME, or a model's folder."
         )
     folder = Folder(SHIPPED / "models" / name if name else model, "model")
     inner: PairModel = LexicalModel.open(folder, is_shipped=bool(name))

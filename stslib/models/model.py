@@ -58,6 +58,19 @@ class Model:
         """
         return scorer_of(self, dataset, intervals).scores(a, b)
 
+    def encode(self, texts: str | Iterable[str | None], **_: Any) -> np.ndarray:
+        """A unit vector of float32 for each text; zeros for one that is empty or missing.
+
+        One text gives one vector. Options meant for sentence-transformers are taken, and ignored.
+
+        >>> import stslib
+        >>> stslib.load().encode(["A man sings.", "A dog barks."]).shape
+        (2, 256)
+        """
+        if isinstance(texts, str):
+            return np.asarray(self.encode([texts])[0])
+        return scorer_of(self).vectors(as_texts(texts))
+
     def features(self, a: Iterable[str | None], b: Iterable[str | None]) -> pd.DataFrame:
         """The named features, one row for each pair; NaN where it cannot be scored."""
         parts = [pa.table(self._inner.features(*some)) for some in batches(a, b)]
@@ -65,12 +78,15 @@ class Model:
 
     def explain(self, a: str, b: str, dataset: str | None = None) -> Explanation:
         """Which words aligned, which did not, and what moved the score."""
-        scorer, sides = scorer_of(self, dataset, intervals=True), (as_texts([a]), as_texts([b]))
+        scorer, sides = (
+            scorer_of(self, dataset, self._inner.has_intervals),
+            (as_texts([a]), as_texts([b])),
+        )
         (row,) = scorer.columns(*sides).to_pylist()
         if row["sts_error"]:
             raise StsError(f"cannot score this pair: {row['sts_error']}. Give two sentences.")
         words, effects = self._inner.explain(*sides, scorer.request)
-        scores = row["sts_score"], row["sts_low"], row["sts_high"]
+        scores = row["sts_score"], row.get("sts_low"), row.get("sts_high")
         return Explanation(
             a, b, *scores, *words, largest_effects(effects), scorer.signature["model"]
         )

@@ -58,16 +58,26 @@ class PairModel(Protocol):
         """The training sets that have a regressor of their own."""
 
     @property
+    def languages(self) -> list[str]:
+        """The codes of those that it was taught, or none if that is not known."""
+
+    @property
+    def has_intervals(self) -> bool: ...
+
+    @property
     def escalates(self) -> bool:
         """Whether it sends some pairs on to a slower model."""
 
     def predict(self, a: pa.Array, b: pa.Array, request: Request) -> Prediction: ...
 
+    def encode(self, texts: pa.Array) -> np.ndarray:
+        """A unit row of float32 for each text, or zeros if it is empty. It may raise StsError."""
+
     def errors(self, a: pa.Array, b: pa.Array) -> pa.Array:
         """Those that `predict` would give, at a small part of its cost."""
 
     def inspect(self, a: pa.Array, b: pa.Array) -> Counter[str]:
-        """How many pairs were `sampled`, and how many of those are `foreign` or `unfamiliar`."""
+        """How many pairs were `sampled`, and how many of those are `unfamiliar`."""
 
     def route(self, dataset: str) -> str:
         """The name of the regressor that `evaluate` should give this data set to."""

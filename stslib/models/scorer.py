@@ -10,11 +10,12 @@ import pyarrow as pa
 
 from stslib._errors import StsError
 from stslib.corpus.types import is_list
+from stslib.models.foreign import foreign_counts
 from stslib.models.protocol import ColumnMaker, PairModel, Request
 from stslib.models.references import BestReference
-from stslib.text.pairs import as_array, as_texts, batches
+from stslib.text.pairs import as_array, as_texts, batches, text_batches
 
-_SAMPLED = 64  # pairs that `inspect` looks at
+_SAMPLED = 200  # pairs that `inspect` looks at
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Scorer:
                 else "It has just one, so name no dataset"
             )
             raise StsError(f"{self.model.name} has no regressor for {dataset}. {remedy}.")
+        if self.request.intervals and not self.model.has_intervals:
+            raise StsError(f"{self.model.name} has no intervals. Leave them out, or use default.")
         if self.request.threshold is not None and not self.model.escalates:
             raise StsError(
                 "a threshold only steers the model `accurate`. Add --model accurate, "
@@ -68,12 +71,27 @@ class Scorer:
             return np.array([np.array(added[f"sts_{n}"], float) for n in ("score", "low", "high")])
         return np.array(added["sts_score"], float)
 
+    def vectors(self, texts: pa.Array) -> np.ndarray:
+        vectors = None
+        for rows, some in text_batches(texts):
+            found = self.model.encode(some)
+            if vectors is None:
+                vectors = np.empty((len(texts), found.shape[1]), np.float32)
+            vectors[rows] = found
+        assert vectors is not None
+        return vectors
+
     def errors(self, a: pa.Array, b: pa.Array) -> pa.Array:
         return pa.concat_arrays([self.model.errors(*some) for some in batches(a, b)])
 
+    def text_errors(self, texts: pa.Array) -> pa.Array:
+        """Why each text could be in no pair."""
+        return self.errors(texts, pa.repeat(pa.scalar("a", texts.type), len(texts)))
+
     def inspect(self, a: pa.Array, b: pa.Array) -> Counter[str]:
         rows = np.arange(0, len(a), max(1, len(a) // _SAMPLED))
-        return self.model.inspect(as_texts(a.take(rows)), as_texts(b.take(rows)))
+        sides = as_texts(a.take(rows)), as_texts(b.take(rows))
+        return self.model.inspect(*sides) + foreign_counts(self.model, *sides)
 
     def for_references(self) -> ColumnMaker:
         return BestReference(self)

@@ -8,6 +8,7 @@ import numpy as np
 from stslib._errors import StsError
 from stslib._progress import Progress
 from stslib.features.families import Matrix
+from stslib.models.foreign import check_languages
 from stslib.models.labelled import Labelled
 from stslib.models.labels import check_learnable, label_scale, pearson, warn_if_opposed
 from stslib.models.lexical.adaptation import adapt
@@ -28,7 +29,7 @@ class Trainer:
     """Opens all that it needs at once, so that a mistake shows before Spark starts."""
 
     def __init__(self, recipe: str | Path, lexicon: str | Path | None = None) -> None:
-        self._adapts = permanent_name(recipe) in ALIASES["default"]
+        self._adapts = permanent_name(recipe) in (*ALIASES["default"], *ALIASES["multi"])
         if self._adapts and lexicon:
             raise StsError(
                 f"`{recipe}` is adapted with its own word table. Leave out --lexicon, "
@@ -50,6 +51,7 @@ class Trainer:
     ) -> Model:
         if any(isinstance(other, list) for other in pairs.b):
             raise StsError("training needs pairs, and the rows have several references. Give one.")
+        check_languages(self._base, pairs.a, pairs.b)
         scale = label_scale(pairs.labels, label_range)
         with Progress() as progress:
             progress.begin(f"computing the features of {len(pairs.a):,} pairs")
@@ -69,4 +71,6 @@ class Trainer:
             return fit_model(self.recipe, lexicon, features, pairs.labels, pairs.datasets, scale)
         adapted = adapt(self._base, pairs, features, scale)
         adapted.training["adapted_from"] = self._shipped.hash
+        if "languages" in self._base.training:
+            adapted.training["languages"] = self._base.languages
         return adapted

@@ -6,9 +6,11 @@ from collections.abc import Sequence
 
 import pyarrow.compute as pc
 
-from stslib.corpus.corpus import CommonSchema, limited
+from stslib.corpus.corpus import CommonSchema, limited, open_quote_warning
 from stslib.corpus.reader import Reader
+from stslib.models.foreign import warn_if_foreign
 from stslib.models.protocol import ColumnMaker
+from stslib.pipeline.parts import Part
 from stslib.pipeline.summary import Summary, count_errors
 
 log = logging.getLogger(__name__)
@@ -32,17 +34,25 @@ def refuse_if_broken(
             head.check(max_error_rate, f"the start of {reader.source.base_name}")
 
 
-def warn_if_unfamiliar(counts: Counter[str]) -> list[str]:
+def warn_if_unfamiliar(counts: Counter[str], rows: int) -> list[str]:
     """Logs the warnings that a model's `inspect` calls for, and returns them."""
-    advice = {
-        "foreign": "do not look like English. The models know only English, so expect poor scores",
-        "unfamiliar": "are unlike the training data. Check some scores, or adapt with `sts train`",
-    }
+    warnings = warn_if_foreign(counts, rows)
+    if counts["sampled"] >= _FEWEST and counts["unfamiliar"] > _MUCH * counts["sampled"]:
+        warnings.append(
+            f"about {counts['unfamiliar'] / counts['sampled']:.0%} of the pairs are unlike the "
+            "training data. Check some scores, or adapt with `sts train`."
+        )
+        log.warning(warnings[-1])
+    return warnings
+
+
+def warn_of_open_quotes(parts: list[Part], unwarned: dict[str, Reader]) -> list[str]:
+    """Once for each input."""
     warnings = [
-        f"about {counts[kind] / counts['sampled']:.0%} of the pairs {text}."
-        for kind, text in advice.items()
-        if counts["sampled"] >= (1 if kind == "foreign" else _FEWEST)
-        and counts[kind] > _MUCH * counts["sampled"]
+        open_quote_warning(unwarned.pop(name), position)
+        for part in parts
+        for name, position in part.open_quotes.items()
+        if name in unwarned
     ]
     for warning in warnings:
         log.warning(warning)

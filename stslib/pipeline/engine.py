@@ -1,5 +1,6 @@
 """All that a job asks of whatever runs it."""
 
+import math
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
@@ -40,12 +41,14 @@ class View(NamedTuple):
 
 
 class Database(Protocol):
-    """Queries are in Spark's SQL, and may call the functions of `text.wording.FUNCTIONS`."""
+    """Queries are in Spark's SQL, and may call the functions of `text.functions.FUNCTIONS`."""
 
     def open(self, table: str) -> View:
         """A Delta table's location, or table:NAME."""
 
     def load(self, rows: pa.Table) -> View: ...
+
+    def parts(self, parts: Sequence[Part], schema: pa.Schema) -> View: ...
 
     def keep(self, query: str) -> str:
         """Runs it once, onto disk if need be, and gives the result's name."""
@@ -59,8 +62,20 @@ class Database(Protocol):
         """Raises StsError or NeedsSpark unless it can run a user's condition on this query."""
 
 
+class Sent(Protocol):
+    """Small enough to go with every task."""
+
+    def open(self) -> Any: ...
+
+
 class Engine(Protocol):
-    def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]: ...
+    def map(
+        self, function: Callable[[Item], Result], items: Sequence[Item], weight: float = math.inf
+    ) -> list[Result]:
+        """`weight` is the bytes of text in all, if that is known."""
+
+    def send(self, value: Any, identity: Any) -> Sent:
+        """Once to each worker. Values with the same identity must be the same."""
 
     def score(
         self,

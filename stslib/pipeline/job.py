@@ -1,6 +1,5 @@
 """The resumable job that scores a corpus, or writes its features, into a Delta table."""
 
-import logging
 import tempfile
 import time
 from collections import Counter
@@ -11,23 +10,20 @@ from typing import Any
 from stslib import _files
 from stslib._errors import StsError
 from stslib.corpus.columns import Naming
-from stslib.corpus.corpus import CommonSchema, announce, common_schema, open_quote_warning
+from stslib.corpus.corpus import CommonSchema, announce, common_schema
 from stslib.corpus.detect import detect
 from stslib.corpus.reader import Reader, ReadOptions
 from stslib.corpus.sources import find_sources, spooled
 from stslib.models.protocol import ColumnMaker
-from stslib.pipeline.checks import refuse_if_broken, warn_if_unfamiliar
+from stslib.pipeline.checks import refuse_if_broken, warn_if_unfamiliar, warn_of_open_quotes
 from stslib.pipeline.engine import Engine
-from stslib.pipeline.parts import Part
 from stslib.pipeline.pieces import Piece, first_rows
 from stslib.pipeline.plan import Plan
 from stslib.pipeline.record import Record
 from stslib.pipeline.summary import MAX_ERROR_RATE, Summary
 from stslib.pipeline.table import Table
-from stslib.pipeline.table_inputs import catalog_reader, new_rows
+from stslib.pipeline.table_inputs import catalog_reader, staged_rows
 from stslib.pipeline.task import Task, table_schema
-
-log = logging.getLogger(__name__)
 
 _INPUTS_IN_HISTORY = 100
 _INSPECTED_PIECES = 4  # of each step
@@ -94,8 +90,8 @@ class CorpusJob:
         files, limit = [], self.options.limit
         for reader in readers:
             if reader.source.kind in ("delta", "catalog"):
-                was_read = reader.source.name in record.tables
-                files += new_rows(self.engine, reader, table, was_read, limit)
+                done = table if reader.source.name in record.tables else None
+                files += staged_rows(self.engine, reader, table.work_folder, limit, done)
             else:
                 files.append(reader)
         return files if limit is None else list(first_rows(files, limit))
@@ -127,7 +123,7 @@ class CorpusJob:
                     plan.shares(pieces),
                     lambda part: progress.advance(part.weight, part.rows),
                 )
-                summary.warnings += _warn_of_open_quotes(parts, unwarned)
+                summary.warnings += warn_of_open_quotes(parts, unwarned)
                 step = Summary(summary.model, sum((part.errors for part in parts), Counter[str]()))
                 summary.counts += step.counts
                 summary.check(self.max_error_rate, "this run", is_whole=plan.is_finished)
@@ -137,7 +133,7 @@ class CorpusJob:
                 for piece in pieces:
                     if piece.part:
                         _files.remove(piece.part.location)
-        summary.warnings += warn_if_unfamiliar(seen)
+        summary.warnings += warn_if_unfamiliar(seen, summary.rows)
 
     def _inspect(self, pieces: list[Piece], common: CommonSchema) -> Counter[str]:
         """On the driver, which also compiles the kernels once, before the workers would."""
@@ -146,20 +142,8 @@ class CorpusJob:
         return sum((self.maker.inspect(*common.sides(batch)) for batch in batches), Counter[str]())
 
 
-def _warn_of_open_quotes(parts: list[Part], unwarned: dict[str, Reader]) -> list[str]:
-    """Once for each input."""
-    warnings = [
-        open_quote_warning(unwarned.pop(name), position)
-        for part in parts
-        for name, position in part.open_quotes.items()
-        if name in unwarned
-    ]
-    for warning in warnings:
-        log.warning(warning)
-    return warnings
-
-
 def _history(step: Summary, pieces: list[Piece]) -> dict[str, Any]:
     names = list(dict.fromkeys(piece.reader.source.name for piece in pieces))
-    counted = {key: step.to_dict()[key] for key in ("model", "rows", "scored", "errors")}
+    whole = step.to_dict()
+    counted = {key: whole[key] for key in ("model", "rows", "scored", "errors")}
     return {**counted, "inputs": names[:_INPUTS_IN_HISTORY], "input_count": len(names)}

@@ -1,15 +1,18 @@
 """Parquet parts. Each attempt writes a file of its own, and only a finished one is reported."""
 
 import uuid
+from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import accumulate, chain, pairwise
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from stslib import _files
+from stslib.corpus.tables import read_rows
 
 _ROW_GROUP_BYTES = 16 << 20
 _BATCH = 16384
@@ -29,10 +32,39 @@ class Part:
     def name(self) -> str:
         return self.location.rpartition("/")[2]
 
-    def read(self) -> Iterator[pa.RecordBatch]:
+    def open(self) -> pq.ParquetFile:
         system, path = _files.filesystem(self.location)
-        with pq.ParquetFile(path, filesystem=system, buffer_size=1 << 20, pre_buffer=False) as file:
+        return pq.ParquetFile(path, filesystem=system, buffer_size=1 << 20, pre_buffer=False)
+
+    def read(self) -> Iterator[pa.RecordBatch]:
+        with self.open() as file:
             yield from file.iter_batches(_BATCH, use_threads=False)
+
+
+class Span(NamedTuple):
+    part: Part
+    start: int
+    stop: int
+
+
+def spans_of(parts: Sequence[Part], bounds: Sequence[int]) -> list[list[Span]]:
+    """Cuts the parts' rows, laid end to end, at these bounds."""
+    starts = list(accumulate((part.rows for part in parts), initial=0))
+    return [
+        [
+            Span(parts[n], max(0, low - starts[n]), min(parts[n].rows, high - starts[n]))
+            for n in range(bisect_right(starts, low) - 1, bisect_left(starts, high))
+        ]
+        for low, high in pairwise(bounds)
+    ]
+
+
+def read_spans(spans: Sequence[Span]) -> pa.Table:
+    batches = []
+    for part, start, stop in spans:
+        with part.open() as file:
+            batches += [batch for _, batch in read_rows(file, start, stop)]
+    return pa.Table.from_batches(batches)
 
 
 def write_part(batches: Iterable[pa.RecordBatch], schema: pa.Schema, prefix: str) -> Part:

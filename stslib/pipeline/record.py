@@ -42,8 +42,9 @@ class Record:
 
     @classmethod
     def resume(cls, record: dict[str, Any], signature: dict[str, Any], table: str) -> "Record":
-        if "filter" in record:
-            raise changed(table, "it was written by `sts filter`")
+        for job in ("filter", "mine", "dedupe"):
+            if job in record:
+                raise changed(table, f"it was written by `sts {job}`")
         before = record["signature"]
         if len({each["model"].rpartition(" ")[2] for each in (before, signature)}) == 1:
             before = before | {"model": signature["model"]}  # one hash, under two names

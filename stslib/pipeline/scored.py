@@ -11,6 +11,7 @@ from stslib.pipeline.engine import Database, View, literal
 from stslib.pipeline.table import Table
 
 _SAMPLED = 200
+PAIR_SQL = "md5(concat(least(x, y), ' ', greatest(x, y)))"  # the same for a copy or mirror image
 
 
 def check_exists(table: Table) -> None:
@@ -56,6 +57,11 @@ class Scored:
     def lot_sql(self) -> str:
         """A draw for each pair, which is the same on every run and on either engine."""
         return f"md5(concat_ws('|', {', '.join(self.sides_sql)}))"
+
+    def spelt_sql(self, rows: str) -> str:
+        """These rows with x and y, their sentences' spellings."""
+        a, b = self.sides_sql
+        return f"(SELECT *, sts_spelling({a}) AS x, sts_spelling({b}) AS y FROM {rows}) AS spelt"
 
     @cached_property
     def _sentences(self) -> Sentences:

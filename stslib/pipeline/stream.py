@@ -43,5 +43,5 @@ def stream_scores(
     summary.details |= writer.close() or {}
     summary.check(max_error_rate, "this run", is_whole=True)
     summary.warnings = [text for each in readers for text in each.warnings]
-    summary.warnings += warn_if_unfamiliar(seen)
+    summary.warnings += warn_if_unfamiliar(seen, summary.rows)
     return summary

@@ -51,6 +51,11 @@ class Table:
         return bool(self.location) and is_delta(self.location)
 
     @property
+    def is_written(self) -> bool:
+        """A catalog's table exists as soon as it is claimed."""
+        return self._transaction is not None
+
+    @property
     def work_folder(self) -> str:
         return f"{self.location}/_stslib/work/{self._run}"
 

@@ -37,18 +37,18 @@ def catalog_reader(engine: Engine, source: Source, options: ReadOptions) -> Read
     return split_in_two(reader) if reader.sentences.is_joined else reader
 
 
-def new_rows(
-    engine: Engine, reader: Reader, output: Table, was_read: bool, limit: int | None
+def staged_rows(
+    engine: Engine, reader: Reader, folder: str, limit: int | None, done: Table | None = None
 ) -> list[Reader]:
-    """Stages them as Parquet, so that they are scored in steps like any file."""
+    """Those that `done` lacks, as Parquet, so that they are read in steps like any file."""
     whole = reader.whole if isinstance(reader, Joined) else reader
     schema = storable_schema(whole.schema)
     with engine.database() as database:
         view = database.open(whole.source.location)
         query = f"SELECT * FROM {view.name}" + ("" if limit is None else f" LIMIT {limit}")
-        if was_read and limit is None:
-            query = _not_yet_in(database, view, whole, output)
-        parts = database.write(query, schema, f"{output.work_folder}/")
+        if done and limit is None:
+            query = _not_yet_in(database, view, whole, done)
+        parts = database.write(query, schema, f"{folder}/")
     files: list[Reader] = []
     for part in parts:
         source = replace(file_source(part.location), kind="table", alias=whole.source.name)

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from stslib.corpus.corpus import CommonSchema, open_quotes
 from stslib.models.protocol import ColumnMaker
 from stslib.pipeline.parts import Part, write_part
-from stslib.pipeline.pieces import Piece
+from stslib.pipeline.pieces import Piece, weight_of
 from stslib.pipeline.summary import count_errors
 
 _NOTES = pa.schema(
@@ -30,7 +30,7 @@ class Task:
 
     def __call__(self, maker: ColumnMaker, pieces: Sequence[Piece], threads: int = 1) -> Part:
         batches = (with_added(batch, self.common, maker, threads) for batch in self.read(pieces))
-        return replace(self.write(batches), weight=sum(piece.weight for piece in pieces))
+        return replace(self.write(batches), weight=weight_of(pieces))
 
     def read(self, pieces: Sequence[Piece]) -> Iterator[pa.RecordBatch]:
         return (batch for piece in pieces for batch in piece.read(self.common))

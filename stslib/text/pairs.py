@@ -75,13 +75,24 @@ def batches(a: Any, b: Any) -> Iterator[tuple[pa.Array, pa.Array]]:
     """At least one batch, even of no pairs."""
     a, b = as_texts(a), as_texts(b)
     check_lengths(a, b)
-    sizes = offsets_of(_sizes(a) + _sizes(b))
-    start = 0
+    return ((a[rows], b[rows]) for rows in _spans(_sizes(a) + _sizes(b)))
+
+
+def text_batches(texts: pa.Array) -> Iterator[tuple[slice, pa.Array]]:
+    """For vectors. A missing text is empty, and one past the limit is cut there."""
+    for rows in _spans(sizes := _sizes(texts)):
+        some = texts[rows].fill_null("")
+        is_long = sizes[rows].max(initial=0) > MAX_BYTES
+        yield rows, pc.utf8_slice_codeunits(some, 0, MAX_BYTES) if is_long else some
+
+
+def _spans(sizes: np.ndarray) -> Iterator[slice]:
+    before, start = offsets_of(sizes), 0
     while True:
-        fitting = int(np.searchsorted(sizes, sizes[start] + _BATCH_BYTES))
-        stop = min(fitting, start + _BATCH_PAIRS, len(a))
-        yield a[start:stop], b[start:stop]
-        if (start := stop) == len(a):
+        fitting = int(np.searchsorted(before, before[start] + _BATCH_BYTES))
+        stop = min(fitting, start + _BATCH_PAIRS, len(sizes))
+        yield slice(start, stop)
+        if (start := stop) == len(sizes):
             return
 
 

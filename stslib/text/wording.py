@@ -4,9 +4,7 @@ Neither engine's own SQL can normalise Unicode as the other does, and these are 
 """
 
 import unicodedata
-from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +13,7 @@ import pyarrow.compute as pc
 from stslib._kernels.jit import helper, kernel
 from stslib.text.arrays import Ragged, from_arrow, span, to_arrow
 from stslib.text.hashing import key_of
+from stslib.text.pieces import UNSPACED
 from stslib.text.splitting import character
 
 _SPACE, _PUNCTUATION, _CURRENCY, _SYMBOL, _LETTER, _DIGIT = range(6)
@@ -33,17 +32,22 @@ def word_count(texts: pa.Array) -> pa.Array:
 
 
 def overlap(a: pa.Array, b: pa.Array) -> pa.Array:
-    """The share of both sentences' distinct words that the other has too."""
-    shares = _overlaps(*(_worded(_lower(side), _kinds(), True) for side in (a, b)))
+    """The share of both sentences' distinct words that the other has too.
+
+    In Chinese and Japanese, each character is a word.
+    """
+    shares = _overlaps(*(_worded(_lower(side, True), _kinds(), True) for side in (a, b)))
     return pa.Array.from_buffers(pa.float64(), len(a), [None, pa.py_buffer(shares)])
 
 
-def _lower(texts: pa.Array) -> Ragged:
+def _lower(texts: pa.Array, is_spaced: bool = False) -> Ragged:
     texts = texts.cast(pa.large_string())
     texts = texts.fill_null("") if texts.null_count else texts
     is_unusual, lower = pc.invert(pc.string_is_ascii(texts)), pc.ascii_lower(texts)
     if is_unusual.true_count:
         plain = pc.utf8_lower(pc.utf8_normalize(texts.filter(is_unusual), "NFD"))
+        if is_spaced:
+            plain = pc.replace_substring_regex(plain, rf"[{UNSPACED}]\pM*", r" \0 ")
         lower = pc.replace_with_mask(lower, is_unusual, plain)
     return from_arrow(lower)
 
@@ -137,11 +141,3 @@ def _overlaps(a: Ragged, b: Ragged) -> np.ndarray:
                     slots[slot] |= key << np.uint64(2) | own
         shares[pair] = 2 * shared / distinct
     return shares
-
-
-# By name in SQL: the function, how many texts it takes, and what it gives.
-FUNCTIONS: dict[str, tuple[Callable[..., Any], int, str]] = {
-    "sts_spelling": (spelling, 1, "string"),
-    "sts_words": (word_count, 1, "bigint"),
-    "sts_overlap": (overlap, 2, "double"),
-}

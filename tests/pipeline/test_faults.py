@@ -139,6 +139,7 @@ def bucket(monkeypatch):
     settings |= {"REGION": "us-east-1", "ALLOW_HTTP": "true", "EC2_METADATA_DISABLED": "true"}
     for name, value in settings.items():
         monkeypatch.setenv(f"AWS_{name}", value)
+    _files._store.cache_clear()  # it may hold an earlier server's address
     with started(sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", port):
         wait_for(lambda: is_listening(port))
         urllib.request.urlopen(

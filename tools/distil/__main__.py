@@ -1,4 +1,4 @@
-"""python -m tools.distil papers|english DATA: rebuilds shipped models in place."""
+"""python -m tools.distil papers|english|multi DATA: rebuilds shipped models in place."""
 
 import argparse
 import logging
@@ -23,18 +23,20 @@ def rebuild_papers(data: Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", choices=["papers", "english"])
+    parser.add_argument("models", choices=["papers", "english", "multi"])
     parser.add_argument(
         "data", type=Path, help="holds sts2012/, stsb/, mrpc/, open/ and wikipedia/"
     )
     arguments = parser.parse_args()
-    logging.basicConfig(format="%(message)s")
+    logging.basicConfig(format="%(asctime)s %(message)s")
     for name in ("stslib", "tools"):
         logging.getLogger(name).setLevel(logging.INFO)
     if arguments.models == "papers":
         rebuild_papers(arguments.data)
     else:
         from tools.distil.english import rebuild_english
+        from tools.distil.multi import rebuild_multi
         from tools.distil.sources import Sources
 
-        rebuild_english(Sources(arguments.data))
+        rebuild = rebuild_english if arguments.models == "english" else rebuild_multi
+        rebuild(Sources(arguments.data))

@@ -1,37 +1,37 @@
 """Builds en-2, its intervals, and the settings of accurate-2."""
 
-import logging
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from stslib._home import SHIPPED
-from stslib._store import Arrays
-from stslib.features.families import Matrix
-from stslib.lexicon.lexicon import CONTEXT, Lexicon, word_tables
+from stslib.lexicon.lexicon import Lexicon
 from stslib.models.cascade.model import Cascade, Escalation
-from stslib.models.labels import pearson
-from stslib.models.lexical.extractor import Extractor
 from stslib.models.lexical.model import LexicalModel
-from stslib.models.lexical.predictor import Domain, Predictor
 from stslib.models.lexical.recipe import read_recipe
-from stslib.models.lexical.training import COVERAGE, fit_spread, stretched
+from stslib.models.lexical.training import COVERAGE
 from stslib.models.model import Model, write_model
 from tools.distil import teachers
+from tools.distil.english_words import EnglishWords
 from tools.distil.lessons import Lessons
 from tools.distil.material import Material
 from tools.distil.sources import Sources
-from tools.distil.tuning import Course, Settings, exported, tune, untrained
+from tools.distil.trained import (
+    features_of,
+    fixed_families,
+    ship,
+    trained,
+    untuned_lexicon,
+    with_shares,
+)
+from tools.distil.tuning import Course, Settings
 from tools.distil.vocabulary import Vocabulary
 
-log = logging.getLogger(__name__)
-
 RECIPE = read_recipe("en-2")
-_SHARED = RECIPE.parts - {"learned", CONTEXT}
-_FIXED = RECIPE.features[RECIPE.features.index("context") + 1 :]
+_FIXED = fixed_families(RECIPE)
 _CHEAP = ["sums", "alignment", "order", *_FIXED]
 # How much of the training each kind of pair gets.
 SHARES = {"gold": 0.09, "blended": 0.24, "extended": 0.45, "by_rule": 0.04, "binary": 0.18}
@@ -59,75 +59,41 @@ class Workshop:
         kinds = {
             k: p[~p["domain"].isin(without)] for k, p in self.lessons.items() if k not in without
         }
-        pairs = pd.concat(
-            some.assign(is_binary=kind == "binary", share=SHARES[kind] / len(some))
-            for kind, some in kinds.items()
-            if len(some)
-        )
+        pairs = with_shares(kinds, SHARES)
         texts = {
             name: some for name, some in self.material.sentences.items() if name not in without
         }
+        embeddings = np.vstack([self.material.vectors[name] for name in texts])
         course = Course(
             pairs,
             features_of(self._untuned, pairs, _FIXED).dense,
             [text for some in texts.values() for text in some],
             np.repeat(list(texts), list(map(len, texts.values()))),
-            np.vstack([self.material.vectors[name] for name in texts]),
+            np.arange(len(embeddings)),
+            embeddings,
         )
-        parts, network = exported(tune(self.vocabulary, course, settings), self.vocabulary)
-        lexicon = self._lexicon(parts)
-        domain = Domain.around(features_of(lexicon, pairs[:: 1 + len(pairs) // 50_000]))
-        training = {
-            "pairs": len(pairs),
+        about = {
             "kinds": {kind: len(some) for kind, some in kinds.items()},
             "teachers": [*teachers.WORD_TEACHERS, teachers.CROSS_ENCODER, teachers.ENTAILMENT],
         }
-        return LexicalModel(RECIPE, lexicon, Predictor(RECIPE.routing, network, domain), training)
+        return trained(RECIPE, self.vocabulary, course, settings, about)
 
     @cached_property
     def _untuned(self) -> Lexicon:
-        return self._lexicon(exported(untrained(self.vocabulary, 0), self.vocabulary)[0])
-
-    def _lexicon(self, parts: dict[str, Arrays]) -> Lexicon:
-        return Lexicon(word_tables(_SHARED).parts | parts)
-
-
-def features_of(
-    lexicon: Lexicon, pairs: pd.DataFrame, families: list[str] = RECIPE.features
-) -> Matrix:
-    features, errors = Extractor(families, lexicon)(pairs["sentence1"], pairs["sentence2"])
-    assert not errors.any()
-    return features
+        return untuned_lexicon(RECIPE, self.vocabulary)
 
 
 def rebuild_english(sources: Sources) -> None:
-    workshop, dev = Workshop(sources, Vocabulary(sources)), sources.benchmark("dev")
-    model, labels = workshop.trained(Settings()), dev["label"].to_numpy()
-    on_dev, on_gold = (features_of(model.lexicon, pairs) for pairs in (dev, sources.gold))
-    scores = model.predictor.predict(on_dev)
-    model.training["dev_pearson"] = pearson(scores, labels)
-    log.info("Pearson on the dev split: %.4f", model.training["dev_pearson"])
-    predictor = _with_intervals(model.predictor, on_dev, scores, labels)
-    model = replace(model, predictor=predictor)
-    widths = [predictor.half_widths(x, predictor.predict(x)) for x in (on_dev, on_gold)]
-    widest_kept = max(float(np.quantile(each, 1 - _ESCALATED_SHARE)) for each in widths)
-    cascade = Cascade(model, _escalation(dev, scores, widths[0], widest_kept))
-    write_model(Model(model), SHIPPED / "models" / model.name, _SHARED)
-    write_model(Model(cascade), SHIPPED / "models" / cascade.name, RECIPE.parts)
-
-
-def _with_intervals(
-    predictor: Predictor, features: Matrix, scores: np.ndarray, labels: np.ndarray
-) -> Predictor:
-    """Wide enough for the dev split's hardest genre, since users' text is seldom the easiest."""
-    spread = fit_spread(features, scores, labels)
-    widths, errors = (
-        replace(predictor, spread=spread).half_widths(features, scores),
-        abs(scores - labels),
+    workshop, dev = Workshop(sources, EnglishWords(sources).vocabulary), sources.benchmark("dev")
+    model = ship(
+        workshop.trained(Settings()), dev, np.searchsorted(_DEV_GENRES, dev.index, "right")
     )
-    genres = np.split(np.arange(len(scores)), _DEV_GENRES)
-    hardest = min(genres, key=lambda rows: float(np.mean(errors[rows] <= widths[rows])))
-    return replace(predictor, spread=stretched(spread, widths[hardest], errors[hardest]))
+    both = [features_of(model.lexicon, pairs, RECIPE.features) for pairs in (dev, sources.gold)]
+    scores = list(map(model.predictor.predict, both))
+    widths = list(map(model.predictor.half_widths, both, scores))
+    widest_kept = max(float(np.quantile(each, 1 - _ESCALATED_SHARE)) for each in widths)
+    cascade = Cascade(model, _escalation(dev, scores[0], widths[0], widest_kept))
+    write_model(Model(cascade), SHIPPED / "models" / cascade.name, RECIPE.parts)
 
 
 def _escalation(

@@ -17,6 +17,17 @@ def held_out_sets(sources: Sources, split: str) -> dict[str, pd.DataFrame]:
     }
 
 
+def translated_benchmark(sources: Sources, split: str) -> dict[str, pd.DataFrame]:
+    """Machine-translated. "de" is within German, and "en-de" has its first side in English."""
+    english, sets = sources.benchmark(split), {}
+    for path in sorted(sources.folder.glob(f"open/eval/stsb-*-{split}.parquet")):
+        language, pairs = path.stem.split("-")[1], pd.read_parquet(path)
+        sets[language] = pairs
+        if len(pairs) == len(english):  # or its rows do not line up
+            sets[f"en-{language}"] = pairs.assign(sentence1=english["sentence1"])
+    return sets
+
+
 def intent_pairs(questions: pd.DataFrame, count: int) -> pd.DataFrame:
     """Questions with another of their intent (1), and with one of the nearest other intent (0).
 

@@ -14,7 +14,7 @@ COLUMNS = ["sentence1", "sentence2", "label"]
 HELD_OUT_PAIRS = ("medical_rqe", "products_magellan", "products_wdc", "paws_wiki")
 INTENTS = ("banking77", "clinc150", "hwu64")
 _MOST_HELD_OUT, _LARGEST_SHARE = 3_000, 0.2  # pairs of a set, for dev and test together
-_HELD_OUT_INTENTS = 0.3
+_HELD_OUT_INTENTS, _HELD_OUT_TRANSLATIONS = 0.3, 0.03
 _LEFT_OUT = {"wordnet_examples"}  # too near to OnWN, which is drawn from WordNet's glosses
 _SENTENCE = re.compile(r"(?<=[.!?] )[A-Z][^.!?\n()]{20,110}[a-z][.!?](?= [A-Z]|\n)")
 
@@ -89,6 +89,31 @@ class Sources:
         for name, kinds in (("everyday", "tatoeba"), ("world_news", ("ntrex", "flores", "tico"))):
             found[name] = list(english["sentence1"][english["source"].str.startswith(kinds)])
         return {name: sorted(filter(self.is_free, set(texts))) for name, texts in found.items()}
+
+    def translations(self, split: str) -> pd.DataFrame:
+        """With english, text, language and source. A sentence has one split in every language."""
+        return self._parallel[self._parallel["split"] == split].drop(columns="split")
+
+    @cached_property
+    def translated_gold(self) -> pd.DataFrame:
+        """The sentences of `gold`, machine-translated, in the columns of `translations`."""
+        rows = self._open("parallel", "stsb-train")
+        rows = rows[rows["row"].isin(self.gold.index)]
+        return pd.concat(
+            rows[["language"]].assign(
+                english=self.gold[side][rows["row"]].to_numpy(), text=rows[side], source="benchmark"
+            )
+            for side in COLUMNS[:2]
+        )
+
+    @cached_property
+    def _parallel(self) -> pd.DataFrame:
+        names = (name for name in self._names("parallel") if name.startswith("en-"))
+        rows = pd.concat(self._open("parallel", n).assign(language=n[3:]) for n in names)
+        rows = rows.rename(columns={"sentence1": "english", "sentence2": "text"})
+        free = filter(self.is_free, set(rows["english"]))
+        splits = {text: split_of(text, _HELD_OUT_TRANSLATIONS) for text in free}
+        return rows.assign(split=rows["english"].map(splits)).reset_index(drop=True)
 
     @cached_property
     def articles(self) -> list[str]:

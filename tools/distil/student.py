@@ -1,4 +1,4 @@
-"""en-2 as a PyTorch module, with differentiable copies of the features that use its table."""
+"""A model as a PyTorch module, with differentiable copies of the features that use its table."""
 
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from stslib.features.alignment import HINGES
 from stslib.features.context import CODE, SIGNALS, UNITS
 from stslib.lexicon.learned import DIMENSIONS
 from stslib.models.lexical.network import HIDDEN
+from tools.distil.vocabulary import Vocabulary
 
 _LEARNED_FEATURES = 2 + 11 + 2 * UNITS  # sums, alignment and context
 _OWN_CODES = 3_000  # only the commonest words are seen often enough to have a code of their own
@@ -31,12 +32,16 @@ class Student(nn.Module):
     """
 
     def __init__(
-        self, teacher: np.ndarray, counts: np.ndarray, is_phrase: np.ndarray, fixed: int
+        self, vocabulary: Vocabulary, teacher: np.ndarray, fixed: int, taught: int
     ) -> None:
+        """`fixed` counts the features that it does not learn, and `taught` an embedding's size."""
         super().__init__()
+        counts = np.array(list(vocabulary.counts.values()))
         self.known, self.teacher = len(counts), torch.tensor(teacher)
-        shares = torch.tensor(np.append(counts + 1, 1) / counts.sum(), dtype=torch.float32)
-        self.facts = torch.stack([-shares.log() / 10, torch.tensor([*is_phrase, False]).float()], 1)
+        shares = torch.tensor(np.append(counts + 1, 1) / vocabulary.total, dtype=torch.float32)
+        is_not_one_word = [" " in word or word[0] == "-" for word in vocabulary.words]
+        facts = [-shares.log() / 10, torch.tensor([*is_not_one_word, False]).float()]
+        self.facts = torch.stack(facts, 1)
         self.prior = (3e-3 / (3e-3 + shares)).log()[:, None]  # smooth inverse frequency
         self.turn = nn.Parameter(torch.zeros(teacher.shape[1], DIMENSIONS))
         self.offsets = nn.Embedding(self.known + 1, DIMENSIONS + 2, sparse=True)
@@ -49,7 +54,7 @@ class Student(nn.Module):
             nn.Linear(_LEARNED_FEATURES + fixed, HIDDEN),
             nn.Linear(HIDDEN, 1, False),
         )
-        self.to_teacher = nn.Linear(DIMENSIONS, 384, bias=False)
+        self.to_teacher = nn.Linear(DIMENSIONS, taught, bias=False)
         for zeroed in (self.offsets, self.own_codes, self.weigher, self.linear):
             for parameter in zeroed.parameters():
                 nn.init.zeros_(parameter)

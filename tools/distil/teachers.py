@@ -18,10 +18,11 @@ Pair = tuple[str, str]
 BI_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 CROSS_ENCODER = "cross-encoder/stsb-distilroberta-base"
 ENTAILMENT = "cross-encoder/nli-MiniLM2-L6-H768"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # Each embeds every word by itself. The table starts from their vectors, weighted and joined.
 WORD_TEACHERS = {
     BI_ENCODER: 1.0,
-    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": 1.0,
+    MULTILINGUAL: 1.0,
     "sentence-transformers/all-mpnet-base-v2": 1.0,
 }
 _CHUNK = 2000

@@ -21,24 +21,27 @@ from stslib.models.lexical.network import Network
 from stslib.text.arrays import encoded
 from stslib.text.hashing import distinct
 from stslib.text.pairs import as_texts
-from stslib.text.phrases import PhraseTokeniser
 from tools.distil.student import Student
 from tools.distil.vocabulary import Vocabulary
 
 log = logging.getLogger(__name__)
 
 _LONGEST = 40  # distinct words of a sentence that training looks at
-_PAIRS, _SENTENCES = 192, 160  # in a step
-_CODE_LEVELS = 31
+_SHARPNESS = 20  # of the choice among a batch's translations
 
 
 @dataclass(frozen=True)
 class Settings:
     steps: int = 4_000
+    pairs: int = 192  # in a step
+    sentences: int = 160
+    table_rate: float = 3e-3
     sentence_loss: float = 12.0
+    twin_loss: float = 0.5
     vector_loss: float = 1.0
     binary_loss: float = 0.5
     penalty: float = 5e-5
+    levels: int = 31  # on either side of zero, in the stored vectors and codes
     with_context: bool = True
 
 
@@ -50,32 +53,34 @@ class Course:
     fixed: np.ndarray  # their features that do not depend on the table
     sentences: Sequence[str]
     domains: np.ndarray  # of those
-    embeddings: np.ndarray  # of those
+    meanings: np.ndarray  # of those: their rows in `embeddings`
+    embeddings: np.ndarray
+    twins: Sequence[str] = ()  # of the sentences: their translations
 
 
-def untrained(vocabulary: Vocabulary, fixed: int, vectors: np.ndarray | None = None) -> Student:
+def untrained(
+    vocabulary: Vocabulary, fixed: int = 0, taught: int = 1, vectors: np.ndarray | None = None
+) -> Student:
     torch.manual_seed(0)
-    counts = np.array(list(vocabulary.counts.values()))
-    is_phrase = np.array([" " in word for word in vocabulary.words])
     start = np.vstack([vocabulary.vectors, vocabulary.vectors[-1:]]) if vectors is None else vectors
-    return Student(start, counts, is_phrase, fixed)
+    return Student(vocabulary, start, fixed, taught)
 
 
 def tune(vocabulary: Vocabulary, course: Course, settings: Settings) -> Student:
-    """Fits the pairs' labels, while the sentences' vectors follow the bi-encoder's."""
+    """Fits the pairs' labels, while the sentences' vectors follow the teacher's."""
     pairs, draw = course.pairs, np.random.default_rng(0)
-    texts = [*pairs["sentence1"], *pairs["sentence2"], *course.sentences]
+    texts = [*pairs["sentence1"], *pairs["sentence2"], *course.sentences, *course.twins]
     rows, vectors = _numbered(vocabulary, texts)
-    student = untrained(vocabulary, course.fixed.shape[1], vectors)
+    student = untrained(vocabulary, course.fixed.shape[1], course.embeddings.shape[1], vectors)
     if not settings.with_context:
         student.mixer.data[:], student.mixer.data[0] = 0, -100  # no unit is ever above zero
     pair_rows, sentence_rows = (
         rows[: 2 * len(pairs)].reshape(2, len(pairs), -1),
-        rows[2 * len(pairs) :],
+        rows[2 * len(pairs) :].reshape(-1, len(course.sentences), _LONGEST),
     )
     lengths, sentence_lengths = (
         (pair_rows >= 0).sum(-1).amax(0).numpy(),
-        (sentence_rows >= 0).sum(-1).numpy(),
+        (sentence_rows >= 0).sum(-1).amax(0).numpy(),
     )
     labels, fixed, taught = (
         torch.tensor(np.asarray(x), dtype=torch.float32)
@@ -88,12 +93,14 @@ def tune(vocabulary: Vocabulary, course: Course, settings: Settings) -> Student:
     cuts = torch.full(
         (int(sets.max()) + 1,), 3.0, requires_grad=True
     )  # where each set's yes begins
-    steppers = _steppers(student, cuts, settings.steps)
-    by_domain = _batches_by_domain(course.domains, draw)
-    for step, some in enumerate(_batches(pairs["share"].to_numpy(), lengths, settings.steps, draw)):
-        scores, penalty = student(pair_rows[:, some, : lengths[some].max()], fixed[some])
+    steppers = _steppers(student, cuts, settings)
+    by_domain = _batches_by_domain(course.domains, settings.sentences, draw)
+    for step, some in enumerate(_batches(pairs["share"].to_numpy(), lengths, settings, draw)):
+        scores, penalty = student(pair_rows[:, some, : lengths[some].max()].long(), fixed[some])
         chosen = next(by_domain)
-        sums, more = student.sentences(sentence_rows[chosen, : sentence_lengths[chosen].max()])
+        versions = sentence_rows[:, chosen, : sentence_lengths[chosen].max()]
+        sums, more = student.sentences(versions.flatten(0, 1).long())
+        meant = torch.tensor(course.meanings[chosen])
         wanted, odds = labels[some], 2 * (scores - cuts[sets[some]])
         # Scores are clipped later, so overshooting an end of the scale costs nothing.
         clipped = torch.where(
@@ -107,9 +114,7 @@ def tune(vocabulary: Vocabulary, course: Course, settings: Settings) -> Student:
         )
         loss = (
             errors.mean()
-            + settings.sentence_loss * F.mse_loss(sums @ sums.T, taught[chosen] @ taught[chosen].T)
-            - settings.vector_loss
-            * F.cosine_similarity(student.to_teacher(sums), taught[chosen]).mean()
+            + _sentence_loss(student, sums.chunk(len(versions)), taught[meant], meant, settings)
             + settings.penalty * (penalty + more + student.turn.square().sum())
         )
         student.zero_grad()
@@ -117,22 +122,40 @@ def tune(vocabulary: Vocabulary, course: Course, settings: Settings) -> Student:
         loss.backward()
         for stepper in steppers:
             stepper.step()
-        if step % 500 == 0:
+        if step % 200 == 0:
             log.info("step %d of %d: error %.3f", step, settings.steps, errors.mean().item())
     return student
 
 
-def exported(student: Student, vocabulary: Vocabulary) -> tuple[dict[str, Arrays], Network]:
+def _sentence_loss(
+    student: Student, sums: tuple[Tensor, ...], taught: Tensor, meant: Tensor, settings: Settings
+) -> Tensor:
+    """Sentences' vectors follow the teacher's, and a translation's is nearest to its twin's."""
+    cosines = sums[0] @ sums[-1].T
+    loss = settings.sentence_loss * F.mse_loss(cosines, taught @ taught.T)
+    for each in sums:
+        loss -= settings.vector_loss * F.cosine_similarity(student.to_teacher(each), taught).mean()
+    if len(sums) > 1:
+        own = torch.arange(len(meant))
+        is_other_twin = (meant == meant[:, None]) & (own != own[:, None])
+        odds = (_SHARPNESS * cosines).masked_fill(is_other_twin, -100)
+        loss += settings.twin_loss * (F.cross_entropy(odds, own) + F.cross_entropy(odds.T, own))
+    return loss
+
+
+def exported(
+    student: Student, vocabulary: Vocabulary, levels: int = 31
+) -> tuple[dict[str, Arrays], Network]:
     """The lexicon's two parts, and the regressor."""
     with torch.no_grad():
         vectors, weights, codes, _ = (
             x.numpy() for x in student.words(torch.arange(student.known + 1))
         )
-    traits = np.column_stack([weights, np.zeros(len(weights))])  # en-2 has no use for name shares
-    table = learned.compile_learned(vocabulary.words, vectors[:-1], traits)
-    step = np.quantile(np.abs(codes), 0.999) / _CODE_LEVELS
+    traits = np.column_stack([weights, np.zeros(len(weights))])  # there is no use for name shares
+    table = learned.compile_learned(vocabulary.words, vectors[:-1], traits, levels)
+    step = np.quantile(np.abs(codes), 0.999) / levels
     head = {
-        **_phrases(vocabulary).stored("phrases"),
+        **vocabulary.splitting,
         "codes": np.rint(codes / step).clip(-127, 127).astype(np.int8),
         "step": np.array(step, np.float32),
         "mixer": _array(student.mixer),
@@ -147,10 +170,6 @@ def exported(student: Student, vocabulary: Vocabulary) -> tuple[dict[str, Arrays
     return {"learned": table | {"same_as": vocabulary.same_as}, CONTEXT: head}, network
 
 
-def _phrases(vocabulary: Vocabulary) -> Any:
-    return encoded(word for word in vocabulary.words if " " in word)
-
-
 def _array(values: Tensor) -> np.ndarray:
     return values.detach().numpy().copy(order="C")
 
@@ -158,7 +177,8 @@ def _array(values: Tensor) -> np.ndarray:
 def _numbered(vocabulary: Vocabulary, texts: Sequence[str]) -> tuple[Tensor, np.ndarray]:
     """Each text's distinct rows, padded; and all rows' vectors. Unknown words get new rows."""
     places, unique = pd.factorize(np.array(texts, object))
-    batch = Batch(PhraseTokeniser(_phrases(vocabulary))(as_texts(unique)), Lexicon({}))
+    lexicon = Lexicon({CONTEXT: vocabulary.splitting})
+    batch = Batch(lexicon.tokeniser(as_texts(unique)), lexicon)
     known, start = (
         learned.Vocabulary(encoded(vocabulary.words), vocabulary.same_as),
         vocabulary.vectors,
@@ -179,12 +199,12 @@ def _numbered(vocabulary: Vocabulary, texts: Sequence[str]) -> tuple[Tensor, np.
     is_first = tally(sentences.take(np.tile(np.arange(sentences.size), 2))).is_first
     sentences = sentences.keep(is_first[: len(sentences.values)])
     columns = np.arange(len(sentences.values)) - sentences.offsets[sentences.owners]
-    padded, fits = np.full((sentences.size, _LONGEST), -1), columns < _LONGEST
+    padded, fits = np.full((sentences.size, _LONGEST), -1, np.int32), columns < _LONGEST
     padded[sentences.owners[fits], columns[fits]] = sentences.values[fits]
     return torch.tensor(padded[places]), vectors
 
 
-def _steppers(student: Student, cuts: Tensor, steps: int) -> list[Any]:
+def _steppers(student: Student, cuts: Tensor, settings: Settings) -> list[Any]:
     """The optimisers, and the schedules that bring their rates down."""
     tables = [student.offsets.weight, student.own_codes.weight]
     others = [p for p in student.parameters() if not any(p is q for q in (*tables, student.turn))]
@@ -193,18 +213,23 @@ def _steppers(student: Student, cuts: Tensor, steps: int) -> list[Any]:
             [{"params": [student.turn], "lr": 2e-4}, {"params": [*others, cuts], "lr": 3e-3}]
         ),
         torch.optim.SparseAdam(
-            [{"params": tables[:1], "lr": 3e-3}, {"params": tables[1:], "lr": 6e-3}]
+            [{"params": tables[:1], "lr": settings.table_rate}, {"params": tables[1:], "lr": 6e-3}]
         ),
     ]
-    schedules = (torch.optim.lr_scheduler.LinearLR(each, 1, 0.02, steps) for each in optimisers)
+    schedules = (
+        torch.optim.lr_scheduler.LinearLR(each, 1, 0.02, settings.steps) for each in optimisers
+    )
     return [*optimisers, *schedules]
 
 
 def _batches(
-    shares: np.ndarray, lengths: np.ndarray, steps: int, draw: np.random.Generator
+    shares: np.ndarray, lengths: np.ndarray, settings: Settings, draw: np.random.Generator
 ) -> list[np.ndarray]:
     """In random order, each of roughly one length. A pair comes as often as its share says."""
-    times = np.floor(shares / shares.sum() * steps * _PAIRS + draw.random(len(shares))).astype(int)
+    steps = settings.steps
+    times = np.floor(
+        shares / shares.sum() * steps * settings.pairs + draw.random(len(shares))
+    ).astype(int)
     drawn = np.repeat(np.arange(len(shares)), times)
     batches = np.array_split(
         drawn[np.argsort(lengths[drawn] + draw.normal(0, 2, len(drawn)))], steps
@@ -212,10 +237,12 @@ def _batches(
     return [batches[number] for number in draw.permutation(steps)]
 
 
-def _batches_by_domain(domains: np.ndarray, draw: np.random.Generator) -> Iterator[np.ndarray]:
+def _batches_by_domain(
+    domains: np.ndarray, size: int, draw: np.random.Generator
+) -> Iterator[np.ndarray]:
     """Sentences of one domain are the hardest to tell apart."""
     numbers = pd.factorize(domains)[0]
     while True:
         order = np.argsort(numbers + draw.random(len(numbers)))
-        batches = np.array_split(order, len(order) // _SENTENCES)
+        batches = np.array_split(order, len(order) // size)
         yield from (batches[number] for number in draw.permutation(len(batches)))

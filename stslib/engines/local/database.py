@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import duckdb
@@ -16,27 +16,22 @@ from stslib.corpus.types import storable_schema
 from stslib.engines.local.translation import check_condition, translated
 from stslib.pipeline.engine import NeedsSpark, View
 from stslib.pipeline.parts import Part, write_part
-from stslib.text.wording import FUNCTIONS
+from stslib.text.functions import FUNCTIONS
 
 _MEGABYTES, _MEGABYTES_A_CORE = 400, 150  # past these, DuckDB spills to disk
 _BATCH, _BATCHES_IN_A_PART = 16384, 256
 
 
 class _Scan:
-    """A Delta table that can be read more than once. DuckDB's own reader is a download."""
+    """Rows that can be read more than once. DuckDB's own readers of stores are downloads."""
 
-    def __init__(self, location: str) -> None:
-        self._location = location
-        self.stored = storable_schema(scan_delta(location, "limit 0").schema)
+    def __init__(self, read: Callable[[], Iterable[pa.RecordBatch]], schema: pa.Schema) -> None:
+        self._read, self._schema = read, schema
 
     def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
-        numbered = pa.schema((f"c{n}", kind) for n, kind in enumerate(self.stored.types))
-
-        def batches() -> Iterator[pa.RecordBatch]:
-            for batch in scan_delta(self._location):
-                yield batch.rename_columns(numbered.names).cast(numbered)
-
-        return pa.RecordBatchReader.from_batches(numbered, batches()).__arrow_c_stream__()
+        numbered = pa.schema((f"c{n}", kind) for n, kind in enumerate(self._schema.types))
+        batches = (batch.rename_columns(numbered.names).cast(numbered) for batch in self._read())
+        return pa.RecordBatchReader.from_batches(numbered, batches).__arrow_c_stream__()
 
 
 class DuckDatabase:
@@ -63,10 +58,12 @@ class DuckDatabase:
     def open(self, table: str) -> View:
         if table.startswith(CATALOG):
             raise NeedsSpark(f"{table} is in Spark's catalog")
-        scan = _Scan(_files.absolute(table))
-        view = View(next(self._names), scan.stored)
-        self._connection.register(view.name, scan)
-        return view
+        location = _files.absolute(table)
+        schema = storable_schema(scan_delta(location, "limit 0").schema)
+        return self._scanned(lambda: scan_delta(location), schema)
+
+    def parts(self, parts: Sequence[Part], schema: pa.Schema) -> View:
+        return self._scanned(lambda: (batch for part in parts for batch in part.read()), schema)
 
     def load(self, rows: pa.Table) -> View:
         view = View(next(self._names), rows.schema)
@@ -108,6 +105,11 @@ class DuckDatabase:
             raise NeedsSpark(f"--where does not translate ({str(error).splitlines()[0]})") from None
         if str(tested.types[0]) != "BOOLEAN":
             raise StsError("it is a value, not a condition.")
+
+    def _scanned(self, read: Callable[[], Iterable[pa.RecordBatch]], schema: pa.Schema) -> View:
+        view = View(next(self._names), schema)
+        self._connection.register(view.name, _Scan(read, schema))
+        return view
 
 
 def _on_arrays(function: Callable[..., pa.Array]) -> Callable[..., pa.Array]:

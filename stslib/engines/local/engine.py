@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import math
 import multiprocessing
 import os
 import pickle
@@ -18,10 +19,10 @@ import pyarrow as pa
 from stslib.pipeline.commit import Committer, commit_with_deltalake
 from stslib.pipeline.engine import Database, Item, NeedsSpark, Result
 from stslib.pipeline.parts import Part
+from stslib.pipeline.pieces import Piece, weight_of
 
 if TYPE_CHECKING:
     from stslib.models.protocol import ColumnMaker
-    from stslib.pipeline.pieces import Piece
     from stslib.pipeline.task import Task
 
 _WORTH_A_POOL = 16 << 20  # bytes of text. Threads are done with less before workers could start
@@ -34,23 +35,33 @@ class LocalEngine(contextlib.ExitStack):
         super().__init__()
         self._cores = cores
         self._pool: ProcessPoolExecutor | None = None
-        self._sent: dict[str, str] = {}
+        self._sent: dict[str, _Sent] = {}
 
-    def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-        if self._cores == 1 or len(items) == 1:
-            return list(map(function, items))
-        return self._in_pool(function, items, lambda _: None)
+    def map(
+        self, function: Callable[[Item], Result], items: Sequence[Item], weight: float = math.inf
+    ) -> list[Result]:
+        if len(items) > 1 and self._is_for_the_pool(weight):
+            return self._in_pool(function, items, lambda _: None)
+        return list(map(function, items))
+
+    def send(self, value: Any, identity: Any) -> "_Sent":
+        if repr(identity) not in self._sent:
+            file = self.enter_context(tempfile.NamedTemporaryFile(prefix="stslib-"))  # noqa: SIM115
+            pickle.dump(value, file)
+            file.flush()
+            self._sent[repr(identity)] = _Sent(file.name, value)
+        return self._sent[repr(identity)]
 
     def score(
         self,
         task: "Task",
         maker: "ColumnMaker",
-        shares: Sequence[Sequence["Piece"]],
+        shares: Sequence[Sequence[Piece]],
         on_done: Callable[[Part], None],
     ) -> list[Part]:
-        weight = sum(piece.weight for share in shares for piece in share)
-        if self._cores > 1 and (self._pool or weight >= _WORTH_A_POOL):
-            return self._in_pool(functools.partial(_run, task, self._send(maker)), shares, on_done)
+        if self._is_for_the_pool(sum(map(weight_of, shares))):
+            sent = self.send(maker, (maker.signature, maker.schema))
+            return self._in_pool(functools.partial(_run, task, sent), shares, on_done)
         parts = []
         for share in shares:
             parts.append(task(maker, share, self._cores))
@@ -64,15 +75,20 @@ class LocalEngine(contextlib.ExitStack):
     def database(self) -> Iterator[Database]:
         from stslib.engines.local.database import DuckDatabase
 
-        with tempfile.TemporaryDirectory(prefix="stslib-") as scratch:  # noqa: SIM117
-            with contextlib.closing(DuckDatabase(self._cores, scratch)) as database:
-                yield database
+        with (
+            tempfile.TemporaryDirectory(prefix="stslib-") as scratch,
+            contextlib.closing(DuckDatabase(self._cores, scratch)) as database,
+        ):
+            yield database
 
     def committer(self, location: str) -> Committer:
         return commit_with_deltalake
 
     def locate(self, name: str, create: pa.Schema | None = None) -> str:
         raise NeedsSpark(f"{name} is in Spark's catalog")
+
+    def _is_for_the_pool(self, weight: float) -> bool:
+        return self._cores > 1 and (self._pool is not None or weight >= _WORTH_A_POOL)
 
     def _in_pool(
         self,
@@ -96,14 +112,18 @@ class LocalEngine(contextlib.ExitStack):
             raise
         return [future.result() for future in futures]
 
-    def _send(self, maker: "ColumnMaker") -> str:
-        key = repr((maker.signature, maker.schema))
-        if key not in self._sent:
-            file = self.enter_context(tempfile.NamedTemporaryFile(prefix="stslib-"))  # noqa: SIM115
-            pickle.dump(maker, file)
-            file.flush()
-            self._sent[key] = file.name
-        return self._sent[key]
+
+class _Sent:
+    """A worker reads the value from its file."""
+
+    def __init__(self, path: str, value: Any = None) -> None:
+        self._path, self._value = path, value
+
+    def open(self) -> Any:
+        return _received(self._path) if self._value is None else self._value
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Sent, (self._path,)
 
 
 def all_cores() -> int:
@@ -132,10 +152,10 @@ def _start_worker() -> None:
     threading.Thread(target=end_with_the_driver, daemon=True).start()
 
 
-def _run(task: "Task", sent: str, pieces: Sequence["Piece"]) -> Part:
-    return task(_received(sent), pieces)
+def _run(task: "Task", sent: _Sent, pieces: Sequence[Piece]) -> Part:
+    return task(sent.open(), pieces)
 
 
-@functools.lru_cache(maxsize=1)
+@functools.lru_cache(maxsize=2)
 def _received(path: str) -> Any:
     return pickle.loads(Path(path).read_bytes())

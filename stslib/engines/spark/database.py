@@ -2,7 +2,7 @@
 
 import contextlib
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import pandas as pd
@@ -22,8 +22,8 @@ from stslib.engines.spark.committer import for_spark, has_delta_spark
 from stslib.engines.spark.workers import map_partitions, one_task_each
 from stslib.pipeline.engine import View
 from stslib.pipeline.parts import Part, write_part
+from stslib.text.functions import FUNCTIONS
 from stslib.text.pairs import as_texts
-from stslib.text.wording import FUNCTIONS
 
 _MOST_TASKS = 1_000  # for a table that is read without delta-spark
 
@@ -44,6 +44,14 @@ class SparkDatabase(contextlib.ExitStack):
         view = View("", rows.schema)
         frame = self._spark.createDataFrame(rows.to_pandas(), from_arrow_schema(rows.schema))
         return view._replace(name=self._named(frame.toDF(*view.columns)))
+
+    def parts(self, parts: Sequence[Part], schema: pa.Schema) -> View:
+        """Python reads them, so the JVM needs no connector for their store."""
+        view = View("", schema)
+        frame = one_task_each(self._spark, parts, Part.read, schema).toDF(*view.columns)
+        frame = frame.persist(StorageLevel.DISK_ONLY)
+        self.callback(frame.unpersist)
+        return view._replace(name=self._named(frame))
 
     def keep(self, query: str) -> str:
         frame = self._sql(query).persist(StorageLevel.DISK_ONLY)

@@ -35,8 +35,13 @@ class SparkEngine:
         """Started when it is first needed, so that a mistake in the input shows before that."""
         return self._start()
 
-    def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    def map(
+        self, function: Callable[[Item], Result], items: Sequence[Item], weight: float = 0
+    ) -> list[Result]:
         return map_items(self.spark, function, items)
+
+    def send(self, value: Any, identity: Any) -> Sent:
+        return Sent(self.spark, value, identity)
 
     def score(
         self,

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from stslib.models.cascade.encoder import CrossEncoder
 from stslib.models.protocol import AlignedWords, PairModel, Prediction, Request, Stored
+from stslib.models.transformer.weights import Transformer
 
 
 @dataclass(frozen=True)
@@ -20,13 +20,14 @@ class Escalation:
 
 
 class Cascade:
-    escalates = True
+    escalates = has_intervals = True
 
     def __init__(self, first: PairModel, settings: Escalation) -> None:
         self.first, self.settings = first, settings
         self.name = "accurate-" + first.name.removeprefix("en-")
-        self.encoder = CrossEncoder(settings.encoder)
+        self.encoder = Transformer(settings.encoder)
         self.training, self.datasets = first.training, first.datasets
+        self.languages = first.languages
 
     def predict(self, a: pa.Array, b: pa.Array, request: Request) -> Prediction:
         """Decided pair by pair, so that a score never depends on the rest of the corpus."""
@@ -41,6 +42,9 @@ class Cascade:
         scores[is_unsure] = trust * second + (1 - trust) * scores[is_unsure]
         half_widths[is_unsure] *= self.settings.narrowing
         return found._replace(is_escalated=is_unsure)
+
+    def encode(self, texts: pa.Array) -> np.ndarray:
+        return self.first.encode(texts)
 
     def errors(self, a: pa.Array, b: pa.Array) -> pa.Array:
         return self.first.errors(a, b)

@@ -44,7 +44,7 @@ class Extractor:
 
 
 def extractor_for(recipe: Recipe, lexicon: str | Path | None = None) -> Extractor:
-    return Extractor(recipe.features, word_tables(recipe.parts, lexicon))
+    return Extractor(recipe.features, word_tables(recipe.parts, lexicon, recipe.owner))
 
 
 def scattered(values: np.ndarray, errors: np.ndarray) -> np.ndarray:

@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from stslib._errors import StsError
 from stslib._store import Folder
 from stslib.features.aligned_words import aligned_words
+from stslib.features.batch import Batch
 from stslib.features.families import Matrix, columns
+from stslib.features.sentence_vectors import sentence_vectors
 from stslib.features.surface import has_same_words
 from stslib.lexicon.lexicon import Lexicon, load_parts, word_tables
 from stslib.models.lexical.extractor import Extractor, scattered
-from stslib.models.lexical.familiarity import inspect
 from stslib.models.lexical.predictor import Predictor
 from stslib.models.lexical.recipe import Recipe, recipe_from
 from stslib.models.protocol import AlignedWords, Prediction, Request, Stored
@@ -28,7 +30,7 @@ class LexicalModel:
     predictor: Predictor
     training: dict[str, Any]
 
-    escalates = False
+    escalates, has_intervals = False, True
 
     @classmethod
     def open(cls, folder: Folder, is_shipped: bool) -> "LexicalModel":
@@ -36,7 +38,10 @@ class LexicalModel:
         recipe = recipe_from(about["recipe"], folder.location)
         predictor = Predictor.from_parts(folder, recipe.routing, about["datasets"])
         # The shipped models share their word tables. Any other carries its own.
-        lexicon = word_tables(recipe.parts) if is_shipped else load_parts(recipe.parts, folder)
+        parts = recipe.parts
+        lexicon = (
+            word_tables(parts, owner=recipe.owner) if is_shipped else load_parts(parts, folder)
+        )
         return cls(recipe, lexicon, predictor, about["training"])
 
     @property
@@ -47,6 +52,10 @@ class LexicalModel:
     @property
     def datasets(self) -> list[str]:
         return list(self.predictor.by_dataset)
+
+    @property
+    def languages(self) -> list[str]:
+        return list(self.training.get("languages", ["en"]))
 
     @cached_property
     def extractor(self) -> Extractor:
@@ -66,11 +75,17 @@ class LexicalModel:
             np.zeros(len(errors), bool),
         )
 
+    def encode(self, texts: pa.Array) -> np.ndarray:
+        if "learned" not in self.lexicon.parts:
+            raise StsError(f"{self.name} has no vectors for sentences. Use default or multi.")
+        return sentence_vectors(Batch(self.lexicon.tokeniser(texts), self.lexicon))
+
     def errors(self, a: pa.Array, b: pa.Array) -> pa.Array:
         return self.extractor.errors(a, b)
 
     def inspect(self, a: pa.Array, b: pa.Array) -> Counter[str]:
-        return inspect(self.extractor, self.predictor.domain, a, b)
+        remoteness = self.predictor.domain.remoteness(self.extractor.one_batch(a, b).features)
+        return Counter(sampled=len(remoteness), unfamiliar=int((remoteness > 1).sum()))
 
     def route(self, dataset: str) -> str:
         if self.predictor.routing != "gate" and dataset in self.datasets:

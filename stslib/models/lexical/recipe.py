@@ -12,7 +12,7 @@ from stslib._home import SHIPPED
 from stslib.features.families import FAMILIES
 from stslib.models.names import PAPERS
 
-RECIPES = ("en-1", "en-2", *PAPERS)
+RECIPES = ("en-1", "en-2", "multi-1", *PAPERS)
 ROUTINGS = ("pooled", "dataset", "gate", "soft-gate")
 BLENDED = ["path_vectors", "link_vectors", "decayed_bigrams"]
 
@@ -41,8 +41,13 @@ class Recipe:
     identical_is_5: bool = False
 
     @property
+    def owner(self) -> str:
+        """The shipped model whose word table and head it uses, if it uses a head."""
+        return "multi-1" if "digits" in self.features else "en-2"
+
+    @property
     def parts(self) -> set[str]:
-        """What the lexicon must hold. WordNet's words tell whether a text is English."""
+        """What the lexicon must hold. WordNet is always there: the released hashes cover it."""
         return {"wordnet", *(part for name in self.features for part in FAMILIES[name].parts)}
 
 
@@ -75,7 +80,8 @@ def recipe_from(settings: Mapping[str, Any], source: str) -> Recipe:
 
 
 def _settings(system: str, folder: Path, children: tuple[Path, ...]) -> dict[str, Any]:
-    system = "en-1" if system == "default" else system  # its columns were released by that name
+    # The columns of en-1 were released under the name default.
+    system = {"default": "en-1", "multi": "multi-1"}.get(system, system)
     path = (
         SHIPPED / "recipes" / f"{system}.toml" if system in RECIPES else (folder / system).resolve()
     )

@@ -1,0 +1,65 @@
+"""sts dedupe"""
+
+from typing import Annotated, Any
+
+from typer import Option
+
+from stslib.cli import options, searching
+
+
+@options.command
+def dedupe(
+    inputs: options.Inputs,
+    reading: Any,
+    running: Any,
+    output: searching.Output = None,
+    removed: Annotated[
+        str | None, Option(help="Also write the removed rows here, each with what it matched.")
+    ] = None,
+    against: Annotated[
+        list[str] | None,
+        Option(metavar="OTHER", help="Remove only the rows that match this corpus. Repeatable."),
+    ] = None,
+    text: Annotated[
+        list[str] | None,
+        Option(metavar="COL", help="The column of texts. Repeat it if several must all match."),
+    ] = None,
+    group: Annotated[
+        str | None, Option(metavar="COL", help="Compare only rows with the same value here.")
+    ] = None,
+    min_score: Annotated[
+        float | None,
+        Option(
+            min=0,
+            max=5,
+            help="The lowest score of a duplicate. [default: 4.2, if numbers and negation agree]",
+        ),
+    ] = None,
+    model: options.ModelName = "default",
+    form: searching.Format = None,
+    overwrite: options.Overwrite = False,
+    guard: options.Guard = True,
+    as_json: searching.Summary = False,
+) -> None:
+    """Keep the first of each set of rows that say the same, or remove leaks.
+
+    The same command again finishes an interrupted run.
+
+    Example: sts dedupe train.csv --against test.csv -o clean.csv --removed leaks.csv
+    """
+    from stslib.curate.dedupe import dedupe as job
+    from stslib.curate.search.judge import Judge
+    from stslib.models.loading import load
+    from stslib.models.model import scorer_of
+
+    judge = Judge.of_duplicates(scorer_of(load(model or "default")), min_score)
+    result = searching.run(
+        "dedupe",
+        *(running, reading, inputs, against or [], text or [], group),
+        [output, *([removed] if removed else [])],
+        (form, overwrite, guard),
+        lambda engine, corpora, targets: job(engine, corpora, judge, targets),
+    )
+    copies = "" if against else f", of which {result['copies']:,} were exact copies"
+    kept = f"Kept {result['kept']:,} of {result['rows']:,} rows, and removed {result['removed']:,}"
+    searching.announce(result, f"{kept}{copies}.", output, as_json)

@@ -1,0 +1,48 @@
+"""Inputs whose rows are single texts, not pairs."""
+
+import re
+
+import pyarrow as pa
+
+from stslib.corpus.delimited import Delimited
+from stslib.corpus.reader import QUOTINGS, TextOptions
+from stslib.corpus.records import dialect_of, sample_rows
+from stslib.corpus.sentences import find_sentences, names_sentences
+from stslib.corpus.sniff import sniff
+from stslib.corpus.splitter import CSV, NONE
+from stslib.corpus.streams import Stream
+
+_NO_DELIMITER = "\x1f"  # the splitter reads quotes only where there are fields
+
+
+def one_column_reader(stream: Stream, head: bytes, options: TextOptions) -> Delimited | None:
+    """None if the text has several columns."""
+    name, top = stream.source.base_name, 3 * head.startswith(b"\xef\xbb\xbf")
+    is_csv = stream.sheet is None and bool(re.search(r"\.csv\b", name.lower()))
+    quoting = QUOTINGS.index(options.quoting) if options.quoting else CSV if is_csv else NONE
+    rows = sample_rows(head[top:], _NO_DELIMITER, quoting, 200, stream.fallback or "latin-1")
+    rows = rows[options.skip_rows or 0 :]
+    first = rows[0][1][0].strip() if rows else ""
+    is_named = not re.search(r"[\t,;|]", first) and names_sentences([first], options.sentences)
+    if options.layout != "lines" and (options.delimiter or not is_named):
+        sniffed = sniff(head, options, name, stream.fallback)
+        # In a plain text file, commas and semicolons are taken to be the sentences' own.
+        is_plain = sniffed.header is None and sniffed.delimiter in ",;" and not is_csv
+        if sniffed.delimiter and (options.delimiter or not is_plain):
+            return None
+    has_header = (
+        (is_named and options.layout != "lines") if options.header is None else options.header
+    )
+    column, data = first if has_header else "text", rows[has_header:]
+    sample = {column: [cells[0] for _, cells in data]}
+    described = ["one text a row" if quoting else "one text a line", *stream.description(head)]
+    return Delimited(
+        stream.source,
+        ", ".join([*described, "header" if has_header else "no header"]),
+        pa.schema([(column, pa.string())]),
+        find_sentences(sample, options.sentences, name),
+        stream,
+        dialect_of(_NO_DELIMITER, quoting, 1, 1, head),
+        top + data[0][0] if data else len(head),
+        has_header,
+    )

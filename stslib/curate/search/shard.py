@@ -1,0 +1,108 @@
+"""Searches some cells: nearest vectors first, and then the pair model."""
+
+from dataclasses import dataclass
+
+import faiss
+import numpy as np
+import pyarrow as pa
+import scipy.sparse
+from scipy.sparse.csgraph import connected_components
+
+from stslib.curate.search.cells import NONE
+from stslib.curate.search.judge import Judge
+from stslib.curate.search.matches import Matches
+
+_GROUP_BITS, _GROUP_WEIGHT = 32, 0.5
+_HOME, _AWAY, _ALL = slice(1), slice(1, None), slice(None)  # of a row's probes
+_MOST_ROUNDS = 20
+_PAIRS_AT_ONCE = 200_000
+
+
+@dataclass(frozen=True)
+class Shard:
+    """Distinct rows in the order of their numbers."""
+
+    numbers: np.ndarray
+    texts: list[pa.Array]
+    groups: np.ndarray | None  # a number for each row's
+    is_searched_for: np.ndarray | None  # between two corpora: the row is of the second
+    probes: np.ndarray  # as `Cells.probes` gives them, with NONE for other shards' cells
+
+    def matches(self, judge: Judge) -> Matches:
+        vectors, wanted, count = self._vectors(judge), self.is_searched_for, len(self.numbers)
+        everyone = np.ones(count, bool)
+        sides = (everyone, everyone) if wanted is None else (~wanted, wanted)
+        judged = np.unique(self._candidates(judge, vectors, *sides))
+        found = self._judged(judge, judged)
+        # In a crowd, all of a row's neighbours may be removed. So the rows that are left look at
+        # each other, and at the first row of their crowd, until that brings nothing new.
+        for _ in range(_MOST_ROUNDS if wanted is None and not judge.top_k else 0):
+            firsts, is_left = _first_of_each_crowd(found, count), everyone.copy()
+            is_left[found.removals().later] = False
+            is_crowded = is_left & (np.bincount(firsts, minlength=count)[firsts] > judge.candidates)
+            followers = np.flatnonzero(is_left & (firsts < np.arange(count)))
+            near = self._candidates(judge, vectors, is_crowded, is_left)
+            new = np.setdiff1d(np.append(near, followers * count + firsts[followers]), judged)
+            more, judged = self._judged(judge, new), np.append(judged, new)
+            if not len(more.scores):
+                break
+            found = Matches.joined([found, more])
+        return Matches(self.numbers[found.later], self.numbers[found.earlier], found.scores)
+
+    def _vectors(self, judge: Judge) -> np.ndarray:
+        """With a group's code after it, a vector is nearer to all of its group than to others."""
+        vectors = judge.vectors(self.texts)
+        if self.groups is None:
+            return vectors
+        signs = np.random.default_rng(0).choice([-1, 1], (self.groups.max() + 1, _GROUP_BITS))
+        return np.hstack([vectors, (_GROUP_WEIGHT * signs).astype(np.float32)[self.groups]])
+
+    def _candidates(
+        self, judge: Judge, vectors: np.ndarray, asking: np.ndarray, answering: np.ndarray
+    ) -> np.ndarray:
+        """Each asking row with its nearest answering rows, as later * rows + earlier."""
+        least = judge.least_cosine + (self.groups is not None) * _GROUP_BITS * _GROUP_WEIGHT**2
+        meetings = [(self._in_cells(asking, _ALL), self._in_cells(answering, _HOME))]
+        if self.is_searched_for is not None:  # they do not ask, so they are asked where they visit
+            meetings.append((self._in_cells(asking, _HOME), self._in_cells(answering, _AWAY)))
+        found = []
+        for askers, answers in meetings:
+            for cell in sorted(askers.keys() & answers.keys()):
+                rows, members = askers[cell], answers[cell]
+                count = min(judge.candidates + 1, len(members))
+                cosines, places = faiss.knn(
+                    vectors[rows], vectors[members], count, faiss.METRIC_INNER_PRODUCT
+                )
+                near, rank = np.nonzero((cosines >= least) & (members[places] != rows[:, None]))
+                found.append((rows[near], members[places[near, rank]], cosines[near, rank]))
+        pairs = Matches.joined(found)
+        if self.groups is not None:
+            pairs = pairs.take(self.groups[pairs.later] == self.groups[pairs.earlier])
+        pairs = pairs.take(np.lexsort((-pairs.scores, pairs.later)))
+        ranks = np.arange(len(pairs.later)) - np.searchsorted(pairs.later, pairs.later)
+        one, other, _ = pairs.take(ranks < judge.candidates)
+        if self.is_searched_for is None:
+            one, other = np.maximum(one, other), np.minimum(one, other)
+        return one * len(self.numbers) + other
+
+    def _judged(self, judge: Judge, pairs: np.ndarray) -> Matches:
+        found = []
+        for start in range(0, len(pairs), _PAIRS_AT_ONCE):
+            later, earlier = np.divmod(pairs[start : start + _PAIRS_AT_ONCE], len(self.numbers))
+            scores = judge.scores(self.texts, later, earlier)
+            found.append(Matches(later, earlier, scores).take(~np.isnan(scores)))
+        return Matches.joined(found)
+
+    def _in_cells(self, chosen: np.ndarray, probed: slice) -> dict[int, np.ndarray]:
+        rows, ranks = np.nonzero((self.probes[:, probed] != NONE) & chosen[:, None])
+        cells = self.probes[:, probed][rows, ranks]
+        order = np.argsort(cells, kind="stable")
+        names, starts = np.unique(cells[order], return_index=True)
+        return dict(zip(names.tolist(), np.split(rows[order], starts[1:]), strict=False))
+
+
+def _first_of_each_crowd(matches: Matches, rows: int) -> np.ndarray:
+    """By row: the first of those that it is linked with through any matches."""
+    links = scipy.sparse.coo_matrix((np.ones(len(matches.scores)), matches[:2]), (rows, rows))
+    crowds = connected_components(links, directed=False)[1]
+    return np.asarray(np.unique(crowds, return_index=True)[1][crowds])

@@ -1,0 +1,108 @@
+"""What makes a text junk, or a pair's side cut short."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from stslib.text.pieces import UNSPACED
+
+_TAGS = "a|b|br|div|em|font|h[1-6]|hr|i|img|li|p|script|span|strong|style|table|td|tr|u|ul"
+_MARKUP = (
+    rf"(?i)</\w+>|<({_TAGS})/?>|<\w+(\s+[\w-]+=[^<>]*|\s*/)>|<!--|&([a-z]{{2,6}}|#x?[0-9a-f]+);"
+    r"|\{\{.*\}\}|\[\[.*\]\]|\[/[a-z]+\]"
+)
+_URL = r"(?i)\b(https?|ftp)://\S|\bwww\.\S+\.\pL"
+_GARBLED = r"\x{fffd}|[ÃÂ][\x{80}-\x{bf}]|â€"  # what a wrong encoding leaves
+_LEAST_LETTERS = 0.5  # of the characters other than spaces
+_FEWEST_REPEATED, _MOST_DISTINCT = 5, 0.4  # words, and the share of them that differ
+_LONG_RUN = "|".join(f"{letter}{{8}}" for letter in "abcdefghijklmnopqrstuvwxyz!") + r"|\?{8}"
+_FINISHED = r"[^.][.!?。！？।؟][\"'”’»«“)\]」』\s]*$"
+_TRAILING_OFF = r"(\.\.\.|…|[,;(、，،\-–])\s*$"
+_DANGLING = r"\b(a|an|the|and|or|but|of|than|because|my|your|their|its|whose)\s*\.?$"
+# How many Latin letters say as much as one character of these scripts.
+_DENSE = {
+    r"\p{Han}": 3.2,
+    r"[\p{Hiragana}\p{Katakana}]": 1.4,
+    r"\p{Hangul}": 2.3,
+    r"\p{Arabic}": 1.25,
+}
+_CUT, _BARELY_CUT = 0.92, 1.1  # of the other side's length
+
+
+def junk(texts: pa.Array) -> pa.Array:
+    """The first of markup, url, garbled, few-letters and repetition that a text has, or null."""
+    texts = texts.fill_null("")
+    visible = _length(texts) - _counted(texts, r"\s")
+    others = _counted(texts, r"[^\pL\pM\s]")
+    kinds = {
+        "markup": _has(texts, _MARKUP),
+        "url": _has(texts, _URL),
+        "garbled": _has(texts, _GARBLED),
+        "few-letters": visible - others < np.maximum(_LEAST_LETTERS * visible, 1),
+        "repetition": _has(texts, f"(?i){_LONG_RUN}") | _repeats_words(texts),
+    }
+    places = np.select(list(kinds.values()), range(len(kinds)), len(kinds))
+    return pa.array([*kinds, None], pa.string()).take(places)
+
+
+def length_ratio(a: pa.Array, b: pa.Array) -> pa.Array:
+    """The longer over the shorter. A few letters are added to both, or "No." would fit nothing."""
+    one, other = _weight(a) + 8, _weight(b) + 8
+    return pa.array(np.maximum(one, other) / np.minimum(one, other))
+
+
+def is_truncated(a: pa.Array, b: pa.Array) -> pa.Array:
+    """One side stops short where the other does not."""
+    a, b = a.fill_null(""), b.fill_null("")
+    (finished, broken, weights) = (
+        np.array([measure(a), measure(b)])
+        for measure in (
+            lambda texts: _has(texts, _FINISHED),
+            lambda texts: _has(texts, f"{_TRAILING_OFF}|{_DANGLING}"),
+            _weight,
+        )
+    )
+    unfinished = ~finished & finished[::-1] & (weights < _CUT * weights[::-1])
+    broken_off = broken & ~broken[::-1] & (weights < _BARELY_CUT * weights[::-1])
+    return pa.array((unfinished | broken_off).any(axis=0))
+
+
+def unspaced_words(texts: pa.Array) -> np.ndarray:
+    """Roughly, the words of Chinese and Japanese beyond one for each run of them."""
+    words = np.zeros(len(texts), np.int64)
+    if (rows := np.flatnonzero(_has(texts, f"[{UNSPACED}]{{2}}"))).size:
+        some = texts.take(rows)
+        estimate = (
+            _counted(some, r"\p{Han}") / 1.5 + _counted(some, r"[\p{Hiragana}\p{Katakana}]") / 2
+        )
+        words[rows] = np.maximum(np.rint(estimate) - _counted(some, rf"\S*[{UNSPACED}]\S*"), 0)
+    return words
+
+
+def _repeats_words(texts: pa.Array) -> np.ndarray:
+    words = pc.utf8_split_whitespace(pc.utf8_lower(pc.utf8_trim_whitespace(texts)))
+    counts, codes = np.asarray(pc.list_value_length(words)), words.flatten().dictionary_encode()
+    keys = np.asarray(pc.list_parent_indices(words)) << 32 | np.asarray(codes.indices)
+    distinct = np.bincount(np.unique(keys) >> 32, minlength=len(texts))
+    return np.asarray((counts >= _FEWEST_REPEATED) & (distinct <= _MOST_DISTINCT * counts))
+
+
+def _weight(texts: pa.Array) -> np.ndarray:
+    texts = texts.fill_null("")
+    weights = _length(texts).astype(float)
+    if (rows := np.flatnonzero(pc.invert(pc.string_is_ascii(texts)))).size:
+        for script, letters in _DENSE.items():
+            weights[rows] += (letters - 1) * _counted(texts.take(rows), script)
+    return weights
+
+
+def _has(texts: pa.Array, pattern: str) -> np.ndarray:
+    return np.asarray(pc.match_substring_regex(texts, pattern).fill_null(False))
+
+
+def _counted(texts: pa.Array, pattern: str) -> np.ndarray:
+    return np.asarray(pc.count_substring_regex(texts, pattern))
+
+
+def _length(texts: pa.Array) -> np.ndarray:
+    return np.asarray(pc.utf8_length(texts))

@@ -1,0 +1,42 @@
+"""Inputs of single texts."""
+
+import pandas as pd
+import pytest
+
+TEXTS = ['Well, "this" is one line.', "Yes, here is another.", "A third one; with more, too."]
+LINES = "".join(f"{text}\n" for text in TEXTS)
+FRAME = pd.DataFrame({"text": TEXTS})
+WIDE = pd.DataFrame({"id": [7, 8, 9], "Frage": TEXTS})
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "column"),
+    [
+        ("in.txt", LINES, "text"),
+        ("in.txt", "\ufeff" + LINES.replace("\n", "\r\n\r\n"), "text"),
+        ("in.csv", FRAME.to_csv(index=False), "text"),
+        ("in.csv", FRAME.to_csv(index=False, header=False), "text"),
+        ("in.csv", f"Question\n{LINES}", "Question"),
+        ("in.csv", WIDE.to_csv(index=False, sep=";"), "Frage"),
+        ("in.tsv", WIDE.to_csv(index=False, sep="\t", header=False, quoting=3), "column2"),
+        ("in.jsonl", WIDE.to_json(orient="records", lines=True), "Frage"),
+        ("in.json", FRAME["text"].to_json(orient="records"), "text"),
+        ("in.parquet", WIDE.to_parquet, "Frage"),
+        ("in.xlsx", lambda path: FRAME.to_excel(path, index=False), "text"),
+    ],
+)
+def test_every_text_comes_back(sts, tmp_path, name, content, column):
+    path = tmp_path / name
+    content(path) if callable(content) else path.write_text(content)
+    assert [row[column] for row in sts("dedupe", path, "--format", "jsonl").rows] == TEXTS
+
+
+def test_two_columns_of_sentences_need_a_choice(sts, tmp_path):
+    FRAME.assign(answer=TEXTS[::-1]).to_csv(path := tmp_path / "in.csv", index=False)
+    assert "--text text" in sts("dedupe", path).err
+    assert len(sts("dedupe", path, "--text", "ANSWER", "--format", "jsonl").rows) == 3
+
+
+def test_score_points_to_mine(sts, tmp_path):
+    (path := tmp_path / "in.txt").write_text("One line here.\nAnother line there.\n")
+    assert "sts mine" in sts("score", path).err
