@@ -38,6 +38,7 @@ rebuild)
     if [[ ${3:-} == --default ]]; then
         install_once neural --editable "$root[neural]"
         python -m tools.distil english "$data"
+        python -m tools.distil multi "$data"
     fi
     ;;
 pin)

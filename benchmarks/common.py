@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import random
 import re
 import subprocess
@@ -43,20 +44,32 @@ def natural_pairs(data: Path, variety: str, count: int) -> Iterator[tuple[str, s
         yield " ".join(words[start : next(ends)]), " ".join(words[other : next(ends)])
 
 
+def translated_pairs(data: Path, count: int) -> Iterator[tuple[str, str]]:
+    """English beside its translations, in all fourteen languages at once."""
+    paths = sorted(data.glob("open/parallel/en-*"))
+    rows = [row for path in paths for row in pq.read_table(path).to_pylist()]
+    for row in random.Random(0).sample(rows, count):
+        yield " ".join(row["sentence1"].split()), " ".join(row["sentence2"].split())
+
+
 def pairs_file(data: Path, variety: str, count: int) -> Path:
     path = RESULTS / f"{variety}-{count}.tsv"
     if not path.exists():
         RESULTS.mkdir(parents=True, exist_ok=True)
         with path.with_suffix(".partial").open("w") as file:
             file.write("sentence1\tsentence2\n")
-            file.writelines(f"{a}\t{b}\n" for a, b in natural_pairs(data, variety, count))
+            is_english = variety in LENGTHS
+            pairs = (
+                natural_pairs(data, variety, count) if is_english else translated_pairs(data, count)
+            )
+            file.writelines(f"{a}\t{b}\n" for a, b in pairs)
         path.with_suffix(".partial").rename(path)
     return path
 
 
 def measured(command: Sequence[Any], **options: Any) -> dict[str, float]:
-    """Seconds, and peak resident megabytes: of all processes, the first, and any Python worker."""
-    started = time.perf_counter()
+    """Seconds, cores' seconds, and peak megabytes: of all processes, the first, and any worker."""
+    started, before = time.perf_counter(), sum(os.times()[2:4])
     process = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, **options)
     peaks = {"all": 0.0, "driver": 0.0, "worker": 0.0}
     while True:
@@ -81,7 +94,8 @@ def measured(command: Sequence[Any], **options: Any) -> dict[str, float]:
         peaks = {name: max(peaks[name], size) for name, size in now.items()}
     if status:
         sys.exit(f"{command} failed")
-    return {"seconds": time.perf_counter() - started, **peaks}
+    cores = sum(os.times()[2:4]) - before
+    return {"seconds": time.perf_counter() - started, "cores": cores, **peaks}
 
 
 def markdown(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:

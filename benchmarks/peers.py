@@ -16,6 +16,7 @@ from stslib.models.transformer.weights import Transformer
 Score = Callable[[list[str], list[str]], np.ndarray]
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 def cosines(embed: Callable[[list[str]], np.ndarray]) -> Score:
@@ -31,11 +32,11 @@ def cosines(embed: Callable[[list[str]], np.ndarray]) -> Score:
     return score
 
 
-def minilm(int8: bool = False) -> Score:
+def minilm(int8: bool = False, name: str = MINILM) -> Score:
     import torch
     from sentence_transformers import SentenceTransformer
 
-    model = SentenceTransformer(MINILM, device="cpu")
+    model = SentenceTransformer(name, device="cpu")
     if int8:
         model = torch.ao.quantization.quantize_dynamic(model, {torch.nn.Linear}, torch.qint8)
     return cosines(partial(model.encode, batch_size=64, normalize_embeddings=True))
@@ -108,6 +109,7 @@ def ours(name: str) -> Score:
 SCORERS: dict[str, tuple[Callable[[], Score], float]] = {
     "default": (partial(ours, "default"), 1),
     "en-1": (partial(ours, "en-1"), 1),
+    "multi": (partial(ours, "multi"), 0.5),
     "sri2": (partial(ours, "sri2"), 0.25),
     "polyu": (partial(ours, "polyu"), 0.25),
     "sri-plus": (partial(ours, "sri-plus"), 0.1),
@@ -116,6 +118,7 @@ SCORERS: dict[str, tuple[Callable[[], Score], float]] = {
     "TF-IDF": (tfidf, 0.25),
     "MiniLM": (minilm, 0.001),
     "MiniLM int8": (partial(minilm, int8=True), 0.001),
+    "multilingual MiniLM": (partial(minilm, name=MULTILINGUAL), 0.0005),
     "NLTK reference": (nltk_reference, 0.00002),
     "accurate": (partial(ours, "accurate"), 0.0005),
     "cross-encoder": (cross_encoder, 0.0003),

@@ -68,6 +68,10 @@ def _tidy(text: str) -> str:
     return " ".join(text.split())
 
 
+def _cost(took: dict[str, float]) -> str:
+    return f"{took['seconds']:.0f} s, {took['cores']:.0f} s of cores, {took['all']:,.0f} MB"
+
+
 def mined(path: Path, *launcher: str) -> tuple[set[frozenset[str]], dict[str, float]]:
     shutil.rmtree(table := RESULTS / "mined", ignore_errors=True)
     took = measured([*(launcher or STS), "mine", path, "-o", table])
@@ -96,7 +100,7 @@ def mine(path: Path, pairs: pd.DataFrame) -> None:
     cosines = np.einsum("ij,ij->i", *map(static.encode, sides))
     pairs = pairs.assign(found=among(pairs, found), cosine=cosines)
     wanted = pairs[stslib.load().score(*sides) >= 4]
-    print(f"mine: {len(found):,} pairs, {took['seconds']:.0f} s, {took['all']:,.0f} MB")
+    print(f"mine: {len(found):,} pairs, {_cost(took)}")
     print(f"found {wanted['found'].mean():.4f} of the {len(wanted):,} that score 4 or more\n")
     at_equal_recall(pairs, "SemHash")
 
@@ -110,7 +114,7 @@ def dedupe(path: Path, tenth: Path) -> None:
     }
     for name, command in runs.items():
         took = measured(command)
-        print(f"{name}: {took['seconds']:.0f} s, {took['all']:,.0f} MB", flush=True)
+        print(f"{name}: {_cost(took)}", flush=True)
 
 
 def encode(path: Path) -> None:

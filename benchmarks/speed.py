@@ -1,7 +1,7 @@
 """Everything side by side, from raw text to scores, on one pinned core.
 
 Each scorer has a process of its own, and they take turns, so a slow spell falls on all alike.
-Every round has fresh pairs. Warm-up is apart.
+Every round has fresh pairs. Warm-up is apart. With --only multi ..., the pairs are translations.
 """
 
 import multiprocessing
@@ -81,28 +81,28 @@ def start_up(rounds: int) -> dict[str, float]:
 
 if __name__ == "__main__":
     given = arguments(__doc__, pairs=200_000, rounds=5)
-    files = {variety: pairs_file(given.data, variety, given.pairs) for variety in LENGTHS}
+    first = (given.only or ["default"])[0]
+    varieties = ["translated"] if first == "multi" else list(LENGTHS)
+    files = {variety: pairs_file(given.data, variety, given.pairs) for variety in varieties}
     os.environ |= dict.fromkeys(THREAD_SETTINGS, "1") | {"TOKENIZERS_PARALLELISM": "false"}
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     results = time_scorers(given.only or list(SCORERS), files, given.rounds)
-    save("speed", results)
+    save("speed-multi" if first == "multi" else "speed", results)
     from benchmarks.reported import COMMON  # late, to keep it out of the scorers' memory
 
     accuracy, rows = load("accuracy"), []
     for name, found in results.items():
         row = [name]
-        for variety in LENGTHS:
-            times, base = found[variety], statistics.median(results["default"][variety])
+        for variety in varieties:
+            times, base = found[variety], statistics.median(results[first][variety])
             median = statistics.median(times)
             row += [
                 f"{shown(median)} ({shown(min(times))} to {shown(max(times))})",
                 shown(median / base),
             ]
         rows.append([*row, round(found["megabytes"]), accuracy.get(name, {}).get(COMMON)])
-    markdown(
-        ["", "short, µs a pair", "÷ default", "long, µs a pair", "÷ default", "peak MB", "Pearson"],
-        rows,
-    )
+    columns = [name for each in varieties for name in (f"{each}, µs a pair", f"÷ {first}")]
+    markdown(["", *columns, "peak MB", "Pearson"], rows)
     if not given.only:
         seconds = start_up(given.rounds)
         markdown(["", "seconds"], [[name, f"{seconds[name]:.2f}"] for name in seconds])

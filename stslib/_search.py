@@ -125,7 +125,7 @@ def dedupe(
 ) -> Deduplicated:
     """Keeps the first of each set of near-duplicates. With `against`, removes what matches that.
 
-    Without `min_score`, a duplicate has 4.2 or more, and the same numbers and negation.
+    Without `min_score`, a duplicate has 4.3 or more, and the same numbers and negation.
     """
     judge = Judge.of_duplicates(scorer_of(as_model(model)), min_score)
     frame, names = _as_frame(frame), [text] if isinstance(text, str) else list(text or [])

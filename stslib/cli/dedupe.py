@@ -32,7 +32,7 @@ def dedupe(
         Option(
             min=0,
             max=5,
-            help="The lowest score of a duplicate. [default: 4.2, if numbers and negation agree]",
+            help="The lowest score of a duplicate. [default: 4.3, if numbers and negation agree]",
         ),
     ] = None,
     model: options.ModelName = "default",

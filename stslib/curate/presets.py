@@ -10,7 +10,7 @@ from stslib.models.names import recorded_languages
 _PARAPHRASES = {"min_score": 3.5, "max_overlap": 0.85, "dedupe": True}
 _PRESETS: dict[str, dict[str, Any]] = {
     "paraphrases": _PARAPHRASES,
-    "clean": _PARAPHRASES | {"drop_junk": True, "drop_truncated": True, "max_length_ratio": 1.8},
+    "clean": _PARAPHRASES | {"drop_junk": True, "drop_truncated": True, "max_length_ratio": 2.0},
     "translations": {
         "min_score": 3.0,
         "max_overlap": 0.85,

@@ -35,7 +35,11 @@ def foreign_counts(model: PairModel, a: pa.Array, b: pa.Array) -> Counter[str]:
 
 def warn_if_foreign(counts: Counter[str], rows: int) -> list[str]:
     """Logs the warning that a sample of these rows calls for, and returns it."""
-    found = [(*key.split(":"), n) for key, n in counts.most_common() if ":" in key]
+    found = [
+        (key[: key.index(":")], key.partition(":")[2], n)
+        for key, n in counts.most_common()
+        if ":" in key
+    ]
     if (share := sum(n for *_, n in found) / max(counts["checked"], 1)) < _NOTICED:
         return []
     is_exact = counts["checked"] == rows

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from stslib._errors import StsError
 from stslib.corpus.types import is_list
 from stslib.models.foreign import foreign_counts
 from stslib.models.protocol import ColumnMaker, PairModel, Request
 from stslib.models.references import BestReference
-from stslib.text.pairs import as_array, as_texts, batches, text_batches
+from stslib.text.pairs import MAX_WORDS, as_array, as_texts, batches, text_batches
 
 _SAMPLED = 200  # pairs that `inspect` looks at
 
@@ -85,8 +86,12 @@ class Scorer:
         return pa.concat_arrays([self.model.errors(*some) for some in batches(a, b)])
 
     def text_errors(self, texts: pa.Array) -> pa.Array:
-        """Why each text could be in no pair."""
-        return self.errors(texts, pa.repeat(pa.scalar("a", texts.type), len(texts)))
+        """Why each text could be in no pair. A short one with a letter needs no closer look."""
+        is_short = pc.less(pc.binary_length(texts), MAX_WORDS // 4)  # a symbol can be two words
+        is_plain = pc.and_(is_short, pc.match_substring_regex(texts, r"^[^<]*[A-Za-z0-9]"))
+        doubtful = texts.filter(is_doubtful := pc.invert(is_plain.fill_null(False)))
+        errors = self.errors(doubtful, pa.repeat(pa.scalar("a", texts.type), len(doubtful)))
+        return pc.replace_with_mask(pa.nulls(len(texts), pa.string()), is_doubtful, errors)
 
     def inspect(self, a: pa.Array, b: pa.Array) -> Counter[str]:
         rows = np.arange(0, len(a), max(1, len(a) // _SAMPLED))

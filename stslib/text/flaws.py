@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stslib.text.pieces import UNSPACED
+from stslib.text.wording import begins_with, overlap
 
 _TAGS = "a|b|br|div|em|font|h[1-6]|hr|i|img|li|p|script|span|strong|style|table|td|tr|u|ul"
 _MARKUP = (
@@ -19,6 +20,7 @@ _LONG_RUN = "|".join(f"{letter}{{8}}" for letter in "abcdefghijklmnopqrstuvwxyz!
 _FINISHED = r"[^.][.!?。！？।؟][\"'”’»«“)\]」』\s]*$"
 _TRAILING_OFF = r"(\.\.\.|…|[,;(、，،\-–])\s*$"
 _DANGLING = r"\b(a|an|the|and|or|but|of|than|because|my|your|their|its|whose)\s*\.?$"
+_BROKEN_OFF = f"{_TRAILING_OFF}|{_DANGLING}"
 # How many Latin letters say as much as one character of these scripts.
 _DENSE = {
     r"\p{Han}": 3.2,
@@ -52,19 +54,20 @@ def length_ratio(a: pa.Array, b: pa.Array) -> pa.Array:
 
 
 def is_truncated(a: pa.Array, b: pa.Array) -> pa.Array:
-    """One side stops short where the other does not."""
+    """One side is the other's beginning, or stops short where the other does not."""
     a, b = a.fill_null(""), b.fill_null("")
-    (finished, broken, weights) = (
-        np.array([measure(a), measure(b)])
-        for measure in (
-            lambda texts: _has(texts, _FINISHED),
-            lambda texts: _has(texts, f"{_TRAILING_OFF}|{_DANGLING}"),
-            _weight,
-        )
-    )
-    unfinished = ~finished & finished[::-1] & (weights < _CUT * weights[::-1])
-    broken_off = broken & ~broken[::-1] & (weights < _BARELY_CUT * weights[::-1])
-    return pa.array((unfinished | broken_off).any(axis=0))
+    return pa.array(begins_with(a, b) | _stops_short(a, b) | _stops_short(b, a))
+
+
+def _stops_short(texts: pa.Array, others: pa.Array) -> np.ndarray:
+    share = _weight(texts) / np.maximum(_weight(others), 1)
+    is_broken = _has(texts, _BROKEN_OFF) & ~_has(others, _BROKEN_OFF) & (share < _BARELY_CUT)
+    is_unfinished = ~_has(texts, _FINISHED) & _has(others, _FINISHED) & (share < _CUT)
+    # A title has no full stop either, but it has the word that the sentence ends in.
+    rows = np.flatnonzero(is_unfinished)
+    endings = pc.replace_substring_regex(others.take(rows), r"(?s)^.*\s(\S*\pL)", r"\1")
+    is_unfinished[rows] = np.asarray(overlap(endings, texts.take(rows))) == 0
+    return np.asarray(is_broken | is_unfinished)
 
 
 def unspaced_words(texts: pa.Array) -> np.ndarray:

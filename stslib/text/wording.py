@@ -40,6 +40,11 @@ def overlap(a: pa.Array, b: pa.Array) -> pa.Array:
     return pa.Array.from_buffers(pa.float64(), len(a), [None, pa.py_buffer(shares)])
 
 
+def begins_with(a: pa.Array, b: pa.Array) -> np.ndarray:
+    """Whether one side's words are the first of the other's, and not all of them."""
+    return _beginnings(*(_worded(_lower(side, True), _kinds(), True) for side in (a, b)))
+
+
 def _lower(texts: pa.Array, is_spaced: bool = False) -> Ragged:
     texts = texts.cast(pa.large_string())
     texts = texts.fill_null("") if texts.null_count else texts
@@ -119,6 +124,18 @@ def _fate(data: np.ndarray, places: tuple[int, ...], before: int, kinds: np.ndar
         or (mark == _BANG and end < limit and data[end] == _EQUALS)
     )
     return _KEPT if is_kept else _DROPPED
+
+
+@kernel
+def _beginnings(a: Ragged, b: Ragged) -> np.ndarray:
+    found = np.zeros(len(a.offsets) - 1, np.bool_)
+    for pair in range(len(found)):
+        one = a.values[a.offsets[pair] : a.offsets[pair + 1]]
+        other = b.values[b.offsets[pair] : b.offsets[pair + 1]]
+        shorter, longer = (one, other) if len(one) < len(other) else (other, one)
+        if len(shorter) < len(longer) and longer[len(shorter)] == _BLANK:
+            found[pair] = (shorter == longer[: len(shorter)]).all()
+    return found
 
 
 @kernel

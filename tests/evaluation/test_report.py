@@ -16,7 +16,7 @@ def table(tmp_path_factory):
 
 @pytest.fixture
 def page(sts, table, tmp_path):
-    assert sts("report", table, "-o", tmp_path / "report.html").status == 0
+    assert sts("report", table, "--by", "gold", "-o", tmp_path / "report.html").status == 0
     return tmp_path / "report.html"
 
 
@@ -53,7 +53,7 @@ def test_the_report_in_chromium(page, tmp_path, default):
 
 @pytest.mark.usefixtures("spark")
 def test_spark_gives_the_same_page(sts, table, page, tmp_path):
-    ran = sts("report", table, "-o", tmp_path / "spark.html", "--engine", "spark")
+    ran = sts("report", table, "--by", "gold", "-o", tmp_path / "spark.html", "--engine", "spark")
     assert "labels from gold" in ran.err
     assert (tmp_path / "spark.html").read_text() == page.read_text()
     pairs = [
@@ -72,3 +72,31 @@ def test_labels_that_run_the_other_way(sts, tmp_path):
         ["train", table, "-o", tmp_path / "m"],
     ):
         assert "run opposite to similarity" in sts(*command).err
+
+
+def test_languages_junk_duplicates_and_groups(sts, tmp_path, default):
+    rows = [
+        ("<b>x</b>", "The shop opens at nine.", "The store opens at 9."),
+        ("<b>x</b>", "The store opens at 9.", "the shop opens at nine"),
+        ("<b>x</b>", "<p>The soup is cold.</p>", "It is raining in the city today."),
+        ("y", "Der Zug fährt um neun Uhr ab.", "Der Zug geht heute um neun Uhr."),
+    ]
+    (path := tmp_path / "in.tsv").write_text(
+        "".join("\t".join(row) + "\n" for row in [("system", "s1", "s2"), *rows])
+    )
+    sts("score", path, "-o", tmp_path / "t")
+    assert sts("report", tmp_path / "t", "--by", "System", "-o", tmp_path / "r.html").status == 0
+    html = (tmp_path / "r.html").read_text()
+    assert re.search(r"<b>German</b>.*?>25.00%", html) and re.search(
+        r"<b>markup</b>.*?>25.00%", html
+    )
+    assert "1 rows repeat" in html and "<b>x</b>" not in html
+    scores = default.score(*zip(*(row[1:] for row in rows[:3]), strict=True))
+    low, high = scipy.stats.ttest_1samp(scores, 0).confidence_interval()
+    assert (
+        f'>{scores.mean():.2f}</td><td class="number">{max(low, 0):.2f} to {min(high, 5):.2f}<'
+        in html
+    )
+    assert (
+        "has no column" in sts("report", tmp_path / "t", "--by", "z", "-o", tmp_path / "r.html").err
+    )

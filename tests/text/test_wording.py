@@ -1,3 +1,4 @@
+import random
 import re
 import unicodedata
 
@@ -5,7 +6,7 @@ import pyarrow as pa
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stslib.text.wording import overlap, spelling, word_count
+from stslib.text.wording import begins_with, overlap, spelling, word_count
 
 PIECES = [
     "cat",
@@ -74,3 +75,16 @@ def test_what_counts_as_the_same_text():
     spelt = [set(spelling(pa.array(group)).to_pylist()) for group in groups]
     assert all(len(each) == 1 for each in spelt)
     assert len(set().union(*spelt)) == len(groups)
+
+
+def test_begins_with_equals_the_plain_reference():
+    a, b = (
+        [
+            " ".join(random.Random(seed + n).choices(["a", "ab", "É"], k=1 + n % size))
+            for n in range(300)
+        ]
+        for seed, size in ((0, 3), (1, 4))
+    )
+    expected = [x.startswith(f"{y} ") or y.startswith(f"{x} ") for x, y in zip(a, b, strict=True)]
+    assert any(expected)
+    assert begins_with(pa.array(a), pa.array(b)).tolist() == expected

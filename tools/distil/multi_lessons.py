@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import faiss
 import numpy as np
@@ -87,7 +88,7 @@ class MultiLessons:
         """Nearer ranks are likelier, and a tenth are no neighbours at all."""
         rows, draw = versions["row"].unique(), np.random.default_rng(0)
         vectors = self.embeddings[rows]
-        index = faiss.index_factory(vectors.shape[1], "IVF64,Flat", faiss.METRIC_INNER_PRODUCT)
+        index: Any = faiss.index_factory(vectors.shape[1], "IVF64,Flat", faiss.METRIC_INNER_PRODUCT)
         index.train(vectors[::2])
         index.add(vectors)
         anchors, index.nprobe = np.resize(draw.permutation(len(rows)), count), 2

@@ -17,12 +17,12 @@ faiss.omp_set_num_threads(1)  # there is a worker for each core already
 
 
 class Cells(NamedTuple):
-    index: np.ndarray  # of the cells' centres, as faiss stores it
+    centres: np.ndarray  # their index, as faiss stores it
     shards: np.ndarray  # by cell
 
     def probes(self, vectors: np.ndarray) -> np.ndarray:
         """Each text's own cell, then its neighbours, then NONE."""
-        cosines, cells = faiss.deserialize_index(self.index).search(vectors, _PROBES)
+        cosines, cells = faiss.deserialize_index(self.centres).search(vectors, _PROBES)
         return np.where(cosines >= cosines[:, :1] - _MARGIN, cells, NONE).astype(np.int32)
 
 
@@ -45,7 +45,7 @@ def _cell_count(texts: int) -> int:
 
 def _centres(vectors: np.ndarray, count: int) -> Any:
     kind = "Flat" if count <= _MOST_FLAT else "HNSW32"
-    index = faiss.index_factory(vectors.shape[1], kind, faiss.METRIC_INNER_PRODUCT)
+    index: Any = faiss.index_factory(vectors.shape[1], kind, faiss.METRIC_INNER_PRODUCT)
     if kind != "Flat":
         index.hnsw.efSearch = 64
     settings = faiss.ClusteringParameters()

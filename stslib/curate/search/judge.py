@@ -15,7 +15,7 @@ from stslib.models.lexical.extractor import Extractor, scattered
 from stslib.models.scorer import Scorer
 from stslib.text.arrays import encoded
 
-MINED, DUPLICATE = 4.0, 4.2  # the default thresholds
+MINED, DUPLICATE = 4.0, 4.3  # the default thresholds
 TOP_K, MOST_K = 10, 1_000
 _FEWEST_CANDIDATES = 6
 # How far a match's cosine may be below its score, as a share of 5. The first is for the shipped

@@ -87,6 +87,8 @@ class Corpus:
         return Rows(database.parts(parts, schema), self.texts, self.group)
 
     def _read(self, stages: Stages, judge: Sent, schema: pa.Schema) -> list[Part]:
+        if not self.common:
+            return []
         engine, limit, files = stages.engine, self.options.limit, list[Reader]()
         for reader in self.readers:
             is_file = reader.source.kind != "catalog"

@@ -87,7 +87,9 @@ class _Tasks:
         owners, ranks = np.nonzero(np.diff(ordered, axis=1, prepend=NONE))
         visited = ordered[owners, ranks]
         own = np.where(shards[owners] == visited[:, None], probes[owners], NONE)
-        lists = pa.ListArray.from_arrays(np.arange(0, own.size + 1, width, np.int32), own.ravel())
+        lists = pa.ListArray.from_arrays(
+            np.arange(0, own.size + 1, width, dtype=np.int32), own.ravel()
+        )
         placed = rows.take(owners).append_column("shard", [visited]).append_column("probes", lists)
         return write_part(placed.to_batches(), _placed(rows.schema), self.prefix)
 
