@@ -108,9 +108,9 @@ def mine(path: Path, pairs: pd.DataFrame) -> None:
 def dedupe(path: Path, tenth: Path) -> None:
     output = ["-o", RESULTS / "deduped.txt", "--overwrite"]
     runs = {
+        "SemHash": [sys.executable, "-c", SEMHASH, path],
         "dedupe, a tenth": [*STS, "dedupe", tenth, *output],
         "dedupe": [*STS, "dedupe", path, *output],
-        "SemHash": [sys.executable, "-c", SEMHASH, path],
     }
     for name, command in runs.items():
         took = measured(command)
@@ -164,6 +164,7 @@ def spark(path: Path) -> None:
 
 if __name__ == "__main__":
     given = arguments(__doc__, rows=1_000_000)
+    static_model()  # distilled once, before anything is timed
     planted = planted_pairs(given.data)
     whole, tenth = (corpus(given.data, planted, n) for n in (given.rows, given.rows // 10))
     parts = {

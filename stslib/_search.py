@@ -128,13 +128,16 @@ def dedupe(
     Without `min_score`, a duplicate has 4.3 or more, and the same numbers and negation.
     """
     judge = Judge.of_duplicates(scorer_of(as_model(model)), min_score)
-    frame, names = _as_frame(frame), [text] if isinstance(text, str) else list(text or [])
-    names = _text_columns(frame, TextColumns(names, False))
+    frame, given = _as_frame(frame), text if isinstance(text, list | tuple) else [text]
+    names = _text_columns(frame, TextColumns([str(n) for n in given if n is not None], False))
     own, other = _texts(frame, names, group), None
     if against is not None:
         theirs = _as_frame(against)
-        alone = len(names) == len(theirs.columns) == 1
-        other = _texts(theirs, _text_columns(theirs, TextColumns(names, alone)), group)
+        other = _texts(theirs, _text_columns(theirs, TextColumns(names, len(names) == 1)), group)
+        if len(names) == 1:  # both sides of a pair count
+            other = Texts(
+                [pa.concat_arrays(other.columns)], np.tile(other.groups, len(other.columns))
+            )
     firsts, matches = find(judge, own, other)
     return Deduplicated(judge.min_score, frame, other or own, firsts, matches, other is not None)
 
@@ -158,7 +161,7 @@ def _texts(frame: pd.DataFrame, names: list[str], group: str | None) -> Texts:
     columns = {str(name): cells for name, cells in frame.items()}
     groups = np.full(len(frame), "", object)
     if group is not None:
-        cells = columns[find_column(str(group), list(columns), "the frame")]
+        cells = columns[find_column(str(group), list(columns), "the frame")].convert_dtypes()
         groups = cells.astype(object).where(cells.notna(), "").astype(str).to_numpy()
     return Texts([as_texts(columns[name]) for name in names], groups)
 

@@ -124,8 +124,12 @@ def kept_names(names: Sequence[str], naming: Naming) -> list[str]:
     return [unique[place] for place in range(len(names))]
 
 
+def is_unnamed(name: str) -> bool:
+    return bool(_UNNAMED.fullmatch(name))
+
+
 def header_hint(names: Sequence[str]) -> str:
-    is_unnamed = any(map(_UNNAMED.fullmatch, names)) and all(
+    has_no_header = any(map(_UNNAMED.fullmatch, names)) and all(
         _UNNAMED.fullmatch(name) or name in ("sentence1", "sentence2", "score") for name in names
     )
-    return "\nIf the first row names the columns, add --header." if is_unnamed else ""
+    return "\nIf the first row names the columns, add --header." if has_no_header else ""

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from stslib._errors import StsError
-from stslib.corpus.columns import find_column, header_hint, plain
+from stslib.corpus.columns import find_column, header_hint, is_unnamed, plain
 from stslib.corpus.values import Kind, filled, is_serialised, is_topic, kind_of
 
 log = logging.getLogger(__name__)
@@ -73,10 +73,16 @@ def names_sentences(cells: Sequence[str], given: Sequence[str], surely: bool = F
     found = set(map(plain, cells))
     named = [tuple(map(plain, given))] if given and not any(map(str.isdigit, given)) else []
     is_short = all(len(cell.split()) <= LONGEST_NAME for cell in cells)
+    is_short &= not isinstance(given, TextColumns) or _are_labels(cells)
     known = [*named, *_CERTAIN, *([] if surely else _LIKELY)]
     if isinstance(given, TextColumns) and not surely:
         known += [(name,) for name in _SINGLE]
     return is_short and any(set(pair) <= found for pair in known)
+
+
+def _are_labels(cells: Sequence[str]) -> bool:
+    """Not "Question, please answer me"."""
+    return not any(cell.startswith(" ") and len(cell.split()) > 1 for cell in cells)
 
 
 def find_sentences(sample: Sample, given: Sequence[str], source: str) -> Sentences:
@@ -123,16 +129,15 @@ def find_sentences(sample: Sample, given: Sequence[str], source: str) -> Sentenc
 def _find_texts(sample: Sample, given: TextColumns, source: str) -> Sentences:
     own, (texts, words) = [n for n in sample if not n.startswith("sts_")], _candidates(sample)
     usual = [name for name in own if plain(name) in _SINGLE]
-    is_named = bool(given) and (not given.takes_any or plain(given[0]) in map(plain, sample))
-    if is_named:
+    found = own if len(own) == 1 else texts or usual or words
+    if given.takes_any:
+        # The name is another file's, so it counts only if it is a real one, and over text.
+        alike = [n for n in found if plain(n) == plain(given[0]) and not is_unnamed(n)]
+        found = _by_name(sample) or (found if len(found) <= 2 else alike)
+    elif given:
         found = list(dict.fromkeys(find_column(name, list(sample), source) for name in given))
-    else:
-        found = own if len(own) == 1 else texts or usual or words
-        is_pair = given.takes_any and len(found) == 2
-        if len(found) != 1 and not is_pair:
-            found = (given.takes_any and _by_name(sample)) or []
-        if not found:
-            raise _in_doubt(sample, source, is_pair=False)
+    if not found or (len(found) > 1 and not given):
+        raise _in_doubt(sample, source, is_pair=False)
     if lists := [name for name in found if _holds_lists(sample[name])]:
         raise StsError(f"the column {lists[0]} of {source} holds lists. Name another with --text.")
     return Sentences(found[0], "".join(found[1:2]), tuple(found[2:]), is_pair=False)
@@ -207,7 +212,7 @@ def _holds_two(cells: Sequence[Any]) -> bool:
 def _in_doubt(sample: Sample, source: str, is_pair: bool = True) -> StsError:
     own = [name for name in sample if not name.startswith("sts_")]
     if len(own) < 2:
-        return one_column(source)
+        return one_column(source) if is_pair else StsError(f"{source} has no columns. Give texts.")
     texts, words = _candidates(sample)
     shown = next(
         names for names in (texts, [n for n in own if n in texts + words], own) if len(names) > 1

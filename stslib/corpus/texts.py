@@ -9,7 +9,7 @@ from stslib.corpus.reader import QUOTINGS, TextOptions
 from stslib.corpus.records import dialect_of, sample_rows
 from stslib.corpus.sentences import find_sentences, names_sentences
 from stslib.corpus.sniff import sniff
-from stslib.corpus.splitter import CSV, NONE
+from stslib.corpus.splitter import CSV, MINIMAL, NONE
 from stslib.corpus.streams import Stream
 
 _NO_DELIMITER = "\x1f"  # the splitter reads quotes only where there are fields
@@ -19,7 +19,8 @@ def one_column_reader(stream: Stream, head: bytes, options: TextOptions) -> Deli
     """None if the text has several columns."""
     name, top = stream.source.base_name, 3 * head.startswith(b"\xef\xbb\xbf")
     is_csv = stream.sheet is None and bool(re.search(r"\.csv\b", name.lower()))
-    quoting = QUOTINGS.index(options.quoting) if options.quoting else CSV if is_csv else NONE
+    usual = CSV if is_csv else MINIMAL if re.search(r"\.tsv\b", name.lower()) else NONE
+    quoting = QUOTINGS.index(options.quoting) if options.quoting else usual
     rows = sample_rows(head[top:], _NO_DELIMITER, quoting, 200, stream.fallback or "latin-1")
     rows = rows[options.skip_rows or 0 :]
     first = rows[0][1][0].strip() if rows else ""

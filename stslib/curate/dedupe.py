@@ -8,6 +8,7 @@ import pyarrow as pa
 from stslib.curate.export import Selection, Target, check_apart
 from stslib.curate.search.job import Found, Inputs, searched
 from stslib.curate.search.judge import Judge
+from stslib.curate.search.rows import Rows
 from stslib.pipeline.engine import Engine
 
 # By name: the type, and the column of `_verdicts`.
@@ -35,13 +36,17 @@ def dedupe(engine: Engine, inputs: Inputs, judge: Judge, targets: list[Target]) 
         for target, added in zip(targets, additions, strict=False):
             target.check(Selection([], "", "", schema(added), 0))
             stack.enter_context(target.claimed(schema(added)))
-        found = stack.enter_context(searched(engine, inputs, judge, targets[0]))
+
+        def keep_broken_rows(rows: Rows) -> None:
+            counted = f"SELECT count({rows.view.column('sts_raw')}) FROM {rows.view.name}"
+            additions[0] |= _RAW if rows.database.rows(counted)[0][0] else {}
+            targets[0].check(Selection([], "", "", schema(additions[0]), 0))
+
+        found = stack.enter_context(searched(engine, inputs, judge, targets[0], keep_broken_rows))
         verdicts = found.database.keep(_verdicts(found, len(own), inputs.against is not None))
-        ((removed, copies, raw),) = found.database.rows(
-            "SELECT count(score), count(CASE WHEN is_copy THEN score END), count(raw) "
-            f"FROM {verdicts}"
+        ((removed, copies),) = found.database.rows(
+            f"SELECT count(score), count(CASE WHEN is_copy THEN score END) FROM {verdicts}"
         )
-        additions[0] |= _RAW if raw else {}
         sizes = [found.summary.rows - removed, removed]
         result = found.summary.to_dict() | {"kept": sizes[0], "removed": removed, "copies": copies}
         selections = [

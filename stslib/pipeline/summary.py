@@ -45,7 +45,7 @@ class Summary:
         is_judged = self.rows >= _LARGE or (is_whole and failed == self.rows)
         if is_judged and failed > max_error_rate * self.rows:
             raise StsError(
-                f"{failed:,} of {self.rows:,} rows of {where} cannot be scored ({self._listed})."
+                f"{failed:,} of {self.rows:,} rows of {where} cannot be scored ({self.listed})."
                 f"{self._hint}\nCheck the detected layout, or raise --max-error-rate to keep such "
                 "rows and go on."
             )
@@ -67,7 +67,7 @@ class Summary:
     def __str__(self) -> str:
         text = f"Scored {self.to_dict()['scored']:,} of {self.rows:,} rows with {self.model}."
         if self.errors:
-            text += f" Kept without a score: {self._listed}.{self._hint}"
+            text += f" Kept without a score: {self.listed}.{self._hint}"
         if kept := self.counts[KEPT_RAW]:
             text += (
                 f" {kept:,} rows have a field that fits no column, and keep their text in sts_raw."
@@ -75,7 +75,7 @@ class Summary:
         return text
 
     @property
-    def _listed(self) -> str:
+    def listed(self) -> str:
         return ", ".join(f"{count:,} {error}" for error, count in self.errors.items())
 
     @property

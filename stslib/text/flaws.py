@@ -17,9 +17,11 @@ _GARBLED = r"\x{fffd}|[ÃÂ][\x{80}-\x{bf}]|â€"  # what a wrong encoding leav
 _LEAST_LETTERS = 0.5  # of the characters other than spaces
 _FEWEST_REPEATED, _MOST_DISTINCT = 5, 0.4  # words, and the share of them that differ
 _LONG_RUN = "|".join(f"{letter}{{8}}" for letter in "abcdefghijklmnopqrstuvwxyz!") + r"|\?{8}"
+_WITHOUT_STOPS = r"[\p{Thai}\p{Lao}]"
 _FINISHED = r"[^.][.!?。！？।؟][\"'”’»«“)\]」』\s]*$"
 _TRAILING_OFF = r"(\.\.\.|…|[,;(、，،\-–])\s*$"
-_DANGLING = r"\b(a|an|the|and|or|but|of|than|because|my|your|their|its|whose)\s*\.?$"
+# The short ones end sentences in other languages, so after them a full stop counts.
+_DANGLING = r"(^|\s)((the|and|than|because|your|their|whose)\s*\.?|a|an|or|but|of|my|its)$"
 _BROKEN_OFF = f"{_TRAILING_OFF}|{_DANGLING}"
 # How many Latin letters say as much as one character of these scripts.
 _DENSE = {
@@ -63,6 +65,7 @@ def _stops_short(texts: pa.Array, others: pa.Array) -> np.ndarray:
     share = _weight(texts) / np.maximum(_weight(others), 1)
     is_broken = _has(texts, _BROKEN_OFF) & ~_has(others, _BROKEN_OFF) & (share < _BARELY_CUT)
     is_unfinished = ~_has(texts, _FINISHED) & _has(others, _FINISHED) & (share < _CUT)
+    is_unfinished &= ~_has(texts, _WITHOUT_STOPS)
     # A title has no full stop either, but it has the word that the sentence ends in.
     rows = np.flatnonzero(is_unfinished)
     endings = pc.replace_substring_regex(others.take(rows), r"(?s)^.*\s(\S*\pL)", r"\1")

@@ -37,6 +37,17 @@ def test_two_columns_of_sentences_need_a_choice(sts, tmp_path):
     assert len(sts("dedupe", path, "--text", "ANSWER", "--format", "jsonl").rows) == 3
 
 
+def test_a_line_that_begins_like_a_header_and_our_own_tsv(sts, tmp_path):
+    texts = ["Question, please answer me now", '"Yes", I think that it is so', "No, it\nis not"]
+    (path := tmp_path / "in.txt").write_text("\n".join(texts[:2]))
+    assert [row["text"] for row in sts("dedupe", path, "--format", "jsonl").rows] == texts[:2]
+    pd.DataFrame({"text": texts}).to_parquet(path := tmp_path / "in.parquet")
+    sts("dedupe", path, "-o", tmp_path / "out.tsv")
+    assert [
+        r["text"] for r in sts("dedupe", tmp_path / "out.tsv", "--format", "jsonl").rows
+    ] == texts
+
+
 def test_score_points_to_mine(sts, tmp_path):
     (path := tmp_path / "in.txt").write_text("One line here.\nAnother line there.\n")
     assert "sts mine" in sts("score", path).err

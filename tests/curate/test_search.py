@@ -84,6 +84,32 @@ def test_groups_several_columns_and_leaks(sts, tickets, tmp_path):
     assert kept("--against", tmp_path / "pairs.tsv") == "25689"
 
 
+@pytest.mark.parametrize(
+    "other",
+    [
+        "{0}\tneg\n{1}\tpos\n",
+        "text\tparaphrase\n{0}\t{1}\n",
+        "id\tcolumn2\tquestion\n1\t7\t{0}\n2\t8\t{1}\n3\tbroken\n",
+    ],
+)
+def test_the_other_corpus_has_columns_of_its_own(sts, tmp_path, other):
+    leaked = ROWS[0][2], ROWS[8][2]
+    (tmp_path / "in.tsv").write_text("1\t{}\n2\t{}\n".format(*leaked))
+    (tmp_path / "other.tsv").write_text(other.format(*leaked))
+    ran = sts(
+        "dedupe", tmp_path / "in.tsv", "--against", tmp_path / "other.tsv", "--format", "jsonl"
+    )
+    assert ran.rows == [] and ("1 wrong number of fields" in ran.err) == ("broken" in other)
+
+
+def test_leaks_in_python():
+    orders = [" to ".join(p) for p in itertools.permutations(["Rome", "Oslo", "Paris", "Bern"])]
+    assert stslib.dedupe(orders, against=orders).kept.empty
+    pairs = pd.DataFrame({"sentence1": [ROWS[0][2]], "sentence2": [ROWS[8][2]], "n": [1]})
+    frame = pd.DataFrame({0: [ROWS[8][2], ROWS[0][2]], "n": [1, None]})
+    assert stslib.dedupe(frame, 0, against=pairs, group="n").kept.index.tolist() == [1]
+
+
 def test_python_agrees_with_the_command():
     result = stslib.dedupe(FRAME)
     assert "".join(result.kept["id"]) == "125689" and result.unscored == 1

@@ -17,7 +17,7 @@ from tests.servers import free_port, is_listening, started, wait_for
 from tests.tables import triples
 
 slow = pytest.mark.slow
-WAYS = ["local", "spark", pytest.param("delta-spark", marks=slow)]
+WAYS = ["local", *(pytest.param(way, marks=slow) for way in ("spark", "delta-spark"))]
 
 # Runs the command line, and kills all its processes at a chosen point of its second commit.
 KILLED = """
@@ -117,9 +117,7 @@ def race(command, **environment):
         return sorted([one.wait(600), other.wait(600)])
 
 
-@pytest.mark.parametrize(
-    "way", ["local", *(pytest.param(w, marks=slow) for w in ("spark", "delta-spark"))]
-)
+@pytest.mark.parametrize("way", WAYS)
 def test_two_runs_at_once(tmp_path, way):
     """The later one is refused, unless the first has finished by then."""
     rows = write_pairs(tmp_path / "in.tsv", 30_000 if way == "local" else 4_000)

@@ -38,6 +38,8 @@ def test_junk(text, kind):
         ("The council voted on Monday to raise the parking...", True),
         ("市议会周一投票", True),
         ("Parking fees go up.", False),
+        ("Der Rat hebt die Parkgebühren an.", False),
+        ("สภาลงมติขึ้นค่าจอดรถ", False),
         ("Council votes for higher fees", False),
         ("On Monday the council voted for higher parking fees", False),
         ("市议会周一投票决定提高停车费。", False),

@@ -1,11 +1,13 @@
 """What `mine` and `dedupe` have in common: from their inputs to the rows that match."""
 
 import contextlib
+import logging
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from stslib._errors import StsError
 from stslib._progress import Progress
 from stslib.corpus.columns import Naming
 from stslib.corpus.reader import TextOptions
@@ -20,6 +22,8 @@ from stslib.pipeline.engine import Database, Engine
 from stslib.pipeline.parts import write_part
 from stslib.pipeline.summary import Summary
 from stslib.text.pairs import as_texts
+
+log = logging.getLogger(__name__)
 
 _INSPECTED = 1_000  # rows
 
@@ -69,26 +73,36 @@ def opened(
             yield Inputs(corpus, None)
             return
         # Its layout is its own. With one text, any column of sentences will do in place of that.
-        several = len(corpus.texts) > 1
         wanted = TextOptions(
-            text=tuple(corpus.texts), takes_any=not several, encoding=options.encoding
+            text=tuple(corpus.texts),
+            takes_any=len(corpus.texts) == 1,
+            encoding=options.encoding,
+            layout=options.layout if options.layout == "lines" else None,
         )
         yield Inputs(corpus, Corpus.open(engine, against, wanted, group, naming, scratch))
 
 
 @contextlib.contextmanager
-def searched(engine: Engine, inputs: Inputs, judge: Judge, target: Target) -> Iterator[Found]:
-    """The work is kept beside the target until the block ends without an error."""
+def searched(
+    engine: Engine,
+    inputs: Inputs,
+    judge: Judge,
+    target: Target,
+    check: Callable[[Rows], None] = lambda _: None,
+) -> Iterator[Found]:
+    """The work is kept beside the target until the block ends. `check` may refuse the rows."""
     corpus, against = inputs.corpus, inputs.against
     settings = corpus.identity, against and against.identity, judge.signature
     with target.workplace() as folder, engine.database() as database, Progress() as progress:
         stages, sent = Stages(engine, folder, settings), engine.send(judge, judge.signature)
         progress.begin("reading")
         rows = corpus.rows("rows", stages, database, sent)
-        summary = Summary(judge.signature["model"], rows.errors(database))
-        summary.check(1 - 1e-9, "the input", is_whole=True)
+        summary = Summary(judge.signature["model"], rows.errors())
+        if summary.rows and summary.rows == sum(summary.errors.values()):
+            raise StsError(f"no row can be compared ({summary.listed}). Check the detected layout.")
+        check(rows)
         summary.warnings = [text for reader in corpus.readers for text in reader.warnings]
-        summary.warnings += _warn_if_foreign(database, rows, judge, summary.rows)
+        summary.warnings += _warn_if_foreign(rows, judge, summary.rows)
         texts = [f"t{n}" for n in range(len(corpus.texts))]
         key, shown = ", ".join(["g", *texts]), f"concat_ws(' | ', {', '.join(texts)})"
         query = (
@@ -96,7 +110,9 @@ def searched(engine: Engine, inputs: Inputs, judge: Judge, target: Target) -> It
         )
         others = f"(SELECT n, source, place, {shown} AS text FROM {rows.sql} AS r)"
         if against:
-            theirs = _as_texts(against.rows("against", stages, database, sent), texts)
+            wanted = against.rows("against", stages, database, sent)
+            summary.warnings += _warn_if_unread(wanted)
+            theirs = _as_texts(wanted, texts)
             query += f" UNION ALL SELECT min(n), true, {key} FROM {theirs} AS r GROUP BY {key}"
             others = f"(SELECT n, source, place, {shown} AS text FROM {theirs} AS r)"
         parts = Search(stages, database, judge, progress).matches(query, len(texts), bool(against))
@@ -123,7 +139,22 @@ def _as_texts(rows: Rows, texts: list[str]) -> str:
     return f"({' UNION ALL '.join(each)})"
 
 
-def _warn_if_foreign(database: Database, rows: Rows, judge: Judge, count: int) -> list[str]:
-    some = database.rows(f"SELECT t0 FROM {rows.sql} AS r ORDER BY n % 1009, n LIMIT {_INSPECTED}")
+def _warn_if_unread(against: Rows) -> list[str]:
+    """A row that is not read cannot show a leak."""
+    found = Summary("", against.errors())
+    if not found.rows:
+        warning = "the corpus of --against is empty, so nothing can match."
+    elif found.errors:
+        warning = f"some rows of --against were not compared in full ({found.listed})."
+    else:
+        return []
+    log.warning(warning)
+    return [warning]
+
+
+def _warn_if_foreign(rows: Rows, judge: Judge, count: int) -> list[str]:
+    some = rows.database.rows(
+        f"SELECT t0 FROM {rows.sql} AS r ORDER BY n % 1009, n LIMIT {_INSPECTED}"
+    )
     texts = as_texts([text for (text,) in some])
     return warn_if_foreign(foreign_counts(judge.scorer.model, texts, texts), count)

@@ -84,7 +84,7 @@ class Corpus:
     def rows(self, name: str, stages: Stages, database: Database, judge: Sent) -> "Rows":
         schema = pa.schema([*self.columns, *_NOTES])
         parts = stages.once(name, lambda: self._read(stages, judge, schema))
-        return Rows(database.parts(parts, schema), self.texts, self.group)
+        return Rows(database, database.parts(parts, schema), self.texts, self.group)
 
     def _read(self, stages: Stages, judge: Sent, schema: pa.Schema) -> list[Part]:
         if not self.common:
@@ -104,6 +104,7 @@ class Corpus:
 
 @dataclass(frozen=True)
 class Rows:
+    database: Database
     view: View
     texts: list[str]
     group: str | None
@@ -116,14 +117,19 @@ class Rows:
         named = [
             f"{column(name)} AS {alias}" for alias, name in (notes | {"error": "sts_error"}).items()
         ]
-        named += [f"coalesce(CAST({column(self.group or '')} AS STRING), '') AS g"]
+        group = f"CAST({column(self.group or '')} AS STRING)"
+        if self.group and pa.types.is_floating(self.view.schema.field(self.group).type):
+            group = (
+                f"regexp_replace({group}, '[.]0$', '')"  # another file may have it as an integer
+            )
+        named += [f"coalesce({group}, '') AS g"]
         named += [f"{column(name)} AS t{n}" for n, name in enumerate(self.texts)]
         return f"(SELECT *, {', '.join(named)} FROM {self.view.name})"
 
-    def errors(self, database: Database) -> Counter[str]:
+    def errors(self) -> Counter[str]:
         """Rows by error, with "" for those that have none."""
         counted = f"SELECT coalesce(error, ''), count(*) FROM {self.sql} AS r GROUP BY 1"
-        return Counter(dict(database.rows(counted)))
+        return Counter(dict(self.database.rows(counted)))
 
 
 def _write(

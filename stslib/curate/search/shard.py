@@ -32,7 +32,7 @@ class Shard:
         vectors, wanted, count = self._vectors(judge), self.is_searched_for, len(self.numbers)
         everyone = np.ones(count, bool)
         sides = (everyone, everyone) if wanted is None else (~wanted, wanted)
-        judged = np.unique(self._candidates(judge, vectors, *sides))
+        judged = np.union1d(self._candidates(judge, vectors, *sides), self._copies())
         found = self._judged(judge, judged)
         # In a crowd, all of a row's neighbours may be removed. So the rows that are left look at
         # each other, and at the first row of their crowd, until that brings nothing new.
@@ -84,6 +84,16 @@ class Shard:
         if self.is_searched_for is None:
             one, other = np.maximum(one, other), np.minimum(one, other)
         return one * len(self.numbers) + other
+
+    def _copies(self) -> np.ndarray:
+        """Between two corpora. Texts with the same words in another order could crowd them out."""
+        if self.is_searched_for is None:
+            return np.zeros(0, np.int64)
+        keys = [np.asarray(texts.dictionary_encode().indices) for texts in self.texts]
+        keys += [] if self.groups is None else [self.groups]
+        order = np.lexsort([self.is_searched_for, *keys])
+        is_same = ~np.diff(np.array(keys)[:, order]).any(axis=0)
+        return np.asarray(order[:-1][is_same] * len(order) + order[1:][is_same])
 
     def _judged(self, judge: Judge, pairs: np.ndarray) -> Matches:
         found = []
