@@ -219,4 +219,4 @@ def _swallows_rows(data: np.ndarray, start: int, end: int, dialect: Dialect) -> 
         if data[place] == _LF or data[place] == _CR:
             first_line, fields = fields if first_line < 0 else first_line, 1
         fields += data[place] == dialect.delimiter[0]
-    return first_line >= dialect.fewest and fields >= dialect.fewest
+    return dialect.most > 1 and first_line >= dialect.fewest and fields >= dialect.fewest

@@ -34,6 +34,8 @@ def one_column_reader(stream: Stream, head: bytes, options: TextOptions) -> Deli
     has_header = (
         (is_named and options.layout != "lines") if options.header is None else options.header
     )
+    if not (has_header or is_csv or options.quoting):
+        quoting = NONE  # nothing says that a table's writer put those quotes there
     column, data = first if has_header else "text", rows[has_header:]
     sample = {column: [cells[0] for _, cells in data]}
     described = ["one text a row" if quoting else "one text a line", *stream.description(head)]

@@ -132,7 +132,10 @@ def test_whatever_pandas_writes_as_json(path, rows, orient):
     assert read_back(path) == rows
 
 
-@given(tables([p for p in [*PIECES, "=", "_x000D_"] if p != "\r\n"]), st.sampled_from(FORMATS))
+@given(
+    tables([p for p in [*PIECES, "=", "_x000D_"] if p != "\r\n"]),
+    st.sampled_from([form for form in FORMATS if form != "txt"]),  # it holds one column
+)
 def test_whatever_we_write(path, rows, form):
     rows = [[number, f"{a} and a few more words to dilute it", b] for number, a, b in rows]
     with path.open("wb") as file:

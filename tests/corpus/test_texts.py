@@ -46,6 +46,9 @@ def test_a_line_that_begins_like_a_header_and_our_own_tsv(sts, tmp_path):
     assert [
         r["text"] for r in sts("dedupe", tmp_path / "out.tsv", "--format", "jsonl").rows
     ] == texts
+    lines = ['"It began well, he said.', "Then it rained.", 'We all went home."']
+    (path := tmp_path / "lines.tsv").write_text("\n".join(lines))
+    assert [row["text"] for row in sts("dedupe", path, "--format", "jsonl").rows] == lines
 
 
 def test_score_points_to_mine(sts, tmp_path):

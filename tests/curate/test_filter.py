@@ -94,7 +94,7 @@ def test_mistakes(on, table, tmp_path):
         "The columns are: id"
         in on("filter", table, "-o", tmp_path / "k", "--where", "grade > 1").err
     )
-    assert "being filtered" in on("filter", table, "-o", table, "--overwrite").err
+    assert "being read" in on("filter", table, "-o", table, "--overwrite").err
     assert not os.listdir(tmp_path)
 
 
