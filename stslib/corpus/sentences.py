@@ -129,8 +129,9 @@ def find_sentences(sample: Sample, given: Sequence[str], source: str) -> Sentenc
 def _find_texts(sample: Sample, given: TextColumns, source: str) -> Sentences:
     own, (texts, words) = [n for n in sample if not n.startswith("sts_")], _candidates(sample)
     usual = [name for name in own if plain(name) in _SINGLE]
-    found = own if len(own) == 1 else texts or usual or words
+    found = own if len(own) == 1 else texts or usual  # single words are as likely to be tags
     if given.takes_any:
+        found = found or words
         # The name is another file's, so it counts only if it is a real one, and over text.
         alike = [n for n in found if plain(n) == plain(given[0]) and not is_unnamed(n)]
         found = _by_name(sample) or (found if len(found) <= 2 else alike)

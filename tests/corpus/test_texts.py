@@ -51,6 +51,12 @@ def test_a_line_that_begins_like_a_header_and_our_own_tsv(sts, tmp_path):
     assert [row["text"] for row in sts("dedupe", path, "--format", "jsonl").rows] == lines
 
 
+def test_tags_are_not_taken_for_the_texts(sts, tmp_path):
+    (path := tmp_path / "in.csv").write_text("id,team\n1,web\n2,shop\n3,web\n")
+    assert "--text" in sts("dedupe", path).err
+    assert len(sts("dedupe", path, "--text", "team", "--format", "jsonl").rows) == 2
+
+
 def test_score_points_to_mine(sts, tmp_path):
     (path := tmp_path / "in.txt").write_text("One line here.\nAnother line there.\n")
     assert "sts mine" in sts("score", path).err

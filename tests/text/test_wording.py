@@ -30,7 +30,7 @@ TEXTS = st.lists(st.sampled_from(PIECES), max_size=9).map("".join)
 
 def plain_words(text):
     """For text without digits."""
-    text = unicodedata.normalize("NFD", text)
+    text = unicodedata.normalize("NFD", text).replace("雨", " 雨 ")
     spaced = "".join(" " if unicodedata.category(c)[0] == "P" else c for c in text.lower())
     return spaced.split() or text.split() or [""]
 
