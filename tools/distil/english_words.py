@@ -62,8 +62,8 @@ class EnglishWords:
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
-        each = (w * teachers.embed(name, self.words) for name, w in teachers.WORD_TEACHERS.items())
-        vectors = on_main_axes(np.hstack(list(each)), self.counts)
+        taught = teachers.embed_words(teachers.WORD_TEACHERS, self.words)
+        vectors = on_main_axes(taught, self.counts)
         phrases = encoded(word for word in self.words if " " in word).stored("phrases")
         return Vocabulary(self.counts, sum(self.counts.values()), vectors, self.same_as, phrases)
 

@@ -22,7 +22,7 @@ from tools.distil.vocabulary import Vocabulary
 RECIPE = read_recipe("multi-1")
 SHARES = {"gold": 0.2, "near": 0.48, "edited": 0.15, "translation": 0.1, "english": 0.07}
 SETTINGS = Settings(
-    steps=4_000,
+    steps=6_000,
     pairs=256,
     sentences=640,
     table_rate=6e-3,
@@ -54,7 +54,7 @@ def rebuild_multi(sources: Sources) -> None:
     vocabulary = multi_vocabulary(counted)
     about = {
         "kinds": {kind: len(some) for kind, some in lessons.kinds.items()},
-        "teachers": ["en-2", teachers.MULTILINGUAL],
+        "teachers": ["en-2", *teachers.MULTI_WORD_TEACHERS],
         "languages": sorted(set(lessons.versions["language"])),
     }
     model = trained(RECIPE, vocabulary, course_of(lessons, vocabulary), SETTINGS, about)

@@ -31,8 +31,8 @@ def multi_vocabulary(texts: pd.DataFrame) -> Vocabulary:
     rows = [row for row, word in enumerate(counts) if word in ALIASES]  # German "wo" is not "will"
     splitting = encoded(pieces).stored("pieces")
     splitting["piece_scores"] = np.array(list(pieces.values()), np.float16)
-    taught = teachers.embed(teachers.MULTILINGUAL, [word.removeprefix("-") for word in counts])
-    vectors = on_main_axes(taught, counts)
+    words = [word.removeprefix("-") for word in counts]
+    vectors = on_main_axes(teachers.embed_words(teachers.MULTI_WORD_TEACHERS, words), counts)
     return Vocabulary(counts, 1e6, vectors, np.array([rows, rows], np.int32).T, splitting)
 
 

@@ -25,6 +25,7 @@ WORD_TEACHERS = {
     MULTILINGUAL: 1.0,
     "sentence-transformers/all-mpnet-base-v2": 1.0,
 }
+MULTI_WORD_TEACHERS = {"sentence-transformers/LaBSE": 1.0, MULTILINGUAL: 0.6}
 _CHUNK = 2000
 
 
@@ -42,6 +43,10 @@ def embed(name: str, texts: Sequence[str]) -> np.ndarray:
         return _teacher(name).encode(some, batch_size=len(some), normalize_embeddings=True)
 
     return _cached(name, texts, encode, batch=100)
+
+
+def embed_words(weights: dict[str, float], words: Sequence[str]) -> np.ndarray:
+    return np.hstack([weight * embed(name, words) for name, weight in weights.items()])
 
 
 def similarity(pairs: Sequence[Pair]) -> np.ndarray:
@@ -63,7 +68,8 @@ def entailment(pairs: Sequence[Pair]) -> np.ndarray:
 def _teacher(name: str) -> Any:
     from sentence_transformers import CrossEncoder, SentenceTransformer
 
-    return (SentenceTransformer if name in WORD_TEACHERS else CrossEncoder)(name, device="cpu")
+    kind = CrossEncoder if name in (CROSS_ENCODER, ENTAILMENT) else SentenceTransformer
+    return kind(name, device="cpu")
 
 
 def _cached(

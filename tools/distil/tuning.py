@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 
 _LONGEST = 40  # distinct words of a sentence that training looks at
 _SHARPNESS = 20  # of the choice among a batch's translations
+_MARGIN = 0.2  # by which the right one's cosine should lead
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,7 @@ def untrained(
 
 def tune(vocabulary: Vocabulary, course: Course, settings: Settings) -> Student:
     """Fits the pairs' labels, while the sentences' vectors follow the teacher's."""
+    torch.set_flush_denormal(True)  # tiny gradients are otherwise very slow
     pairs, draw = course.pairs, np.random.default_rng(0)
     texts = [*pairs["sentence1"], *pairs["sentence2"], *course.sentences, *course.twins]
     rows, vectors = _numbered(vocabulary, texts)
@@ -137,8 +139,9 @@ def _sentence_loss(
         loss -= settings.vector_loss * F.cosine_similarity(student.to_teacher(each), taught).mean()
     if len(sums) > 1:
         own = torch.arange(len(meant))
-        is_other_twin = (meant == meant[:, None]) & (own != own[:, None])
-        odds = (_SHARPNESS * cosines).masked_fill(is_other_twin, -100)
+        is_own = own == own[:, None]
+        is_other_twin = (meant == meant[:, None]) & ~is_own
+        odds = (_SHARPNESS * (cosines - _MARGIN * is_own)).masked_fill(is_other_twin, -_SHARPNESS)
         loss += settings.twin_loss * (F.cross_entropy(odds, own) + F.cross_entropy(odds.T, own))
     return loss
 
