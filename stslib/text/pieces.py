@@ -16,6 +16,7 @@ from stslib.text.arrays import Ragged, decoded, from_arrow
 WORD_START = "▁"
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー"  # Chinese and Japanese
 _END = "\n"
+_TEXTS_AT_ONCE = 256  # the library needs a hundred times their size
 _DIGITS = [(chr(zero + n), str(n)) for zero in (0x660, 0x6F0, 0x966) for n in range(10)]
 _RESPELLINGS = [
     # Invisible characters, and the vowel signs that written Arabic mostly leaves out.
@@ -74,10 +75,13 @@ class PieceSplitter:
 
     def cut(self, texts: pa.Array) -> pa.Array:
         """The pieces of all texts, with _END after each. A batch would start a pool of threads."""
-        joined = _END.join([*pc.replace_substring(texts, _END, " ").to_pylist(), ""])
-        for digit, western in _DIGITS:
-            joined = joined.replace(digit, western)
-        return pa.array(self._tokenizer.encode(joined).tokens, pa.large_string())
+        lines, pieces = pc.replace_substring(texts, _END, " ").to_pylist(), []
+        for start in range(0, len(lines), _TEXTS_AT_ONCE):
+            joined = _END.join([*lines[start : start + _TEXTS_AT_ONCE], ""])
+            for digit, western in _DIGITS:
+                joined = joined.replace(digit, western)
+            pieces.append(pa.array(self._tokenizer.encode(joined).tokens, pa.large_string()))
+        return pa.chunked_array(pieces, pa.large_string()).combine_chunks()
 
     @cached_property
     def _tokenizer(self) -> Any:
