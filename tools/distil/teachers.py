@@ -66,10 +66,13 @@ def entailment(pairs: Sequence[Pair]) -> np.ndarray:
 
 @lru_cache(maxsize=2)
 def _teacher(name: str) -> Any:
+    import torch
     from sentence_transformers import CrossEncoder, SentenceTransformer
 
     kind = CrossEncoder if name in (CROSS_ENCODER, ENTAILMENT) else SentenceTransformer
-    return kind(name, device="cpu")
+    # Where the processor has bfloat16 it is several times as fast, and near enough for a teacher.
+    is_native = torch.cpu._is_avx512_bf16_supported()
+    return kind(name, device="cpu").to(torch.bfloat16 if is_native else torch.float32)
 
 
 def _cached(
