@@ -14,8 +14,7 @@ _PRESETS: dict[str, dict[str, Any]] = {
     "translations": {
         "min_score": 3.0,
         "max_overlap": 0.85,
-        "drop_truncated": True,
-        "max_length_ratio": 1.8,
+        "max_length_ratio": 2.0,
         "one_language_a_side": True,
     },
 }

@@ -96,7 +96,11 @@ def _row_by_row(scored: Scored, rules: Rules, listed: View | None) -> Round:
         rows, failures["exclude"] = _either_in(scored, rows, "sts_spelling", known)
     if rules.drop_junk:
         failures["junk"] = f"sts_junk({a}) <> '' OR sts_junk({b}) <> ''"
-    if rules.drop_truncated:
+    languages = _languages_by_side(scored, rules)
+    if rules.one_language_a_side:
+        in_order = literal(",".join(code for (code,) in languages))
+        failures["truncated"] = f"sts_cut_translation({a}, {b}, {in_order})"
+    elif rules.drop_truncated:
         failures["truncated"] = f"sts_truncated({a}, {b})"
     if rules.max_length_ratio is not None:
         failures["length-ratio"] = f"sts_length_ratio({a}, {b}) > {literal(rules.max_length_ratio)}"
@@ -107,7 +111,7 @@ def _row_by_row(scored: Scored, rules: Rules, listed: View | None) -> Round:
         failures["language"] = " OR ".join(
             f"sts_language({side}, {literal(','.join(codes))}) "
             f"NOT IN ({', '.join(map(literal, ['', *codes]))})"
-            for side, codes in zip((a, b), _languages_by_side(scored, rules), strict=True)
+            for side, codes in zip((a, b), languages, strict=True)
         )
     return Round(rows, failures)
 

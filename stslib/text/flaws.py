@@ -1,5 +1,7 @@
 """What makes a text junk, or a pair's side cut short."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -30,7 +32,11 @@ _DENSE = {
     r"\p{Hangul}": 2.3,
     r"\p{Arabic}": 1.25,
 }
-_CUT, _BARELY_CUT = 0.92, 1.1  # of the other side's length
+_CUT, _BARELY_CUT, _MUCH_CUT = 0.92, 1.1, 0.725  # of the other side's length
+# A translation's median weight over its English's, in multi-1's training text. Others count as 1.
+_WORDINESS = {"de": 1.17, "es": 1.12, "fr": 1.19, "it": 1.14, "ja": 0.87, "ko": 0.96, "nl": 1.12}
+_WORDINESS |= {"pl": 1.05, "pt": 1.09, "ru": 1.04, "zh": 0.92}
+_PADDING = 8  # letters added to both sides, or "No." would fit nothing
 
 
 def junk(texts: pa.Array) -> pa.Array:
@@ -50,8 +56,8 @@ def junk(texts: pa.Array) -> pa.Array:
 
 
 def length_ratio(a: pa.Array, b: pa.Array) -> pa.Array:
-    """The longer over the shorter. A few letters are added to both, or "No." would fit nothing."""
-    one, other = _weight(a) + 8, _weight(b) + 8
+    """The longer over the shorter."""
+    one, other = _weight(a) + _PADDING, _weight(b) + _PADDING
     return pa.array(np.maximum(one, other) / np.minimum(one, other))
 
 
@@ -59,6 +65,21 @@ def is_truncated(a: pa.Array, b: pa.Array) -> pa.Array:
     """One side is the other's beginning, or stops short where the other does not."""
     a, b = a.fill_null(""), b.fill_null("")
     return pa.array(begins_with(a, b) | _stops_short(a, b) | _stops_short(b, a))
+
+
+def is_cut_translation(a: pa.Array, b: pa.Array, languages: Sequence[str]) -> pa.Array:
+    """A translation is about as long as its source, so a side with no full stop has less excuse."""
+    lengths = [
+        _weight(texts) / _WORDINESS.get(code, 1) + _PADDING
+        for texts, code in zip((a, b), languages, strict=True)
+    ]
+    ends = [_has(texts, _FINISHED) for texts in (a, b)]
+    is_cut = np.asarray(is_truncated(a, b))
+    for texts, own, other in ((a, 0, 1), (b, 1, 0)):
+        expected = ends[other] & ~_has(texts, _WITHOUT_STOPS)
+        least = np.where(expected, _BARELY_CUT, _MUCH_CUT) * lengths[other]
+        is_cut = is_cut | (~ends[own] & (lengths[own] < least))
+    return pa.array(is_cut)
 
 
 def _stops_short(texts: pa.Array, others: pa.Array) -> np.ndarray:

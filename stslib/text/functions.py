@@ -13,10 +13,17 @@ from stslib.text.hashing import keys_of
 from stslib.text.languages import languages_of
 
 
+def _codes(listed: pa.Array) -> list[str]:
+    """SQL repeats one list of codes between commas on every row."""
+    return listed[0].as_py().split(",") if len(listed) else ["", ""]
+
+
 def _language(texts: pa.Array, expected: pa.Array) -> pa.Array:
-    """`expected` is one list of codes between commas, on every row."""
-    codes = expected[0].as_py().split(",") if len(texts) else []
-    return languages_of(texts, codes).fill_null("")
+    return languages_of(texts, _codes(expected)).fill_null("")
+
+
+def _cut_translation(a: pa.Array, b: pa.Array, languages: pa.Array) -> pa.Array:
+    return flaws.is_cut_translation(a, b, _codes(languages))
 
 
 def _junk(texts: pa.Array) -> pa.Array:
@@ -42,4 +49,5 @@ FUNCTIONS: dict[str, tuple[Callable[..., Any], int, str]] = {
     "sts_junk": (_junk, 1, "string"),
     "sts_length_ratio": (flaws.length_ratio, 2, "double"),
     "sts_truncated": (flaws.is_truncated, 2, "boolean"),
+    "sts_cut_translation": (_cut_translation, 3, "boolean"),
 }

@@ -24,7 +24,9 @@ def languages_of(texts: pa.Array, expected: Sequence[str]) -> pa.Array:
     short = rf"^\PL*(\p{{Latin}}\PL*){{0,{_FEWEST_LETTERS - 1}}}$"
     plain = pc.replace_substring_regex(cut, _REFUSED, " ")
     judged = pc.if_else(pc.match_substring_regex(plain, short), "", plain)
-    hints = {"isPlainText": True, "bestEffort": True, "hintLanguageHTTPHeaders": ",".join(expected)}
+    # Without a hint of its own, Traditional Chinese is often taken for Japanese.
+    hinted = ",".join("zh,zh-TW" if code == "zh" else code for code in expected)
+    hints = {"isPlainText": True, "bestEffort": True, "hintLanguageHTTPHeaders": hinted}
     found = [pycld2.detect(text, **hints)[2][0][1] for text in judged.to_pylist()]
     codes = pa.array(found, pa.string()).dictionary_encode()
     tidy = [_tidied(code) for code in codes.dictionary.to_pylist()]

@@ -67,7 +67,7 @@ def test_clean_and_leaks(on, sts, tmp_path):
     assert reasons(removed)[:2] == ["exclude-score"] * 2
 
 
-@pytest.mark.parametrize("form", ["tsv", "tmx", "aligned", "table"])
+@pytest.mark.parametrize("form", ["tsv", "tmx", "aligned"])
 def test_translations(sts, tmp_path, form):
     inputs = [write(tmp_path / "in.tsv", TRANSLATIONS)]
     if form == "tmx":
@@ -77,9 +77,6 @@ def test_translations(sts, tmp_path, form):
         inputs = [tmp_path / "in.de", tmp_path / "in.en"]
         for path, side in zip(inputs, (2, 1), strict=True):
             path.write_text("".join(f"{row[side]}\n" for row in TRANSLATIONS))
-    elif form == "table":
-        sts("score", *inputs, "--model", "multi", "-o", tmp_path / "scored")
-        inputs = [tmp_path / "scored"]
     outputs = "-o", tmp_path / "kept.tsv", "--removed", tmp_path / "out.jsonl"
     ran = sts(
         "filter", *inputs, "--preset", "translations", "--languages", "en,de", *outputs, "--json"
@@ -87,6 +84,14 @@ def test_translations(sts, tmp_path, form):
     assert ran.json["kept"] == 2
     assert reasons(tmp_path / "out.jsonl") == [rule for rule, *_ in TRANSLATIONS if rule]
     assert not list(tmp_path.glob(".*"))
+
+
+def test_translations_from_a_table(on, sts, tmp_path):
+    table, removed = tmp_path / "scored", tmp_path / "out.jsonl"
+    sts("score", write(tmp_path / "in.tsv", TRANSLATIONS), "--model", "multi", "-o", table)
+    rules = "--preset", "translations", "--languages", "de,en"
+    on("filter", table, *rules, "-o", tmp_path / "kept.tsv", "--removed", removed)
+    assert reasons(removed) == [rule for rule, *_ in TRANSLATIONS if rule]
 
 
 def test_clean_follows_the_models_languages_and_translations_need_multi(sts, tmp_path):

@@ -75,7 +75,10 @@ def test_odd_and_long_texts_get_a_score(model):
     longest = " ".join(np.random.default_rng(0).choice(WORDS[:-4], MAX_WORDS))
     long_word = "x" * 50_000
     if model.name == "multi-1":  # each piece of a word counts
-        longest, long_word = " ".join(["horse", "man"] * (MAX_WORDS // 2 - 1)), long_word[:MAX_WORDS]
+        longest, long_word = (
+            " ".join(["horse", "man"] * (MAX_WORDS // 2 - 1)),
+            long_word[:MAX_WORDS],
+        )
     a = ["Zxqv", "?!", "🙂", "今天下雨", "the of", "horse", "<b>=SUM(1)", longest, long_word]
     assert np.isfinite(model.score(a, a[::-1])).all()
     assert np.isfinite(model.score([longest], [longest[:-3]])).all()

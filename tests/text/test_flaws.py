@@ -50,6 +50,29 @@ def test_truncation(other, is_cut):
     assert flaws.is_truncated(as_texts(both), as_texts(both[::-1])).to_pylist() == [is_cut] * 2
 
 
+@pytest.mark.parametrize(
+    ("english", "other", "language", "is_cut"),
+    [
+        ("Tom cannot find his new bag.", "Tom findet seine neue Tasche nicht.", "de", False),
+        ("Tom cannot find his new bag.", "Tom kann seine neue Tasche nicht", "de", True),
+        ("wake me up at seven on monday", "réveille-moi à sept heures lundi", "fr", False),
+        ("wake me up at seven on monday", "réveille-moi à sept", "fr", True),
+        ("I am very hungry now.", "ตอนนี้ฉันหิวมากเลย", "th", False),
+        ("Thank you very much indeed.", "Merci.", "fr", False),
+        (None, None, "fr", False),
+    ],
+)
+def test_cut_translations(english, other, language, is_cut):
+    a, b = as_texts([english]), as_texts([other])
+    assert flaws.is_cut_translation(a, b, ["en", language]).to_pylist() == [is_cut]
+    assert flaws.is_cut_translation(b, a, [language, "en"]).to_pylist() == [is_cut]
+
+
+def test_traditional_chinese_is_not_japanese():
+    texts = as_texts(["地區的火車時間", "電車の時間を教えて"])
+    assert languages_of(texts, ["en", "zh"]).to_pylist() == ["zh", "ja"]
+
+
 def test_chinese_and_japanese_are_measured_like_other_text():
     english, chinese, japanese = (
         "I bought a new car yesterday.",

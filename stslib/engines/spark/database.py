@@ -72,9 +72,9 @@ class SparkDatabase(contextlib.ExitStack):
             raise StsError(str(error).strip().splitlines()[0].partition(" SQLSTATE")[0]) from None
 
     def _sql(self, query: str) -> DataFrame:
-        for name, (function, count, kind) in FUNCTIONS.items():
+        for name, (function, _, kind) in FUNCTIONS.items():
             if name in query and name not in self._defined:
-                self._spark.udf.register(name, _as_udf(function, count, kind))
+                self._spark.udf.register(name, _as_udf(function, kind))
                 self._defined.add(name)
         return self._spark.sql(query)
 
@@ -125,11 +125,8 @@ def _schema_of(frame: DataFrame) -> pa.Schema:
     return storable_schema(pa.schema(Schema.from_json(frame.schema.json()).to_arrow()))
 
 
-def _as_udf(function: Callable[..., pa.Array], count: int, kind: str) -> Any:
-    def one(a: pd.Series) -> pd.Series:
-        return function(as_texts(a)).to_pandas()
+def _as_udf(function: Callable[..., pa.Array], kind: str) -> Any:
+    def on_series(*columns: pd.Series) -> pd.Series:
+        return function(*map(as_texts, columns)).to_pandas()
 
-    def two(a: pd.Series, b: pd.Series) -> pd.Series:
-        return function(as_texts(a), as_texts(b)).to_pandas()
-
-    return F.pandas_udf(one if count == 1 else two, kind)  # type: ignore[call-overload]
+    return F.pandas_udf(on_series, kind)  # type: ignore[call-overload]
