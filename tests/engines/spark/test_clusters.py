@@ -143,7 +143,7 @@ def test_a_standalone_cluster_whose_python_lacks_the_package(tmp_path):
         job = ["score", EXAMPLE, "-o", tmp_path / "t", "--committer", "deltalake"]
         ran = run_process(SUBMIT, *options, *job, SPARK_LOCAL_IP="127.0.0.1", **settings)
     assert ran.status == 0, ran.err
-    (packed,) = (tmp_path / "a").glob("*/0/stslib-environment")
+    (packed,) = (tmp_path / "a").glob("*/*/stslib-environment")
     driver = run_process(
         tmp_path / "bare/bin/python", "-m", "stslib", "--help", cwd=tmp_path, PYTHONPATH=str(packed)
     )
