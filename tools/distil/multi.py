@@ -24,9 +24,10 @@ SHARES = {"gold": 0.2, "near": 0.48, "edited": 0.15, "translation": 0.1, "englis
 SETTINGS = Settings(
     steps=6_000,
     pairs=256,
-    sentences=640,
+    sentences=768,
     table_rate=6e-3,
     sentence_loss=20,
+    twin_loss=1.0,
     penalty=2e-5,
     levels=15,
 )

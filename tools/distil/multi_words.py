@@ -16,7 +16,7 @@ from stslib.text.pieces import UNSPACED, WORD_START, piece_tokenizer, spelt_out
 from tools.distil import teachers
 from tools.distil.vocabulary import Vocabulary, on_main_axes
 
-_PIECES, _OTHERS = 126_000, 1_500  # the others are numbers and symbols
+_PIECES, _OTHERS = 123_000, 1_500  # the others are numbers and symbols
 _OF_LETTERS = regex.compile(rf"{WORD_START}?[\p{{L}}\p{{M}}]+")
 _IS_UNSPACED = regex.compile(rf"{WORD_START}?[{UNSPACED}]+")
 # These scripts have no other language to share the teacher's pieces with, so all of them stay.
