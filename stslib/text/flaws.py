@@ -32,7 +32,7 @@ _DENSE = {
     r"\p{Hangul}": 2.3,
     r"\p{Arabic}": 1.25,
 }
-_CUT, _BARELY_CUT, _MUCH_CUT = 0.92, 1.1, 0.725  # of the other side's length
+_CUT, _BARELY_CUT, _MUCH_CUT = 0.92, 1.1, 0.75  # of the other side's length
 # A translation's median weight over its English's, in multi-1's training text. Others count as 1.
 _WORDINESS = {"de": 1.17, "es": 1.12, "fr": 1.19, "it": 1.14, "ja": 0.87, "ko": 0.96, "nl": 1.12}
 _WORDINESS |= {"pl": 1.05, "pt": 1.09, "ru": 1.04, "zh": 0.92}
