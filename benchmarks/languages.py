@@ -1,18 +1,15 @@
 """`multi` beside the multilingual MiniLM: the translated Benchmark, and Tatoeba's retrieval.
 
-MiniLM takes an hour of a core for all; --pairs and --sentences measure both on a sample.
+MiniLM takes up to an hour of a core; --pairs and --sentences measure both on a sample.
 """
-
-from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 import pandas as pd
 
 import stslib
 from benchmarks.common import arguments, markdown
-from benchmarks.peers import MULTILINGUAL
 from stslib.models.labels import pearson
+from tools.distil import teachers
 from tools.distil.held_out import translated_benchmark
 from tools.distil.sources import Sources
 
@@ -24,30 +21,20 @@ def by_mining(pairs: pd.DataFrame) -> float:
     return float((found["sentence2"] == right).sum() / len(pairs))
 
 
-def by_cosine(embed: Callable[[pd.Series], np.ndarray], pairs: pd.DataFrame) -> float:
+def by_cosine(pairs: pd.DataFrame) -> float:
     nearest = (embed(pairs["sentence2"]) @ embed(pairs["sentence1"]).T).argmax(axis=1)
     return float(np.mean(pairs["sentence1"].to_numpy()[nearest] == pairs["sentence1"]))
 
 
-def minilm() -> Callable[[pd.Series], np.ndarray]:
-    """It remembers each text's vector, since the English sides come again and again."""
-    from sentence_transformers import SentenceTransformer
-
-    model, known = SentenceTransformer(MULTILINGUAL, device="cpu"), {}
-
-    def embed(texts: pd.Series) -> np.ndarray:
-        new = sorted(set(texts) - set(known))
-        known.update(zip(new, model.encode(new, normalize_embeddings=True), strict=True))
-        return np.array([known[text] for text in texts])
-
-    return embed
+def embed(texts: pd.Series) -> np.ndarray:
+    """Cached, since the English sides come again and again."""
+    return teachers.embed(teachers.MULTILINGUAL, list(texts))
 
 
 def measures(name: str):
     if name == "multi":
         return stslib.load("multi").score, by_mining
-    embed = minilm()
-    return lambda a, b: np.einsum("ij,ij->i", embed(a), embed(b)), partial(by_cosine, embed)
+    return lambda a, b: np.einsum("ij,ij->i", embed(a), embed(b)), by_cosine
 
 
 if __name__ == "__main__":

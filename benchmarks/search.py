@@ -99,10 +99,13 @@ def mine(path: Path, pairs: pd.DataFrame) -> None:
     sides, static = [list(pairs[side]) for side in ("sentence1", "sentence2")], static_model()
     cosines = np.einsum("ij,ij->i", *map(static.encode, sides))
     pairs = pairs.assign(found=among(pairs, found), cosine=cosines)
-    wanted = pairs[stslib.load().score(*sides) >= 4]
+    scores = stslib.load().score(*sides)
+    wanted = pairs[scores >= 4]
     print(f"mine: {len(found):,} pairs, {_cost(took)}")
     print(f"found {wanted['found'].mean():.4f} of the {len(wanted):,} that score 4 or more\n")
-    at_equal_recall(pairs, "SemHash")
+    for cut in (4, 4.5):
+        print(f"From a score of {cut}:")
+        at_equal_recall(pairs.assign(found=pairs["found"] & (scores >= cut)), "SemHash")
 
 
 def dedupe(path: Path, tenth: Path) -> None:
