@@ -10,7 +10,7 @@ from benchmarks.reported import UNSEEN_DOMAINS, pair_key, reported_sets
 from stslib.evaluation.evaluate import evaluate_pairs
 from stslib.evaluation.published import PUBLISHED
 from stslib.models.model import scorer_of
-from tools.distil.held_out import held_out_sets
+from tools.distil.held_out import held_out_sets, translated_benchmark
 from tools.distil.sources import Sources, sentence_key
 
 ALL_AND_MEAN = {
@@ -48,6 +48,13 @@ def test_the_papers_systems(shared, sts):
 def test_permanent_names_keep_their_figures(sets, name, expected):
     model = stslib.load(name)
     found = [evaluate_pairs(model, sets[each])["all"] for each in ("STSb", *UNSEEN_DOMAINS)]
+    assert found == pytest.approx(expected, abs=0.001)
+
+
+def test_multi_keeps_its_figures(shared):
+    model, sets = stslib.load("multi-1"), translated_benchmark(Sources(shared / "data"), "test")
+    expected = {"de": 0.7861, "pl": 0.7751, "zh": 0.8002, "en-ja": 0.7532, "en-ru": 0.7569}
+    found = {name: stslib.evaluate(model, sets[name])["all"] for name in expected}
     assert found == pytest.approx(expected, abs=0.001)
 
 
