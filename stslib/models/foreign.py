@@ -15,6 +15,8 @@ log = logging.getLogger(__name__)
 
 _SAMPLED = 2_000  # of the pairs that are in memory
 _NOTICED = 0.03  # the detector itself errs on a third of this share
+# Among many languages it errs more, but spreads its errors thinly over their relatives.
+_SCATTERED, _OF_ONE_LANGUAGE = 0.1, 0.02
 _NAMED = 5
 _ADVICE = {
     "not English": "do not look like English: {}. This model knows only English, so expect poor "
@@ -42,6 +44,9 @@ def warn_if_foreign(counts: Counter[str], rows: int) -> list[str]:
     ]
     if (share := sum(n for *_, n in found) / max(counts["checked"], 1)) < _NOTICED:
         return []
+    kind, _, most = found[0]
+    if kind == "not taught" and share < _SCATTERED and most < _OF_ONE_LANGUAGE * counts["checked"]:
+        return []
     is_exact = counts["checked"] == rows
 
     def estimated(count: float) -> str:
@@ -49,7 +54,7 @@ def warn_if_foreign(counts: Counter[str], rows: int) -> list[str]:
 
     each = rows / counts["checked"]
     listed = ", ".join(f"{name_of(c)} {estimated(n * each)}" for _, c, n in found[:_NAMED])
-    advice = _ADVICE[found[0][0]].format(listed + " and more" * (len(found) > _NAMED))
+    advice = _ADVICE[kind].format(listed + " and more" * (len(found) > _NAMED))
     warning = f"{'' if is_exact else 'about '}{estimated(share * rows)} of {rows:,} rows {advice}."
     log.warning(warning)
     return [warning]

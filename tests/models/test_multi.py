@@ -1,9 +1,12 @@
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import stslib
 from stslib.models.explanation import marked_up
+from stslib.models.foreign import warn_if_foreign
 from stslib.models.protocol import AlignedWords
 from stslib.text.arrays import decoded
 from stslib.text.pairs import as_texts
@@ -107,6 +110,14 @@ def test_the_right_model_is_named(sts, tmp_path):
         assert "--model multi" in english
         assert "6 of 24 rows are in languages that this model was not taught: Finnish 6." in taught
     assert stslib.load(tmp_path / "model")._inner.languages == sorted(GUITAR)
+
+
+@pytest.mark.parametrize(
+    ("rows", "is_warned"), [([10] * 6, False), ([10] * 12, True), ([30, 10], True)]
+)
+def test_the_detectors_scattered_errors_bring_no_warning(rows, is_warned):
+    counts = Counter({f"not taught:x{n}": count for n, count in enumerate(rows)}, checked=1000)
+    assert bool(warn_if_foreign(counts, 1000)) == is_warned
 
 
 def test_pieces_and_unspaced_words_are_marked():
