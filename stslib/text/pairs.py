@@ -26,6 +26,7 @@ ERRORS = pa.array(
 _MISSING, _EMPTY, _TOO_MANY_BYTES, _TOO_MANY_WORDS = range(1, 5)
 # Large enough that Python's share of the time is small, and small enough to stay in the cache.
 _BATCH_PAIRS, _BATCH_BYTES = 8192, 1_000_000
+_LARGER_FOR_VECTORS = 4  # they need less memory, and a batch has a fixed cost
 
 
 def as_texts(values: Any) -> pa.Array:
@@ -80,17 +81,17 @@ def batches(a: Any, b: Any) -> Iterator[tuple[pa.Array, pa.Array]]:
 
 def text_batches(texts: pa.Array) -> Iterator[tuple[slice, pa.Array]]:
     """For vectors. A missing text is empty, and one past the limit is cut there."""
-    for rows in _spans(sizes := _sizes(texts)):
+    for rows in _spans(sizes := _sizes(texts), _LARGER_FOR_VECTORS):
         some = texts[rows].fill_null("")
         is_long = sizes[rows].max(initial=0) > MAX_BYTES
         yield rows, pc.utf8_slice_codeunits(some, 0, MAX_BYTES) if is_long else some
 
 
-def _spans(sizes: np.ndarray) -> Iterator[slice]:
+def _spans(sizes: np.ndarray, times: int = 1) -> Iterator[slice]:
     before, start = offsets_of(sizes), 0
     while True:
-        fitting = int(np.searchsorted(before, before[start] + _BATCH_BYTES))
-        stop = min(fitting, start + _BATCH_PAIRS, len(sizes))
+        fitting = int(np.searchsorted(before, before[start] + times * _BATCH_BYTES))
+        stop = min(fitting, start + times * _BATCH_PAIRS, len(sizes))
         yield slice(start, stop)
         if (start := stop) == len(sizes):
             return
