@@ -43,14 +43,14 @@ def adapt(
     """Cross-validates the candidates, and keeps the simplest that no other clearly beats."""
     targets, groups = as_scores(pairs.labels, scale), _groups(pairs)
     sample, folds = _Sample(replace(pairs, labels=targets), features), _folds(groups)
-    names = ["unchanged", "recalibrated", "refitted", "reweighted"]
+    names = ["unchanged", "recalibrated", "refitted"]
+    if len(targets) >= _FEWEST_FOR_WORDS:
+        names.append("reweighted")
     if np.bincount(folds, minlength=FOLDS).max() > len(folds) / 2:
         # The pairs hang together too much to be held out. Only a line cannot learn them by heart.
         names, groups = names[:2], np.arange(len(groups))
         folds = _folds(groups)
-    predictions = {
-        name: np.zeros(len(targets)) for name in names[: 3 + (len(folds) >= _FEWEST_FOR_WORDS)]
-    }
+    predictions = {name: np.zeros(len(targets)) for name in names}
     for name, found in predictions.items():
         for held in (folds == fold for fold in np.unique(folds)):
             model = _fit(name, base, sample.take(~held))
