@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 import os
 import random
 import re
@@ -67,8 +68,11 @@ def pairs_file(data: Path, variety: str, count: int) -> Path:
     return path
 
 
-def measured(command: Sequence[Any], **options: Any) -> dict[str, float]:
-    """Seconds, cores' seconds, and peak megabytes: of all processes, the first, and any worker."""
+def measured(command: Sequence[Any], limit: float = math.inf, **options: Any) -> dict[str, float]:
+    """Seconds, cores' seconds, and peak megabytes: of all processes, the first, and any worker.
+
+    A command is stopped when it has run for `limit` seconds.
+    """
     started, before = time.perf_counter(), sum(os.times()[2:4])
     process = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, **options)
     peaks = {"all": 0.0, "driver": 0.0, "worker": 0.0}
@@ -77,7 +81,8 @@ def measured(command: Sequence[Any], **options: Any) -> dict[str, float]:
             status = process.wait(0.25)
             break
         except psutil.TimeoutExpired:
-            pass
+            if time.perf_counter() - started > limit:
+                process.kill()
         try:
             own, *others = [
                 (p.memory_info().rss / 1e6, " ".join(p.cmdline()))
@@ -92,10 +97,10 @@ def measured(command: Sequence[Any], **options: Any) -> dict[str, float]:
             "worker": max(workers, default=0),
         }
         peaks = {name: max(peaks[name], size) for name, size in now.items()}
-    if status:
+    seconds, cores = time.perf_counter() - started, sum(os.times()[2:4]) - before
+    if status and seconds < limit:
         sys.exit(f"{command} failed")
-    cores = sum(os.times()[2:4]) - before
-    return {"seconds": time.perf_counter() - started, "cores": cores, **peaks}
+    return {"seconds": seconds, "cores": cores, **peaks}
 
 
 def markdown(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:

@@ -28,6 +28,7 @@ from benchmarks.peers import static_model
 SemHash.from_records(open(sys.argv[1]).read().splitlines(), model=static_model()).self_deduplicate()
 """
 _SAMPLED_PAIRS = 1_000
+_PATIENCE = 3  # SemHash gets this many times as long as dedupe took
 
 
 def planted_pairs(data: Path) -> pd.DataFrame:
@@ -110,14 +111,12 @@ def mine(path: Path, pairs: pd.DataFrame) -> None:
 
 def dedupe(path: Path, tenth: Path) -> None:
     output = ["-o", RESULTS / "deduped.txt", "--overwrite"]
-    runs = {
-        "SemHash": [sys.executable, "-c", SEMHASH, path],
-        "dedupe, a tenth": [*STS, "dedupe", tenth, *output],
-        "dedupe": [*STS, "dedupe", path, *output],
-    }
-    for name, command in runs.items():
-        took = measured(command)
+    for name, rows in {"dedupe, a tenth": tenth, "dedupe": path}.items():
+        took = measured([*STS, "dedupe", rows, *output])
         print(f"{name}: {_cost(took)}", flush=True)
+    limit = _PATIENCE * took["seconds"]
+    took = measured([sys.executable, "-c", SEMHASH, path], limit)
+    print(f"SemHash{', stopped unfinished' * (took['seconds'] > limit)}: {_cost(took)}", flush=True)
 
 
 def encode(path: Path) -> None:
