@@ -11,7 +11,7 @@ from sklearn.svm import SVR
 import stslib
 from stslib import StsError
 from stslib.features.families import Matrix
-from stslib.models.lexical import fitting, training
+from stslib.models.lexical import adaptation, fitting, training
 from stslib.models.lexical.predictor import Predictor
 from stslib.models.lexical.recipe import Fitting, read_recipe
 from stslib.models.model import scorer_of
@@ -91,6 +91,15 @@ def test_a_narrow_sample_leaves_the_rest_of_the_scale_alone(default):
     )
     unrelated = ["Bread needs time to rise."], ["The satellite reached orbit."]
     assert adapted.score(*unrelated)[0] < default.score(*unrelated)[0] + 0.3
+
+
+@pytest.mark.parametrize("end", [0, 5])
+def test_a_narrow_sample_does_not_tie_pairs_at_an_end_of_the_scale(end):
+    from_end = np.random.default_rng(0).uniform(0.1, 2.5, 300)
+    scores, labels = abs(end - from_end), abs(end - from_end / 5)
+    moved = np.polyval(adaptation._line(scores, labels), scores).clip(0, 5)
+    assert abs(moved - labels).mean() < abs(scores - labels).mean()
+    assert np.mean(moved == end) < 0.06
 
 
 def test_labels_that_only_a_shared_sentence_explains_teach_nothing(default):

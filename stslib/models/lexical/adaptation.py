@@ -22,6 +22,7 @@ _STANDARD_ERRORS = 2  # and by this many
 _TOLERATED_LOSS = 0.003  # of Pearson
 _FEWEST_FOR_DOMAIN, _FEWEST_FOR_WORDS = 300, 2_000
 _LOW, _HIGH = 1.5, 3.5  # a sample with hardly a score beyond one of these says nothing of that end
+_MOST_TIED = 0.05  # of the pairs inside the scale, that a line may push to an end of it
 _MOST_ANCHORS = 2_000
 
 
@@ -156,6 +157,8 @@ def _line(scores: np.ndarray, targets: np.ndarray) -> tuple[float, float]:
     ):
         if is_moved:
             slope = (scores - end) @ (targets - end) / ((scores - end) @ (scores - end))
+            if len(inside := scores[(scores > 0) & (scores < 5)]):  # tied pairs lose their order
+                slope = min(slope, 5 / np.quantile(abs(inside - end), 1 - _MOST_TIED))
             return float(slope), float(end - end * slope)
     return float(slope), float(intercept)
 
