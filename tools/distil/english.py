@@ -12,7 +12,6 @@ from stslib.lexicon.lexicon import Lexicon
 from stslib.models.cascade.model import Cascade, Escalation
 from stslib.models.lexical.model import LexicalModel
 from stslib.models.lexical.recipe import read_recipe
-from stslib.models.lexical.training import COVERAGE
 from stslib.models.model import Model, write_model
 from tools.distil import teachers
 from tools.distil.english_words import EnglishWords
@@ -34,9 +33,10 @@ RECIPE = read_recipe("en-2")
 _FIXED = fixed_families(RECIPE)
 _CHEAP = ["sums", "alignment", "order", *_FIXED]
 # How much of the training each kind of pair gets.
-SHARES = {"gold": 0.09, "blended": 0.24, "extended": 0.45, "by_rule": 0.04, "binary": 0.18}
+SHARES = {"gold": 0.09, "blended": 0.24, "extended": 0.41, "by_rule": 0.08, "binary": 0.18}
 _DEV_GENRES = [625, 1000]  # where the dev split's captions end, and its forums
-_ESCALATED_SHARE = 0.42  # at most, of both the dev and the train split
+_DEV_COVERAGE = 0.95  # errors are larger on text that is unlike the dev split
+_ESCALATED_SHARE = 0.45  # at most, of both the dev and the train split
 
 
 @dataclass
@@ -85,9 +85,8 @@ class Workshop:
 
 def rebuild_english(sources: Sources) -> None:
     workshop, dev = Workshop(sources, EnglishWords(sources).vocabulary), sources.benchmark("dev")
-    model = ship(
-        workshop.trained(Settings()), dev, np.searchsorted(_DEV_GENRES, dev.index, "right")
-    )
+    genres = np.searchsorted(_DEV_GENRES, dev.index, "right")
+    model = ship(workshop.trained(Settings()), dev, genres, _DEV_COVERAGE)
     both = [features_of(model.lexicon, pairs, RECIPE.features) for pairs in (dev, sources.gold)]
     scores = list(map(model.predictor.predict, both))
     widths = list(map(model.predictor.half_widths, both, scores))
@@ -104,7 +103,7 @@ def _escalation(
     sides = zip(pairs["sentence1"], pairs["sentence2"], strict=True)
     gaps = teachers.similarity([(min(pair), max(pair)) for pair in sides]) - own
     trust = float(gaps @ (labels - own) / (gaps @ gaps))
-    narrowing = np.quantile(abs(own + trust * gaps - labels) / half_widths[unsure], COVERAGE)
+    narrowing = np.quantile(abs(own + trust * gaps - labels) / half_widths[unsure], _DEV_COVERAGE)
     return Escalation(
         teachers.CROSS_ENCODER, round(widest_kept, 3), round(trust, 2), round(float(narrowing), 2)
     )

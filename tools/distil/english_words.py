@@ -63,7 +63,7 @@ class EnglishWords:
     @cached_property
     def vocabulary(self) -> Vocabulary:
         taught = teachers.embed_words(teachers.WORD_TEACHERS, self.words)
-        vectors = on_main_axes(taught, self.counts)
+        vectors = self._towards_synonyms(on_main_axes(taught, self.counts))
         phrases = encoded(word for word in self.words if " " in word).stored("phrases")
         return Vocabulary(self.counts, sum(self.counts.values()), vectors, self.same_as, phrases)
 
@@ -89,6 +89,27 @@ class EnglishWords:
             words.update({word: weight * n for word, n in Counter(running).items()})
             bigrams.update({pair: weight * n for pair, n in Counter(pairs_of_words).items()})
         return words, bigrams
+
+    def _towards_synonyms(self, vectors: np.ndarray) -> np.ndarray:
+        """A teacher hears little more in "called off" than "called". WordNet says "cancel"."""
+        rows, moved = {word: row for row, word in enumerate(self.words)}, vectors.copy()
+        for phrase in (word for word in self.words if " " in word):
+            shares = {w: n for w, n in self._synonyms(*phrase.split()).items() if w in rows}
+            if shares:
+                mean = np.average(vectors[[rows[word] for word in shares]], 0, [*shares.values()])
+                moved[rows[phrase]] = (vectors[rows[phrase]] + mean) / 2
+        return moved
+
+    def _synonyms(self, first: str, second: str) -> dict[str, float]:
+        """Of a phrase's commonest sense, each by how often it has that sense and not another."""
+        wordnet, found = nltk_data.wordnet(), {}
+        names = [f"{base}_{second}" for base in [first, *wordnet._morphy(first, "v")]]
+        own = max((x for name in names for x in wordnet.lemmas(name)), key=lambda x: x.count())
+        for other in own.synset().lemmas():
+            if other != own:
+                uses = sum(lemma.count() + 1 for lemma in wordnet.lemmas(other.name()))
+                found[other.name().lower().replace("_", " ")] = (other.count() + 1) ** 2 / uses
+        return found
 
     def _is_listed(self, first: str, second: str) -> bool:
         bases = [first, *nltk_data.wordnet()._morphy(first, "v")]

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 BLENDED = 16_000  # pairs that all three teachers label
 _WORTH_ENTAILMENT = 2.5  # under this score from the cross-encoder, nothing is entailed
-_RULE_PAIRS, _INTENT_PAIRS, _MOST_OF_A_SET = 2_000, 5_000, 12_000
+_RULE_PAIRS, _INTENT_PAIRS, _MOST_OF_A_SET = 6_000, 5_000, 12_000
 
 
 @dataclass
@@ -55,7 +55,8 @@ class Lessons:
             vectors = self.material.vectors[name]
             near = manufacture.neighbours(texts, vectors, len(texts), farthest=30, seed=1)
             far = zip(texts[::8], sampled(texts, len(texts)), strict=False)
-            pairs = [*self.material.real_pairs.get(name, []), *near, *far]
+            real = [] if name in HELD_OUT_PAIRS else self.material.real_pairs.get(name, [])
+            pairs = [*real, *near, *far]
             made |= {(min(pair), max(pair)): name for pair in pairs if pair[0] != pair[1]}
         for pair in _pairs_of(self.blended):
             made.pop(pair, None)

@@ -52,7 +52,7 @@ def minimal_pairs(sentences: Sequence[str], count: int) -> dict[Pair, float]:
     texts = draw.sample([text for text in sentences if len(text) < 90], k=len(sentences) // 2)
     editor, made = Editor(texts[:20_000], draw), dict[Pair, float]()
     kinds: list[Callable[[str, Editor], Iterator[tuple[str, str, float]]]]
-    kinds = [_amounts, _directions, _voices, _opposites, _suffixes]
+    kinds = [_amounts, _directions, _voices, _opposites, _suffixes, _small_words, _antonyms]
     for kind in kinds:
         rows = (row for text in texts for row in kind(text, editor) if row[0] != row[1])
         made |= {(a, b): label for (a, b, label), _ in zip(rows, range(count), strict=False)}
@@ -113,6 +113,19 @@ def _suffixes(text: str, editor: Editor) -> Iterator[tuple[str, str, float]]:
             for mark in editor.draw.sample(["", "+", "++", "#"], 2)
         )
         yield from _with_twin(one, one, other)
+
+
+def _small_words(text: str, editor: Editor) -> Iterator[tuple[str, str, float]]:
+    """When is not where, and may is not must."""
+    if (changed := editor.small_word(text)) != text:
+        yield text, changed, _DIFFERENT + 0.3
+        yield text, editor.synonym(text), _NEAR
+
+
+def _antonyms(text: str, editor: Editor) -> Iterator[tuple[str, str, float]]:
+    if (changed := editor.antonym(text)) != text:
+        yield text, changed, _DIFFERENT - 0.2
+        yield text, editor.synonym(text), _NEAR
 
 
 def _with_twin(text: str, same: str, different: str) -> Iterator[tuple[str, str, float]]:

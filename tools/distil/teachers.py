@@ -1,6 +1,5 @@
 """The teachers' outputs, cached on disk so that an interrupted rebuild carries on."""
 
-import hashlib
 import logging
 import uuid
 from collections.abc import Callable, Sequence
@@ -8,6 +7,9 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+import pandas as pd
+import torch
+from tokenizers import Tokenizer
 
 from stslib._home import cache_folder
 
@@ -26,23 +28,21 @@ WORD_TEACHERS = {
     "sentence-transformers/all-mpnet-base-v2": 1.0,
 }
 MULTI_WORD_TEACHERS = {"sentence-transformers/LaBSE": 1.0, MULTILINGUAL: 0.6}
-_CHUNK = 2000
+_CHUNK, _BATCH_TOKENS = 2_000, 1_000
+_MOST_TOKENS = 256
 
 
 def word_pieces() -> list[str]:
-    from transformers import AutoTokenizer
-
-    pieces = AutoTokenizer.from_pretrained(BI_ENCODER).get_vocab()
-    return [piece for piece in pieces if not piece.startswith("[")]
+    return [piece for piece in _tokeniser(BI_ENCODER).get_vocab() if not piece.startswith("[")]
 
 
 def embed(name: str, texts: Sequence[str]) -> np.ndarray:
     """A bi-encoder's unit vectors."""
 
-    def encode(some: list[str]) -> np.ndarray:
-        return _teacher(name).encode(some, batch_size=len(some), normalize_embeddings=True)
+    def encode(inputs: dict[str, torch.Tensor]) -> torch.Tensor:
+        return torch.nn.functional.normalize(_teacher(name)(inputs)["sentence_embedding"].float())
 
-    return _cached(name, texts, encode, batch=100)
+    return _cached(name, texts, encode)
 
 
 def embed_words(weights: dict[str, float], words: Sequence[str]) -> np.ndarray:
@@ -51,14 +51,18 @@ def embed_words(weights: dict[str, float], words: Sequence[str]) -> np.ndarray:
 
 def similarity(pairs: Sequence[Pair]) -> np.ndarray:
     """The cross-encoder's scores, from 0 to 5."""
-    return 5 * _cached(CROSS_ENCODER, pairs, lambda some: _teacher(CROSS_ENCODER).predict(some))
+
+    def predict(inputs: dict[str, torch.Tensor]) -> torch.Tensor:
+        return _teacher(CROSS_ENCODER)(**inputs).logits[:, 0].float().sigmoid()
+
+    return 5 * _cached(CROSS_ENCODER, pairs, predict)
 
 
 def entailment(pairs: Sequence[Pair]) -> np.ndarray:
     """By pair and direction: the chances of contradiction, entailment and neither."""
 
-    def predict(some: list[Pair]) -> np.ndarray:
-        return _teacher(ENTAILMENT).predict(some, apply_softmax=True)
+    def predict(inputs: dict[str, torch.Tensor]) -> torch.Tensor:
+        return _teacher(ENTAILMENT)(**inputs).logits.float().softmax(dim=1)
 
     both_ways = [each for a, b in pairs for each in ((a, b), (b, a))]
     return _cached(ENTAILMENT, both_ways, predict).reshape(-1, 2, 3)
@@ -66,41 +70,55 @@ def entailment(pairs: Sequence[Pair]) -> np.ndarray:
 
 @lru_cache(maxsize=2)
 def _teacher(name: str) -> Any:
-    import torch
-    from sentence_transformers import CrossEncoder, SentenceTransformer
+    from sentence_transformers import SentenceTransformer
+    from transformers import AutoModelForSequenceClassification
 
-    kind = CrossEncoder if name in (CROSS_ENCODER, ENTAILMENT) else SentenceTransformer
+    is_cross = name in (CROSS_ENCODER, ENTAILMENT)
+    load = AutoModelForSequenceClassification.from_pretrained if is_cross else SentenceTransformer
     # Where the processor has bfloat16 it is several times as fast, and near enough for a teacher.
     is_native = torch.cpu._is_avx512_bf16_supported()
-    return kind(name, device="cpu").to(torch.bfloat16 if is_native else torch.float32)
+    return load(name).to("cpu", torch.bfloat16 if is_native else torch.float32).eval()
 
 
-def _cached(
-    name: str, items: Sequence[Any], compute: Callable[[list[Any]], Any], batch: int = 32
-) -> np.ndarray:
+@lru_cache(maxsize=2)
+def _tokeniser(name: str) -> Tokenizer:
+    from huggingface_hub import hf_hub_download
+
+    tokeniser = Tokenizer.from_file(hf_hub_download(name, "tokenizer.json"))
+    tokeniser.no_padding()
+    tokeniser.enable_truncation(_MOST_TOKENS)
+    return tokeniser
+
+
+def _cached(name: str, items: Sequence[Any], compute: Callable[[Any], torch.Tensor]) -> np.ndarray:
     folder = cache_folder("teachers", name.replace("/", "--"))
-    known: dict[bytes, np.ndarray] = {}
-    for file in sorted(folder.glob("*.npz")):
-        with np.load(file) as stored:
-            known.update(zip(stored["keys"].tolist(), stored["values"], strict=True))
-    keys = [hashlib.sha1(repr(item).encode()).hexdigest().encode() for item in items]
-    missing = list({k: item for k, item in zip(keys, items, strict=True) if k not in known}.items())
+    keys = pd.util.hash_array(np.array(list(map(repr, items)), object), categorize=False)
+    chunks = [dict(np.load(file)) for file in sorted(folder.glob("*.npz"))]
+    distinct, firsts = np.unique(keys, return_index=True)
+    known = np.concatenate([distinct[:0], *(chunk["hashes"] for chunk in chunks)])
+    missing = np.sort(firsts[~pd.Index(distinct).isin(known)])
     for start in range(0, len(missing), _CHUNK):
         log.info("%s: %d of %d", name, start, len(missing))
-        chunk = _by_length(name, missing[start : start + _CHUNK])
-        new_keys, new_items = map(list, zip(*chunk, strict=True))
-        results = [compute(new_items[at : at + batch]) for at in range(0, len(chunk), batch)]
-        values = np.concatenate(results).astype(np.float16)
+        some = missing[start : start + _CHUNK]
+        values = _by_length(name, [items[n] for n in some.tolist()], compute)
+        chunks.append({"hashes": keys[some], "values": values})
         staged = folder / f"{uuid.uuid4().hex}.partial"
         with staged.open("wb") as output:
-            np.savez(output, keys=np.array(new_keys), values=values)
+            np.savez(output, **chunks[-1])
         staged.rename(staged.with_suffix(".npz"))
-        known.update(zip(new_keys, values, strict=True))
-    return np.array([known[key] for key in keys], np.float32)
+    hashes, values = (np.concatenate([c[part] for c in chunks]) for part in ("hashes", "values"))
+    hashes, rows = np.unique(hashes, return_index=True)
+    return values[rows[np.searchsorted(hashes, keys)]].astype(np.float32)
 
 
-def _by_length(name: str, chunk: list[tuple[bytes, Any]]) -> list[tuple[bytes, Any]]:
-    """Batches of even length waste no time on padding."""
-    texts = [item if isinstance(item, str) else " ".join(item) for _, item in chunk]
-    lengths = list(map(len, _teacher(name).tokenizer(texts).input_ids))
-    return [chunk[place] for place in np.argsort(lengths)]
+@torch.inference_mode()
+def _by_length(name: str, items: list[Any], compute: Callable[[Any], torch.Tensor]) -> np.ndarray:
+    """Batches of one length need no padding."""
+    tokens = [each.ids for each in _tokeniser(name).encode_batch_fast(items)]
+    lengths, results = np.array(list(map(len, tokens))), []
+    for length in np.unique(lengths):
+        rows = np.array([tokens[n] for n in np.flatnonzero(lengths == length).tolist()])
+        for batch in torch.tensor(rows).split(max(1, _BATCH_TOKENS // int(length))):
+            results.append(compute({"input_ids": batch, "attention_mask": torch.ones_like(batch)}))
+    places = np.argsort(np.argsort(lengths, kind="stable"))
+    return torch.cat(results).half().numpy()[places]

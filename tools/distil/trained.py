@@ -16,7 +16,7 @@ from stslib.models.lexical.extractor import Extractor
 from stslib.models.lexical.model import LexicalModel
 from stslib.models.lexical.predictor import Domain, Predictor
 from stslib.models.lexical.recipe import Recipe
-from stslib.models.lexical.training import fit_spread, stretched
+from stslib.models.lexical.training import COVERAGE, fit_spread, stretched
 from stslib.models.model import Model, write_model
 from tools.distil.tuning import Course, Settings, exported, tune, untrained
 from tools.distil.vocabulary import Vocabulary
@@ -66,7 +66,9 @@ def features_of(lexicon: Lexicon, pairs: pd.DataFrame, families: list[str]) -> M
     return features
 
 
-def ship(model: LexicalModel, dev: pd.DataFrame, groups: np.ndarray) -> LexicalModel:
+def ship(
+    model: LexicalModel, dev: pd.DataFrame, groups: np.ndarray, coverage: float = COVERAGE
+) -> LexicalModel:
     """With intervals for the hardest group of dev pairs, as users' text is seldom the easiest."""
     features = features_of(model.lexicon, dev, model.recipe.features)
     scores, labels = model.predictor.predict(features), dev["label"].to_numpy()
@@ -75,7 +77,7 @@ def ship(model: LexicalModel, dev: pd.DataFrame, groups: np.ndarray) -> LexicalM
     spread, errors = fit_spread(features, scores, labels), abs(scores - labels)
     widths = replace(model.predictor, spread=spread).half_widths(features, scores)
     hardest = groups == pd.Series(errors <= widths).groupby(groups).mean().idxmin()
-    spread = stretched(spread, widths[hardest], errors[hardest])
+    spread = stretched(spread, widths[hardest], errors[hardest], coverage)
     model = replace(model, predictor=replace(model.predictor, spread=spread))
     write_model(Model(model), SHIPPED / "models" / model.name, model.recipe.parts - _OWN_PARTS)
     return model

@@ -27,20 +27,21 @@ from tools.distil.vocabulary import Vocabulary
 log = logging.getLogger(__name__)
 
 _LONGEST = 40  # distinct words of a sentence that training looks at
+_HIGHEST_CUT = 3.9  # between a set's no and yes. From 4, only unimportant details may differ
 _SHARPNESS = 20  # of the choice among a batch's translations
 _MARGIN = 0.2  # by which the right one's cosine should lead
 
 
 @dataclass(frozen=True)
 class Settings:
-    steps: int = 4_000
+    steps: int = 5_000
     pairs: int = 192  # in a step
     sentences: int = 160
     table_rate: float = 3e-3
     sentence_loss: float = 12.0
     twin_loss: float = 0.5
     vector_loss: float = 1.0
-    binary_loss: float = 0.5
+    binary_loss: float = 0.7
     penalty: float = 5e-5
     levels: int = 31  # on either side of zero, in the stored vectors and codes
     with_context: bool = True
@@ -103,7 +104,7 @@ def tune(vocabulary: Vocabulary, course: Course, settings: Settings) -> Student:
         versions = sentence_rows[:, chosen, : sentence_lengths[chosen].max()]
         sums, more = student.sentences(versions.flatten(0, 1).long())
         meant = torch.tensor(course.meanings[chosen])
-        wanted, odds = labels[some], 2 * (scores - cuts[sets[some]])
+        wanted, odds = labels[some], 2 * (scores - cuts[sets[some]].clamp(max=_HIGHEST_CUT))
         # Scores are clipped later, so overshooting an end of the scale costs nothing.
         clipped = torch.where(
             wanted <= 0, scores.clamp(min=0), torch.where(wanted >= 5, scores.clamp(max=5), scores)

@@ -141,9 +141,11 @@ def fit_spread(features: Matrix, scores: np.ndarray, targets: np.ndarray) -> Reg
     return stretched(fit_regressor(inputs, errors, _SPREAD), expected, errors)
 
 
-def stretched(spread: Regressor, expected: np.ndarray, errors: np.ndarray) -> Regressor:
+def stretched(
+    spread: Regressor, expected: np.ndarray, errors: np.ndarray, coverage: float = COVERAGE
+) -> Regressor:
     needed = np.where(errors <= NARROWEST, 0, errors / expected.clip(min=0.02))
-    factor = np.quantile(needed, min(1, COVERAGE * (1 + 1 / len(errors))))
+    factor = np.quantile(needed, min(1, coverage * (1 + 1 / len(errors))))
     return replace(
         spread,
         intercept=np.array(factor * spread.intercept),
