@@ -120,6 +120,7 @@ SCORERS: dict[str, tuple[Callable[[], Score], float]] = {
     "MiniLM int8": (partial(minilm, int8=True), 0.001),
     "multilingual MiniLM": (partial(minilm, name=MULTILINGUAL), 0.0005),
     "NLTK reference": (nltk_reference, 0.00002),
-    "accurate": (partial(ours, "accurate"), 0.0005),
-    "cross-encoder": (cross_encoder, 0.0003),
+    # The time of `accurate` depends on which pairs it meets, so it needs a larger sample.
+    "accurate": (partial(ours, "accurate"), 0.003),
+    "cross-encoder": (cross_encoder, 0.001),
 }
