@@ -3,10 +3,10 @@
 import numpy as np
 
 from stslib._kernels.jit import kernel
-from stslib._kernels.lanes import WIDTH, filled, load, store, total
+from stslib._kernels.lanes import WIDTH, aligned, filled, load, store, total
 from stslib.features.batch import Batch
 from stslib.features.embedding import fetch_ahead
-from stslib.lexicon.learned import DIMENSIONS, SUM_WEIGHT, LearnedTable
+from stslib.lexicon.learned import DIMENSIONS, SUM_WEIGHT, Embedded, LearnedTable
 from stslib.text.arrays import Ragged
 
 _AHEAD = 16  # words
@@ -15,31 +15,35 @@ _AHEAD = 16  # words
 def sentence_vectors(batch: Batch) -> np.ndarray:
     """An empty sentence has zeros."""
     table = batch.tokens.by_form(batch.lexicon.open("learned", LearnedTable).embed)
-    return _unit_sums(batch.words, table.keys, table.vectors, table.scales, table.traits)
+    # NumPy asks for huge pages, so a large array is filled faster if it is not a kernel's own.
+    units = np.empty((batch.words.size, DIMENSIONS), np.float32)
+    _unit_sums(batch.words, table, units)
+    return units
 
 
 @kernel
-def _unit_sums(
-    words: Ragged, keys: np.ndarray, vectors: np.ndarray, scales: np.ndarray, traits: np.ndarray
-) -> np.ndarray:
+def _unit_sums(words: Ragged, table: Embedded, units: np.ndarray) -> None:
     """A repeated word counts once."""
     offsets, forms = words
-    sums, running = np.zeros((len(offsets) - 1, DIMENSIONS), np.float32), keys[forms]
-    for sentence in range(len(sums)):
-        at = sentence * DIMENSIONS
+    keys, _, vectors, scales, traits = table
+    running, weights = np.empty(len(forms), np.uint64), np.empty(len(forms), np.float32)
+    for place in range(len(forms)):
+        form = np.uint32(forms[place])
+        running[place], weights[place] = keys[form], scales[form] * traits[form, SUM_WEIGHT]
+    sums = aligned(DIMENSIONS)
+    for sentence in range(len(units)):
+        sums[:] = 0
         for place in range(offsets[sentence], offsets[sentence + 1]):
             fetch_ahead(vectors, forms, place + _AHEAD)
-            form, repeats = forms[place], 0
-            for earlier in range(offsets[sentence], place):
+            repeats = 0
+            for earlier in range(np.uint64(offsets[sentence]), np.uint64(place)):
                 repeats += running[earlier] == running[place]
-            weight = filled(scales[form] * traits[form, SUM_WEIGHT] * (repeats == 0))
+            weight, row = filled(weights[place] * (repeats == 0)), forms[place] * DIMENSIONS
             for d in range(0, DIMENSIONS, WIDTH):
-                added = weight * load(vectors, form * DIMENSIONS + d)
-                store(sums, at + d, load(sums, at + d) + added)
+                store(sums, d, load(sums, d) + weight * load(vectors, row + d))
         squares = filled(0)
-        for d in range(at, at + DIMENSIONS, WIDTH):
+        for d in range(0, DIMENSIONS, WIDTH):
             squares += load(sums, d) * load(sums, d)
         scale = filled(1 / np.sqrt(total(squares) + 1e-20))
-        for d in range(at, at + DIMENSIONS, WIDTH):
-            store(sums, d, load(sums, d) * scale)
-    return sums
+        for d in range(0, DIMENSIONS, WIDTH):
+            store(units, sentence * DIMENSIONS + d, load(sums, d) * scale)

@@ -21,45 +21,44 @@ class Speller(NamedTuple):
 
 
 def speller_for(words: Ragged, known: Index) -> Speller:
-    keys, sources = _deletions(words)
+    keys, sources = _deletions(words, False)
     return Speller(known, index_of(keys), sources)
 
 
-@kernel
 def stand_ins(words: Ragged, speller: Speller) -> tuple[Ragged, np.ndarray]:
     """The known word one slip away, or else the longest known pieces, with their weights."""
+    return _rows(words, _meant(words, speller), speller.known)
+
+
+def _meant(words: Ragged, speller: Speller) -> np.ndarray:
+    """The commonest word one slip away, or -1. The keys are found together, which is faster."""
+    keys, owners = _deletions(words, True)
+    shorter, longer = speller.known.find(keys), speller.shortened.find(keys)
+    meant = np.full(words.size, none := len(speller.known.keys), np.int32)
+    np.minimum.at(meant, owners[shorter >= 0], shorter[shorter >= 0])
+    np.minimum.at(meant, owners[longer >= 0], speller.sources[longer[longer >= 0]])
+    return np.where(meant < none, meant, -1)
+
+
+@kernel
+def _rows(words: Ragged, meant: np.ndarray, known: Index) -> tuple[Ragged, np.ndarray]:
     offsets, text = words
-    bounds, count, scratch = np.zeros_like(offsets), 0, np.empty(_LONGEST_PIECE, np.uint8)
+    bounds, count = np.zeros_like(offsets), 0
     rows, weights = np.empty(len(text), np.int32), np.empty(len(text), np.float32)
     for word in range(len(offsets) - 1):
         start, end = offsets[word], offsets[word + 1]
-        meant = _meant(text, start, end, speller, scratch)
-        if meant >= 0:
-            rows[count], weights[count], count, start = meant, 1, count + 1, end
+        if meant[word] >= 0:
+            rows[count], weights[count], count, start = meant[word], 1, count + 1, end
         while start < end:
             stop, row = min(end, start + _LONGEST_PIECE) + 1, -1
             while row < 0 and stop > start + 1:
                 stop -= 1
-                row = place_of(speller.known, key_of(text, start, stop))
+                row = place_of(known, key_of(text, start, stop))
             if row >= 0:
                 rows[count], weights[count], count = row, (stop - start) ** 2, count + 1
             start = stop
         bounds[word + 1] = count
     return Ragged(bounds, rows[:count]), weights[:count]
-
-
-@helper
-def _meant(text: np.ndarray, start: int, end: int, speller: Speller, scratch: np.ndarray) -> int:
-    """The commonest word one slip away, or -1."""
-    if not _SHORTEST_TYPO <= end - start <= _LONGEST_PIECE:
-        return -1
-    meant = none = len(speller.known.keys)
-    for gap in range(start + 1, end + 1):  # the last round leaves nothing out
-        key = _key_without(text, start, end, gap, scratch)
-        shorter, longer = place_of(speller.known, key), place_of(speller.shortened, key)
-        meant = min(meant, shorter if shorter >= 0 else none)
-        meant = min(meant, speller.sources[longer] if longer >= 0 else none)
-    return meant if meant < none else -1
 
 
 @helper
@@ -73,13 +72,14 @@ def _key_without(
 
 
 @kernel
-def _deletions(words: Ragged) -> tuple[np.ndarray, np.ndarray]:
+def _deletions(words: Ragged, also_whole: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The keys of long words without one letter, other than the first; and whose each is."""
     offsets, text = words
     keys, sources = np.empty(len(text), np.uint64), np.empty(len(text), np.int32)
     scratch, count = np.empty(_LONGEST_PIECE, np.uint8), 0
     for row in range(len(offsets) - 1):
         if _SHORTEST_TYPO <= offsets[row + 1] - offsets[row] <= _LONGEST_PIECE:
-            for gap in range(offsets[row] + 1, offsets[row + 1]):
+            for gap in range(offsets[row] + 1, offsets[row + 1] + also_whole):
                 keys[count] = _key_without(text, offsets[row], offsets[row + 1], gap, scratch)
                 sources[count], count = row, count + 1
     return keys[:count], sources[:count]

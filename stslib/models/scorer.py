@@ -76,6 +76,8 @@ class Scorer:
         vectors = None
         for rows, some in text_batches(texts):
             found = self.model.encode(some)
+            if len(found) == len(texts):
+                return found
             if vectors is None:
                 vectors = np.empty((len(texts), found.shape[1]), np.float32)
             vectors[rows] = found

@@ -4,6 +4,8 @@ Tokens follow the Penn Treebank (do|n't, it|'s, U.S., 12,000.5), except that hyp
 Each Chinese or Japanese character, and each emoji, is a word.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -29,12 +31,18 @@ def split_tokens(texts: pa.Array) -> tuple[np.ndarray, Ragged, np.ndarray]:
     return offsets, slices(data.values, starts, ends), kinds > _PUNCTUATION
 
 
-def normalised(texts: pa.Array) -> pa.Array:
-    """Unifies ligatures, widths and quotes, and drops accents and invisible characters."""
+def normalised(texts: pa.Array, first: Sequence[tuple[str, str]] = ()) -> pa.Array:
+    """Unifies ligatures, widths and quotes, and drops accents and invisible characters.
+
+    `first` has characters beyond ASCII to replace before that.
+    """
     unusual = pc.invert(pc.string_is_ascii(texts))
     if not unusual.true_count:
         return texts
-    plain = pc.utf8_normalize(texts.filter(unusual), "NFKD")
+    plain = texts.filter(unusual)
+    for old, new in first:
+        plain = pc.replace_substring(plain, old, new)
+    plain = pc.utf8_normalize(plain, "NFKD")
     for pattern, replacement in _RESPELLINGS:
         plain = pc.replace_substring_regex(plain, pattern, replacement)
     return pc.replace_with_mask(texts, unusual, plain)

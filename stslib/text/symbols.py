@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stslib.text.arrays import Ragged, encoded, to_arrow
+from stslib.text.arrays import Ragged, encoded, from_arrow, to_arrow
 from stslib.text.splitting import normalised, split_tokens
 
 _CURRENCIES = {"$": "dollars", "€": "euros", "£": "pounds", "¥": "yen", "₹": "rupees"}
@@ -53,22 +53,31 @@ _RESPELLINGS = {
         (r"(^|\s)\.(\d)", r"\1 0.\2"),
     ],
 }
-_ONLY_LETTERS = r"^[(\x22]?([A-Z]?[a-z]*|[A-Z]+)[.,;:)\x22]* ?$"
+# Arrow compiles a pattern at each call, and \pL, any letter, takes it milliseconds.
+_LETTER = r"\pL"
+_MAY_BE_RESPELT = "|".join(_RESPELLINGS).replace(_LETTER, r"[A-Za-z[:^ascii:]]")
 _PLAIN_PUNCTUATION = to_arrow(encoded(".,;:!?'\"`()[]{}-_‐‑–—«»¿¡·•、。"))
 
 
 def split_with_symbols(texts: pa.Array) -> tuple[np.ndarray, Ragged, np.ndarray]:
     """As `split_tokens`, but any symbol other than plain punctuation counts as a word."""
-    texts = normalised(pc.replace_substring(texts, "≠", "!="))  # or its stroke would be dropped
-    is_unusual = pc.invert(pc.match_substring_regex(texts, _ONLY_LETTERS))
-    unusual = texts.filter(is_unusual)
-    for pattern, replacements in _RESPELLINGS.items():
-        if (matches := pc.match_substring_regex(unusual, pattern)).true_count:
-            some = unusual.filter(matches)
-            for old, new in replacements:
-                some = pc.replace_substring_regex(some, old, new)
-            unusual = pc.replace_with_mask(unusual, matches, some)
-    offsets, spelt, is_word = split_tokens(pc.replace_with_mask(texts, is_unusual, unusual))
+    texts = normalised(texts, first=[("≠", "!=")])  # or its stroke would be dropped
+    if (is_unusual := pc.match_substring_regex(texts, _MAY_BE_RESPELT)).true_count:
+        texts = pc.replace_with_mask(texts, is_unusual, _respelt(texts.filter(is_unusual)))
+    offsets, spelt, is_word = split_tokens(texts)
     marks = np.flatnonzero(~is_word)
     is_word[marks] = ~np.asarray(pc.is_in(to_arrow(spelt.take(marks)), _PLAIN_PUNCTUATION))
     return offsets, spelt, is_word
+
+
+def _respelt(texts: pa.Array) -> pa.Array:
+    characters = set(from_arrow(texts).values.tobytes().decode())
+    letter = f"[A-Za-z{''.join(filter(str.isalpha, characters))}]"  # all that \pL could match here
+    for pattern, replacements in _RESPELLINGS.items():
+        matches = pc.match_substring_regex(texts, pattern.replace(_LETTER, letter))
+        if matches.true_count:
+            some = texts.filter(matches)
+            for old, new in replacements:
+                some = pc.replace_substring_regex(some, old.replace(_LETTER, letter), new)
+            texts = pc.replace_with_mask(texts, matches, some)
+    return texts

@@ -1,3 +1,4 @@
+import pyarrow.compute as pc
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -6,7 +7,8 @@ from stslib.models.protocol import Request
 from stslib.text.arrays import Ragged, decoded, encoded
 from stslib.text.pairs import as_texts
 from stslib.text.phrases import PhraseTokeniser
-from stslib.text.symbols import split_with_symbols
+from stslib.text.splitting import normalised, split_tokens
+from stslib.text.symbols import _RESPELLINGS, split_with_symbols
 from tests.reference import tokens_of
 
 PHRASES = ["turn off", "off side", "heart attack"]
@@ -30,6 +32,20 @@ def split(texts):
 )
 def test_examples(text, expected):
     assert tokens_of([text], PhraseTokeniser(encoded(PHRASES))) == [expected.split()]
+
+
+@given(st.lists(st.text("aBc5-$€.<=≠#+°éЖ語٣１ m", max_size=12)))
+def test_respelling_equals_every_rule_tried_on_every_text(texts):
+    def respelt(text):
+        one = normalised(as_texts([text.replace("≠", "!=")]))
+        for pattern, replacements in _RESPELLINGS.items():
+            for old, new in (
+                replacements if pc.match_substring_regex(one, pattern).true_count else []
+            ):
+                one = pc.replace_substring_regex(one, old, new)
+        return decoded(split_tokens(one)[1])
+
+    assert split(texts) == list(map(respelt, texts))
 
 
 @given(
