@@ -11,10 +11,10 @@ import numpy as np
 
 import stslib
 from stslib._home import cache_folder
-from stslib.models.transformer.weights import Transformer
 
 Score = Callable[[list[str], list[str]], np.ndarray]
 
+CROSS_ENCODER = "cross-encoder/stsb-distilroberta-base"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
@@ -43,7 +43,10 @@ def minilm(int8: bool = False, name: str = MINILM) -> Score:
 
 
 def cross_encoder() -> Score:
-    return Transformer("cross-encoder/stsb-distilroberta-base").score
+    from sentence_transformers import CrossEncoder
+
+    model = CrossEncoder(CROSS_ENCODER, device="cpu")  # it sorts by length itself
+    return lambda a, b: 5 * model.predict([sorted(pair) for pair in zip(a, b, strict=True)])
 
 
 def wordllama() -> Score:
@@ -120,7 +123,8 @@ SCORERS: dict[str, tuple[Callable[[], Score], float]] = {
     "MiniLM int8": (partial(minilm, int8=True), 0.001),
     "multilingual MiniLM": (partial(minilm, name=MULTILINGUAL), 0.0005),
     "NLTK reference": (nltk_reference, 0.00002),
-    # The time of `accurate` depends on which pairs it meets, so it needs a larger sample.
+    # The time of `accurate` depends on which pairs it meets, so these three share a larger sample.
     "accurate": (partial(ours, "accurate"), 0.003),
-    "cross-encoder": (cross_encoder, 0.001),
+    "cross-encoder": (cross_encoder, 0.003),
+    "cross-encoder as st:": (partial(ours, f"st:{CROSS_ENCODER}"), 0.003),
 }

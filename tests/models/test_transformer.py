@@ -43,6 +43,32 @@ def test_a_cross_encoder_from_the_hub(sts):
         model.score(A, B, intervals=True)
 
 
+@pytest.mark.parametrize("kind", ["bert", "roberta", "xlm-roberta", "distilbert"])
+def test_a_cross_encoder_scores_as_its_library_does(kind, tmp_path):
+    import torch
+    from sentence_transformers import CrossEncoder
+    from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
+
+    torch.manual_seed(0)
+    tokeniser = AutoTokenizer.from_pretrained(
+        BI_ENCODER, local_files_only=True, model_max_length=64
+    )
+    sizes = {"hidden_size": 24, "num_hidden_layers": 2, "initializer_range": 0.3, "num_labels": 1}
+    config = AutoConfig.for_model(kind, vocab_size=len(tokeniser), **sizes)
+    AutoModelForSequenceClassification.from_config(config).save_pretrained(tmp_path)
+    tokeniser.save_pretrained(tmp_path)
+    random = np.random.default_rng(0)
+    words = ["a", "dog", "sings", "unbelievably", "Zorblat", "12.5"]
+    pairs = [
+        sorted(" ".join(random.choice(words, random.integers(1, 40))) for _ in "ab")
+        for _ in range(40)
+    ]
+    expected = 5 * CrossEncoder(str(tmp_path), device="cpu").predict(pairs)
+    scores = stslib.load(f"st:{tmp_path}").score(*zip(*pairs, strict=True))
+    assert expected.std() > 0.01
+    np.testing.assert_allclose(scores, expected, atol=1e-4)
+
+
 def test_a_model_that_is_not_there(sts, tmp_path):
     assert "cannot fetch nobody/nothing" in sts("compare", "a", "b", "-m", "st:nobody/nothing").err
     assert "holds no weights" in sts("compare", "a", "b", "-m", f"st:{tmp_path}").err

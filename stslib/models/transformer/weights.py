@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from stslib._errors import StsError
+from stslib.models.transformer.cross_encoding import cross_encoded, skip_unread_tokens
 
 _SETTINGS = ["*.json", "*.txt", "*.model"]
 _WEIGHTS = (["*.safetensors", "*/pytorch_model.bin"], ["*pytorch_model*.bin"])  # by preference
@@ -53,18 +54,10 @@ class Transformer:
             return 5 * np.einsum("ij,ij->i", *np.split(self.encode(a + b), 2), dtype=float).clip(
                 0, 1
             )
-        import torch
-
         # The encoder is not symmetric, so it always sees a pair in the same order.
         pairs = [sorted(pair) for pair in zip(a, b, strict=True)]
-        order, scores = np.argsort([len(x) + len(y) for x, y in pairs]), np.zeros(len(pairs))
         with _one_at_a_time:
-            scores[order] = self._loaded().predict(
-                [pairs[place] for place in order],
-                show_progress_bar=False,
-                activation_fn=torch.nn.Sigmoid(),
-            )
-        return 5 * scores
+            return 5 * cross_encoded(self._loaded(), pairs)
 
     def encode(self, texts: list[str]) -> np.ndarray:
         distinct = {text: place for place, text in enumerate(dict.fromkeys(["", *texts]))}
@@ -95,6 +88,8 @@ class Transformer:
                     Path(folder, name).write_bytes(content)
                 kind = CrossEncoder if self.is_cross_encoder else SentenceTransformer
                 self._network = kind(folder, device="cpu", local_files_only=True)
+            if self.is_cross_encoder:
+                skip_unread_tokens(self._network)
         return self._network
 
 
