@@ -25,7 +25,8 @@ from tools.distil.sources import Sources
 
 TRAINED_ON_SEMEVAL = ("sri2", "polyu", "sri-plus")
 TOO_SLOW_FOR_ALL = ("accurate", "cross-encoder")
-UNMEASURED = ("NLTK reference", "MiniLM int8", "multilingual MiniLM")  # they are there to be timed
+# These are there to be timed.
+UNMEASURED = ("NLTK reference", "MiniLM int8", "multilingual MiniLM", "cross-encoder as st:")
 LINES = ("contrasts", "ordering")
 _LABELS_TO_ADAPT, _SPLITS = 300, 5
 
