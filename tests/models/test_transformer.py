@@ -43,7 +43,7 @@ def test_a_cross_encoder_from_the_hub(sts):
         model.score(A, B, intervals=True)
 
 
-@pytest.mark.parametrize("kind", ["bert", "roberta", "xlm-roberta", "distilbert"])
+@pytest.mark.parametrize("kind", ["bert", "roberta", "xlm-roberta", "electra"])
 def test_a_cross_encoder_scores_as_its_library_does(kind, tmp_path):
     import torch
     from sentence_transformers import CrossEncoder
