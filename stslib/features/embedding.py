@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stslib._kernels.jit import helper, kernel
-from stslib._kernels.lanes import prefetch
+from stslib._kernels.lanes import WIDTH, filled, load, prefetch, store, total
 from stslib.features.batch import Batch
 from stslib.features.counting import tally
 from stslib.lexicon.learned import (
@@ -59,3 +59,18 @@ def fetch_ahead(vectors: np.ndarray, forms: np.ndarray, place: int) -> None:
     form = forms[min(place, len(forms) - 1)]
     for start in range(0, DIMENSIONS, 64):
         prefetch(vectors, form * DIMENSIONS + start)
+
+
+@helper
+def add_to_sum(sums: np.ndarray, row: int, weight: float, vectors: np.ndarray, form: int) -> None:
+    for d in range(0, DIMENSIONS, WIDTH):
+        added = filled(weight) * load(vectors, form * DIMENSIONS + d)
+        store(sums, row * DIMENSIONS + d, load(sums, row * DIMENSIONS + d) + added)
+
+
+@helper
+def dot_of_sums(sums: np.ndarray, one: int, other: int) -> float:
+    products = filled(0)
+    for d in range(0, DIMENSIONS, WIDTH):
+        products += load(sums, one * DIMENSIONS + d) * load(sums, other * DIMENSIONS + d)
+    return total(products)

@@ -3,9 +3,9 @@
 import numpy as np
 
 from stslib._kernels.jit import kernel
-from stslib._kernels.lanes import WIDTH, aligned, filled, load, store, total
+from stslib._kernels.lanes import WIDTH, aligned, filled, load, store
 from stslib.features.batch import Batch
-from stslib.features.embedding import fetch_ahead
+from stslib.features.embedding import add_to_sum, dot_of_sums, fetch_ahead
 from stslib.lexicon.learned import DIMENSIONS, SUM_WEIGHT, Embedded, LearnedTable
 from stslib.text.arrays import Ragged
 
@@ -38,12 +38,7 @@ def _unit_sums(words: Ragged, table: Embedded, units: np.ndarray) -> None:
             repeats = 0
             for earlier in range(np.uint64(offsets[sentence]), np.uint64(place)):
                 repeats += running[earlier] == running[place]
-            weight, row = filled(weights[place] * (repeats == 0)), forms[place] * DIMENSIONS
-            for d in range(0, DIMENSIONS, WIDTH):
-                store(sums, d, load(sums, d) + weight * load(vectors, row + d))
-        squares = filled(0)
-        for d in range(0, DIMENSIONS, WIDTH):
-            squares += load(sums, d) * load(sums, d)
-        scale = filled(1 / np.sqrt(total(squares) + 1e-20))
+            add_to_sum(sums, 0, weights[place] * (repeats == 0), vectors, forms[place])
+        scale = filled(1 / np.sqrt(dot_of_sums(sums, 0, 0) + 1e-20))
         for d in range(0, DIMENSIONS, WIDTH):
             store(units, sentence * DIMENSIONS + d, load(sums, d) * scale)

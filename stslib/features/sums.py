@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from stslib._kernels.jit import helper, kernel
-from stslib._kernels.lanes import WIDTH, aligned, filled, load, store, total
+from stslib._kernels.jit import kernel
+from stslib._kernels.lanes import aligned
 from stslib.features.batch import Batch, Family
-from stslib.features.embedding import LEARNED, embedded_words, fetch_ahead
+from stslib.features.embedding import LEARNED, add_to_sum, dot_of_sums, embedded_words, fetch_ahead
 from stslib.lexicon.learned import DIMENSIONS
 from stslib.text.arrays import Ragged
 
@@ -33,33 +33,18 @@ def _cosines(
         for place in range(offsets[pair], offsets[pair + 1]):
             fetch_ahead(vectors, forms, place + _AHEAD)
             row = _BOTH if is_shared[place] else _ONLY_A
-            _add(sums, row, weights[place], vectors, forms[place])
+            add_to_sum(sums, row, weights[place], vectors, forms[place])
         for place in range(offsets[pair + pairs], offsets[pair + pairs + 1]):
             fetch_ahead(vectors, forms, place + _AHEAD)
             if not is_shared[place]:
-                _add(sums, _ONLY_B, weights[place], vectors, forms[place])
-        aa, bb = _dot(sums, _ONLY_A, _ONLY_A), _dot(sums, _ONLY_B, _ONLY_B)
-        ac, bc = _dot(sums, _ONLY_A, _BOTH), _dot(sums, _ONLY_B, _BOTH)
-        ab, cc = _dot(sums, _ONLY_A, _ONLY_B), _dot(sums, _BOTH, _BOTH)
+                add_to_sum(sums, _ONLY_B, weights[place], vectors, forms[place])
+        aa, bb = dot_of_sums(sums, _ONLY_A, _ONLY_A), dot_of_sums(sums, _ONLY_B, _ONLY_B)
+        ac, bc = dot_of_sums(sums, _ONLY_A, _BOTH), dot_of_sums(sums, _ONLY_B, _BOTH)
+        ab, cc = dot_of_sums(sums, _ONLY_A, _ONLY_B), dot_of_sums(sums, _BOTH, _BOTH)
         squares = (aa + 2 * ac + cc) * (bb + 2 * bc + cc)
         cosines[pair, 0] = (ab + ac + bc + cc) / np.sqrt(squares + 1e-12)
         cosines[pair, 1] = (ab + _FLOOR) / np.sqrt((aa + _FLOOR) * (bb + _FLOOR))
     return cosines
-
-
-@helper
-def _add(sums: np.ndarray, row: int, weight: float, vectors: np.ndarray, form: int) -> None:
-    for d in range(0, DIMENSIONS, WIDTH):
-        added = filled(weight) * load(vectors, form * DIMENSIONS + d)
-        store(sums, row * DIMENSIONS + d, load(sums, row * DIMENSIONS + d) + added)
-
-
-@helper
-def _dot(sums: np.ndarray, one: int, other: int) -> float:
-    products = filled(0)
-    for d in range(0, DIMENSIONS, WIDTH):
-        products += load(sums, one * DIMENSIONS + d) * load(sums, other * DIMENSIONS + d)
-    return total(products)
 
 
 SUMS = Family(("sum_cosine", "unmatched_cosine"), _sums, LEARNED)

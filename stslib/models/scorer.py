@@ -76,7 +76,7 @@ class Scorer:
         vectors = None
         for rows, some in text_batches(texts):
             found = self.model.encode(some)
-            if len(found) == len(texts):
+            if len(found) == len(texts):  # the only batch, so it needs no copy
                 return found
             if vectors is None:
                 vectors = np.empty((len(texts), found.shape[1]), np.float32)

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stslib.text.arrays import Ragged, encoded, from_arrow, to_arrow
+from stslib.text.arrays import Ragged, encoded, to_arrow
 from stslib.text.splitting import normalised, split_tokens
 
 _CURRENCIES = {"$": "dollars", "€": "euros", "£": "pounds", "¥": "yen", "₹": "rupees"}
@@ -71,7 +71,7 @@ def split_with_symbols(texts: pa.Array) -> tuple[np.ndarray, Ragged, np.ndarray]
 
 
 def _respelt(texts: pa.Array) -> pa.Array:
-    characters = set(from_arrow(texts).values.tobytes().decode())
+    characters = set("".join(texts.to_pylist()))
     letter = f"[A-Za-z{''.join(filter(str.isalpha, characters))}]"  # all that \pL could match here
     for pattern, replacements in _RESPELLINGS.items():
         matches = pc.match_substring_regex(texts, pattern.replace(_LETTER, letter))

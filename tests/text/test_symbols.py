@@ -39,10 +39,9 @@ def test_respelling_equals_every_rule_tried_on_every_text(texts):
     def respelt(text):
         one = normalised(as_texts([text.replace("≠", "!=")]))
         for pattern, replacements in _RESPELLINGS.items():
-            for old, new in (
-                replacements if pc.match_substring_regex(one, pattern).true_count else []
-            ):
-                one = pc.replace_substring_regex(one, old, new)
+            if pc.match_substring_regex(one, pattern).true_count:
+                for old, new in replacements:
+                    one = pc.replace_substring_regex(one, old, new)
         return decoded(split_tokens(one)[1])
 
     assert split(texts) == list(map(respelt, texts))
