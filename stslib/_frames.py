@@ -7,11 +7,11 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from stslib.corpus.columns import Naming, usual_labels
-from stslib.corpus.corpus import common_schema, open_readers, read_all
+from stslib.corpus.detection.columns import Naming, usual_labels
+from stslib.corpus.detection.values import is_number
+from stslib.corpus.inputs import common_schema, open_readers, read_all
 from stslib.corpus.reader import read_options
-from stslib.corpus.sources import as_inputs
-from stslib.corpus.values import is_number
+from stslib.corpus.sources.locations import as_inputs
 from stslib.evaluation.evaluate import evaluate_pairs
 from stslib.models.labelled import from_frame
 from stslib.models.labels import parse_labels

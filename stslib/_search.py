@@ -11,8 +11,8 @@ import pandas as pd
 import pyarrow as pa
 
 from stslib._errors import StsError
-from stslib.corpus.columns import Naming, find_column, kept_names
-from stslib.corpus.sentences import TextColumns, find_sentences
+from stslib.corpus.detection.columns import Naming, find_column, kept_names
+from stslib.corpus.detection.sentences import TextColumns, find_sentences
 from stslib.curate.search.in_memory import UNSCORED, Texts, find
 from stslib.curate.search.judge import MINED, TOP_K, Judge
 from stslib.curate.search.matches import Matches

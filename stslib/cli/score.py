@@ -62,7 +62,7 @@ def score(
     Example: sts score pairs.tsv.gz -o scored --intervals
     """
     from stslib._progress import Progress
-    from stslib.corpus.writers import TEXT_FORMATS, writer_for
+    from stslib.corpus.writing.writers import TEXT_FORMATS, writer_for
     from stslib.models.loading import load
     from stslib.models.model import scorer_of
     from stslib.models.names import model_to_go_on_with
@@ -116,7 +116,7 @@ def announce(summary: Summary, as_json: bool) -> None:
 
 
 def _first_rows(written: Any, count: int) -> str:
-    from stslib.corpus.delta import scan_delta
+    from stslib.corpus.sources.delta import scan_delta
     from stslib.evaluation.tables import table
 
     record = written.record

@@ -44,7 +44,7 @@ def run(
 ) -> dict[str, Any]:
     """`writing` is the format, --overwrite and --guard. The job gets the inputs and targets."""
     from stslib import _files
-    from stslib.corpus.columns import Naming
+    from stslib.corpus.detection.columns import Naming
     from stslib.corpus.reader import TextOptions
     from stslib.curate.export import Target
     from stslib.curate.search.job import opened

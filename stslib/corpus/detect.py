@@ -8,19 +8,19 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from stslib._errors import StsError
-from stslib.corpus import aligned
-from stslib.corpus.delimited import Delimited, delimited_reader
-from stslib.corpus.joined import split_in_two
-from stslib.corpus.json_detect import json_reader
+from stslib.corpus.detection.sentences import by_values, names_sentences, one_column
+from stslib.corpus.formats import aligned
+from stslib.corpus.formats.delimited.lines import one_column_reader
+from stslib.corpus.formats.delimited.reader import Delimited, delimited_reader
+from stslib.corpus.formats.delimited.sniff import sniff
+from stslib.corpus.formats.joined import split_in_two
+from stslib.corpus.formats.json.reader import json_reader
+from stslib.corpus.formats.tables import delta_reader, parquet_reader
+from stslib.corpus.formats.tmx import tmx_reader
 from stslib.corpus.reader import Reader, ReadOptions, TextOptions
-from stslib.corpus.sentences import by_values, names_sentences, one_column
-from stslib.corpus.sniff import sniff
-from stslib.corpus.sources import Source, is_data, is_gold
-from stslib.corpus.streams import Stream, open_file, reading
-from stslib.corpus.tables import delta_reader, parquet_reader
-from stslib.corpus.texts import one_column_reader
-from stslib.corpus.tmx import tmx_reader
-from stslib.corpus.xlsx import sheet_names
+from stslib.corpus.sources.locations import Source, is_data, is_gold
+from stslib.corpus.sources.sheets import sheet_names
+from stslib.corpus.sources.streams import Stream, open_file, reading
 
 log = logging.getLogger(__name__)
 

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 import pyarrow as pa
 
 from stslib._errors import StsError
-from stslib.corpus.columns import Naming
-from stslib.corpus.corpus import announce, common_schema
-from stslib.corpus.delimited import Delimited
 from stslib.corpus.detect import Lines, detect_each
+from stslib.corpus.detection.columns import Naming
+from stslib.corpus.formats.delimited.reader import Delimited
+from stslib.corpus.inputs import announce, common_schema
 from stslib.corpus.reader import Reader, ReadOptions
-from stslib.corpus.records import read_records, whole_lines
-from stslib.corpus.sources import Source, find_sources
+from stslib.corpus.sources.locations import Source, find_sources
+from stslib.corpus.sources.records import read_records, whole_lines
 from stslib.corpus.types import is_list
 
 log = logging.getLogger(__name__)

@@ -8,8 +8,8 @@ from typing import Any
 import pyarrow as pa
 
 from stslib._errors import StsError
-from stslib.corpus.sentences import Sentences, TextColumns
-from stslib.corpus.sources import Source
+from stslib.corpus.detection.sentences import Sentences, TextColumns
+from stslib.corpus.sources.locations import Source
 
 LAYOUTS = ("delimited", "jsonl", "json", "aligned", "parabank", "ppdb", "stsb", "lines")
 QUOTINGS = ("none", "minimal", "spreadsheet", "csv")

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from stslib import _files
 from stslib._errors import StsError
-from stslib.corpus.writers import FORMATS, TEXT_FORMATS, check_fits, writer_for
+from stslib.corpus.writing.writers import FORMATS, TEXT_FORMATS, check_fits, writer_for
 from stslib.pipeline.engine import Database, Engine
 from stslib.pipeline.table import Table
 

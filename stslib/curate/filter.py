@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from stslib._progress import Progress
-from stslib.corpus.columns import find_column
+from stslib.corpus.detection.columns import find_column
 from stslib.curate.export import Selection, Target, check_apart
 from stslib.curate.rules import Rules, order_sql, rounds
 from stslib.pipeline.scored import Scored

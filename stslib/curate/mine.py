@@ -5,7 +5,7 @@ from typing import Any
 import pyarrow as pa
 
 from stslib._errors import StsError
-from stslib.corpus.sentences import PAIR
+from stslib.corpus.detection.sentences import PAIR
 from stslib.curate.export import Selection, Target
 from stslib.curate.search.job import Inputs, searched
 from stslib.curate.search.judge import Judge

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from stslib._errors import StsError
-from stslib.corpus.sources import CATALOG
+from stslib.corpus.sources.locations import CATALOG
 from stslib.engines.local.engine import LocalEngine, all_cores
 from stslib.pipeline.commit import COMMITTERS
 from stslib.pipeline.engine import Engine, NeedsSpark

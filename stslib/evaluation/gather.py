@@ -3,7 +3,7 @@
 import numpy as np
 
 from stslib._progress import Progress
-from stslib.corpus.columns import find_column, find_label, usual_labels
+from stslib.corpus.detection.columns import find_column, find_label, usual_labels
 from stslib.evaluation.findings import (
     OVERLAP_BINS,
     SCORE_BINS,

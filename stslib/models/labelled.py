@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 
 from stslib._errors import StsError
-from stslib.corpus.columns import Naming, label_column
-from stslib.corpus.corpus import common_schema, open_readers, read_all
+from stslib.corpus.detection.columns import Naming, label_column
+from stslib.corpus.detection.sentences import Sentences, find_sentences, two_parts
+from stslib.corpus.inputs import common_schema, open_readers, read_all
 from stslib.corpus.reader import ReadOptions
-from stslib.corpus.sentences import Sentences, find_sentences, two_parts
-from stslib.corpus.sources import Source
+from stslib.corpus.sources.locations import Source
 from stslib.corpus.types import is_list
 from stslib.models.labels import parse_labels
 from stslib.text.pairs import as_array, as_texts

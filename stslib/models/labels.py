@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from stslib._errors import StsError
-from stslib.corpus.values import is_number
+from stslib.corpus.detection.values import is_number
 
 log = logging.getLogger(__name__)
 

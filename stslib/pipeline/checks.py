@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import pyarrow.compute as pc
 
-from stslib.corpus.corpus import CommonSchema, limited, open_quote_warning
+from stslib.corpus.inputs import CommonSchema, limited, open_quote_warning
 from stslib.corpus.reader import Reader
 from stslib.models.foreign import warn_if_foreign
 from stslib.models.protocol import ColumnMaker

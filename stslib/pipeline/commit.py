@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from stslib import _files
 from stslib._errors import StsError
-from stslib.corpus.delta import open_delta
+from stslib.corpus.sources.delta import open_delta
 from stslib.pipeline.parts import Part
 
 APPLICATION = "stslib"

@@ -9,11 +9,11 @@ from typing import Any
 
 from stslib import _files
 from stslib._errors import StsError
-from stslib.corpus.columns import Naming
-from stslib.corpus.corpus import CommonSchema, announce, common_schema
 from stslib.corpus.detect import detect
+from stslib.corpus.detection.columns import Naming
+from stslib.corpus.inputs import CommonSchema, announce, common_schema
 from stslib.corpus.reader import Reader, ReadOptions
-from stslib.corpus.sources import find_sources, spooled
+from stslib.corpus.sources.locations import find_sources, spooled
 from stslib.models.protocol import ColumnMaker
 from stslib.pipeline.checks import refuse_if_broken, warn_if_unfamiliar, warn_of_open_quotes
 from stslib.pipeline.engine import Engine

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from stslib.corpus.reader import ReadOptions
-from stslib.corpus.sources import CATALOG
+from stslib.corpus.sources.locations import CATALOG
 from stslib.models.labelled import Labelled, concatenated, from_frame, read_labelled
 from stslib.pipeline.engine import Engine
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from stslib import _files
-from stslib.corpus.tables import read_rows
+from stslib.corpus.formats.tables import read_rows
 
 _ROW_GROUP_BYTES = 16 << 20
 _BATCH = 16384

@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 import pyarrow as pa
 
-from stslib.corpus.corpus import CommonSchema, limited
+from stslib.corpus.inputs import CommonSchema, limited
 from stslib.corpus.reader import Reader
 from stslib.pipeline.parts import Part, regrouped, write_part
 

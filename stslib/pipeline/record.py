@@ -13,12 +13,12 @@ import pyarrow as pa
 
 from stslib import _files
 from stslib._errors import StsError
-from stslib.corpus.columns import Naming
-from stslib.corpus.corpus import CommonSchema
+from stslib.corpus.detection.columns import Naming
+from stslib.corpus.detection.sentences import Sentences
+from stslib.corpus.inputs import CommonSchema
 from stslib.corpus.reader import Reader
-from stslib.corpus.sentences import Sentences
-from stslib.corpus.sources import Source, file_source
-from stslib.corpus.streams import packed_bytes
+from stslib.corpus.sources.locations import Source, file_source
+from stslib.corpus.sources.streams import packed_bytes
 from stslib.pipeline.pieces import Piece
 
 log = logging.getLogger(__name__)

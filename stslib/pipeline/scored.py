@@ -4,9 +4,9 @@ from functools import cached_property
 from typing import Any
 
 from stslib._errors import StsError
-from stslib.corpus.sentences import Sentences, find_sentences
+from stslib.corpus.detection.sentences import Sentences, find_sentences
+from stslib.corpus.detection.values import NUMBER
 from stslib.corpus.types import is_list, is_text
-from stslib.corpus.values import NUMBER
 from stslib.pipeline.engine import Database, View, literal
 from stslib.pipeline.table import Table
 

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 import pyarrow as pa
 
 from stslib._progress import Progress
-from stslib.corpus.columns import Naming
-from stslib.corpus.corpus import common_schema, open_readers, read_all
+from stslib.corpus.detection.columns import Naming
+from stslib.corpus.inputs import common_schema, open_readers, read_all
 from stslib.corpus.reader import ReadOptions
-from stslib.corpus.writers import Writer
+from stslib.corpus.writing.writers import Writer
 from stslib.models.protocol import ColumnMaker
 from stslib.pipeline.checks import refuse_if_broken, warn_if_unfamiliar
 from stslib.pipeline.summary import Summary, count_errors

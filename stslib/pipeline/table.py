@@ -18,8 +18,8 @@ import pyarrow as pa
 
 from stslib import _files
 from stslib._errors import StsError
-from stslib.corpus.delta import open_delta
-from stslib.corpus.sources import CATALOG
+from stslib.corpus.sources.delta import open_delta
+from stslib.corpus.sources.locations import CATALOG
 from stslib.pipeline.commit import APPLICATION, Commit, Committer, another_run, is_delta
 from stslib.pipeline.engine import Engine
 from stslib.pipeline.parts import Part

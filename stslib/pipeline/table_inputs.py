@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
-from stslib.corpus.columns import Naming, kept_names
-from stslib.corpus.joined import Joined, split_in_two
+from stslib.corpus.detection.columns import Naming, kept_names
+from stslib.corpus.formats.joined import Joined, split_in_two
+from stslib.corpus.formats.tables import Parquet, described
 from stslib.corpus.reader import Reader, ReadOptions
-from stslib.corpus.sources import Source, file_source
-from stslib.corpus.tables import Parquet, described
+from stslib.corpus.sources.locations import Source, file_source
 from stslib.corpus.types import storable_schema
 from stslib.pipeline.engine import Database, Engine, View, literal
 from stslib.pipeline.record import changed

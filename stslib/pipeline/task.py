@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stslib.corpus.corpus import CommonSchema, open_quotes
+from stslib.corpus.inputs import CommonSchema, open_quotes
 from stslib.models.protocol import ColumnMaker
 from stslib.pipeline.parts import Part, write_part
 from stslib.pipeline.pieces import Piece, weight_of

@@ -10,9 +10,9 @@ from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from stslib._errors import StsError
-from stslib.corpus.columns import Naming, find_column, kept_names
+from stslib.corpus.detection.columns import Naming, find_column, kept_names
 from stslib.corpus.reader import read_options
-from stslib.corpus.sources import as_inputs
+from stslib.corpus.sources.locations import as_inputs
 from stslib.engines.choice import EngineOptions
 from stslib.engines.spark.engine import SparkEngine
 from stslib.engines.spark.udfs import added_columns, score_udf

@@ -16,7 +16,7 @@ from pyspark.ml.util import (
 )
 from pyspark.sql import DataFrame
 
-from stslib.corpus.columns import find_column
+from stslib.corpus.detection.columns import find_column
 from stslib.engines.spark.udfs import collect_features
 from stslib.engines.spark.workers import column
 from stslib.models.labelled import Labelled

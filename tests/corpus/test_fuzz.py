@@ -16,7 +16,7 @@ import time
 import pytest
 
 from stslib import StsError
-from stslib.corpus.corpus import open_readers
+from stslib.corpus.inputs import open_readers
 from stslib.corpus.reader import ReadOptions
 from tests.corpus.samples import tmx
 

@@ -6,7 +6,7 @@ import pytest
 
 import stslib
 from stslib import StsError
-from stslib.corpus.corpus import open_readers
+from stslib.corpus.inputs import open_readers
 from stslib.corpus.reader import ReadOptions
 from tests.conftest import run_process
 from tests.corpus.samples import PLAIN, A, B, parquet

@@ -16,9 +16,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import stslib
-from stslib.corpus.corpus import open_readers
+from stslib.corpus.inputs import open_readers
 from stslib.corpus.reader import ReadOptions
-from stslib.corpus.writers import FORMATS, writer_for
+from stslib.corpus.writing.writers import FORMATS, writer_for
 from tests.corpus.samples import tmx, zipped
 
 HEADER = ["id", "sentence1", "sentence2"]

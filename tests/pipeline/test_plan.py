@@ -3,7 +3,7 @@ from dataclasses import dataclass
 import pytest
 
 from stslib.corpus.reader import Reader
-from stslib.corpus.sources import Source
+from stslib.corpus.sources.locations import Source
 from stslib.pipeline.plan import Plan
 
 

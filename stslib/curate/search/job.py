@@ -9,7 +9,7 @@ from typing import Any
 
 from stslib._errors import StsError
 from stslib._progress import Progress
-from stslib.corpus.columns import Naming
+from stslib.corpus.detection.columns import Naming
 from stslib.corpus.reader import TextOptions
 from stslib.curate.export import Target
 from stslib.curate.search.judge import Judge

@@ -11,12 +11,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stslib.corpus.columns import Naming, find_column
-from stslib.corpus.corpus import CommonSchema, announce, common_schema, open_quotes
-from stslib.corpus.delta import open_delta
 from stslib.corpus.detect import detect
+from stslib.corpus.detection.columns import Naming, find_column
+from stslib.corpus.inputs import CommonSchema, announce, common_schema, open_quotes
 from stslib.corpus.reader import Reader, TextOptions
-from stslib.corpus.sources import Source, find_sources, spooled
+from stslib.corpus.sources.delta import open_delta
+from stslib.corpus.sources.locations import Source, find_sources, spooled
 from stslib.curate.search.stages import Stages
 from stslib.pipeline.checks import warn_of_open_quotes
 from stslib.pipeline.engine import Database, Engine, Sent, View

@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from stslib import _files
 from stslib._errors import StsError
-from stslib.corpus.delta import scan_delta
-from stslib.corpus.sources import CATALOG
+from stslib.corpus.sources.delta import scan_delta
+from stslib.corpus.sources.locations import CATALOG
 from stslib.corpus.types import storable_schema
 from stslib.engines.local.translation import check_condition, translated
 from stslib.pipeline.engine import NeedsSpark, View

@@ -10,7 +10,7 @@ from pyspark.sql.pandas.types import from_arrow_schema
 
 from stslib import _files
 from stslib._errors import StsError
-from stslib.corpus.delta import open_delta
+from stslib.corpus.sources.delta import open_delta
 from stslib.pipeline.commit import (
     APPLICATION,
     Commit,

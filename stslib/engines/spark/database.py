@@ -15,8 +15,8 @@ from pyspark.sql.pandas.types import from_arrow_schema
 
 from stslib import _files
 from stslib._errors import StsError
-from stslib.corpus.delta import open_delta
-from stslib.corpus.sources import CATALOG
+from stslib.corpus.sources.delta import open_delta
+from stslib.corpus.sources.locations import CATALOG
 from stslib.corpus.types import storable_schema
 from stslib.engines.spark.committer import for_spark, has_delta_spark
 from stslib.engines.spark.workers import map_partitions, one_task_each

@@ -11,7 +11,7 @@ from pyspark.sql.pandas.types import from_arrow_schema
 
 from stslib import _files
 from stslib._errors import StsError
-from stslib.corpus.sources import CATALOG
+from stslib.corpus.sources.locations import CATALOG
 from stslib.engines.spark.committer import choose_committer, has_delta_spark
 from stslib.engines.spark.database import SparkDatabase
 from stslib.engines.spark.session import session

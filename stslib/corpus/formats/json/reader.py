@@ -4,12 +4,12 @@ import re
 from typing import Any
 
 from stslib._errors import StsError
-from stslib.corpus.json_document import JsonDocument, JsonTexts, document_items, text_items
-from stslib.corpus.json_lines import JsonLines, parse_line
-from stslib.corpus.objects import describe_objects, first_objects
+from stslib.corpus.formats.json.document import JsonDocument, JsonTexts, document_items, text_items
+from stslib.corpus.formats.json.lines import JsonLines, parse_line
+from stslib.corpus.formats.objects import describe_objects, first_objects
 from stslib.corpus.reader import Reader, ReadOptions, TextOptions
-from stslib.corpus.records import whole_lines
-from stslib.corpus.streams import Stream
+from stslib.corpus.sources.records import whole_lines
+from stslib.corpus.sources.streams import Stream
 
 _JSON = re.compile(rb'^\W{0,3}\s*[\[{]\s*[\[{"\]]', re.MULTILINE)
 _DOCUMENT = re.compile(r'\[\s*[\[{\]]|\{\s*\n|\{\s*"[^"]*"\s*:\s*\[\s*[\[{]')

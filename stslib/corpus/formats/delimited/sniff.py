@@ -3,11 +3,11 @@
 import re
 from typing import NamedTuple
 
-from stslib.corpus.header import TITLE_ROWS, find_header, usual_width
+from stslib.corpus.detection.sentences import names_sentences
+from stslib.corpus.formats.delimited.header import TITLE_ROWS, find_header, usual_width
 from stslib.corpus.reader import QUOTINGS, ReadOptions
-from stslib.corpus.records import sample_rows
-from stslib.corpus.sentences import names_sentences
-from stslib.corpus.splitter import CSV, MINIMAL, NONE, SPREADSHEET
+from stslib.corpus.sources.records import sample_rows
+from stslib.corpus.sources.splitter import CSV, MINIMAL, NONE, SPREADSHEET
 
 PPDB = " ||| "
 _DELIMITERS = ("\t", ";", "|", ",")  # in order of preference

@@ -11,10 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stslib._errors import StsError
-from stslib.corpus.columns import MOST_COLUMNS
+from stslib.corpus.detection.columns import MOST_COLUMNS
 from stslib.corpus.errors import BAD_BYTES, WRONG_WIDTH
-from stslib.corpus.splitter import LONGEST_SPAN, NONE, Dialect, split
-from stslib.corpus.streams import LONGEST_ROW, WINDOWS, Stream, row_too_long
+from stslib.corpus.sources.splitter import LONGEST_SPAN, NONE, Dialect, split
+from stslib.corpus.sources.streams import LONGEST_ROW, WINDOWS, Stream, row_too_long
 
 _NOT_WINDOWS = re.compile(rb"[\x81\x8d\x8f\x90\x9d\xfe\xff]|\xc3[\x80-\xbf]|\xe2\x80")
 _CELLS = 1 << 17  # in a batch

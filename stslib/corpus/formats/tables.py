@@ -11,12 +11,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from stslib._errors import StsError
-from stslib.corpus.columns import check_width, distinct_names
-from stslib.corpus.delta import scan_delta
+from stslib.corpus.detection.columns import check_width, distinct_names
+from stslib.corpus.detection.sentences import Sentences, find_sentences
 from stslib.corpus.reader import Reader, ReadOptions
-from stslib.corpus.sentences import Sentences, find_sentences
-from stslib.corpus.sources import Source
-from stslib.corpus.streams import open_file, reading
+from stslib.corpus.sources.delta import scan_delta
+from stslib.corpus.sources.locations import Source
+from stslib.corpus.sources.streams import open_file, reading
 from stslib.corpus.types import is_text
 
 _BATCH = 16384

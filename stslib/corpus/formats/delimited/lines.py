@@ -4,13 +4,13 @@ import re
 
 import pyarrow as pa
 
-from stslib.corpus.delimited import Delimited
+from stslib.corpus.detection.sentences import find_sentences, names_sentences
+from stslib.corpus.formats.delimited.reader import Delimited
+from stslib.corpus.formats.delimited.sniff import sniff
 from stslib.corpus.reader import QUOTINGS, TextOptions
-from stslib.corpus.records import dialect_of, sample_rows
-from stslib.corpus.sentences import find_sentences, names_sentences
-from stslib.corpus.sniff import sniff
-from stslib.corpus.splitter import CSV, MINIMAL, NONE
-from stslib.corpus.streams import Stream
+from stslib.corpus.sources.records import dialect_of, sample_rows
+from stslib.corpus.sources.splitter import CSV, MINIMAL, NONE
+from stslib.corpus.sources.streams import Stream
 
 _NO_DELIMITER = "\x1f"  # the splitter reads quotes only where there are fields
 

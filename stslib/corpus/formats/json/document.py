@@ -10,10 +10,10 @@ from typing import Any
 import pyarrow as pa
 
 from stslib._errors import StsError
-from stslib.corpus.json_lines import PARSER, fields_of
-from stslib.corpus.objects import Item, ObjectRows
-from stslib.corpus.sentences import names_sentences
-from stslib.corpus.streams import LONGEST_ROW, Stream
+from stslib.corpus.detection.sentences import names_sentences
+from stslib.corpus.formats.json.lines import PARSER, fields_of
+from stslib.corpus.formats.objects import Item, ObjectRows
+from stslib.corpus.sources.streams import LONGEST_ROW, Stream
 
 _SPACE = re.compile(r"[\s,\ufeff]*")
 _RECORDS = re.compile(r"\[\s*[\[{]")

@@ -10,10 +10,10 @@ from xml.etree import ElementTree
 import pyarrow as pa
 
 from stslib._errors import StsError
-from stslib.corpus.columns import distinct_names
-from stslib.corpus.objects import Item, ObjectRows, describe_objects, first_objects
+from stslib.corpus.detection.columns import distinct_names
+from stslib.corpus.formats.objects import Item, ObjectRows, describe_objects, first_objects
 from stslib.corpus.reader import ReadOptions, TextOptions
-from stslib.corpus.streams import LONGEST_ROW, Stream, row_too_long
+from stslib.corpus.sources.streams import LONGEST_ROW, Stream, row_too_long
 
 _XML = re.compile(rb"(\xef\xbb\xbf)?\s*<(\?xml|!DOCTYPE|tmx\b|html\b)", re.IGNORECASE)
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"

@@ -9,12 +9,12 @@ import numpy as np
 import pyarrow as pa
 
 from stslib._errors import StsError
-from stslib.corpus.columns import Naming, kept_names
 from stslib.corpus.detect import detect
+from stslib.corpus.detection.columns import Naming, kept_names
+from stslib.corpus.detection.sentences import Sentences
 from stslib.corpus.reader import NOTES, Reader, ReadOptions
-from stslib.corpus.sentences import Sentences
-from stslib.corpus.sources import find_sources
-from stslib.corpus.splitter import LONGEST_SPAN
+from stslib.corpus.sources.locations import find_sources
+from stslib.corpus.sources.splitter import LONGEST_SPAN
 from stslib.corpus.types import TEXTS, common_type, converted, is_list, storable
 
 log = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from typing import Any
 
 from stslib._errors import StsError
-from stslib.corpus.values import is_label
+from stslib.corpus.detection.values import is_label
 
 log = logging.getLogger(__name__)
 

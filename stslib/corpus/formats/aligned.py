@@ -9,12 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stslib._errors import StsError
+from stslib.corpus.detection.sentences import PAIR, Sentences
 from stslib.corpus.reader import Reader, ReadOptions
-from stslib.corpus.records import dialect_of, is_blank, read_records, whole_lines
-from stslib.corpus.sentences import PAIR, Sentences
-from stslib.corpus.sources import Source, file_source
-from stslib.corpus.splitter import MINIMAL, Dialect
-from stslib.corpus.streams import Stream
+from stslib.corpus.sources.locations import Source, file_source
+from stslib.corpus.sources.records import dialect_of, is_blank, read_records, whole_lines
+from stslib.corpus.sources.splitter import MINIMAL, Dialect
+from stslib.corpus.sources.streams import Stream
 
 
 @dataclass

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from stslib.corpus.columns import check_width, corpus_named_by, distinct_names
-from stslib.corpus.header import usual_width
+from stslib.corpus.detection.columns import check_width, corpus_named_by, distinct_names
+from stslib.corpus.detection.sentences import PAIR, by_values, find_sentences
+from stslib.corpus.detection.values import is_number
+from stslib.corpus.formats.delimited.header import usual_width
+from stslib.corpus.formats.delimited.sniff import PPDB, Sniffed
 from stslib.corpus.reader import QUOTINGS, Reader, ReadOptions
-from stslib.corpus.records import Records, dialect_of, is_blank, read_records
-from stslib.corpus.sentences import PAIR, by_values, find_sentences
-from stslib.corpus.sniff import PPDB, Sniffed
-from stslib.corpus.splitter import Dialect
-from stslib.corpus.streams import Stream
-from stslib.corpus.values import is_number
+from stslib.corpus.sources.records import Records, dialect_of, is_blank, read_records
+from stslib.corpus.sources.splitter import Dialect
+from stslib.corpus.sources.streams import Stream
 
 _SEPARATED = {
     "\t": "TSV",

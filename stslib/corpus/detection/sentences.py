@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from stslib._errors import StsError
-from stslib.corpus.columns import find_column, header_hint, is_unnamed, plain
-from stslib.corpus.values import Kind, filled, is_serialised, is_topic, kind_of
+from stslib.corpus.detection.columns import find_column, header_hint, is_unnamed, plain
+from stslib.corpus.detection.values import Kind, filled, is_serialised, is_topic, kind_of
 
 log = logging.getLogger(__name__)
 

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from stslib.corpus.columns import check_width, distinct_names
+from stslib.corpus.detection.columns import check_width, distinct_names
+from stslib.corpus.detection.sentences import PAIR, Sentences, find_sentences
 from stslib.corpus.errors import NOT_TEXT
 from stslib.corpus.reader import Reader
-from stslib.corpus.sentences import PAIR, Sentences, find_sentences
 from stslib.corpus.types import TEXTS
 
 _BATCH_ROWS, _BATCH_CHARACTERS = 8192, 1 << 22

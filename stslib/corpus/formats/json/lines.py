@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 import pyarrow.json
 
 from stslib.corpus.errors import BAD_BYTES, BAD_JSON, NOT_AN_OBJECT
-from stslib.corpus.objects import Item, ObjectRows, Repeating
-from stslib.corpus.records import Records, read_records
-from stslib.corpus.splitter import Dialect
-from stslib.corpus.streams import Stream
+from stslib.corpus.formats.objects import Item, ObjectRows, Repeating
+from stslib.corpus.sources.records import Records, read_records
+from stslib.corpus.sources.splitter import Dialect
+from stslib.corpus.sources.streams import Stream
 
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]|[\udc80-\udcff]")
 

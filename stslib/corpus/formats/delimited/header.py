@@ -5,10 +5,10 @@ from collections import Counter
 from enum import IntEnum
 from typing import NamedTuple
 
-from stslib.corpus.columns import plain
+from stslib.corpus.detection.columns import plain
+from stslib.corpus.detection.sentences import LONGEST_NAME, names_sentences
+from stslib.corpus.detection.values import Kind, filled, is_number, kind_of
 from stslib.corpus.reader import ReadOptions
-from stslib.corpus.sentences import LONGEST_NAME, names_sentences
-from stslib.corpus.values import Kind, filled, is_number, kind_of
 
 TITLE_ROWS = 20
 _HEADER_WORDS = set(

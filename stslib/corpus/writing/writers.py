@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from stslib._errors import StsError
-from stslib.corpus.values import NUMBER
+from stslib.corpus.detection.values import NUMBER
 
 log = logging.getLogger(__name__)
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stslib.corpus.columns import distinct_names
+from stslib.corpus.detection.columns import distinct_names
+from stslib.corpus.detection.sentences import PAIR, Sentences, two_parts
 from stslib.corpus.errors import NOT_TWO
 from stslib.corpus.reader import Reader
-from stslib.corpus.sentences import PAIR, Sentences, two_parts
 
 
 @dataclass

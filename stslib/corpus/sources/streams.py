@@ -17,8 +17,8 @@ import pyarrow as pa
 
 from stslib import _files
 from stslib._errors import StsError
-from stslib.corpus.sources import Source, open_pipe
-from stslib.corpus.xlsx import sheet_as_csv
+from stslib.corpus.sources.locations import Source, open_pipe
+from stslib.corpus.sources.sheets import sheet_as_csv
 
 LONGEST_ROW = 64 << 20
 WINDOWS = "cp1252"

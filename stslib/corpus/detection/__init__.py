@@ -1,0 +1,1 @@
+"""Tells what each column holds, and which are the sentences or the labels."""

@@ -1,0 +1,1 @@
+"""TSV, CSV and files of one text a line."""
