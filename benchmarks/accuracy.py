@@ -18,8 +18,8 @@ from stslib.evaluation.evaluate import evaluate_pairs
 from stslib.evaluation.measures import spearman
 from stslib.models.labelled import Labelled
 from stslib.models.labels import pearson
+from stslib.models.lexical.trainer import Trainer
 from stslib.models.model import scorer_of
-from stslib.models.trainer import Trainer
 from tools.distil.held_out import held_out_sets
 from tools.distil.sources import Sources
 

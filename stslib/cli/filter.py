@@ -148,7 +148,7 @@ def filter(
         targets = [Target(name, form, read, engine, overwrite, guard) for name in names]
         with contextlib.ExitStack() as stack:
             source = _source(engine, tables, preset, model, lambda: _folder(stack, targets[0]))
-            applied, chosen, leaks = with_preset(rules, preset, source.record), {}, None
+            applied, chosen, leaks = with_preset(rules, preset, source.record.languages), {}, None
             if precision is not None or sample is not None:
                 cut = choose_threshold(
                     source, precision, sample, label, good_from, model, min_score

@@ -65,7 +65,7 @@ def score(
     from stslib.corpus.writing.writers import TEXT_FORMATS, writer_for
     from stslib.models.loading import load
     from stslib.models.model import scorer_of
-    from stslib.models.names import model_to_go_on_with
+    from stslib.models.names import ModelId, model_to_go_on_with
     from stslib.pipeline.job import CorpusJob
     from stslib.pipeline.stream import stream_scores
     from stslib.pipeline.table import Table
@@ -76,14 +76,14 @@ def score(
             "Export a table with `sts filter`."
         )
 
-    def scorer(record: dict[str, Any] | None) -> Any:
-        return scorer_of(load(model_to_go_on_with(model, record)), dataset, intervals, threshold)
+    def scorer(began: ModelId) -> Any:
+        return scorer_of(load(model_to_go_on_with(model, began)), dataset, intervals, threshold)
 
     if output is None:
         summary = stream_scores(
             inputs,
             reading,
-            scorer(None),
+            scorer(ModelId()),
             lambda schema: writer_for(sys.stdout.buffer, form, schema, guard),
             max_error_rate,
             running.threads,
@@ -95,7 +95,7 @@ def score(
 
     def job(engine: Any) -> None:
         table, step_bytes = Table(output, engine), int(step_mb * 2**20) if step_mb else None
-        maker = scorer(None if overwrite else table.record)
+        maker = scorer(ModelId() if overwrite else table.record.model)
         scoring = CorpusJob(engine, maker, reading, overwrite, max_error_rate, step_bytes)
         announce(scoring.run(inputs, table), as_json)
         if show:
@@ -119,8 +119,7 @@ def _first_rows(written: Any, count: int) -> str:
     from stslib.corpus.sources.delta import scan_delta
     from stslib.evaluation.tables import table
 
-    record = written.record
-    texts = [record["a"], record["b"], *record.get("more", ()), "sts_error"]
+    texts = [*written.record.sentences.names, "sts_error"]
     rows = scan_delta(written.location, f"order by sts_source, sts_position limit {count}")
     numbers = [name for name in _SHOWN_NUMBERS if name in rows.schema.names]
     cells = [

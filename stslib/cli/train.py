@@ -41,7 +41,7 @@ def train(
     """
     from stslib._store import check_target
     from stslib.evaluation.tables import training_text
-    from stslib.models.trainer import Trainer
+    from stslib.models.lexical.trainer import Trainer
     from stslib.pipeline.labelled import collect_labelled
 
     check_target(output, "model")
@@ -53,8 +53,8 @@ def train(
 
     model = running.run("train", [*inputs, output], job, uses_delta=False)
     model.save(output)
-    result = {"model": model.name, "hash": model.hash, **model._inner.training}
+    result = {"model": model.name, "hash": model.hash, **model._inner.traits.training}
     options.show(
-        result, training_text(f"{model.name} {model.hash}", model._inner.training), as_json
+        result, training_text(f"{model.name} {model.hash}", model._inner.traits.training), as_json
     )
     log.info("Saved to %s. Use it with --model %s", output, output)

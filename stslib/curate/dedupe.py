@@ -1,6 +1,7 @@
 """The job that keeps the first of each set of near-duplicates, or removes leaks."""
 
 import contextlib
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
@@ -59,12 +60,12 @@ def dedupe(engine: Engine, inputs: Inputs, judge: Judge, targets: list[Target]) 
             )
             for added, condition, size in zip(additions, ("NULL", "NOT NULL"), sizes, strict=True)
         ]
-        record = inputs.record | {"signature": judge.signature, "dedupe": result}
-        sides = [{}, {"a": inputs.corpus.texts[0], "b": "sts_match"}]
+        record = inputs.record(judge, "dedupe", result)
+        sides: list[dict[str, Any]] = [{}, {"a": inputs.corpus.texts[0], "b": "sts_match"}]
         for target, selection in zip(targets, selections, strict=False):
             target.check(selection)
         written = [
-            target.write(found.database, selection, record | named, result)
+            target.write(found.database, selection, replace(record, **named), result)
             for target, selection, named in zip(targets, selections, sides, strict=False)
         ]
     guarded = [count for counts in written for count in counts.values()]

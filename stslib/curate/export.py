@@ -14,6 +14,7 @@ from stslib import _files
 from stslib._errors import StsError
 from stslib.corpus.writing.writers import FORMATS, TEXT_FORMATS, check_fits, writer_for
 from stslib.pipeline.engine import Database, Engine
+from stslib.pipeline.record import Record
 from stslib.pipeline.table import Table
 
 _FORMS = ("delta", *FORMATS)
@@ -96,7 +97,7 @@ class Target:
         _files.remove(folder)
 
     def write(
-        self, database: Database, rows: Selection, record: dict[str, Any], history: dict[str, Any]
+        self, database: Database, rows: Selection, record: Record, history: dict[str, Any]
     ) -> dict[str, int]:
         """Gives the writer's counts."""
         if table := self._table:

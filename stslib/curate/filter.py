@@ -1,6 +1,6 @@
 """The job that filters a scored table."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import pyarrow as pa
@@ -12,7 +12,6 @@ from stslib.curate.rules import Rules, order_sql, rounds
 from stslib.pipeline.scored import Scored
 
 REMOVED = "sts_removed"
-_INHERITED = ("signature", "a", "b", "more", "files", "tables")  # from the scored table's record
 
 
 def filter_table(
@@ -35,8 +34,7 @@ def filter_table(
         kept, removed, result = _judge(scored, rules, leaks, len(targets) > 1, progress)
         chosen = {rule: value for rule, value in asdict(rules).items() if value is not None}
         made_by = {"table": scored.name, "rules": chosen, **result}
-        record = {key: value for key, value in scored.record.items() if key in _INHERITED}
-        record["filter"] = made_by
+        record = replace(scored.record, results={"filter": made_by})
         outputs = [
             Selection(selected, kept, order, schema, result["kept"]),
             Selection(

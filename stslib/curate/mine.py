@@ -1,5 +1,6 @@
 """The job that finds the similar pairs in one corpus, or between two."""
 
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
@@ -49,6 +50,6 @@ def mine(engine: Engine, inputs: Inputs, judge: Judge, target: Target) -> dict[s
         columns = [f"c{n}" for n in range(len(SCHEMA))]
         selection = Selection(columns, pairs, "one, c2 DESC, other", SCHEMA, count)
         result = found.summary.to_dict() | {"pairs": count}
-        record = inputs.record | {"signature": judge.signature, "a": PAIR[0], "b": PAIR[1]}
+        record = replace(inputs.record(judge, "mine", result), a=PAIR[0], b=PAIR[1])
         target.check(selection)
-        return result | target.write(found.database, selection, record | {"mine": result}, result)
+        return result | target.write(found.database, selection, record, result)

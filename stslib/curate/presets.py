@@ -5,7 +5,6 @@ from typing import Any
 
 from stslib._errors import StsError
 from stslib.curate.rules import Rules
-from stslib.models.names import recorded_languages
 
 _PARAPHRASES = {"min_score": 3.5, "max_overlap": 0.85, "dedupe": True}
 _PRESETS: dict[str, dict[str, Any]] = {
@@ -27,8 +26,7 @@ def check_preset(rules: Rules, preset: str | None) -> None:
         raise StsError("the preset translations needs two languages. Add --languages en,de.")
 
 
-def with_preset(rules: Rules, preset: str | None, record: dict[str, Any] | None) -> Rules:
-    known = recorded_languages(record)
+def with_preset(rules: Rules, preset: str | None, known: list[str]) -> Rules:
     if preset == "translations" and known == ["en"]:
         raise StsError(
             "this table was scored by a model that knows only English. "

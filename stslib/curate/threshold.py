@@ -8,7 +8,7 @@ from stslib.models.labelled import Labelled, read_labelled
 from stslib.models.labels import lowest_good
 from stslib.models.loading import load
 from stslib.models.model import Model, scorer_of
-from stslib.models.names import model_to_go_on_with, recorded_model
+from stslib.models.names import model_to_go_on_with
 from stslib.pipeline.table import Table
 
 
@@ -46,7 +46,7 @@ def choose_threshold(
 
 
 def _score_as_the_table_was(table: Table, pairs: Labelled, model: str | None) -> np.ndarray:
-    signature = (table.record or {}).get("signature", {})
+    signature = table.record.signature
     loaded = own_model(table, model)
     scorer = scorer_of(loaded, signature.get("dataset"), threshold=signature.get("threshold"))
     return scorer.scores(pairs.a, pairs.b)
@@ -54,11 +54,12 @@ def _score_as_the_table_was(table: Table, pairs: Labelled, model: str | None) ->
 
 def own_model(table: Table, given: str | None) -> Model:
     """The one that scored the table."""
-    began = (table.record or {}).get("signature", {}).get("model", "")
-    if given or recorded_model(table.record):
-        loaded = load(model_to_go_on_with(given, table.record))
-        if not began or began.endswith(loaded.hash):
+    began = table.record.model
+    if given or began.shipped:
+        loaded = load(model_to_go_on_with(given, began))
+        if began.hash in ("", loaded.hash):
             return loaded
     raise StsError(
-        f"this needs the table's own model ({began or 'unknown'}). Give its folder with --model."
+        f"this needs the table's own model ({' '.join(began).strip() or 'unknown'}). "
+        "Give its folder with --model."
     )

@@ -11,6 +11,7 @@ from stslib.models.foreign import check_languages
 from stslib.models.labelled import Labelled
 from stslib.models.labels import warn_if_opposed
 from stslib.models.model import Model
+from stslib.models.protocol import Explaining
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +20,7 @@ _PARAPHRASE_SCORE, _MIDDLE_SCORE = 3.0, 2.5
 
 
 def evaluate_pairs(model: Model, pairs: Labelled, other: Model | None = None) -> dict[str, Any]:
-    check_languages(model._inner, pairs.a, pairs.b)
+    check_languages(model._inner.traits.languages, pairs.a, pairs.b)
     scores = routed_scores(model, pairs)
     usable = pairs.usable(~np.isnan(scores))
     pairs, scores = pairs.take(usable), scores[usable]
@@ -35,7 +36,7 @@ def evaluate_pairs(model: Model, pairs: Labelled, other: Model | None = None) ->
         datasets[name] = {
             "n": len(gold),
             **correlations(own, gold),
-            "regressor": model._inner.route(name),
+            "regressor": _regressor(model, name),
         }
         if datasets[name]["pearson"] is None:
             constant = (
@@ -63,15 +64,15 @@ def evaluate_pairs(model: Model, pairs: Labelled, other: Model | None = None) ->
             "hash": other.hash,
             **paired_test(scores, others, pairs.labels),
         }
-    if "gater" in model._inner.training:
-        result["gater"] = model._inner.training["gater"]
+    if "gater" in model._inner.traits.training:
+        result["gater"] = model._inner.traits.training["gater"]
     return result
 
 
 def _if_binary(model: Model, scores: np.ndarray, gold: np.ndarray) -> dict[str, float]:
     if len(np.unique(gold)) != 2 or (len(gold) == 2 and gold.max() != 1):
         return {}
-    cut = _MIDDLE_SCORE if model._inner.training.get("label_range") else _PARAPHRASE_SCORE
+    cut = _MIDDLE_SCORE if model._inner.traits.label_range else _PARAPHRASE_SCORE
     return binary_measures(scores >= cut, scores, gold == gold.max()) | {"threshold": cut}
 
 
@@ -80,6 +81,10 @@ def routed_scores(model: Model, pairs: Labelled) -> np.ndarray:
     scores = np.empty(len(pairs.a))
     for name in pairs.names:
         some = pairs.take(pairs.datasets == name)
-        has_own = name in model._inner.datasets and model._inner.route(name) == name
+        has_own = name in model._inner.traits.datasets and _regressor(model, name) == name
         scores[pairs.datasets == name] = model.score(some.a, some.b, name if has_own else None)
     return scores
+
+
+def _regressor(model: Model, dataset: str) -> str:
+    return model._inner.route(dataset) if isinstance(model._inner, Explaining) else "pooled"

@@ -1,9 +1,11 @@
 """What the report knows about a scored table. Its size does not grow with the table's."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+
+from stslib.pipeline.record import Record
 
 SCORE_BINS, OVERLAP_BINS = 20, 10
 
@@ -63,7 +65,7 @@ class Comparison(NamedTuple):
 @dataclass(frozen=True)
 class Findings:
     table: str
-    record: dict[str, Any]
+    record: Record
     grid: np.ndarray  # rows counted by score and by wording overlap
     errors: list[tuple[str, int, str]]  # a reason, its rows, and one of them
     samples: list[Example]

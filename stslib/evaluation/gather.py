@@ -15,7 +15,6 @@ from stslib.evaluation.findings import (
 )
 from stslib.evaluation.health import health
 from stslib.models.labels import lowest_good, seen_scale, warn_if_opposed
-from stslib.models.names import recorded_languages
 from stslib.pipeline.engine import Database, literal
 from stslib.pipeline.scored import PAIR_SQL, Scored, number_sql
 
@@ -64,7 +63,7 @@ def gather(scored: Scored, label: str | None, by: str | None, progress: Progress
     gold = _gold(database, rows, label) if label else None
     examples = [Example(*row) for row in samples]
     progress.begin("looking at languages, junk and duplicates")
-    texts = health(database, rows, recorded_languages(scored.record))
+    texts = health(database, rows, scored.record.languages)
     compared = _compared(database, rows, by) if by else None
     return Findings(scored.name, scored.record, grid, errors, examples, gold, texts, compared)
 

@@ -11,15 +11,15 @@ from stslib.evaluation import plots
 from stslib.evaluation.findings import Example, Findings
 from stslib.models.explanation import marked_up
 from stslib.models.loading import load
-from stslib.models.names import recorded_languages
 from stslib.models.protocol import AlignedWords
+from stslib.pipeline.record import Record
 
 _BANDS = ("unrelated", "same topic", "some details shared", "roughly equivalent", "equivalent")
 _LISTED_INPUTS = 10
 
 
 def render(findings: Findings) -> str:
-    aligner = load("default" if recorded_languages(findings.record) in ([], ["en"]) else "multi")
+    aligner = load("default" if findings.record.languages in ([], ["en"]) else "multi")
 
     def marked(example: Example) -> list[Markup]:
         try:
@@ -59,19 +59,17 @@ def render(findings: Findings) -> str:
     )
 
 
-def _origin(record: dict[str, Any]) -> dict[str, str]:
-    inputs = [*record.get("files", ()), *record.get("tables", ())]
+def _origin(record: Record) -> dict[str, str]:
+    inputs, filtered = [*record.files, *record.tables], record.results.get("filter", {})
     more = [f"and {len(inputs) - _LISTED_INPUTS:,} more"] * (len(inputs) > _LISTED_INPUTS)
-    options = dict(record.get("signature", {}))
+    options = dict(record.signature)
     lines = {
         "Model": options.pop("model", "not recorded"),
         "Inputs": ", ".join(inputs[:_LISTED_INPUTS] + more),
-        "Sentences": " and ".join(
-            [*(record[side] for side in "ab" if side in record), *record.get("more", ())]
-        ),
+        "Sentences": " and ".join(record.sentences.names),
         "Options": _settings(options),
-        "Filtered from": record.get("filter", {}).get("table", ""),
-        "Filter": _settings(record.get("filter", {}).get("rules", {})),
+        "Filtered from": filtered.get("table", ""),
+        "Filter": _settings(filtered.get("rules", {})),
     }
     return {name: text for name, text in lines.items() if text}
 

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from stslib.models.protocol import PairModel
 from stslib.text.languages import languages_of, name_of
 from stslib.text.pairs import as_texts
 
@@ -25,9 +24,9 @@ _ADVICE = {
 }
 
 
-def foreign_counts(model: PairModel, a: pa.Array, b: pa.Array) -> Counter[str]:
+def foreign_counts(known: list[str], a: pa.Array, b: pa.Array) -> Counter[str]:
     """Pairs by the first language in them that the model does not know."""
-    if not (known := model.languages):
+    if not known:
         return Counter()
     kind = "not English" if known == ["en"] else "not taught"
     sides = (languages_of(side, known).to_pylist() for side in (a, b))
@@ -60,11 +59,11 @@ def warn_if_foreign(counts: Counter[str], rows: int) -> list[str]:
     return [warning]
 
 
-def check_languages(model: PairModel, a: Sequence[str], b: Sequence[object]) -> list[str]:
+def check_languages(known: list[str], a: Sequence[str], b: Sequence[object]) -> list[str]:
     """For labelled pairs. Of several references, the first counts."""
     rows = np.arange(0, len(a), 1 + len(a) // _SAMPLED).tolist()
     firsts = (
         b[n] if not isinstance(listed := b[n], list) else next(iter(listed), None) for n in rows
     )
     sides = as_texts([a[n] for n in rows]), as_texts(firsts)
-    return warn_if_foreign(foreign_counts(model, *sides), len(a))
+    return warn_if_foreign(foreign_counts(known, *sides), len(a))

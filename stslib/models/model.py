@@ -13,7 +13,7 @@ import pyarrow as pa
 from stslib import _store
 from stslib._errors import StsError
 from stslib.models.explanation import Explanation, largest_effects
-from stslib.models.protocol import PairModel, Request
+from stslib.models.protocol import AlignedWords, Explaining, PairModel, Request, Stored, Storing
 from stslib.models.scorer import Scorer
 from stslib.text.pairs import as_texts, batches
 
@@ -30,18 +30,20 @@ class Model:
     [5.0, nan]
     """
 
-    def __init__(self, inner: PairModel) -> None:
+    def __init__(self, inner: PairModel, hash: str | None = None) -> None:
         self._inner = inner
+        if hash:
+            self.hash = hash
 
     @property
     def name(self) -> str:
-        return self._inner.name
+        return self._inner.traits.name
 
     @cached_property
     def hash(self) -> str:
         """Names the model's content: two models with one hash give the same scores."""
-        stored = self._inner.stored()
-        return _store.content_hash(self._inner.identity(), stored.parts | stored.word_tables)
+        stored = _stored(self)
+        return _store.content_hash(stored.identity, stored.parts | stored.word_tables)
 
     def score(
         self,
@@ -73,19 +75,23 @@ class Model:
 
     def features(self, a: Iterable[str | None], b: Iterable[str | None]) -> pd.DataFrame:
         """The named features, one row for each pair; NaN where it cannot be scored."""
+        if not isinstance(self._inner, Explaining):
+            raise StsError(f"{self.name} has no named features. Use default or multi.")
         parts = [pa.table(self._inner.features(*some)) for some in batches(a, b)]
         return pa.concat_tables(parts).to_pandas()
 
     def explain(self, a: str, b: str, dataset: str | None = None) -> Explanation:
         """Which words aligned, which did not, and what moved the score."""
         scorer, sides = (
-            scorer_of(self, dataset, self._inner.has_intervals),
+            scorer_of(self, dataset, self._inner.traits.has_intervals),
             (as_texts([a]), as_texts([b])),
         )
         (row,) = scorer.columns(*sides).to_pylist()
         if row["sts_error"]:
             raise StsError(f"cannot score this pair: {row['sts_error']}. Give two sentences.")
-        words, effects = self._inner.explain(*sides, scorer.request)
+        words, effects = AlignedWords([], [], []), dict[str, float]()
+        if isinstance(self._inner, Explaining):
+            words, effects = self._inner.explain(*sides, scorer.request)
         scores = row["sts_score"], row.get("sts_low"), row.get("sts_high")
         return Explanation(
             a, b, *scores, *words, largest_effects(effects), scorer.signature["model"]
@@ -110,7 +116,13 @@ def scorer_of(
 
 def write_model(model: Model, folder: str | Path, shared: Collection[str] = ()) -> None:
     """`shared` names the word tables that a shipped model finds elsewhere."""
-    about, parts, word_tables = model._inner.stored()
-    about |= {"hash": model.hash, "training": model._inner.training}
+    about, parts, word_tables, _ = _stored(model)
+    about |= {"hash": model.hash, "training": model._inner.traits.training}
     own = {name: arrays for name, arrays in word_tables.items() if name not in shared}
     _store.write(folder, "model", about, parts | own)
+
+
+def _stored(model: Model) -> Stored:
+    if not isinstance(model._inner, Storing):
+        raise StsError(f"stslib cannot save {model.name}. Save it with the library that made it.")
+    return model._inner.stored()

@@ -1,12 +1,11 @@
 """The shipped models' names. A permanent name always means the same scores, and an alias moves."""
 
-import json
 import logging
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from stslib._home import SHIPPED
-from stslib._store import MANIFEST
+from stslib._store import Folder
 
 log = logging.getLogger(__name__)
 
@@ -26,33 +25,32 @@ def permanent_name(model: str | Path) -> str | None:
     return name if isinstance(name, str) and name in PERMANENT else None
 
 
-def recorded_model(record: dict[str, Any] | None) -> str | None:
-    """The shipped model that wrote a table. It is known by its hash, whatever it was called."""
-    found = (record or {}).get("signature", {}).get("model", "").rpartition(" ")[2]
-    for name in PERMANENT:
-        if _manifest(name)["hash"] == found:
-            return name
-    return None
+def shipped_folder(name: str) -> Folder:
+    return Folder(SHIPPED / "models" / name, "model")
 
 
-def recorded_languages(record: dict[str, Any] | None) -> list[str]:
-    """Those of the model that wrote a table, or none if they are not known."""
-    name = (record or {}).get("signature", {}).get("model", "").rpartition(" ")[0]
-    if name in ALIASES["multi"]:  # a model that was adapted from one keeps its name
-        return list(_manifest(name)["training"]["languages"])
-    return [] if not name or name.startswith("st:") else ["en"]
+class ModelId(NamedTuple):
+    """As a signature gives it: the name, a space, and the hash."""
+
+    name: str = ""
+    hash: str = ""
+
+    @classmethod
+    def of(cls, signature: dict[str, Any]) -> "ModelId":
+        return cls(*signature.get("model", "").rpartition(" ")[::2])
+
+    @property
+    def shipped(self) -> str | None:
+        """Its permanent name. It is known by its hash, whatever it was called."""
+        return next((n for n in PERMANENT if shipped_folder(n).manifest["hash"] == self.hash), None)
 
 
-def _manifest(name: str) -> dict[str, Any]:
-    return dict(json.loads((SHIPPED / "models" / name / MANIFEST).read_text()))
-
-
-def model_to_go_on_with(given: Any, record: dict[str, Any] | None) -> Any:
+def model_to_go_on_with(given: Any, began: ModelId) -> Any:
     """No name, or an alias, leaves the choice to a table that is begun already."""
-    began = recorded_model(record)
-    is_open = given is None or (isinstance(given, str) and began in ALIASES.get(given, ()))
-    if not (began and is_open):
+    name = began.hash and began.shipped
+    is_open = given is None or (isinstance(given, str) and name in ALIASES.get(given, ()))
+    if not (name and is_open):
         return given or "default"
-    if began != permanent_name(given or "default"):
-        log.info("Going on with %s, the model that began this table.", began)
-    return began
+    if name != permanent_name(given or "default"):
+        log.info("Going on with %s, the model that began this table.", name)
+    return name

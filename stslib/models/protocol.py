@@ -1,8 +1,8 @@
-"""What the rest of stslib asks of a model. A new kind of model implements `PairModel`."""
+"""What the rest of stslib asks of a model. Every kind is a `PairModel`, and may do more."""
 
 from collections import Counter
-from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 import pyarrow as pa
@@ -41,47 +41,41 @@ class Stored(NamedTuple):
     about: dict[str, Any]
     parts: dict[str, Arrays]
     word_tables: dict[str, Arrays]  # parts that the shipped models share
+    identity: list[Any]  # the settings that, with the arrays, decide its scores
+
+
+@dataclass(frozen=True)
+class Traits:
+    name: str
+    languages: list[str] = field(default_factory=list)  # none, if they are not known
+    label_range: list[float] | None = None  # of its training labels, unless that was 0 to 5
+    datasets: list[str] = field(default_factory=list)  # that have a regressor of their own
+    has_intervals: bool = False
+    escalates: bool = False  # it sends some pairs on to a slower model
+    cosine_slack: float = 0.25  # how far a match's cosine may be below a fifth of its score
+    training: dict[str, Any] = field(default_factory=dict)  # its figures, for people to read
 
 
 class PairModel(Protocol):
     """Texts come as large_string arrays of at most one batch. It must be picklable."""
 
     @property
-    def name(self) -> str: ...
-
-    @property
-    def training(self) -> dict[str, Any]:
-        """What it learned from. `label_range` is the labels' scale, unless that was 0 to 5."""
-
-    @property
-    def datasets(self) -> list[str]:
-        """The training sets that have a regressor of their own."""
-
-    @property
-    def languages(self) -> list[str]:
-        """The codes of those that it was taught, or none if that is not known."""
-
-    @property
-    def has_intervals(self) -> bool: ...
-
-    @property
-    def escalates(self) -> bool:
-        """Whether it sends some pairs on to a slower model."""
+    def traits(self) -> Traits: ...
 
     def predict(self, a: pa.Array, b: pa.Array, request: Request) -> Prediction: ...
-
-    def encode(self, texts: pa.Array) -> np.ndarray:
-        """A unit row of float32 for each text, or zeros if it is empty. It may raise StsError."""
 
     def errors(self, a: pa.Array, b: pa.Array) -> pa.Array:
         """Those that `predict` would give, at a small part of its cost."""
 
-    def inspect(self, a: pa.Array, b: pa.Array) -> Counter[str]:
-        """How many pairs were `sampled`, and how many of those are `unfamiliar`."""
 
-    def route(self, dataset: str) -> str:
-        """The name of the regressor that `evaluate` should give this data set to."""
+@runtime_checkable
+class Encoding(Protocol):
+    def encode(self, texts: pa.Array) -> np.ndarray:
+        """A unit row of float32 for each text, or zeros if it is empty. It may raise StsError."""
 
+
+@runtime_checkable
+class Explaining(Protocol):
     def features(self, a: pa.Array, b: pa.Array) -> dict[str, np.ndarray]: ...
 
     def explain(
@@ -89,10 +83,17 @@ class PairModel(Protocol):
     ) -> tuple[AlignedWords, dict[str, float]]:
         """Of one pair: its words, and how far each group of features moved its score."""
 
-    def stored(self) -> Stored: ...
+    def inspect(self, a: pa.Array, b: pa.Array) -> Counter[str]:
+        """How many pairs were `sampled`, and how many of those are `unfamiliar`."""
 
-    def identity(self) -> list[Any]:
-        """The settings that, with its arrays, decide its scores."""
+    def route(self, dataset: str) -> str:
+        """The name of the regressor that `evaluate` should give this data set to."""
+
+
+@runtime_checkable
+class Storing(Protocol):
+    def stored(self) -> Stored:
+        """`about` has its `kind`, which names the folder of `models/` that opens it again."""
 
 
 class ColumnMaker(Protocol):
@@ -104,6 +105,9 @@ class ColumnMaker(Protocol):
 
     @property
     def schema(self) -> pa.Schema: ...
+
+    @property
+    def languages(self) -> list[str]: ...
 
     def columns(self, a: Any, b: Any, threads: int = 1) -> pa.Table: ...
 

@@ -28,6 +28,10 @@ class BestReference:
         schema = self.scorer.schema
         return schema.insert(len(schema) - 1, pa.field("sts_best", pa.int64()))
 
+    @property
+    def languages(self) -> list[str]:
+        return self.scorer.languages
+
     def columns(self, a: Any, b: Any, threads: int = 1) -> pa.Table:
         texts, references, rows = _spread(a, b)
         scored = self.scorer.columns(texts, references, threads)

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from stslib._errors import StsError
 from stslib.corpus.types import is_list
 from stslib.models.foreign import foreign_counts
-from stslib.models.protocol import ColumnMaker, PairModel, Request
+from stslib.models.protocol import ColumnMaker, Encoding, Explaining, PairModel, Request, Traits
 from stslib.models.references import BestReference
 from stslib.text.pairs import MAX_WORDS, as_array, as_texts, batches, text_batches
 
@@ -26,35 +26,43 @@ class Scorer:
     request: Request
 
     def __post_init__(self) -> None:
-        dataset, known = self.request.dataset, self.model.datasets
+        dataset, known = self.request.dataset, self.traits.datasets
         if dataset is not None and dataset not in known:
             remedy = (
                 f"Choose from {', '.join(known)}"
                 if known
                 else "It has just one, so name no dataset"
             )
-            raise StsError(f"{self.model.name} has no regressor for {dataset}. {remedy}.")
-        if self.request.intervals and not self.model.has_intervals:
-            raise StsError(f"{self.model.name} has no intervals. Leave them out, or use default.")
-        if self.request.threshold is not None and not self.model.escalates:
+            raise StsError(f"{self.traits.name} has no regressor for {dataset}. {remedy}.")
+        if self.request.intervals and not self.traits.has_intervals:
+            raise StsError(f"{self.traits.name} has no intervals. Leave them out, or use default.")
+        if self.request.threshold is not None and not self.traits.escalates:
             raise StsError(
                 "a threshold only steers the model `accurate`. Add --model accurate, "
                 "or cut with `sts filter`."
             )
 
     @property
+    def traits(self) -> Traits:
+        return self.model.traits
+
+    @property
     def signature(self) -> dict[str, Any]:
-        return {"model": f"{self.model.name} {self.hash}", **asdict(self.request)}
+        return {"model": f"{self.traits.name} {self.hash}", **asdict(self.request)}
 
     @property
     def schema(self) -> pa.Schema:
         numbers = ["sts_score"]
-        numbers += ["sts_label"] if self._label_range else []
+        numbers += ["sts_label"] if self.traits.label_range else []
         numbers += ["sts_low", "sts_high"] if self.request.intervals else []
-        marks = [("sts_escalated", pa.bool_())] if self.model.escalates else []
+        marks = [("sts_escalated", pa.bool_())] if self.traits.escalates else []
         return pa.schema(
             [*((name, pa.float64()) for name in numbers), *marks, ("sts_error", pa.string())]
         )
+
+    @property
+    def languages(self) -> list[str]:
+        return self.traits.languages
 
     def columns(self, a: Any, b: Any, threads: int = 1) -> pa.Table:
         if threads == 1:
@@ -73,6 +81,8 @@ class Scorer:
         return np.array(added["sts_score"], float)
 
     def vectors(self, texts: pa.Array) -> np.ndarray:
+        if not isinstance(self.model, Encoding):
+            raise StsError(f"{self.traits.name} has no vectors. Use default or multi.")
         vectors = None
         for rows, some in text_batches(texts):
             found = self.model.encode(some)
@@ -98,14 +108,11 @@ class Scorer:
     def inspect(self, a: pa.Array, b: pa.Array) -> Counter[str]:
         rows = np.arange(0, len(a), max(1, len(a) // _SAMPLED))
         sides = as_texts(a.take(rows)), as_texts(b.take(rows))
-        return self.model.inspect(*sides) + foreign_counts(self.model, *sides)
+        counts = foreign_counts(self.traits.languages, *sides)
+        return counts + self.model.inspect(*sides) if isinstance(self.model, Explaining) else counts
 
     def for_references(self) -> ColumnMaker:
         return BestReference(self)
-
-    @property
-    def _label_range(self) -> list[float] | None:
-        return self.model.training.get("label_range")
 
     def _one_batch(self, sides: tuple[pa.Array, pa.Array]) -> pa.RecordBatch:
         found = self.model.predict(*sides, self.request)
@@ -115,8 +122,8 @@ class Scorer:
             "sts_high": (found.scores + found.half_widths).clip(0, 5),
             "sts_escalated": found.is_escalated,
         }
-        if self._label_range:
-            added["sts_label"] = np.interp(found.scores, (0, 5), self._label_range)
+        if self.traits.label_range:
+            added["sts_label"] = np.interp(found.scores, (0, 5), self.traits.label_range)
         schema, failed = self.schema, np.asarray(found.errors.is_valid())
         columns = [pa.array(added[name], mask=failed) for name in schema.names[:-1]]
         return pa.record_batch([*columns, found.errors], schema=schema)

@@ -46,9 +46,9 @@ class CorpusJob:
         )
         table.check_own(self.overwrite)
         signature = self.maker.signature | asdict(self.options)
-        record = Record(signature)
-        if table.record and not self.overwrite:
-            record = Record.resume(table.record, signature, table.name)
+        record = Record(signature, self.maker.languages)
+        if table.is_written and not self.overwrite:
+            (record := table.record).check_resumable(signature, table.name)
         with tempfile.TemporaryDirectory() as scratch:
             if readers := self._unfinished(inputs, table, record, scratch):
                 announce(readers)
@@ -128,7 +128,7 @@ class CorpusJob:
                 summary.counts += step.counts
                 summary.check(self.max_error_rate, "this run", is_whole=plan.is_finished)
                 history = _history(step, pieces)
-                table.commit(parts, schema, record.stored, history, is_first and table.exists)
+                table.commit(parts, schema, record, history, is_first and table.exists)
                 summary.details["commits"] += 1
                 for piece in pieces:
                     if piece.part:

@@ -1,7 +1,8 @@
-"""What a scoring table already holds: by which model and options, and from which files."""
+"""What a table holds: by which model and options, and from which files."""
 
 import base64
 import hashlib
+import json
 import logging
 import re
 from collections import defaultdict
@@ -19,34 +20,70 @@ from stslib.corpus.inputs import CommonSchema
 from stslib.corpus.reader import Reader
 from stslib.corpus.sources.locations import Source, file_source
 from stslib.corpus.sources.streams import packed_bytes
+from stslib.models.lexical.recipe import read_recipe
+from stslib.models.names import ModelId
 from stslib.pipeline.pieces import Piece
 
 log = logging.getLogger(__name__)
 
 _LARGEST_DIGESTED = 256 << 20
 _DIGEST_LENGTH = 20
+VERSION = 2  # 1 had no languages
+_JOBS = ("filter", "mine", "dedupe")  # whose tables `score` cannot go on with
+
+
+@dataclass
+class FileState:
+    size: int = 0
+    modified: int = 0
+    digest: str = ""
+    companion: str = ""
+    finished: bool = False
 
 
 @dataclass
 class Record:
-    signature: dict[str, Any]
+    signature: dict[str, Any] = field(default_factory=dict)  # the model, and the options
+    languages: list[str] = field(default_factory=list)  # the model's, if they are known
     a: str = ""
     b: str = ""
     more: list[str] = field(default_factory=list)  # further columns of references
     columns: str = ""
-    # By file: its size, time and digest, its companion, and whether it is finished.
-    files: dict[str, dict[str, Any]] = field(default_factory=dict)
+    files: dict[str, FileState] = field(default_factory=dict)
     # By input of an unfinished file: the byte or row to go on from, or None if that input is done.
     progress: dict[str, int | None] = field(default_factory=dict)
     tables: list[str] = field(default_factory=list)
+    results: dict[str, dict[str, Any]] = field(default_factory=dict)  # by job, but for `score`
 
     @classmethod
-    def resume(cls, record: dict[str, Any], signature: dict[str, Any], table: str) -> "Record":
-        for job in ("filter", "mine", "dedupe"):
-            if job in record:
-                raise changed(table, f"it was written by `sts {job}`")
-        before = record["signature"]
-        if len({each["model"].rpartition(" ")[2] for each in (before, signature)}) == 1:
+    def parse(cls, text: bytes, table: str) -> "Record":
+        stored = json.loads(text)
+        if (version := stored.pop("version")) > VERSION:
+            raise StsError(f"{table} was written by a newer stslib. Upgrade stslib.")
+        files = {name: FileState(**state) for name, state in stored.pop("files", {}).items()}
+        results = {job: stored.pop(job) for job in _JOBS if job in stored}
+        record = cls(**{"results": results} | stored, files=files)
+        if version == 1 and (name := record.model.name) and not name.startswith("st:"):
+            is_multi = name.startswith("multi-1")
+            record.languages = read_recipe("multi-1").languages if is_multi else ["en"]
+        return record
+
+    def to_json(self) -> bytes:
+        return json.dumps({"version": VERSION, **asdict(self)}).encode()
+
+    @property
+    def model(self) -> ModelId:
+        return ModelId.of(self.signature)
+
+    @property
+    def sentences(self) -> Sentences:
+        return Sentences(self.a, self.b, tuple(self.more))
+
+    def check_resumable(self, signature: dict[str, Any], table: str) -> None:
+        for job in self.results:
+            raise changed(table, f"it was written by `sts {job}`")
+        before = self.signature
+        if self.model.hash == ModelId.of(signature).hash:
             before = before | {"model": signature["model"]}  # one hash, under two names
         differences = [
             f"{_called(key)} was {_shown(before.get(key))}, and is now {_shown(signature.get(key))}"
@@ -55,18 +92,13 @@ class Record:
         ]
         if differences:
             raise changed(table, "; ".join(differences))
-        return cls(**{key: value for key, value in record.items() if key != "version"})
-
-    @property
-    def stored(self) -> dict[str, Any]:
-        return {key: value for key, value in asdict(self).items() if value or key != "more"}
 
     @property
     def common(self) -> CommonSchema | None:
         if not self.columns:
             return None
         columns = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(self.columns)))
-        return CommonSchema(columns, Sentences(self.a, self.b, tuple(self.more)), Naming.IN_TABLE)
+        return CommonSchema(columns, self.sentences, Naming.IN_TABLE)
 
     def fix(self, common: CommonSchema) -> None:
         self.a, self.b, *self.more = common.sentences.names
@@ -80,18 +112,18 @@ class Record:
             for name, entry in self.files.items()
             if name == given or name.startswith(stem if stem != given else f"{given}/")
         )
-        return any(entry["finished"] for entry in matches)
+        return any(entry.finished for entry in matches)
 
     def unfinished(self, sources: Sequence[Source], table: str) -> list[Source]:
         present, gone_by_size = {source.name for source in sources}, defaultdict(list)
         for name, entry in self.files.items():
-            if entry["finished"] and name not in present:
-                gone_by_size[entry["size"]].append(name)
+            if entry.finished and name not in present:
+                gone_by_size[entry.size].append(name)
         left = []
         for source in sources:
             if source.name in self.files:
                 self._check_unchanged(source, table)
-                left += [] if self.files[source.name]["finished"] else [source]
+                left += [] if self.files[source.name].finished else [source]
             elif was := self._archived_from(source, gone_by_size[source.size]):
                 log.info("Skipping %s, which is the finished %s, archived.", source.name, was)
             else:
@@ -99,7 +131,7 @@ class Record:
         return left
 
     def _check_unchanged(self, source: Source, table: str) -> None:
-        companion = self.files[source.name]["companion"]
+        companion = self.files[source.name].companion
         others = [file_source(companion)] if companion and _files.exists(companion) else []
         for file in (source, *others):
             if not _is_same(file, self.files[file.name]):
@@ -109,8 +141,8 @@ class Record:
         """The finished file that was compressed or moved to make this one."""
         plain = re.sub(r"\.(gz|bz2|xz|zst|zip)$", "", source.name)
         entry = self.files.get(plain)
-        if entry and entry["finished"] and not _files.exists(plain):
-            is_same = not entry["digest"] or _unpacked_digest(source) == entry["digest"]
+        if entry and entry.finished and not _files.exists(plain):
+            is_same = not entry.digest or _unpacked_digest(source) == entry.digest
             return plain if is_same else None
         moved = (name for name in of_its_size if _is_same(source, self.files[name], moved=True))
         return next((name for name in moved if not _files.exists(name)), None)
@@ -126,13 +158,9 @@ class Record:
             for file in (source, *([file_source(source.companion)] if source.companion else [])):
                 name = file.alias or file.location
                 if name not in self.files:
-                    self.files[name] = {
-                        "size": file.size,
-                        "modified": file.modified,
-                        "digest": digest(file),
-                        "companion": file.companion,
-                    }
-                self.files[name]["finished"] = is_finished
+                    state = file.size, file.modified, digest(file), file.companion
+                    self.files[name] = FileState(*state)
+                self.files[name].finished = is_finished
             if is_finished:
                 del self.progress[source.name]
 
@@ -160,12 +188,12 @@ def _unpacked_digest(source: Source) -> str:
     return found.hexdigest()[:_DIGEST_LENGTH]
 
 
-def _is_same(source: Source, entry: dict[str, Any], moved: bool = False) -> bool:
-    if source.size != entry["size"]:
+def _is_same(source: Source, entry: FileState, moved: bool = False) -> bool:
+    if source.size != entry.size:
         return False
-    is_untouched = source.modified == entry["modified"]
-    if entry["digest"] and (moved or not is_untouched):
-        return bool(digest(source) == entry["digest"])
+    is_untouched = source.modified == entry.modified
+    if entry.digest and (moved or not is_untouched):
+        return bool(digest(source) == entry.digest)
     return bool(is_untouched)
 
 

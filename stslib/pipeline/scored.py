@@ -25,7 +25,7 @@ class Scored:
     """Its attributes that end in _sql are expressions over `view`."""
 
     def __init__(self, table: Table, database: Database) -> None:
-        self.name, self.record, self.database = table.name, table.record or {}, database
+        self.name, self.record, self.database = table.name, table.record, database
         self.view = database.open(table.name)
         self.names = self.view.schema.names
         if "sts_score" not in self.names:
@@ -66,9 +66,7 @@ class Scored:
     @cached_property
     def _sentences(self) -> Sentences:
         """As the table's record says; or detected, for a table that was written some other way."""
-        a, b = (self.record.get(side, "") for side in "ab")
-        recorded = Sentences(a, b, tuple(self.record.get("more", ())))
-        if a and set(recorded.names) <= set(self.names):
+        if (recorded := self.record.sentences).a and set(recorded.names) <= set(self.names):
             return recorded
         found = find_sentences(self.sample, (), self.name)
         if found.is_joined:

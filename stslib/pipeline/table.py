@@ -5,7 +5,6 @@ record. So rows and record change together, and neither OPTIMIZE nor VACUUM touc
 """
 
 import contextlib
-import json
 import logging
 import re
 import secrets
@@ -23,10 +22,10 @@ from stslib.corpus.sources.locations import CATALOG
 from stslib.pipeline.commit import APPLICATION, Commit, Committer, another_run, is_delta
 from stslib.pipeline.engine import Engine
 from stslib.pipeline.parts import Part
+from stslib.pipeline.record import Record
 
 log = logging.getLogger(__name__)
 
-RECORD_VERSION = 1
 _TOKENS = 1 << 24  # a transaction version is the step's number times this, plus a random token
 
 
@@ -38,13 +37,13 @@ class Table:
         self.location = engine.locate(name) if name.startswith(CATALOG) else _files.absolute(name)
         self._run, self._step = uuid.uuid4().hex[:12], 0
         self._transaction: int | None = None
-        self.record: dict[str, Any] | None = None
+        self.record = Record()
         if self.exists:
             self._transaction = open_delta(self.location).transaction_version(APPLICATION)
         if self._transaction is not None and _files.exists(self._record_path(self._transaction)):
-            self.record = json.loads(_files.read_bytes(self._record_path(self._transaction)))
-            if self.record and self.record["version"] > RECORD_VERSION:
-                raise StsError(f"{name} was written by a newer stslib. Upgrade stslib.")
+            self.record = Record.parse(
+                _files.read_bytes(self._record_path(self._transaction)), name
+            )
 
     @property
     def exists(self) -> bool:
@@ -65,7 +64,7 @@ class Table:
         return f"{self.location}/part-{self._run}-{self._step:05}-"
 
     def check_own(self, overwrite: bool) -> None:
-        if not self.location or self.record:
+        if not self.location or self.record != Record():
             return
         if re.search(r"\.([ct]sv|jsonl?|xlsx|parquet)(\.\w+)?$", self.name.lower()):
             log.warning("%s will be a Delta table, which is a folder, despite its name.", self.name)
@@ -101,15 +100,15 @@ class Table:
         self,
         parts: list[Part],
         schema: pa.Schema,
-        record: dict[str, Any],
+        record: Record,
         history: dict[str, Any],
         overwrite: bool,
     ) -> None:
         commit, parts = self._committer, [part for part in parts if part.rows]
         step = (self._transaction or 0) // _TOKENS + 1
         transaction = step * _TOKENS + secrets.randbelow(_TOKENS)
-        self.record = {"version": RECORD_VERSION, **record}
-        _files.write_bytes(self._record_path(transaction), json.dumps(self.record).encode())
+        self.record = record
+        _files.write_bytes(self._record_path(transaction), record.to_json())
         self._step += 1  # from here on the table may hold the parts, even if this run fails
         commit(
             Commit(self.location, parts, schema, self._transaction, transaction, overwrite, history)

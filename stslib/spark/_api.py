@@ -19,7 +19,7 @@ from stslib.engines.spark.udfs import added_columns, score_udf
 from stslib.engines.spark.workers import column, plain_errors
 from stslib.models.loading import as_model
 from stslib.models.model import Model, scorer_of
-from stslib.models.names import model_to_go_on_with
+from stslib.models.names import ModelId, model_to_go_on_with
 from stslib.pipeline.job import CorpusJob
 from stslib.pipeline.summary import MAX_ERROR_RATE
 from stslib.pipeline.table import Table
@@ -85,7 +85,7 @@ def score_corpus(
     """The whole of `sts score -o`. Takes `stslib.read`'s options, and returns its --json."""
     engine = SparkEngine(lambda: spark, EngineOptions(committer=committer).committer)
     output = Table(os.fspath(table), engine)
-    chosen = as_model(model_to_go_on_with(model, None if overwrite else output.record))
+    chosen = as_model(model_to_go_on_with(model, ModelId() if overwrite else output.record.model))
     scorer = scorer_of(chosen, dataset, intervals, threshold)
     job = CorpusJob(engine, scorer, read_options(reading), overwrite, max_error_rate)
     with plain_errors():

@@ -42,7 +42,7 @@ def words(model, *texts):
 
 
 def test_every_language_finds_its_translation(multi):
-    assert multi.name == "multi-1" and multi._inner.languages == sorted(GUITAR)
+    assert multi.name == "multi-1" and multi._inner.traits.languages == sorted(GUITAR)
     for text in GUITAR.values():
         assert (
             min(multi.score(text, GUITAR.values()))
@@ -109,7 +109,7 @@ def test_the_right_model_is_named(sts, tmp_path):
         assert "18 of 24 rows do not look like English: Russian 6, German 6, Finnish 6." in english
         assert "--model multi" in english
         assert "6 of 24 rows are in languages that this model was not taught: Finnish 6." in taught
-    assert stslib.load(tmp_path / "model")._inner.languages == sorted(GUITAR)
+    assert stslib.load(tmp_path / "model")._inner.traits.languages == sorted(GUITAR)
 
 
 @pytest.mark.parametrize(

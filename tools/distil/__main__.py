@@ -8,9 +8,9 @@ from stslib._home import SHIPPED
 from stslib.evaluation.tables import training_text
 from stslib.models.labelled import read_labelled
 from stslib.models.lexical.recipe import read_recipe
+from stslib.models.lexical.trainer import Trainer
 from stslib.models.model import write_model
 from stslib.models.names import PAPERS
-from stslib.models.trainer import Trainer
 
 
 def rebuild_papers(data: Path) -> None:
@@ -18,7 +18,7 @@ def rebuild_papers(data: Path) -> None:
     for system in PAPERS:
         model = Trainer(system).train(pairs)
         write_model(model, SHIPPED / "models" / system, read_recipe(system).parts)
-        print(training_text(f"{system} {model.hash}", model._inner.training), end="\n\n")
+        print(training_text(f"{system} {model.hash}", model._inner.traits.training), end="\n\n")
 
 
 if __name__ == "__main__":

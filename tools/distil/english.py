@@ -92,7 +92,7 @@ def rebuild_english(sources: Sources) -> None:
     widths = list(map(model.predictor.half_widths, both, scores))
     widest_kept = max(float(np.quantile(each, 1 - _ESCALATED_SHARE)) for each in widths)
     cascade = Cascade(model, _escalation(dev, scores[0], widths[0], widest_kept))
-    write_model(Model(cascade), SHIPPED / "models" / cascade.name, RECIPE.parts)
+    write_model(Model(cascade), SHIPPED / "models" / cascade.traits.name, RECIPE.parts)
 
 
 def _escalation(

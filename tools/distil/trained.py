@@ -79,7 +79,9 @@ def ship(
     hardest = groups == pd.Series(errors <= widths).groupby(groups).mean().idxmin()
     spread = stretched(spread, widths[hardest], errors[hardest], coverage)
     model = replace(model, predictor=replace(model.predictor, spread=spread))
-    write_model(Model(model), SHIPPED / "models" / model.name, model.recipe.parts - _OWN_PARTS)
+    write_model(
+        Model(model), SHIPPED / "models" / model.traits.name, model.recipe.parts - _OWN_PARTS
+    )
     return model
 
 

@@ -20,6 +20,7 @@ from stslib.curate.search.stages import Stages
 from stslib.models.foreign import foreign_counts, warn_if_foreign
 from stslib.pipeline.engine import Database, Engine
 from stslib.pipeline.parts import write_part
+from stslib.pipeline.record import FileState, Record
 from stslib.pipeline.summary import Summary
 from stslib.text.pairs import as_texts
 
@@ -33,10 +34,10 @@ class Inputs:
     corpus: Corpus
     against: Corpus | None
 
-    @property
-    def record(self) -> dict[str, Any]:
+    def record(self, judge: Judge, job: str, result: dict[str, Any]) -> Record:
         both = (reader for each in (self.corpus, self.against) if each for reader in each.readers)
-        return {"files": {reader.source.name: {} for reader in both}}
+        files = {reader.source.name: FileState() for reader in both}
+        return Record(judge.signature, judge.scorer.languages, files=files, results={job: result})
 
 
 @dataclass(frozen=True)
@@ -157,4 +158,4 @@ def _warn_if_foreign(rows: Rows, judge: Judge, count: int) -> list[str]:
         f"SELECT t0 FROM {rows.sql} AS r ORDER BY n % 1009, n LIMIT {_INSPECTED}"
     )
     texts = as_texts([text for (text,) in some])
-    return warn_if_foreign(foreign_counts(judge.scorer.model, texts, texts), count)
+    return warn_if_foreign(foreign_counts(judge.scorer.languages, texts, texts), count)

@@ -18,9 +18,6 @@ from stslib.text.arrays import encoded
 MINED, DUPLICATE = 4.0, 4.3  # the default thresholds
 TOP_K, MOST_K = 10, 1_000
 _FEWEST_CANDIDATES = 6
-# How far a match's cosine may be below its score, as a share of 5. The first is for the shipped
-# English models, on whose dev pairs it loses under one match in a hundred.
-_SLACK, _WIDE_SLACK = 0.1, 0.25
 
 
 @dataclass(frozen=True)
@@ -54,9 +51,7 @@ class Judge:
 
     @property
     def least_cosine(self) -> float:
-        model = self.scorer.model
-        is_known = model.languages == ["en"] and "dev_pearson" in model.training
-        return self.min_score / 5 - (_SLACK if is_known else _WIDE_SLACK)
+        return self.min_score / 5 - self.scorer.traits.cosine_slack
 
     def vectors(self, columns: Sequence[pa.Array]) -> np.ndarray:
         total = self.scorer.vectors(columns[0])

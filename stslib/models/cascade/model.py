@@ -1,13 +1,13 @@
 """A cheap model scores every pair, and a cross-encoder takes a second look at the least certain."""
 
-from collections import Counter
 from dataclasses import asdict, dataclass, replace
-from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
-from stslib.models.protocol import AlignedWords, PairModel, Prediction, Request, Stored
+from stslib._store import Folder
+from stslib.models.lexical.model import LexicalModel
+from stslib.models.lexical.model import open_model as open_lexical
+from stslib.models.protocol import Prediction, Request, Stored
 from stslib.models.transformer.weights import Transformer
 
 
@@ -20,14 +20,12 @@ class Escalation:
 
 
 class Cascade:
-    escalates = has_intervals = True
-
-    def __init__(self, first: PairModel, settings: Escalation) -> None:
-        self.first, self.settings = first, settings
-        self.name = "accurate-" + first.name.removeprefix("en-")
-        self.encoder = Transformer(settings.encoder)
-        self.training, self.datasets = first.training, first.datasets
-        self.languages = first.languages
+    def __init__(self, first: LexicalModel, settings: Escalation) -> None:
+        self.first, self.settings, self.encoder = first, settings, Transformer(settings.encoder)
+        name = "accurate-" + first.traits.name.removeprefix("en-")
+        self.traits = replace(first.traits, name=name, escalates=True)
+        self.errors, self.encode, self.features = first.errors, first.encode, first.features
+        self.explain, self.inspect, self.route = first.explain, first.inspect, first.route
 
     def predict(self, a: pa.Array, b: pa.Array, request: Request) -> Prediction:
         """Decided pair by pair, so that a score never depends on the rest of the corpus."""
@@ -43,29 +41,11 @@ class Cascade:
         half_widths[is_unsure] *= self.settings.narrowing
         return found._replace(is_escalated=is_unsure)
 
-    def encode(self, texts: pa.Array) -> np.ndarray:
-        return self.first.encode(texts)
-
-    def errors(self, a: pa.Array, b: pa.Array) -> pa.Array:
-        return self.first.errors(a, b)
-
-    def inspect(self, a: pa.Array, b: pa.Array) -> Counter[str]:
-        return self.first.inspect(a, b)
-
-    def route(self, dataset: str) -> str:
-        return self.first.route(dataset)
-
-    def features(self, a: pa.Array, b: pa.Array) -> dict[str, np.ndarray]:
-        return self.first.features(a, b)
-
-    def explain(
-        self, a: pa.Array, b: pa.Array, request: Request
-    ) -> tuple[AlignedWords, dict[str, float]]:
-        return self.first.explain(a, b, request)
-
     def stored(self) -> Stored:
-        first = self.first.stored()
-        return first._replace(about=first.about | {"cascade": asdict(self.settings)})
+        first, settings = self.first.stored(), asdict(self.settings)
+        about = first.about | {"kind": "cascade", "cascade": settings}
+        return first._replace(about=about, identity=[first.identity[0], settings])
 
-    def identity(self) -> list[Any]:
-        return [self.first.identity()[0], asdict(self.settings)]
+
+def open_model(folder: Folder) -> Cascade:
+    return Cascade(open_lexical(folder), Escalation(**folder.manifest["cascade"]))

@@ -70,7 +70,7 @@ def adapt(
         name: _figures(found, targets, pairs.labels) for name, found in predictions.items()
     }
     training = {"pairs": len(targets), "label_range": scale, "candidates": candidates, "kept": kept}
-    recipe = replace(base.recipe, name=f"{base.name}-adapted")
+    recipe = replace(base.recipe, name=f"{base.traits.name}-adapted")
     return LexicalModel(recipe, model.lexicon, predictor, training)
 
 

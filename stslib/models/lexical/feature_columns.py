@@ -1,7 +1,7 @@
 """A recipe's features as columns of a table."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NoReturn
 
@@ -21,6 +21,7 @@ class FeatureColumns:
 
     name: str  # of the recipe
     extractor: Extractor
+    languages: list[str] = field(default_factory=list)
 
     @cached_property
     def signature(self) -> dict[str, Any]:

@@ -3,12 +3,14 @@
 from collections import Counter
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from stslib._errors import StsError
+from stslib._home import SHIPPED
 from stslib._store import Folder
 from stslib.features.aligned_words import aligned_words
 from stslib.features.batch import Batch
@@ -19,8 +21,10 @@ from stslib.lexicon.lexicon import Lexicon, load_parts, word_tables
 from stslib.models.lexical.extractor import Extractor, scattered
 from stslib.models.lexical.predictor import Predictor
 from stslib.models.lexical.recipe import Recipe, recipe_from
-from stslib.models.protocol import AlignedWords, Prediction, Request, Stored
+from stslib.models.protocol import AlignedWords, Prediction, Request, Stored, Traits
 from stslib.text.pairs import ERRORS
+
+_MEASURED_SLACK = 0.1  # on the English models' dev pairs, it loses under one match in a hundred
 
 
 @dataclass(frozen=True)
@@ -30,32 +34,19 @@ class LexicalModel:
     predictor: Predictor
     training: dict[str, Any]
 
-    escalates, has_intervals = False, True
-
-    @classmethod
-    def open(cls, folder: Folder, is_shipped: bool) -> "LexicalModel":
-        about = folder.manifest
-        recipe = recipe_from(about["recipe"], folder.location)
-        predictor = Predictor.from_parts(folder, recipe.routing, about["datasets"])
-        # The shipped models share their word tables. Any other carries its own.
-        parts = recipe.parts
-        lexicon = (
-            word_tables(parts, owner=recipe.owner) if is_shipped else load_parts(parts, folder)
+    @cached_property
+    def traits(self) -> Traits:
+        is_measured = self.recipe.languages == ["en"] and "dev_pearson" in self.training
+        return Traits(
+            # The hash of en-1 covers the name that it was released under.
+            "en-1" if self.recipe.name == "default" else self.recipe.name,
+            self.recipe.languages,
+            self.training.get("label_range"),
+            list(self.predictor.by_dataset),
+            has_intervals=True,
+            cosine_slack=_MEASURED_SLACK if is_measured else Traits.cosine_slack,
+            training=self.training,
         )
-        return cls(recipe, lexicon, predictor, about["training"])
-
-    @property
-    def name(self) -> str:
-        """The hash of en-1 covers the name that it was released under."""
-        return "en-1" if self.recipe.name == "default" else self.recipe.name
-
-    @property
-    def datasets(self) -> list[str]:
-        return list(self.predictor.by_dataset)
-
-    @property
-    def languages(self) -> list[str]:
-        return list(self.training.get("languages", ["en"]))
 
     @cached_property
     def extractor(self) -> Extractor:
@@ -77,7 +68,9 @@ class LexicalModel:
 
     def encode(self, texts: pa.Array) -> np.ndarray:
         if "learned" not in self.lexicon.parts:
-            raise StsError(f"{self.name} has no vectors for sentences. Use default or multi.")
+            raise StsError(
+                f"{self.traits.name} has no vectors for sentences. Use default or multi."
+            )
         return sentence_vectors(Batch(self.lexicon.tokeniser(texts), self.lexicon))
 
     def errors(self, a: pa.Array, b: pa.Array) -> pa.Array:
@@ -88,11 +81,11 @@ class LexicalModel:
         return Counter(sampled=len(remoteness), unfamiliar=int((remoteness > 1).sum()))
 
     def route(self, dataset: str) -> str:
-        if self.predictor.routing != "gate" and dataset in self.datasets:
+        if self.predictor.routing != "gate" and dataset in self.traits.datasets:
             return dataset
         if self.predictor.gater:
             return self.predictor.routing
-        return self.recipe.fallback if self.recipe.fallback in self.datasets else "pooled"
+        return self.recipe.fallback if self.recipe.fallback in self.traits.datasets else "pooled"
 
     def features(self, a: pa.Array, b: pa.Array) -> dict[str, np.ndarray]:
         _, features, errors = self.extractor.one_batch(a, b)
@@ -116,8 +109,19 @@ class LexicalModel:
         return AlignedWords(*aligned_words(batch)), effects
 
     def stored(self) -> Stored:
-        about = {"recipe": asdict(self.recipe), "datasets": self.datasets, "cascade": None}
-        return Stored(about, self.predictor.parts, self.lexicon.stored_parts)
+        recipe, datasets = asdict(self.recipe), self.traits.datasets
+        about = {"kind": "lexical", "recipe": recipe, "datasets": datasets, "cascade": None}
+        identity = [[recipe, datasets, self.traits.label_range], None]
+        return Stored(about, self.predictor.parts, self.lexicon.stored_parts, identity)
 
-    def identity(self) -> list[Any]:
-        return [[asdict(self.recipe), self.datasets, self.training.get("label_range")], None]
+
+def open_model(folder: Folder) -> LexicalModel:
+    about = folder.manifest
+    recipe = recipe_from(about["recipe"], folder.location)
+    predictor = Predictor.from_parts(folder, recipe.routing, about["datasets"])
+    # The shipped models share their word tables. Any other carries its own.
+    if Path(folder.location).is_relative_to(SHIPPED):
+        lexicon = word_tables(recipe.parts, owner=recipe.owner)
+    else:
+        lexicon = load_parts(recipe.parts, folder)
+    return LexicalModel(recipe, lexicon, predictor, about["training"])

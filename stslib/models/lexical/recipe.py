@@ -10,7 +10,7 @@ from typing import Any
 from stslib._errors import StsError
 from stslib._home import SHIPPED
 from stslib.features.families import FAMILIES
-from stslib.models.names import PAPERS
+from stslib.models.names import PAPERS, shipped_folder
 
 RECIPES = ("en-1", "en-2", "multi-1", *PAPERS)
 ROUTINGS = ("pooled", "dataset", "gate", "soft-gate")
@@ -44,6 +44,10 @@ class Recipe:
     def owner(self) -> str:
         """The shipped model whose word table and head it uses, if it uses a head."""
         return "multi-1" if "digits" in self.features else "en-2"
+
+    @property
+    def languages(self) -> list[str]:
+        return list(shipped_folder(self.owner).manifest["training"].get("languages", ["en"]))
 
     @property
     def parts(self) -> set[str]:

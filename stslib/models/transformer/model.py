@@ -1,26 +1,18 @@
 """A bi-encoder or a cross-encoder, as a model like any other."""
 
-from collections import Counter
-from typing import Any
-
 import numpy as np
 import pyarrow as pa
 
 from stslib._errors import StsError
 from stslib.lexicon.lexicon import Lexicon
 from stslib.models.lexical.extractor import Extractor
-from stslib.models.protocol import AlignedWords, Prediction, Request, Stored
+from stslib.models.protocol import Prediction, Request, Traits
 from stslib.models.transformer.weights import Transformer
-
-PREFIX = "st:"
 
 
 class TransformerModel:
-    escalates = has_intervals = False
-
     def __init__(self, name: str) -> None:
-        self.name, self.network = name, Transformer(name.removeprefix(PREFIX))
-        self.training, self.datasets, self.languages = dict[str, Any](), list[str](), list[str]()
+        self.traits, self.network = Traits(f"st:{name}"), Transformer(name)
         self._checker = Extractor([], Lexicon({}))  # so that every model refuses the same texts
 
     def predict(self, a: pa.Array, b: pa.Array, request: Request) -> Prediction:
@@ -33,28 +25,13 @@ class TransformerModel:
 
     def encode(self, texts: pa.Array) -> np.ndarray:
         if self.network.is_cross_encoder:
-            raise StsError(f"{self.name} is a cross-encoder, and has no vectors. Use a bi-encoder.")
+            name = self.traits.name
+            raise StsError(f"{name} is a cross-encoder, and has no vectors. Use a bi-encoder.")
         return self.network.encode(texts.to_pylist())
 
     def errors(self, a: pa.Array, b: pa.Array) -> pa.Array:
         return self._checker.errors(a, b)
 
-    def inspect(self, a: pa.Array, b: pa.Array) -> Counter[str]:
-        return Counter()
 
-    def route(self, dataset: str) -> str:
-        return "pooled"
-
-    def features(self, a: pa.Array, b: pa.Array) -> dict[str, np.ndarray]:
-        raise StsError(f"{self.name} has no named features. Use default or multi.")
-
-    def explain(
-        self, a: pa.Array, b: pa.Array, request: Request
-    ) -> tuple[AlignedWords, dict[str, float]]:
-        return AlignedWords([], [], []), {}
-
-    def stored(self) -> Stored:
-        raise StsError(f"stslib cannot save {self.name}. Save it with sentence-transformers.")
-
-    def identity(self) -> list[Any]:
-        return [self.network.hash]
+def open_named(name: str) -> tuple[TransformerModel, str]:
+    return (model := TransformerModel(name)), model.network.hash

@@ -13,12 +13,11 @@ from stslib.models.labelled import Labelled
 from stslib.models.labels import check_learnable, label_scale, pearson, warn_if_opposed
 from stslib.models.lexical.adaptation import adapt
 from stslib.models.lexical.extractor import Extractor, extractor_for
-from stslib.models.lexical.model import LexicalModel
+from stslib.models.lexical.model import LexicalModel, open_model
 from stslib.models.lexical.recipe import read_recipe
 from stslib.models.lexical.training import fit_model
-from stslib.models.loading import load
 from stslib.models.model import Model
-from stslib.models.names import ALIASES, permanent_name
+from stslib.models.names import ALIASES, permanent_name, shipped_folder
 
 Extraction = Callable[[Extractor, list[str], list[str]], tuple[Matrix, np.ndarray]]
 
@@ -35,9 +34,9 @@ class Trainer:
                 f"`{recipe}` is adapted with its own word table. Leave out --lexicon, "
                 "or give a recipe file."
             )
-        self._shipped = load(recipe if self._adapts else "default")
-        assert isinstance(self._shipped._inner, LexicalModel)
-        self._base = self._shipped._inner
+        folder = shipped_folder(str(permanent_name(recipe if self._adapts else "default")))
+        self._base = open_model(folder)
+        self._shipped = Model(self._base, folder.manifest["hash"])
         self.recipe = self._base.recipe if self._adapts else read_recipe(recipe)
         self.extractor = (
             self._base.extractor if self._adapts else extractor_for(self.recipe, lexicon)
@@ -51,7 +50,7 @@ class Trainer:
     ) -> Model:
         if any(isinstance(other, list) for other in pairs.b):
             raise StsError("training needs pairs, and the rows have several references. Give one.")
-        check_languages(self._base, pairs.a, pairs.b)
+        check_languages(self.recipe.languages, pairs.a, pairs.b)
         scale = label_scale(pairs.labels, label_range)
         with Progress() as progress:
             progress.begin(f"computing the features of {len(pairs.a):,} pairs")
@@ -71,6 +70,4 @@ class Trainer:
             return fit_model(self.recipe, lexicon, features, pairs.labels, pairs.datasets, scale)
         adapted = adapt(self._base, pairs, features, scale)
         adapted.training["adapted_from"] = self._shipped.hash
-        if "languages" in self._base.training:
-            adapted.training["languages"] = self._base.languages
         return adapted
