@@ -3,7 +3,7 @@ import json
 from deltalake import DeltaTable
 
 import stslib
-from stslib.corpus.sources.delta import scan_delta
+from stslib.corpus.formats.delta import scan_delta
 from stslib.engines.local.engine import LocalEngine
 from stslib.models.model import scorer_of
 from stslib.pipeline.job import CorpusJob

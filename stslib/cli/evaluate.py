@@ -44,7 +44,7 @@ def evaluate(
         return
     loaded, other = load(model or "default"), load(against) if against else None
     pairs = running.run(
-        "evaluate", inputs, lambda engine: collect_labelled(engine, inputs, reading, label)
+        "evaluate", inputs, [], lambda engine: collect_labelled(engine, inputs, reading, label)
     )
     result = evaluate_pairs(loaded, pairs, other)
     options.show(result, tables.evaluation_text(result), as_json)

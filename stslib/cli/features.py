@@ -40,4 +40,4 @@ def features(
         writing = CorpusJob(engine, columns, reading, overwrite, max_error_rate)
         announce(writing.run(inputs, Table(output, engine)), as_json)
 
-    running.run("features", [*inputs, output], job)
+    running.run("features", inputs, [output], job)

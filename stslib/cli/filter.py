@@ -160,7 +160,7 @@ def filter(
             wanted = columns.split(",") if columns else None
             return filter_table(scored, applied, targets, wanted, leaks) | chosen
 
-    result = running.run("filter", [*inputs, output, removed], job)
+    result = running.run("filter", inputs, [output, removed], job)
     log.info("Wrote %s", f"{output} and {removed}" if removed else output)
     rows = [
         ("read", result["rows"]),

@@ -8,48 +8,34 @@ import re
 import signal
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from typing import NoReturn
 
 import typer
 
-from stslib._errors import StsError
-from stslib.cli import (
-    compare,
-    dedupe,
-    evaluate,
-    features,
-    filter,
-    mine,
-    prepare,
-    report,
-    score,
-    train,
-)
+from stslib._errors import Stopped, StsError
 
 log = logging.getLogger("stslib")
 
-app = typer.Typer(
-    help="How alike two sentences are in meaning, from 0 to 5.\n\n"
-    "Example: sts score pairs.tsv -o scored",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for command in (
-    score.score,
-    compare.compare,
-    mine.mine,
-    dedupe.dedupe,
-    filter.filter,
-    report.report,
-    evaluate.evaluate,
-    train.train,
-    features.features,
-    prepare.prepare,
-):
-    app.command()(command)
+# Each is a function in the module of its name.
+COMMANDS = "score compare mine dedupe filter report evaluate train features prepare".split()
+
+
+def _app(wanted: str | None) -> typer.Typer:
+    """With only the wanted command, if that is one, since each has imports of its own."""
+    app = typer.Typer(
+        help="How alike two sentences are in meaning, from 0 to 5.\n\n"
+        "Example: sts score pairs.tsv -o scored",
+        callback=lambda: None,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in [wanted] if wanted in COMMANDS else COMMANDS:
+        app.command()(getattr(import_module(f"stslib.cli.{name}"), name))
+    return app
 
 
 class _ToStandardError(logging.Handler):
@@ -69,14 +55,15 @@ def main(job: str | None = None, arguments: Sequence[str] | None = None) -> None
         sys.stdout.reconfigure(errors="backslashreplace")  # the locale may lack a user's letters
     try:
         given = sys.argv[1:] if arguments is None else list(arguments)
-        app([job, *given] if job else given, prog_name="sts")
+        given = [job, *given] if job else given
+        _app(next(iter(given), None))(given, prog_name="sts")
     except BaseException as error:
         # Typer, DuckDB and py4j each turn an interruption into something of their own.
         if signal.getsignal(signal.SIGINT) is _already_stopping:
             print("Interrupted. Nothing is lost: the same command carries on.", file=sys.stderr)
             sys.exit(130)
-        if isinstance(error, StsError):
-            _fail(str(error), 2)
+        if isinstance(error, StsError | Stopped):
+            _fail(str(error), 2 if isinstance(error, StsError) else 1)
         if log.isEnabledFor(logging.DEBUG) or not isinstance(error, Exception):
             raise
         _fail(f"{_root_cause(error)}\nRun it again with --verbose for the details.", 1)

@@ -79,7 +79,7 @@ _RUNNING = {
     "cores": Annotated[int | None, Option(min=1, help="How many to use here. [default: all]")],
     "committer": Annotated[
         str | None,
-        Option(help="delta-spark or deltalake. [default: on Spark, delta-spark if it can be had]"),
+        Option(help="delta-spark or deltalake. [default: deltalake, unless the table needs more]"),
     ],
 }
 _VERBOSE = Annotated[bool, Option("--verbose", "-v", help="Show Spark's log, and tracebacks.")]

@@ -46,5 +46,5 @@ def report(
             progress.begin("drawing the page")
             return render(findings)
 
-    _files.write_bytes(output, running.run("report", [table, output], job).encode())
+    _files.write_bytes(output, running.run("report", [table], [], job).encode())
     log.info("Wrote %s", output)

@@ -101,7 +101,7 @@ def score(
         if show:
             print(_first_rows(table, show))
 
-    running.run("score", [*inputs, output], job)
+    running.run("score", inputs, [output], job)
 
 
 def announce(summary: Summary, as_json: bool) -> None:
@@ -116,7 +116,7 @@ def announce(summary: Summary, as_json: bool) -> None:
 
 
 def _first_rows(written: Any, count: int) -> str:
-    from stslib.corpus.sources.delta import scan_delta
+    from stslib.corpus.formats.delta import scan_delta
     from stslib.evaluation.tables import table
 
     texts = [*written.record.sentences.names, "sts_error"]

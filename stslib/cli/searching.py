@@ -63,7 +63,7 @@ def run(
 
     if not outputs[0]:  # as `score` does, it streams from this machine
         running = type(running)("local", running.cores)
-    result: dict[str, Any] = running.run(name, [*inputs, *against, *outputs], on)
+    result: dict[str, Any] = running.run(name, [*inputs, *against], outputs, on)
     return result
 
 

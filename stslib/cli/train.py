@@ -51,7 +51,7 @@ def train(
         pairs = collect_labelled(engine, inputs, reading, label)
         return trainer.train(pairs, label_range, engine.extract)
 
-    model = running.run("train", [*inputs, output], job, uses_delta=False)
+    model = running.run("train", inputs, [], job)
     model.save(output)
     result = {"model": model.name, "hash": model.hash, **model._inner.traits.training}
     options.show(

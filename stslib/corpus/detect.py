@@ -13,9 +13,10 @@ from stslib.corpus.formats import aligned
 from stslib.corpus.formats.delimited.lines import one_column_reader
 from stslib.corpus.formats.delimited.reader import Delimited, delimited_reader
 from stslib.corpus.formats.delimited.sniff import sniff
+from stslib.corpus.formats.delta import delta_reader
 from stslib.corpus.formats.joined import split_in_two
 from stslib.corpus.formats.json.reader import json_reader
-from stslib.corpus.formats.tables import delta_reader, parquet_reader
+from stslib.corpus.formats.parquet import parquet_reader
 from stslib.corpus.formats.tmx import tmx_reader
 from stslib.corpus.reader import Reader, ReadOptions, TextOptions
 from stslib.corpus.sources.locations import Source, is_data, is_gold

@@ -63,9 +63,10 @@ class CommonSchema:
             for field in self.columns
         ]
         source = pa.repeat(reader.source.name, len(batch))
-        return pa.record_batch(
-            [*columns, source, *batch.columns[-len(NOTES) :]], schema=self.schema
-        )
+        positions, *notes = batch.columns[-len(NOTES) :]
+        if reader.source.kind == "table":  # its rows have no order
+            positions = pa.nulls(len(batch), pa.int64())
+        return pa.record_batch([*columns, source, positions, *notes], schema=self.schema)
 
 
 def common_schema(

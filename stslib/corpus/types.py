@@ -38,6 +38,8 @@ def storable(kind: pa.DataType) -> pa.DataType:
         return pa.timestamp("us", "UTC")
     if types.is_duration(kind):
         return pa.int64()
+    if types.is_decimal(kind):
+        return pa.decimal128(kind.precision, kind.scale) if kind.precision <= 38 else pa.string()
     if types.is_fixed_size_binary(kind):
         return pa.binary()
     is_text = kind in (pa.large_string(), pa.string_view(), pa.null()) or types.is_time(kind)

@@ -2,14 +2,16 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from stslib import _files
 from stslib._errors import StsError
+from stslib.corpus.formats.delta import hides_rows, is_delta, open_delta
 from stslib.corpus.sources.locations import CATALOG
 from stslib.engines.local.engine import LocalEngine, all_cores
-from stslib.pipeline.commit import COMMITTERS
+from stslib.pipeline.commit import COMMITTERS, demands
 from stslib.pipeline.engine import Engine, NeedsSpark
 
 log = logging.getLogger(__name__)
@@ -40,15 +42,15 @@ class EngineOptions:
     def run(
         self,
         name: str,
-        places: Iterable[str | None],
+        inputs: Sequence[str],
+        outputs: Sequence[str | None],
         job: Callable[[Engine], Result],
-        uses_delta: bool = True,
     ) -> Result:
-        """`places` are the job's inputs and outputs."""
-        named = [place for place in places if place]
-        reason = self._needs_spark(named)
+        written = [place for place in outputs if place]
+        reason = self._needs_delta_spark(inputs, written)
         if reason and self.engine == "local":
             raise StsError(f"{reason}, so it needs Spark. Leave out --engine local.")
+        needs_jars = bool(reason)
         if self.engine is None:
             reason = reason or _submitted()
         if not reason and self.engine != "spark":
@@ -61,18 +63,24 @@ class EngineOptions:
             log.info("Running on Spark, because %s.", reason)
         from stslib.engines.spark.engine import own_spark
 
-        uses_catalog = any(place.startswith(CATALOG) for place in named)
-        delta = uses_catalog or (uses_delta and self.committer != "deltalake")
-        with own_spark(name, delta, self.committer, self.cores) as spark:
+        needs_jars = needs_jars or any(map(_is_beyond_workers, [*inputs, *written]))
+        with own_spark(name, needs_jars, self.committer, self.cores) as spark:
             return job(spark)
 
-    def _needs_spark(self, places: list[str]) -> str | None:
-        for place in places:
+    def _needs_delta_spark(self, inputs: Sequence[str], outputs: list[str]) -> str | None:
+        for place in (*inputs, *outputs):
             if place.startswith(CATALOG):
                 return f"{place} is in Spark's catalog"
             if place.startswith("s3a://"):
                 return f"{place} is a path of Hadoop's"
+        for place in outputs if self.committer is None else []:
+            if demand := demands(_files.absolute(place)):
+                return f"{place} has {demand}"
         return "the committer is delta-spark" if self.committer == "delta-spark" else None
+
+
+def _is_beyond_workers(place: str) -> bool:
+    return is_delta(location := _files.absolute(place)) and hides_rows(open_delta(location))
 
 
 def _submitted() -> str | None:

@@ -8,13 +8,18 @@ from typing import Any
 
 import pyarrow as pa
 
-from stslib import _files
 from stslib._errors import StsError
-from stslib.corpus.sources.delta import open_delta
+from stslib.corpus.formats.delta import is_delta, open_delta
 from stslib.pipeline.parts import Part
 
 APPLICATION = "stslib"
 COMMITTERS = ("delta-spark", "deltalake")
+# These ask nothing of an append until a setting or a column uses them.
+_HONOURED = set(
+    "appendOnly changeDataFeed checkConstraints columnMapping deletionVectors generatedColumns "
+    "identityColumns invariants timestampNtz".split()
+)
+_CHECKS = ("delta.constraints.", "delta.invariants", "delta.generationExpression", "delta.identity")
 
 
 @dataclass(frozen=True)
@@ -42,11 +47,22 @@ class Commit:
 Committer = Callable[[Commit], None]
 
 
-def is_delta(location: str) -> bool:
-    return any(
-        child.extension in ("json", "parquet")
-        for child in _files.children(f"{location}/_delta_log")
-    )
+def demands(location: str) -> str | None:
+    """What the table asks of a writer, if that is more than adding files as they are."""
+    if not is_delta(location):
+        return None
+    table = open_delta(location)
+    settings, fields = table.metadata().configuration, table.schema().fields
+    keys = [*settings, *(key for field in fields for key in field.metadata)]
+    unknown = sorted(set(table.protocol().writer_features or ()) - _HONOURED)
+    found = {
+        "partition columns": table.metadata().partition_columns,
+        "constraints": any(key.startswith(_CHECKS) for key in keys)
+        or not all(field.nullable for field in fields),
+        "column mapping": settings.get("delta.columnMapping.mode", "none") != "none",
+        f"the feature {' and '.join(unknown)}": unknown,
+    }
+    return next((name for name, is_there in found.items() if is_there), None)
 
 
 def another_run(location: str) -> StsError:
@@ -56,6 +72,20 @@ def another_run(location: str) -> StsError:
     )
 
 
+def needs_delta_spark(location: str) -> bool:
+    """deltalake cannot commit to Hadoop's s3a://."""
+    return location.startswith("s3a://") or bool(demands(location))
+
+
+def deltalake_for(location: str) -> Committer:
+    if demand := demands(location):
+        raise StsError(
+            f"{location} has {demand}, which only delta-spark honours.\n"
+            "Use --committer delta-spark on a Spark that has its JARs, or write to a new table."
+        )
+    return commit_with_deltalake
+
+
 def commit_with_deltalake(commit: Commit) -> None:
     from deltalake import CommitProperties, Schema, Transaction
     from deltalake.exceptions import CommitFailedError
@@ -63,7 +93,7 @@ def commit_with_deltalake(commit: Commit) -> None:
 
     now = int(1000 * time.time())
     actions: Any = [
-        AddAction(part.name, part.size, {}, now, True, json.dumps({"numRecords": part.rows}))
+        AddAction(part.name, part.size, {}, now, True, json.dumps(part.statistics))
         for part in commit.parts
     ]
     properties = CommitProperties(

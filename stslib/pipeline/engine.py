@@ -3,18 +3,13 @@
 import math
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import pyarrow as pa
 
 from stslib._errors import StsError
 from stslib.pipeline.commit import Committer
 from stslib.pipeline.parts import Part
-
-if TYPE_CHECKING:
-    from stslib.models.protocol import ColumnMaker
-    from stslib.pipeline.pieces import Piece
-    from stslib.pipeline.task import Task
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -67,31 +62,31 @@ class Sent(Protocol):
 
     def open(self) -> Any: ...
 
+    @property
+    def threads(self) -> int:
+        """How many the task may use."""
+
 
 class Engine(Protocol):
     def map(
-        self, function: Callable[[Item], Result], items: Sequence[Item], weight: float = math.inf
+        self,
+        function: Callable[[Item], Result],
+        items: Sequence[Item],
+        weight: float = math.inf,
+        on_done: Callable[[Result], None] = lambda _: None,
     ) -> list[Result]:
-        """`weight` is the bytes of text in all, if that is known."""
+        """`weight` is the bytes of text in the whole job, if that is known."""
 
     def send(self, value: Any, identity: Any) -> Sent:
         """Once to each worker. Values with the same identity must be the same."""
-
-    def score(
-        self,
-        task: "Task",
-        maker: "ColumnMaker",
-        shares: Sequence[Sequence["Piece"]],
-        on_done: Callable[[Part], None],
-    ) -> list[Part]:
-        """Runs the task on each share. `maker` is sent to each worker only once."""
 
     def extract(self, extractor: Any, a: list[str], b: list[str]) -> Any:
         """What `extractor(a, b)` gives, for training."""
 
     def database(self) -> AbstractContextManager[Database]: ...
 
-    def committer(self, location: str) -> Committer: ...
+    def committer(self, location: str, is_in_catalog: bool) -> Committer:
+        """Raises StsError if it has none that can write this table."""
 
     def locate(self, name: str, create: pa.Schema | None = None) -> str:
         """Where a catalog table is. Empty if there is none, and no schema to create it with."""

@@ -22,7 +22,7 @@ from stslib.pipeline.plan import Plan
 from stslib.pipeline.record import Record
 from stslib.pipeline.summary import MAX_ERROR_RATE, Summary
 from stslib.pipeline.table import Table
-from stslib.pipeline.table_inputs import catalog_reader, staged_rows
+from stslib.pipeline.table_inputs import catalog_reader, new_rows
 from stslib.pipeline.task import Task, table_schema
 
 _INPUTS_IN_HISTORY = 100
@@ -91,7 +91,7 @@ class CorpusJob:
         for reader in readers:
             if reader.source.kind in ("delta", "catalog"):
                 done = table if reader.source.name in record.tables else None
-                files += staged_rows(self.engine, reader, table.work_folder, limit, done)
+                files += new_rows(self.engine, reader, table.work_folder, limit, done)
             else:
                 files.append(reader)
         return files if limit is None else list(first_rows(files, limit))
@@ -117,10 +117,11 @@ class CorpusJob:
                 record.fix(common)
                 record.advance(pieces, last_of_file)
                 seen += self._inspect(pieces, common)
-                parts = self.engine.score(
-                    Task(common, schema, table.prefix),
-                    self.maker,
+                sent = self.engine.send(self.maker, (self.maker.signature, self.maker.schema.names))
+                parts = self.engine.map(
+                    Task(common, schema, table.prefix, sent),
                     plan.shares(pieces),
+                    progress.total,
                     lambda part: progress.advance(part.weight, part.rows),
                 )
                 summary.warnings += warn_of_open_quotes(parts, unwarned)

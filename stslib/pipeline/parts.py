@@ -6,13 +6,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, chain, pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from stslib import _files
-from stslib.corpus.formats.tables import read_rows
+from stslib.corpus.formats.parquet import read_rows
+from stslib.pipeline.statistics import Statistics
 
 _ROW_GROUP_BYTES = 16 << 20
 _BATCH = 16384
@@ -23,6 +24,7 @@ class Part:
     location: str  # empty if there were no rows
     size: int = 0
     rows: int = 0
+    statistics: dict[str, Any] = field(default_factory=dict)  # as Delta's log has them
     # Of a scoring task: its bytes of input, its rows by error, and `corpus.open_quotes`.
     weight: int = 0
     errors: Counter[str] = field(default_factory=Counter)
@@ -74,10 +76,14 @@ def write_part(batches: Iterable[pa.RecordBatch], schema: pa.Schema, prefix: str
         return Part("")
     part = Part(f"{prefix}{uuid.uuid4().hex}.snappy.parquet")
     system, path = _files.filesystem(part.location)
-    with pq.ParquetWriter(path, schema, filesystem=system) as writer:
+    statistics = Statistics()
+    # Sentences seldom repeat, so a column gives up on its dictionary early.
+    with pq.ParquetWriter(path, schema, system, dictionary_pagesize_limit=1 << 16) as writer:
         for group in chain([first], groups):
-            writer.write_table(pa.table(group.columns[: len(schema)], schema.names).cast(schema))
-            part.rows += len(group)
+            rows = pa.table(group.columns[: len(schema)], schema.names).cast(schema)
+            writer.write_table(rows)
+            statistics.add(rows)
+    part.rows, part.statistics = statistics.rows, statistics.to_dict()
     part.size = system.get_file_info(path).size
     return part
 

@@ -10,16 +10,15 @@ import re
 import secrets
 import uuid
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any
 
 import pyarrow as pa
 
 from stslib import _files
 from stslib._errors import StsError
-from stslib.corpus.sources.delta import open_delta
+from stslib.corpus.formats.delta import is_delta, open_delta
 from stslib.corpus.sources.locations import CATALOG
-from stslib.pipeline.commit import APPLICATION, Commit, Committer, another_run, is_delta
+from stslib.pipeline.commit import APPLICATION, Commit, another_run
 from stslib.pipeline.engine import Engine
 from stslib.pipeline.parts import Part
 from stslib.pipeline.record import Record
@@ -64,6 +63,11 @@ class Table:
         return f"{self.location}/part-{self._run}-{self._step:05}-"
 
     def check_own(self, overwrite: bool) -> None:
+        if re.search(r"%[0-9a-fA-F]{2}", self.location):
+            raise StsError(
+                f"{self.location} has a % that Delta's log would read as an escape. "
+                "Choose a path without one."
+            )
         if not self.location or self.record != Record():
             return
         if re.search(r"\.([ct]sv|jsonl?|xlsx|parquet)(\.\w+)?$", self.name.lower()):
@@ -87,6 +91,7 @@ class Table:
     def claimed(self, schema: pa.Schema) -> Iterator[None]:
         """Keeps other runs out, and tidies up afterwards. `schema` is for a new catalog table."""
         self.location = self.location or self._engine.locate(self.name, create=schema)
+        self._committer = self._engine.committer(self.location, self.name.startswith(CATALOG))
         with self._locked():
             _files.make_folder(self.work_folder)
             try:
@@ -116,10 +121,6 @@ class Table:
         if self._transaction is not None:
             _files.remove(self._record_path(self._transaction))
         self._transaction = transaction
-
-    @cached_property
-    def _committer(self) -> Committer:
-        return self._engine.committer(self.location)
 
     @contextlib.contextmanager
     def _locked(self) -> Iterator[None]:

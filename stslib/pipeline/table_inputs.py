@@ -1,13 +1,12 @@
 """Delta and catalog tables as inputs. Their new rows are those that the output does not have."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import pyarrow as pa
 
 from stslib.corpus.detection.columns import Naming, kept_names
 from stslib.corpus.formats.joined import Joined, split_in_two
-from stslib.corpus.formats.tables import Parquet, described
+from stslib.corpus.formats.parquet import Parquet, described
 from stslib.corpus.reader import Reader, ReadOptions
 from stslib.corpus.sources.locations import Source, file_source
 from stslib.corpus.types import storable_schema
@@ -21,14 +20,6 @@ _TIMES = "'yyyy-MM-dd HH:mm:ss.SSSSSS'"
 _AS_JSON = f"map('timeZone', 'UTC', 'timestampFormat', {_TIMES}, 'timestampNTZFormat', {_TIMES})"
 
 
-@dataclass
-class _NewRows(Parquet):
-    def read(self, start: int = 0, stop: int | None = None) -> Iterator[pa.RecordBatch]:
-        """A table's rows have no order, so they get no position."""
-        for batch in super().read(start, stop):
-            yield self.batch(batch.columns[: len(self.schema)], pa.nulls(len(batch), pa.int64()))
-
-
 def catalog_reader(engine: Engine, source: Source, options: ReadOptions) -> Reader:
     with engine.database() as database:
         view = database.open(source.location)
@@ -37,10 +28,12 @@ def catalog_reader(engine: Engine, source: Source, options: ReadOptions) -> Read
     return split_in_two(reader) if reader.sentences.is_joined else reader
 
 
-def staged_rows(
+def new_rows(
     engine: Engine, reader: Reader, folder: str, limit: int | None, done: Table | None = None
 ) -> list[Reader]:
-    """Those that `done` lacks, as Parquet, so that they are read in steps like any file."""
+    """Those that `done` lacks. If SQL must pick them, they become Parquet files in `folder`."""
+    if reader.extent is not None and not done:
+        return [replace(reader, source=replace(reader.source, kind="table"))]
     whole = reader.whole if isinstance(reader, Joined) else reader
     schema = storable_schema(whole.schema)
     with engine.database() as database:
@@ -52,7 +45,7 @@ def staged_rows(
     files: list[Reader] = []
     for part in parts:
         source = replace(file_source(part.location), kind="table", alias=whole.source.name)
-        file = _NewRows(source, "", schema, whole.sentences, part.rows)
+        file = Parquet(source, "", schema, whole.sentences, part.rows)
         files.append(file if whole is reader else split_in_two(file))
     return files
 

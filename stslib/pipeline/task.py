@@ -1,7 +1,7 @@
 """What a worker does: reads some pieces, adds the columns, and writes one part."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import pyarrow as pa
@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from stslib.corpus.inputs import CommonSchema, open_quotes
 from stslib.models.protocol import ColumnMaker
+from stslib.pipeline.engine import Sent
 from stslib.pipeline.parts import Part, write_part
 from stslib.pipeline.pieces import Piece, weight_of
 from stslib.pipeline.summary import count_errors
@@ -27,15 +28,15 @@ class Task:
     common: CommonSchema
     schema: pa.Schema  # the table's
     prefix: str  # of its parts' locations
+    maker: Sent
 
-    def __call__(self, maker: ColumnMaker, pieces: Sequence[Piece], threads: int = 1) -> Part:
-        batches = (with_added(batch, self.common, maker, threads) for batch in self.read(pieces))
-        return replace(self.write(batches), weight=weight_of(pieces))
+    def __call__(self, pieces: Sequence[Piece]) -> Part:
+        maker, threads = self.maker.open(), self.maker.threads
+        rows = (batch for piece in pieces for batch in piece.read(self.common))
+        part = self._write(with_added(batch, self.common, maker, threads) for batch in rows)
+        return replace(part, weight=weight_of(pieces))
 
-    def read(self, pieces: Sequence[Piece]) -> Iterator[pa.RecordBatch]:
-        return (batch for piece in pieces for batch in piece.read(self.common))
-
-    def write(self, batches: Iterable[pa.RecordBatch]) -> Part:
+    def _write(self, batches: Iterable[pa.RecordBatch]) -> Part:
         errors, quotes = Counter[str](), dict[str, int]()
 
         def counted(batch: pa.RecordBatch) -> pa.RecordBatch:

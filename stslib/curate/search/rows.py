@@ -13,9 +13,9 @@ import pyarrow.compute as pc
 
 from stslib.corpus.detect import detect
 from stslib.corpus.detection.columns import Naming, find_column
+from stslib.corpus.formats.delta import open_delta
 from stslib.corpus.inputs import CommonSchema, announce, common_schema, open_quotes
 from stslib.corpus.reader import Reader, TextOptions
-from stslib.corpus.sources.delta import open_delta
 from stslib.corpus.sources.locations import Source, find_sources, spooled
 from stslib.curate.search.stages import Stages
 from stslib.pipeline.checks import warn_of_open_quotes
@@ -24,7 +24,7 @@ from stslib.pipeline.parts import Part, write_part
 from stslib.pipeline.pieces import Piece, first_rows
 from stslib.pipeline.plan import Plan
 from stslib.pipeline.record import digest
-from stslib.pipeline.table_inputs import catalog_reader, staged_rows
+from stslib.pipeline.table_inputs import catalog_reader, new_rows
 from stslib.text.pairs import as_texts
 
 _NOTES = pa.schema(
@@ -92,7 +92,7 @@ class Corpus:
         engine, limit, files = stages.engine, self.options.limit, list[Reader]()
         for reader in self.readers:
             is_file = reader.source.kind != "catalog"
-            files += [reader] if is_file else staged_rows(engine, reader, stages.folder, limit)
+            files += [reader] if is_file else new_rows(engine, reader, stages.folder, limit)
         files = files if limit is None else list(first_rows(files, limit))
         plan = Plan(engine, files, {}, stages.folder, None)
         shares = plan.shares([piece for step in plan.steps() for piece in step])

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from stslib import _files
 from stslib._errors import StsError
-from stslib.corpus.sources.delta import scan_delta
+from stslib.corpus.formats.delta import scan_delta
 from stslib.corpus.sources.locations import CATALOG
 from stslib.corpus.types import storable_schema
 from stslib.engines.local.translation import check_condition, translated

@@ -1,4 +1,4 @@
-"""Runs tasks in a pool of processes."""
+"""Runs tasks in threads, or in a pool of processes."""
 
 import contextlib
 import functools
@@ -10,22 +10,19 @@ import signal
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor, as_completed
+from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pyarrow as pa
 
-from stslib.pipeline.commit import Committer, commit_with_deltalake
+from stslib._errors import Stopped
+from stslib.pipeline.commit import Committer, deltalake_for
 from stslib.pipeline.engine import Database, Item, NeedsSpark, Result
-from stslib.pipeline.parts import Part
-from stslib.pipeline.pieces import Piece, weight_of
 
-if TYPE_CHECKING:
-    from stslib.models.protocol import ColumnMaker
-    from stslib.pipeline.task import Task
-
-_WORTH_A_POOL = 16 << 20  # bytes of text. Threads are done with less before workers could start
+# Bytes of text. Threads share Python's lock, but are done with less before workers would catch up.
+_WORTH_A_POOL = 128 << 20
 
 
 class LocalEngine(contextlib.ExitStack):
@@ -35,38 +32,47 @@ class LocalEngine(contextlib.ExitStack):
         super().__init__()
         self._cores = cores
         self._pool: ProcessPoolExecutor | None = None
+        self._threads = ThreadPoolExecutor(cores)
+        self.callback(self._threads.shutdown)
         self._sent: dict[str, _Sent] = {}
 
     def map(
-        self, function: Callable[[Item], Result], items: Sequence[Item], weight: float = math.inf
+        self,
+        function: Callable[[Item], Result],
+        items: Sequence[Item],
+        weight: float = math.inf,
+        on_done: Callable[[Result], None] = lambda _: None,
     ) -> list[Result]:
-        if len(items) > 1 and self._is_for_the_pool(weight):
-            return self._in_pool(function, items, lambda _: None)
-        return list(map(function, items))
+        if self._cores == 1 or len(items) < 2:
+            results = []
+            for item in items:
+                results.append(function(item))
+                on_done(results[-1])
+            return results
+        is_large = self._pool is not None or weight >= _WORTH_A_POOL
+        pool = self._processes() if is_large else self._threads
+        try:
+            with _unheard(signal.SIGINT):  # workers inherit that, so Ctrl-C is answered once, here
+                futures = [pool.submit(function, item) for item in items]
+            for future in as_completed(futures):
+                on_done(future.result())
+        except BaseException as error:
+            for worker in list(getattr(pool, "_processes", {}).values()):
+                worker.kill()  # before their files are removed
+            pool.shutdown(cancel_futures=True)
+            if isinstance(error, BrokenProcessPool):
+                raise Stopped(
+                    "a worker was killed, perhaps for want of memory.\n"
+                    "The same command carries on, and with fewer --cores it needs less."
+                ) from None
+            raise
+        return [future.result() for future in futures]
 
     def send(self, value: Any, identity: Any) -> "_Sent":
         if repr(identity) not in self._sent:
             file = self.enter_context(tempfile.NamedTemporaryFile(prefix="stslib-"))  # noqa: SIM115
-            pickle.dump(value, file)
-            file.flush()
             self._sent[repr(identity)] = _Sent(file.name, value)
         return self._sent[repr(identity)]
-
-    def score(
-        self,
-        task: "Task",
-        maker: "ColumnMaker",
-        shares: Sequence[Sequence[Piece]],
-        on_done: Callable[[Part], None],
-    ) -> list[Part]:
-        if self._is_for_the_pool(sum(map(weight_of, shares))):
-            sent = self.send(maker, (maker.signature, maker.schema))
-            return self._in_pool(functools.partial(_run, task, sent), shares, on_done)
-        parts = []
-        for share in shares:
-            parts.append(task(maker, share, self._cores))
-            on_done(parts[-1])
-        return parts
 
     def extract(self, extractor: Any, a: list[str], b: list[str]) -> Any:
         return extractor(a, b)
@@ -81,54 +87,51 @@ class LocalEngine(contextlib.ExitStack):
         ):
             yield database
 
-    def committer(self, location: str) -> Committer:
-        return commit_with_deltalake
+    def committer(self, location: str, is_in_catalog: bool) -> Committer:
+        return deltalake_for(location)
 
     def locate(self, name: str, create: pa.Schema | None = None) -> str:
         raise NeedsSpark(f"{name} is in Spark's catalog")
 
-    def _is_for_the_pool(self, weight: float) -> bool:
-        return self._cores > 1 and (self._pool is not None or weight >= _WORTH_A_POOL)
-
-    def _in_pool(
-        self,
-        function: Callable[[Item], Result],
-        items: Sequence[Item],
-        on_done: Callable[[Result], None],
-    ) -> list[Result]:
+    def _processes(self) -> Executor:
         if self._pool is None:
             # Not by fork: this process has deltalake's and Arrow's threads.
             spawn = multiprocessing.get_context("spawn")
-            self._pool = self.enter_context(ProcessPoolExecutor(self._cores, spawn, _start_worker))
-        try:
-            with _unheard(signal.SIGINT):  # workers inherit that, so Ctrl-C is answered once, here
-                futures = [self._pool.submit(function, item) for item in items]
-            for future in as_completed(futures):
-                on_done(future.result())
-        except BaseException:
-            for worker in list(self._pool._processes.values()):  # before their files are removed
-                worker.kill()
-            self._pool.shutdown(cancel_futures=True)
-            raise
-        return [future.result() for future in futures]
+            self._pool = ProcessPoolExecutor(self._cores, spawn, _start_worker)
+            self.callback(self._pool.shutdown)
+        return self._pool
 
 
 class _Sent:
-    """A worker reads the value from its file."""
+    """A process reads the value from a file. A thread gets a copy that shares its arrays."""
+
+    threads = 1
 
     def __init__(self, path: str, value: Any = None) -> None:
-        self._path, self._value = path, value
+        self._path, self._value, self._own = path, value, threading.local()
 
     def open(self) -> Any:
-        return _received(self._path) if self._value is None else self._value
+        if self._value is None:
+            return _received(self._path)
+        if threading.current_thread() is threading.main_thread():
+            return self._value
+        if not hasattr(self._own, "value"):  # or threads would queue for one tokeniser
+            arrays: list[Any] = []
+            rest = pickle.dumps(self._value, 5, buffer_callback=arrays.append)
+            self._own.value = pickle.loads(rest, buffers=arrays)
+        return self._own.value
 
     def __reduce__(self) -> tuple[Any, ...]:
+        if not os.path.getsize(self._path):
+            Path(self._path).write_bytes(pickle.dumps(self._value))
         return _Sent, (self._path,)
 
 
 def all_cores() -> int:
-    """Those that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Those that this process may use, by its affinity and its container's quota."""
+    from joblib import cpu_count
+
+    return int(cpu_count())
 
 
 @contextlib.contextmanager
@@ -152,10 +155,6 @@ def _start_worker() -> None:
     threading.Thread(target=end_with_the_driver, daemon=True).start()
 
 
-def _run(task: "Task", sent: _Sent, pieces: Sequence[Piece]) -> Part:
-    return task(sent.open(), pieces)
-
-
-@functools.lru_cache(maxsize=2)
+@functools.lru_cache(maxsize=3)
 def _received(path: str) -> Any:
     return pickle.loads(Path(path).read_bytes())

@@ -1,8 +1,7 @@
-"""Commits through delta-spark. This is the one time that a file's rows enter the JVM."""
+"""Commits through delta-spark. It reads the parts, and writes them again as the table asks."""
 
 import functools
 import json
-import logging
 import re
 
 from pyspark.sql import SparkSession
@@ -10,31 +9,25 @@ from pyspark.sql.pandas.types import from_arrow_schema
 
 from stslib import _files
 from stslib._errors import StsError
-from stslib.corpus.sources.delta import open_delta
+from stslib.corpus.formats.delta import open_delta
 from stslib.pipeline.commit import (
     APPLICATION,
     Commit,
     Committer,
     another_run,
-    commit_with_deltalake,
+    deltalake_for,
 )
 
-log = logging.getLogger(__name__)
 
-
-def choose_committer(spark: SparkSession, location: str, wanted: str | None) -> Committer:
-    if wanted == "deltalake":
-        return commit_with_deltalake
-    if has_delta_spark(spark, "" if wanted else location):
+def delta_spark_for(spark: SparkSession, location: str, is_asked_for: bool) -> Committer:
+    if has_delta_spark(spark, ""):
         return functools.partial(_commit_with_delta_spark, spark)
-    if wanted:
+    if is_asked_for:
         raise StsError(
             "this Spark has no delta-spark JARs. Add them with --packages, "
             "or use --committer deltalake."
         )
-    if not location.startswith("s3://"):
-        log.info("This Spark has no delta-spark JARs, so deltalake commits the executors' Parquet.")
-    return commit_with_deltalake
+    return deltalake_for(location)
 
 
 def has_delta_spark(spark: SparkSession, location: str) -> bool:

@@ -15,7 +15,7 @@ from pyspark.sql.pandas.types import from_arrow_schema
 
 from stslib import _files
 from stslib._errors import StsError
-from stslib.corpus.sources.delta import open_delta
+from stslib.corpus.formats.delta import DataFile, snapshot
 from stslib.corpus.sources.locations import CATALOG
 from stslib.corpus.types import storable_schema
 from stslib.engines.spark.committer import for_spark, has_delta_spark
@@ -97,23 +97,16 @@ class SparkDatabase(contextlib.ExitStack):
 
 
 def _read_without_jars(spark: SparkSession, location: str) -> DataFrame:
-    from deltalake.exceptions import DeltaProtocolError
-    from pyarrow.dataset import ParquetReadOptions
-
-    try:
-        times = ParquetReadOptions(coerce_int96_timestamp_unit="us")
-        dataset = open_delta(location).to_pyarrow_dataset(parquet_read_options=times)
-    except DeltaProtocolError as error:
+    stored, files = snapshot(location)
+    if files is None:
         raise StsError(
-            f"reading {location} on Spark needs the delta-spark JARs ({error}). "
+            f"reading {location} on Spark needs the delta-spark JARs. "
             "Add them with --packages, or use --engine local."
-        ) from None
-    stored, files = dataset.schema, list(dataset.get_fragments())
+        )
     schema, tasks = storable_schema(stored), min(len(files), _MOST_TASKS)
 
-    def read(some: list[Any]) -> Iterator[pa.RecordBatch]:
-        for file in some:
-            yield from (batch.cast(schema) for batch in file.to_batches(stored, batch_size=16384))
+    def read(some: list[DataFile]) -> Iterator[pa.RecordBatch]:
+        return (batch for file in some for batch in file.read(schema, 0, file.rows))
 
     return one_task_each(spark, [files[n::tasks] for n in range(tasks)], read, schema)
 

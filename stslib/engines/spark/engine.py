@@ -12,18 +12,13 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from stslib import _files
 from stslib._errors import StsError
 from stslib.corpus.sources.locations import CATALOG
-from stslib.engines.spark.committer import choose_committer, has_delta_spark
+from stslib.engines.spark.committer import delta_spark_for, has_delta_spark
 from stslib.engines.spark.database import SparkDatabase
 from stslib.engines.spark.session import session
-from stslib.engines.spark.udfs import collect_features, score_by_udf
-from stslib.engines.spark.workers import Sent, column, map_items, plain_errors, task_threads
-from stslib.models.lexical.feature_columns import FeatureColumns
-from stslib.models.protocol import ColumnMaker
-from stslib.pipeline.commit import Committer
+from stslib.engines.spark.udfs import collect_features
+from stslib.engines.spark.workers import Sent, column, map_items, plain_errors
+from stslib.pipeline.commit import Committer, deltalake_for, needs_delta_spark
 from stslib.pipeline.engine import Database, Item, Result
-from stslib.pipeline.parts import Part
-from stslib.pipeline.pieces import Piece, weight_of
-from stslib.pipeline.task import Task
 
 
 class SparkEngine:
@@ -36,30 +31,19 @@ class SparkEngine:
         return self._start()
 
     def map(
-        self, function: Callable[[Item], Result], items: Sequence[Item], weight: float = 0
+        self,
+        function: Callable[[Item], Result],
+        items: Sequence[Item],
+        weight: float = 0,
+        on_done: Callable[[Result], None] = lambda _: None,
     ) -> list[Result]:
-        return map_items(self.spark, function, items)
+        results = map_items(self.spark, function, items)
+        for result in results:
+            on_done(result)
+        return results
 
     def send(self, value: Any, identity: Any) -> Sent:
         return Sent(self.spark, value, identity)
-
-    def score(
-        self,
-        task: Task,
-        maker: ColumnMaker,
-        shares: Sequence[Sequence[Piece]],
-        on_done: Callable[[Part], None],
-    ) -> list[Part]:
-        """A file's rows stay in the Python worker. Tables and features go through pandas UDFs."""
-        pieces = [piece for share in shares for piece in share]
-        has_table = any(piece.reader.source.kind == "table" for piece in pieces)
-        if has_table or isinstance(maker, FeatureColumns):
-            parts = score_by_udf(self.spark, task, maker, shares)
-        else:
-            sent = Sent.maker(self.spark, maker)
-            parts = self.map(lambda share: task(sent.open(), share, task_threads()), shares)
-        on_done(Part("", rows=sum(part.rows for part in parts), weight=weight_of(pieces)))
-        return parts
 
     def extract(self, extractor: Any, a: list[str], b: list[str]) -> Any:
         return collect_features(self.spark, extractor, a, b)
@@ -67,8 +51,11 @@ class SparkEngine:
     def database(self) -> contextlib.AbstractContextManager[Database]:
         return SparkDatabase(self.spark)
 
-    def committer(self, location: str) -> Committer:
-        return choose_committer(self.spark, location, self._committer)
+    def committer(self, location: str, is_in_catalog: bool) -> Committer:
+        needed = "delta-spark" if is_in_catalog or needs_delta_spark(location) else None
+        if (self._committer or needed) == "delta-spark":
+            return delta_spark_for(self.spark, location, self._committer is not None)
+        return deltalake_for(location)
 
     def locate(self, name: str, create: pa.Schema | None = None) -> str:
         spark, table = self.spark, name.removeprefix(CATALOG)

@@ -1,6 +1,6 @@
 """The pandas UDFs. Only the two text columns go through Python."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,15 +11,12 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import DoubleType
 
-from stslib.engines.spark.workers import Sent, column, map_partitions, one_task_each, task_threads
+from stslib.engines.spark.workers import Sent
 from stslib.features.families import Matrix
 from stslib.models.lexical.extractor import Extractor
 from stslib.models.lexical.feature_columns import FeatureColumns
 from stslib.models.protocol import ColumnMaker
 from stslib.models.scorer import Scorer
-from stslib.pipeline.parts import Part
-from stslib.pipeline.pieces import Piece
-from stslib.pipeline.task import Task
 
 Pairs = Iterator[tuple[pd.Series, pd.Series]]
 
@@ -32,7 +29,7 @@ def added_columns(spark: SparkSession, maker: ColumnMaker, a: Column, b: Column)
 
     def add(batches: Pairs) -> Iterator[pd.DataFrame]:
         for left, right in batches:
-            added = sent.open().columns(left, right, task_threads())
+            added = sent.open().columns(left, right, sent.threads)
             nullable = {pa.int64(): pd.Int64Dtype()}.get
             yield added.to_pandas(
                 maps_as_pydicts="strict", use_threads=False, types_mapper=nullable
@@ -47,24 +44,9 @@ def score_udf(spark: SparkSession, scorer: Scorer) -> Any:
 
     def sts(batches: Pairs) -> Iterator[pd.Series]:
         for left, right in batches:
-            yield pd.Series(sent.open().scores(left, right, task_threads()))
+            yield pd.Series(sent.open().scores(left, right, sent.threads))
 
     return F.pandas_udf(sts, DoubleType())  # type: ignore[call-overload]
-
-
-def score_by_udf(
-    spark: SparkSession, task: Task, maker: ColumnMaker, shares: Sequence[Sequence[Piece]]
-) -> list[Part]:
-    """The task, with its middle step in a pandas UDF."""
-    rows = one_task_each(spark, shares, task.read, task.common.schema)
-    a, *others = (F.col(column(name)) for name in task.common.sentences.names)
-    added = added_columns(spark, maker, a, F.array(*others) if len(others) > 1 else others[0])
-    scored = rows.withColumn("sts_added", added).select(
-        *(column(name) for name in rows.columns if name != "sts_error"),
-        *(f"sts_added.{name}" for name in maker.schema.names[:-1]),
-        F.coalesce("sts_error", "sts_added.sts_error").alias("sts_error"),
-    )
-    return map_partitions(scored, task.write)
 
 
 def collect_features(

@@ -1,6 +1,7 @@
 """Gets work and models to the executors, and errors back."""
 
 import contextlib
+import gc
 import hashlib
 import pickle
 import re
@@ -10,9 +11,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 from pyspark import TaskContext
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from stslib._errors import StsError
@@ -62,20 +65,26 @@ class Sent:
                 _opened[self._key] = pickle.loads(Path(SparkFiles.get(self._key)).read_bytes())
             else:
                 _opened[self._key] = self._broadcast.value
+            gc.freeze()  # or pyspark searches all of it for cycles after every task
         return _opened[self._key]
 
-
-def task_threads() -> int:
-    task = TaskContext.get()
-    return task.cpus() if task else 1
+    @property
+    def threads(self) -> int:
+        task = TaskContext.get()
+        return task.cpus() if task else 1
 
 
 def map_items(
     spark: SparkSession, function: Callable[[Item], Result], items: Sequence[Item]
 ) -> list[Result]:
-    """One task for each. Through a DataFrame, since Spark Connect has no RDDs."""
-    results = one_task_each(spark, items, lambda item: [_pickled(function(item))], _RESULT)
-    return [pickle.loads(row.result) for row in results.collect()]
+    """A pandas UDF, with a partition for each item. Rows that it reads never enter the JVM."""
+
+    def run(numbers: pd.Series) -> pd.Series:
+        return pd.Series([pickle.dumps(function(items[number])) for number in numbers])
+
+    udf: Any = F.pandas_udf(run, "binary")  # type: ignore[call-overload]
+    results = _numbers(spark, len(items)).select(udf("id")).collect()
+    return [pickle.loads(result) for (result,) in results]
 
 
 def map_partitions(
@@ -103,9 +112,11 @@ def one_task_each(
             for number in batch.column(0).to_pylist():
                 yield from read(items[number])
 
-    return spark.range(len(items), numPartitions=max(1, len(items))).mapInArrow(
-        task, from_arrow_schema(schema)
-    )
+    return _numbers(spark, len(items)).mapInArrow(task, from_arrow_schema(schema))
+
+
+def _numbers(spark: SparkSession, count: int) -> DataFrame:
+    return spark.range(count, numPartitions=max(1, count))
 
 
 @contextlib.contextmanager

@@ -1,4 +1,4 @@
-"""Parquet files and Delta tables."""
+"""Parquet files, and what other formats with a schema share with them."""
 
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,6 @@ from stslib._errors import StsError
 from stslib.corpus.detection.columns import check_width, distinct_names
 from stslib.corpus.detection.sentences import Sentences, find_sentences
 from stslib.corpus.reader import Reader, ReadOptions
-from stslib.corpus.sources.delta import scan_delta
 from stslib.corpus.sources.locations import Source
 from stslib.corpus.sources.streams import open_file, reading
 from stslib.corpus.types import is_text
@@ -35,22 +34,13 @@ class Parquet(Reader):
     def read(self, start: int = 0, stop: int | None = None) -> Iterator[pa.RecordBatch]:
         with reading(self.source):
             for place, batch in read_rows(
-                _open_parquet(self.source), start, self.rows if stop is None else stop
+                open_parquet(self.source), start, self.rows if stop is None else stop
             ):
                 constants = [
                     pa.repeat(value, len(batch))
                     for value in _partitions(self.source, batch.schema).values()
                 ]
                 yield self.batch([*batch.columns, *constants], np.arange(place, place + len(batch)))
-
-
-@dataclass
-class Delta(Reader):
-    def read(self, start: int = 0, stop: int | None = None) -> Iterator[pa.RecordBatch]:
-        place = 0
-        for batch in scan_delta(self.source.location):
-            yield self.batch(batch.columns, np.arange(place, place + len(batch)))
-            place += len(batch)
 
 
 def read_rows(file: pq.ParquetFile, start: int, stop: int) -> Iterator[tuple[int, pa.RecordBatch]]:
@@ -70,18 +60,12 @@ def read_rows(file: pq.ParquetFile, start: int, stop: int) -> Iterator[tuple[int
 
 def parquet_reader(source: Source, options: ReadOptions) -> Parquet:
     with reading(source):
-        file = _open_parquet(source)
+        file = open_parquet(source)
         schema, first = file.schema_arrow, next(file.iter_batches(200), None)
     partitions = [(name, pa.string()) for name in _partitions(source, schema)]
-    own, sentences = described(source, schema, _texts_of(first), options)
+    own, sentences = described(source, schema, first_values(first), options)
     schema = pa.schema([*own, *partitions])
     return Parquet(source, "Parquet", schema, sentences, file.metadata.num_rows)
-
-
-def delta_reader(source: Source, options: ReadOptions) -> Delta:
-    reader = scan_delta(source.location, "limit 200")
-    first = _texts_of(next(iter(reader), None))
-    return Delta(source, "Delta table", *described(source, reader.schema, first, options))
 
 
 def described(
@@ -101,11 +85,11 @@ def described(
     return schema, sentences
 
 
-def _texts_of(batch: pa.RecordBatch | None) -> list[list[Any]]:
+def first_values(batch: pa.RecordBatch | None) -> list[list[Any]]:
     return [c.to_pylist() if is_text(c.type) else [] for c in (batch.columns if batch else [])]
 
 
-def _open_parquet(source: Source) -> pq.ParquetFile:
+def open_parquet(source: Source) -> pq.ParquetFile:
     file = open_file(source)
     return pq.ParquetFile(
         zipfile.ZipFile(file).open(source.member) if source.member else file,
