@@ -20,9 +20,9 @@ test)
     exec pytest -n 2 --dist loadfile "${@:2}"
     ;;
 slow)
-    install_once slow --editable "$root[neural]" --group dev --group slow
+    install_once dev --editable "$root[neural]" --group dev
     cd "$root"
-    python -m tests.fetch
+    python -m tests.fetch slow
     exec pytest -m slow "${@:2}"
     ;;
 benchmark)
@@ -46,7 +46,7 @@ pin)
     cd "$root"
     # The newest delta-spark decides which pyspark is pinned.
     echo 'delta-spark>=4.4' | uv pip compile --quiet --universal --upgrade --python-version 3.11 \
-        --no-header --no-annotate --extra neural --group dev --group slow \
+        --no-header --no-annotate --extra neural --group dev \
         --constraints - pyproject.toml --output-file conf/pinned.txt
     ;;
 *)

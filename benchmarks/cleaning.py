@@ -1,17 +1,23 @@
 """The presets, on corpora that a seeded script has made noisy.
 
---only takes clean or translations; add `dev` for the pairs that settings may be chosen on.
+--only takes clean, translations or weights; add `dev` for the pairs that settings may be chosen on.
 """
 
 import random
+import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+from sklearn.linear_model import LogisticRegression
 
+import stslib
 from benchmarks.common import RESULTS, arguments, markdown
+from stslib.text.mistranslation import Coverage
+from stslib.text.pairs import as_texts
 from tools.distil.sources import Sources, split_of
 
 PARAPHRASES = ("tatoeba_paraphrases", "sgdx_descriptions", "stackexchange_rewrites", "onestop_news")
@@ -61,19 +67,45 @@ def noisy_paraphrases(sources: Sources, split: str) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["sentence1", "sentence2", "kind"])
 
 
-def noisy_translations(translations: pd.DataFrame) -> pd.DataFrame:
-    """A quarter each of translations, misaligned neighbours, copies and truncations."""
-    pairs, draw, rows = (
-        translations.drop_duplicates("english").to_dict("records"),
-        random.Random(0),
-        [],
-    )
+def noisy_translations(translations: pd.DataFrame, language: str) -> pd.DataFrame:
+    """For each translation: a misaligned neighbour, a copy, a truncation, and one other fault.
+
+    Every translation that has a number or an English negation also comes with that changed.
+    """
+    pairs = translations.drop_duplicates("english").to_dict("records")
+    draw, more, rows = random.Random(0), random.Random(1), []
     for n, pair in enumerate(pairs):
         a, b = pair["english"], pair["text"]
         cut = (a, truncated(b, draw)) if draw.random() < 0.5 else (truncated(a, draw), b)
         rows += [(a, b, "true"), (a, pairs[n - 1]["text"], "misaligned")]
         rows += [(*[draw.choice([a, b])] * 2, "copy"), (*cut, "truncated")]
+        other, space = (
+            more.choice(pairs[: n - 1] or pairs[n + 1 :]),
+            " " * (language not in ("ja", "zh")),
+        )
+        faults = {
+            "added": more.choice([(a, b + space + other["text"]), (f"{a} {other['english']}", b)]),
+            "garbled": (a, b.encode().decode("cp1252", "replace")),
+            "repeat": (a, b + space + more.choice([b, b[b.find(" ", len(b) // 3) + 1 :]])),
+        }
+        kind = more.choice(list(faults))
+        changed = {
+            kind: faults[kind],
+            "number": (
+                a,
+                re.sub(r"\d+", lambda x: str(int(x[0]) + more.randint(1, 9)), b, count=1),
+            ),
+            "negation": (without_negation(a), b),
+        }
+        rows += [(*sides, kind) for kind, sides in changed.items() if sides != (a, b)]
     return pd.DataFrame(rows, columns=["sentence1", "sentence2", "kind"])
+
+
+def without_negation(text: str) -> str:
+    whole = (
+        text.replace("can't", "can not").replace("won't", "will not").replace("cannot", "can not")
+    )
+    return re.sub(r" not\b|n't\b| never\b", "", whole, count=1)
 
 
 def sts(*words: object) -> None:
@@ -108,18 +140,51 @@ def clean(sources: Sources, split: str) -> None:
 
 def translations(sources: Sources, split: str) -> None:
     languages = dict(list(sources.translations(split).groupby("language")))
-    rows = pd.concat(noisy_translations(t).assign(language=code) for code, t in languages.items())
-    table, found = scored(rows, "multi"), {}
+    rows = pd.concat(
+        noisy_translations(t, code).assign(language=code) for code, t in languages.items()
+    )
+    table, found = scored(rows, "multi"), []
     for code in languages:
-        only = "--where", f"language = '{code}'"
-        found[code] = kept(table, "--preset", "translations", "--languages", f"en,{code}", *only)
-    found["all"], true = pd.DataFrame(found).sum(axis=1), rows[rows["kind"] == "true"]
-    sizes = dict(true["language"].value_counts()) | {"all": len(true)}
+        rules = (
+            "--preset",
+            "translations",
+            "--languages",
+            f"en,{code}",
+            "--where",
+            f"language = '{code}'",
+        )
+        kept(table, *rules, "--removed", str(removed := RESULTS / "removed.parquet"))
+        found += [pd.read_parquet(removed).query("sts_removed != 'where' and language == @code")]
+        found += [pd.read_parquet(RESULTS / "kept.parquet").assign(sts_removed="kept")]
+    rows = pd.concat(found).assign(
+        is_true=lambda t: t["kind"] == "true", is_kept=lambda t: t["sts_removed"] == "kept"
+    )
     markdown(
         ["", "translations", "precision", "recall"],
-        [[n, int(sizes[n]), c["true"] / c.sum(), c["true"] / sizes[n]] for n, c in found.items()],
+        [
+            [
+                name,
+                int(t["is_true"].sum()),
+                t[t["is_kept"]]["is_true"].mean(),
+                t[t["is_true"]]["is_kept"].mean(),
+            ]
+            for name, t in [*rows.groupby("language"), ("all", rows)]
+        ],
     )
-    print(found["all"].astype(int).to_dict())
+    print(pd.crosstab(rows["sts_removed"], rows["kind"], margins=True).to_string())
+
+
+def weights(sources: Sources, split: str) -> None:
+    """Of the rule against truncated translations. They are always fitted to the dev pairs."""
+    score, features, labels = stslib.load("multi-1").score, [], []
+    for code, some in sources.translations("dev").groupby("language"):
+        rows = noisy_translations(some, code).query("kind in ('true', 'truncated')")
+        sides = as_texts(rows["sentence1"]), as_texts(rows["sentence2"])
+        found = Coverage(*sides, ["en", code], score).features()
+        features.append(found[found[:, 0] >= 3])
+        labels.append(rows["kind"][found[:, 0] >= 3] == "truncated")
+    fitted = LogisticRegression(fit_intercept=False, C=100, max_iter=1000)
+    print(fitted.fit(np.vstack(features), np.concatenate(labels)).coef_[0].round(2).tolist())
 
 
 if __name__ == "__main__":
@@ -127,4 +192,6 @@ if __name__ == "__main__":
     parts = [part for part in given.only or [] if part != "dev"] or ["clean", "translations"]
     for part in parts:
         split = "dev" if "dev" in (given.only or []) else "test"
-        {"clean": clean, "translations": translations}[part](Sources(given.data), split)
+        {"clean": clean, "translations": translations, "weights": weights}[part](
+            Sources(given.data), split
+        )

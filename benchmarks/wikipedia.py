@@ -11,12 +11,12 @@ from benchmarks.common import arguments, markdown, measured
 STAGES = """
 import sys
 from stslib.lexicon.lexicon import lexicon_folder
-from stslib.engines.spark.prepare import spread_over
+from stslib.engines.spark.prepare import map_ranges_on
 from stslib.engines.spark.session import session
 from stslib.engines.spark.wikipedia import Wikipedia
 morphology = lexicon_folder()["wordnet"]
 with session("wikipedia") as spark, Wikipedia(spark, sys.argv[1], morphology) as pages:
-    pages.concept_vectors().entries(0.9, spread_over(spark)), pages.links(), pages.frequency()
+    pages.concept_vectors().entries(0.9, map_ranges_on(spark)), pages.links(), pages.frequency()
 """
 
 

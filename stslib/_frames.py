@@ -1,16 +1,19 @@
 """The Python interface to pandas DataFrames. None of it needs a JVM."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
+from stslib._containers import as_pandas, listed
 from stslib.corpus.detection.columns import Naming, usual_labels
+from stslib.corpus.detection.sentences import InDoubt
 from stslib.corpus.detection.values import is_number
-from stslib.corpus.inputs import common_schema, open_readers, read_all
-from stslib.corpus.reader import read_options
+from stslib.corpus.inputs import common_schema, open_here, read_all
+from stslib.corpus.reader import TextOptions, read_options
 from stslib.corpus.sources.locations import as_inputs
 from stslib.evaluation.evaluate import evaluate_pairs
 from stslib.models.labelled import from_frame
@@ -21,16 +24,24 @@ from stslib.models.model import Model
 
 
 def read(inputs: str | Path | Sequence[str | Path], **options: Any) -> pd.DataFrame:
-    """Reads whatever `sts score` reads, with its options: a, b, delimiter, limit and so on.
+    """Reads whatever the commands read or write, with their options: a, b, text, limit and so on.
 
     Text stays text, except that a label column of numbers becomes numbers. The sentence columns'
     names are in `attrs["sentences"]`. A broken row has its reason in sts_error.
     """
-    chosen = read_options(options)
-    readers = open_readers(as_inputs(inputs), chosen)
+    text, chosen = listed(options.pop("text", None)), read_options(options)
+    as_texts = TextOptions(**asdict(chosen), text=tuple(text), takes_any=not text)
+    try:
+        readers = open_here(as_inputs(inputs), as_texts if text else chosen)
+    except InDoubt:
+        readers = open_here(as_inputs(inputs), as_texts)
     common = common_schema(readers, Naming.AS_GIVEN)
     rows = pa.Table.from_batches(read_all(readers, common, chosen.limit), common.schema)
-    unwanted = {*common.columns.names, "sts_open_quote"}  # a scored table has its own notes
+    unwanted = {
+        *common.columns.names,
+        "sts_open_quote",
+        "sts_verbatim",
+    }  # a scored table has its own notes
     kept = [
         n
         for n, name in enumerate(rows.column_names)
@@ -45,7 +56,7 @@ def read(inputs: str | Path | Sequence[str | Path], **options: Any) -> pd.DataFr
 
 
 def train(
-    pairs: pd.DataFrame | pa.Table,
+    pairs: Any,
     system: str | Path = "default",
     *,
     a: str | None = None,
@@ -56,13 +67,13 @@ def train(
 ) -> Model:
     """Adapts `default` to these labels, or trains another system or a recipe file on them."""
     return Trainer(system, lexicon).train(
-        from_frame(pairs, read_options({"a": a, "b": b}), label), label_range
+        from_frame(as_pandas(pairs), read_options({"a": a, "b": b}), label), label_range
     )
 
 
 def evaluate(
     model: Model | str | Path,
-    pairs: pd.DataFrame | pa.Table,
+    pairs: Any,
     *,
     a: str | None = None,
     b: str | Sequence[str] | None = None,
@@ -72,5 +83,5 @@ def evaluate(
     """What `sts evaluate --json` prints. `against` adds a paired test with a second model."""
     other = None if against is None else as_model(against)
     return evaluate_pairs(
-        as_model(model), from_frame(pairs, read_options({"a": a, "b": b}), label), other
+        as_model(model), from_frame(as_pandas(pairs), read_options({"a": a, "b": b}), label), other
     )

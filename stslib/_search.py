@@ -1,6 +1,8 @@
-"""`mine` and `dedupe` in Python. Their texts are in memory."""
+"""`mine` and `dedupe` in Python, on the local engine."""
 
-from collections.abc import Iterable, Sequence
+import contextlib
+import tempfile
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,87 +11,90 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from stslib._containers import Columns, as_frame, like, listed, taken
 from stslib._errors import StsError
-from stslib.corpus.detection.columns import Naming, find_column, kept_names
-from stslib.corpus.detection.sentences import TextColumns, find_sentences
-from stslib.curate.search.in_memory import UNSCORED, Texts, find
-from stslib.curate.search.judge import MINED, TOP_K, Judge
-from stslib.curate.search.matches import Matches
+from stslib.corpus.detection.columns import find_column
+from stslib.corpus.detection.paths import joined
+from stslib.corpus.detection.sentences import TextColumns, cells_at, find_sentences
+from stslib.corpus.types import is_list
+from stslib.curate.mine import ORDER
+from stslib.curate.search import matches
+from stslib.curate.search.criteria import MINED, TOP_K, Criteria
+from stslib.curate.search.search import Search
+from stslib.curate.search.texts import Texts, errors_of
+from stslib.engines.local.engine import LocalEngine
 from stslib.models.loading import as_model
 from stslib.models.model import Model, scorer_of
-from stslib.text.pairs import as_texts
+from stslib.pipeline.workspace import Checkpoints
+from stslib.text.pairs import as_array, as_texts
+
+Names = str | Sequence[str] | None
 
 _SAMPLED = 200  # rows, to tell the column of texts by
+_TEXT, _NUMBER, _SCORE = pa.large_string(), pa.int64(), pa.float64()
+_PAIRS = pa.schema(
+    [
+        *(("sentence1", _TEXT), ("sentence2", _TEXT), ("sts_score", _SCORE)),
+        *(("sts_position", _NUMBER), ("sts_match_position", _NUMBER)),
+    ]
+)
+_REMOVALS = pa.schema(
+    [
+        ("number", _NUMBER),
+        ("sts_match", _TEXT),
+        ("sts_match_position", _NUMBER),
+        ("sts_score", _SCORE),
+    ]
+)
 
 
 def mine(
-    texts: Iterable[str | None],
-    against: Iterable[str | None] | None = None,
+    texts: Any,
+    against: Any = None,
     min_score: float = MINED,
     *,
     top_k: int = TOP_K,
     model: Model | str | Path = "default",
-) -> pd.DataFrame:
+    text: str | None = None,
+    role: Names = None,
+) -> Any:
     """The similar pairs within `texts`, or between them and `against`. Positions count from 0."""
-    judge = Judge(scorer_of(as_model(model)), min_score, top_k)
-    own, other = _ungrouped(texts), None if against is None else _ungrouped(against)
-    firsts, matches = find(judge, own, other)
-    pairs = pd.DataFrame(matches.best(top_k, other is not None)._asdict())
-    rows = pd.DataFrame({"first": firsts, "row": np.arange(len(firsts))})
-    if other is None:  # a copy is paired with the first, which stands for it in every other pair
-        copies = rows[(firsts != UNSCORED) & (firsts < rows["row"])].assign(scores=5.0)
-        links = [copies.to_numpy(), pairs[["earlier", "later", "scores"]].to_numpy()]
-    else:
-        joined = rows.merge(pairs, left_on="first", right_on="later")
-        links = [joined[["row", "earlier", "scores"]].to_numpy()]
-    one, two, scores = np.vstack(links).T
-    order = np.lexsort((two, -scores, one))
-    one, two = one[order].astype(np.int64), two[order].astype(np.int64)
-    found = {
-        "sentence1": own.columns[0].take(one),
-        "sentence2": (other or own).columns[0].take(two),
-        "sts_score": scores[order],
-        "sts_position": one,
-        "sts_match_position": two,
-    }
-    return pa.table(found).to_pandas()
+    criteria = Criteria(scorer_of(as_model(model)), min_score, top_k)
+    with _searching(criteria, *tables_of(criteria, as_frame(texts), against, text, role)) as search:
+        query = f"SELECT {', '.join(_PAIRS.names)} FROM {search.pairs()} ORDER BY {ORDER}"
+        return like(texts, _collected(search, query, _PAIRS))
 
 
 @dataclass(frozen=True)
 class Deduplicated:
-    """What `dedupe` found. Both frames keep the index that they were given."""
+    """What `dedupe` found, in frames of the kind that it was given. pandas' keep their index."""
 
     min_score: float
-    _frame: pd.DataFrame = field(repr=False)
-    _others: Texts = field(repr=False)  # the rows that matches refer to
-    _firsts: np.ndarray = field(repr=False)
-    _matches: Matches = field(repr=False)
-    _is_between: bool = field(repr=False)
+    _frame: Any = field(repr=False)
+    _criteria: Criteria = field(repr=False)
+    _tables: tuple[pa.Table, pa.Table | None] = field(repr=False)
+    _matches: pa.Table = field(repr=False)
 
     @property
-    def kept(self) -> pd.DataFrame:
-        return self._frame[np.isnan(self._verdicts[1])]
-
-    @property
-    def removed(self) -> pd.DataFrame:
-        """With sts_match, sts_match_position (counted from 0) and sts_score."""
-        matched, scores = self._verdicts
-        rows = ~np.isnan(scores)
-        texts = zip(*(c.take(matched[rows]).to_pylist() for c in self._others.columns), strict=True)
-        found = self._frame[rows]
-        names = list(map(str, found.columns))
-        kept = zip(names, kept_names(names, Naming.BESIDE_SCORES), strict=True)
-        return found.rename(columns=dict(kept)).assign(
-            sts_match=list(map(" | ".join, texts)),
-            sts_match_position=matched[rows],
-            sts_score=scores[rows],
+    def kept(self) -> Any:
+        return taken(
+            self._frame, np.setdiff1d(np.arange(len(self._frame)), self._removals["number"])
         )
+
+    @property
+    def removed(self) -> Any:
+        """With sts_match, sts_match_position (counted from 0) and sts_score."""
+        removals = self._removals
+        return taken(self._frame, np.array(removals["number"]), removals.drop_columns("number"))
 
     @property
     def unscored(self) -> int:
         """How many of the kept rows could not be compared."""
-        return int((self._firsts == UNSCORED).sum())
+        has_error = np.array(self._tables[0]["sts_error"].is_valid())
+        has_error[self._removals["number"]] = False
+        return int(has_error.sum())
 
     def rethreshold(self, min_score: float) -> "Deduplicated":
         """Cuts again at a higher score, without a new search."""
@@ -98,74 +103,97 @@ class Deduplicated:
                 f"this search knows only the scores from {self.min_score:g} to 5. "
                 f"For {min_score:g}, call dedupe again."
             )
-        matches = self._matches.take(self._matches.scores >= min_score)
-        return replace(self, min_score=min_score, _matches=matches)
+        left = self._matches.filter(pc.field("score") >= min_score)
+        return replace(self, min_score=min_score, _matches=left)
 
     @cached_property
-    def _verdicts(self) -> tuple[np.ndarray, np.ndarray]:
-        """By row: the one that it matched, and the score or NaN. A copy shares the first's fate."""
-        firsts, matches = self._firsts, self._matches
-        removals = matches.best(1, True) if self._is_between else matches.removals()
-        matched, scores = np.arange(len(firsts) + 1), np.full(len(firsts) + 1, np.nan)
-        matched[removals.later], scores[removals.later] = removals.earlier, removals.scores
-        matched, scores = matched[firsts], scores[firsts]
-        if not self._is_between:
-            scores[np.isnan(scores) & (firsts != UNSCORED) & (firsts < np.arange(len(firsts)))] = 5
-        return matched, scores
+    def _removals(self) -> pa.Table:
+        with _searching(self._criteria, *self._tables) as search:
+            search.matches = search.work.database.load(self._matches).named
+            query = f"SELECT number, match, place, score FROM {search.removals()} ORDER BY number"
+            return _collected(search, query, _REMOVALS)
 
 
 def dedupe(
-    frame: pd.DataFrame | pa.Table | Iterable[str | None],
-    text: str | Sequence[str] | None = None,
+    frame: Any,
+    text: Names = None,
     *,
-    against: pd.DataFrame | pa.Table | Iterable[str | None] | None = None,
+    against: Any = None,
     group: str | None = None,
     min_score: float | None = None,
     model: Model | str | Path = "default",
+    role: Names = None,
 ) -> Deduplicated:
     """Keeps the first of each set of near-duplicates. With `against`, removes what matches that.
 
-    Without `min_score`, a duplicate has 4.3 or more, and the same numbers and negation.
+    Without `min_score`, a duplicate has 4.3 or more, and the same numbers, names and negation.
     """
-    judge = Judge.of_duplicates(scorer_of(as_model(model)), min_score)
-    frame, given = _as_frame(frame), text if isinstance(text, list | tuple) else [text]
-    names = _text_columns(frame, TextColumns([str(n) for n in given if n is not None], False))
-    own, other = _texts(frame, names, group), None
-    if against is not None:
-        theirs = _as_frame(against)
-        other = _texts(theirs, _text_columns(theirs, TextColumns(names, len(names) == 1)), group)
-        if len(names) == 1:  # both sides of a pair count
-            other = Texts(
-                [pa.concat_arrays(other.columns)], np.tile(other.groups, len(other.columns))
-            )
-    firsts, matches = find(judge, own, other)
-    return Deduplicated(judge.min_score, frame, other or own, firsts, matches, other is not None)
+    criteria, frame = Criteria.of_duplicates(scorer_of(as_model(model)), min_score), as_frame(frame)
+    tables = tables_of(criteria, frame, against, text, role, group)
+    with _searching(criteria, *tables) as search:
+        found = _collected(search, f"SELECT * FROM {search.matches}", matches.SCHEMA)
+    return Deduplicated(criteria.min_score, frame, criteria, tables, found)
 
 
-def _as_frame(given: Any) -> pd.DataFrame:
-    if isinstance(given, pd.DataFrame):
-        return given
-    if isinstance(given, pd.Series):
-        return given.to_frame(given.name or "text")
-    return (
-        given if isinstance(given, pa.Table) else pa.table({"text": as_texts(given)})
-    ).to_pandas()
+def tables_of(
+    criteria: Criteria, frame: Any, against: Any, text: Names, role: Names, group: str | None = None
+) -> tuple[pa.Table, pa.Table | None]:
+    """What the search needs of each frame."""
+    wanted = TextColumns(listed(text), False, listed(role))
+    names, columns = texts_in(frame, wanted)
+    own = _numbered(criteria, columns, _groups(frame, group))
+    if against is None:
+        return own, None
+    against, is_single = as_frame(against), len(names) == 1
+    _, theirs = texts_in(against, TextColumns(names, is_single, wanted.roles))
+    groups = _groups(against, group)
+    if is_single:  # both sides of a pair count
+        groups, theirs = np.tile(groups, len(theirs)), [pa.concat_arrays(theirs)]
+    return own, _numbered(criteria, theirs, groups)
 
 
-def _text_columns(frame: pd.DataFrame, given: TextColumns) -> list[str]:
-    sample = {str(name): list(cells) for name, cells in frame.head(_SAMPLED).items()}
-    return find_sentences(sample, given, "the frame").names
+def texts_in(frame: Any, wanted: TextColumns) -> tuple[list[str], list[pa.Array]]:
+    names, columns = (
+        find_sentences(Columns(frame, _SAMPLED), wanted, "the frame").names,
+        Columns(frame),
+    )
+
+    def texts(name: str) -> pa.Array:
+        if name in columns and not is_list((cells := as_array(columns.cells[name])).type):
+            return as_texts(cells)
+        return as_texts(list(map(joined, cells_at(name, columns, wanted.roles))))
+
+    return names, list(map(texts, names))
 
 
-def _texts(frame: pd.DataFrame, names: list[str], group: str | None) -> Texts:
-    columns = {str(name): cells for name, cells in frame.items()}
-    groups = np.full(len(frame), "", object)
-    if group is not None:
-        cells = columns[find_column(str(group), list(columns), "the frame")].convert_dtypes()
-        groups = cells.astype(object).where(cells.notna(), "").astype(str).to_numpy()
-    return Texts([as_texts(columns[name]) for name in names], groups)
+def _groups(frame: Any, group: str | None) -> np.ndarray:
+    if group is None:
+        return np.full(len(frame), "", object)
+    columns = Columns(frame)
+    cells = pd.Series(columns[find_column(str(group), list(columns), "the frame")]).convert_dtypes()
+    return np.asarray(cells.astype(object).where(cells.notna(), "").astype(str))
 
 
-def _ungrouped(texts: Iterable[str | None]) -> Texts:
-    column = as_texts(texts)
-    return Texts([column], np.full(len(column), "", object))
+def _numbered(criteria: Criteria, texts: list[pa.Array], groups: np.ndarray) -> pa.Table:
+    numbers, errors = np.arange(len(groups)), errors_of(criteria.scorer, *texts)
+    notes = {"sts_number": numbers, "sts_position": numbers, "sts_error": errors}
+    named = {f"text{n}": column for n, column in enumerate(texts)}
+    return pa.table(named | notes | {"group": pa.array(groups, pa.string())})
+
+
+@contextlib.contextmanager
+def _searching(criteria: Criteria, own: pa.Table, others: pa.Table | None) -> Iterator[Search]:
+    with (
+        LocalEngine(1) as engine,
+        engine.database() as database,
+        tempfile.TemporaryDirectory(prefix="stslib-") as folder,
+    ):
+        names = [name for name in own.column_names if name.startswith("text")]
+        sides = [Texts.of(database.load(t), names, "group") for t in (own, others) if t is not None]
+        yield Search(Checkpoints(engine, database, folder, None), criteria, *sides)  # type: ignore[arg-type]
+
+
+def _collected(search: Search, query: str, schema: pa.Schema) -> pa.Table:
+    assert isinstance(work := search.work, Checkpoints)
+    parts = work.database.write(query, schema, work.prefix)
+    return pa.Table.from_batches((batch for part in parts for batch in part.read()), schema)

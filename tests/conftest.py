@@ -4,6 +4,7 @@ import os
 import random
 import subprocess
 import sys
+import urllib.request
 from pathlib import Path
 from typing import NamedTuple
 
@@ -125,6 +126,30 @@ def spark(tmp_path_factory):
     with session("tests", delta=True) as started:
         del os.environ["PYSPARK_SUBMIT_ARGS"]  # or every later command would take it to mean Spark
         yield started
+
+
+@pytest.fixture
+def bucket(monkeypatch):
+    """On moto's S3-compatible server."""
+    from stslib import _files
+    from tests.servers import free_port, is_listening, started, wait_for
+
+    port = free_port()
+    settings = {
+        "ENDPOINT_URL": f"http://127.0.0.1:{port}",
+        "ACCESS_KEY_ID": "test",
+        "SECRET_ACCESS_KEY": "test",
+    }
+    settings |= {"REGION": "us-east-1", "ALLOW_HTTP": "true", "EC2_METADATA_DISABLED": "true"}
+    for name, value in settings.items():
+        monkeypatch.setenv(f"AWS_{name}", value)
+    _files._store.cache_clear()  # it may hold an earlier server's address
+    with started(sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", port):
+        wait_for(lambda: is_listening(port))
+        urllib.request.urlopen(
+            urllib.request.Request(f"{settings['ENDPOINT_URL']}/corpora", method="PUT")
+        )
+        yield "s3://corpora"
 
 
 @pytest.fixture(params=["local", "spark"])

@@ -1,12 +1,22 @@
 """Fetches what the tests need, once, so that they reach no outside host."""
 
+import sys
+
 import stslib
-from stslib.engines.spark.delta_jars import add_delta
+from stslib.engines.spark.delta_jars import add_delta, resolve, spark_home
 from stslib.engines.spark.options import Options
 from stslib.text import nltk_data
 
 BI_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 CROSS_ENCODER = "cross-encoder/stsb-distilroberta-base"  # which `accurate` uses
+
+
+def yarn_jars():
+    """Hadoop's mini-cluster, in the release that this Spark was built with."""
+    (api,) = spark_home().glob("jars/hadoop-client-api-*.jar")
+    release = api.stem.rpartition("-")[2]
+    return resolve(f"org.apache.hadoop:hadoop-client-minicluster:{release}", Options([]))
+
 
 if __name__ == "__main__":
     stslib.load(f"st:{BI_ENCODER}")
@@ -15,3 +25,5 @@ if __name__ == "__main__":
     for corpus in ("wordnet", "wordnet_ic", "lin_thesaurus", "stopwords"):
         nltk_data.locate(f"corpora/{corpus}")
     add_delta(Options([]))
+    if "slow" in sys.argv:
+        yarn_jars()

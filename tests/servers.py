@@ -7,6 +7,8 @@ import socket
 import subprocess
 import time
 
+import psutil
+
 from tests.conftest import fresh_environment
 
 
@@ -45,3 +47,11 @@ def started(*command, cwd=None, log=None, **environment):
         with contextlib.suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
+
+
+def executors_of(pid):
+    def is_executor(process):
+        with contextlib.suppress(psutil.NoSuchProcess):  # one that has just ended
+            return "CoarseGrainedExecutorBackend" in " ".join(process.cmdline())
+
+    return list(filter(is_executor, psutil.Process(pid).children(recursive=True)))

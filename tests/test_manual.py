@@ -39,6 +39,7 @@ def checkout(tmp_path_factory):
     ran = run_process("bash", "-ec", "\n".join(lines), cwd=folder, PATH=path, NUMBA_BOUNDSCHECK="0")
     assert ran.status == 0, ran.err
     (folder / "printed").write_text(ran.out)
+    (folder / "logged").write_text(ran.err)
     return folder
 
 
@@ -47,7 +48,10 @@ def test_the_readmes_output_is_real(checkout):
     assert examples("text")
     for shown in examples("text"):
         assert shown in printed
-    assert "Apache-Spark" in next(checkout.glob("out/on-spark/_delta_log/*0.json")).read_text()
+    assert (
+        "Starting Spark" in (checkout / "logged").read_text()
+        and len(rows_of(checkout / "out/on-spark")) == 32
+    )
 
 
 def test_the_readmes_python(checkout):

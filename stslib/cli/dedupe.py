@@ -12,7 +12,7 @@ def dedupe(
     inputs: options.Inputs,
     reading: Any,
     running: Any,
-    output: searching.Output = None,
+    output: options.Output = None,
     removed: Annotated[
         str | None, Option(help="Also write the removed rows here, each with what it matched.")
     ] = None,
@@ -22,7 +22,10 @@ def dedupe(
     ] = None,
     text: Annotated[
         list[str] | None,
-        Option(metavar="COL", help="The column of texts. Repeat it if several must all match."),
+        Option(
+            metavar="COL",
+            help="The column of texts, or a path such as meta.question. Repeat it if several must all match.",
+        ),
     ] = None,
     group: Annotated[
         str | None, Option(metavar="COL", help="Compare only rows with the same value here.")
@@ -32,14 +35,15 @@ def dedupe(
         Option(
             min=0,
             max=5,
-            help="The lowest score of a duplicate. [default: 4.3, if numbers and negation agree]",
+            help="The lowest score of a duplicate. [default: 4.3, if numbers, names and negation agree]",
         ),
     ] = None,
+    roles: options.Roles = None,
     model: options.ModelName = "default",
-    form: searching.Format = None,
+    form: options.Format = None,
     overwrite: options.Overwrite = False,
     guard: options.Guard = True,
-    as_json: searching.Summary = False,
+    as_json: options.Summary = False,
 ) -> None:
     """Keep the first of each set of rows that say the same, or remove leaks.
 
@@ -48,18 +52,21 @@ def dedupe(
     Example: sts dedupe train.csv --against test.csv -o clean.csv --removed leaks.csv
     """
     from stslib.curate.dedupe import dedupe as job
-    from stslib.curate.search.judge import Judge
+    from stslib.curate.export import Writing
+    from stslib.curate.search.criteria import Criteria
     from stslib.models.loading import load
     from stslib.models.model import scorer_of
 
-    judge = Judge.of_duplicates(scorer_of(load(model or "default")), min_score)
     result = searching.run(
-        "dedupe",
-        *(running, reading, inputs, against or [], text or [], group),
-        [output, *([removed] if removed else [])],
-        (form, overwrite, guard),
-        lambda engine, corpora, targets: job(engine, corpora, judge, targets),
+        job,
+        running,
+        Criteria.of_duplicates(scorer_of(load(model or "default")), min_score),
+        inputs,
+        against=against,
+        options=searching.text_options(reading, text, roles),
+        writing=Writing([output, *([removed] if removed else [])], form, overwrite, guard),
+        group=group,
     )
     copies = "" if against else f", of which {result['copies']:,} were exact copies"
     kept = f"Kept {result['kept']:,} of {result['rows']:,} rows, and removed {result['removed']:,}"
-    searching.announce(result, f"{kept}{copies}.", output, as_json)
+    options.announce(result, f"{kept}{copies}.{searching.not_compared(result)}", output, as_json)

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from stslib.cli import options
-from stslib.cli.score import announce
+from stslib.cli.score import announce, stream
 from stslib.pipeline.summary import MAX_ERROR_RATE
 
 
@@ -15,15 +15,15 @@ def features(
     reading: Any,
     running: Any,
     output: Annotated[
-        str, Option("--output", "-o", metavar="TABLE", help="A path, a URI, or table:NAME.")
-    ],
+        str | None, Option("--output", "-o", metavar="TABLE", help="A path, a URI, or table:NAME.")
+    ] = None,
     system: options.System = "default",
     lexicon: options.LexiconFolder = None,
     overwrite: options.Overwrite = False,
     max_error_rate: options.MaxErrorRate = MAX_ERROR_RATE,
-    as_json: options.Json = False,
+    as_json: options.Summary = False,
 ) -> None:
-    """Write a system's named features to a Delta table.
+    """Write a system's named features to a Delta table, or without -o to standard output.
 
     Example: sts features pairs.tsv --system sri2 -o features
     """
@@ -34,7 +34,10 @@ def features(
     from stslib.pipeline.table import Table
 
     recipe = read_recipe(system)
-    columns = FeatureColumns(recipe.name, extractor_for(recipe, lexicon))
+    columns = FeatureColumns(recipe.name, extractor_for(recipe, lexicon), recipe.languages)
+    if output is None:
+        stream(inputs, reading, running, columns, ("tsv", False), max_error_rate, as_json)
+        return
 
     def job(engine: Any) -> None:
         writing = CorpusJob(engine, columns, reading, overwrite, max_error_rate)

@@ -12,21 +12,26 @@ def mine(
     inputs: options.Inputs,
     reading: Any,
     running: Any,
-    output: searching.Output = None,
+    output: options.Output = None,
     against: Annotated[
         list[str] | None,
         Option(metavar="OTHER", help="Pair each text with those of this corpus. Repeatable."),
     ] = None,
     text: Annotated[
-        list[str] | None, Option(metavar="COL", help="The column of texts. [default: detected]")
+        list[str] | None,
+        Option(
+            metavar="COL",
+            help="The column of texts, or a path such as meta.question. [default: detected]",
+        ),
     ] = None,
     min_score: Annotated[float, Option(min=0, max=5, help="The lowest score of a pair.")] = 4.0,
     top_k: Annotated[int, Option(min=1, help="Keep each text's best matches, this many.")] = 10,
+    roles: options.Roles = None,
     model: options.ModelName = "default",
-    form: searching.Format = None,
+    form: options.Format = None,
     overwrite: options.Overwrite = False,
     guard: options.Guard = True,
-    as_json: searching.Summary = False,
+    as_json: options.Summary = False,
 ) -> None:
     """Find the pairs that say the same, within one corpus or between two.
 
@@ -34,18 +39,20 @@ def mine(
 
     Example: sts mine questions.csv --text question -o pairs
     """
+    from stslib.curate.export import Writing
     from stslib.curate.mine import mine as job
-    from stslib.curate.search.judge import Judge
+    from stslib.curate.search.criteria import Criteria
     from stslib.models.loading import load
     from stslib.models.model import scorer_of
 
-    judge = Judge(scorer_of(load(model or "default")), min_score, top_k)
     result = searching.run(
-        "mine",
-        *(running, reading, inputs, against or [], text or [], None),
-        [output],
-        (form, overwrite, guard),
-        lambda engine, corpora, targets: job(engine, corpora, judge, targets[0]),
+        job,
+        running,
+        Criteria(scorer_of(load(model or "default")), min_score, top_k),
+        inputs,
+        against=against,
+        options=searching.text_options(reading, text, roles),
+        writing=Writing([output], form, overwrite, guard),
     )
     found = f"Found {result['pairs']:,} pairs among {result['rows']:,} rows with {result['model']}."
-    searching.announce(result, found, output, as_json)
+    options.announce(result, found + searching.not_compared(result), output, as_json)

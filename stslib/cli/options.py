@@ -5,7 +5,7 @@ import inspect
 import json
 import logging
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from typer import Argument, Option
 
@@ -15,7 +15,6 @@ Inputs = Annotated[
         metavar="INPUT...", help="Files, folders, globs, URIs, table:NAME, or - for standard input."
     ),
 ]
-ScoredTable = Annotated[str, Argument(metavar="TABLE", help="A table that `sts score -o` wrote.")]
 ModelName = Annotated[
     str | None,
     Option(
@@ -44,6 +43,30 @@ Guard = Annotated[
     bool,
     Option("--guard/--no-guard", help="In CSV, put ' before cells that a spreadsheet would run."),
 ]
+Output = Annotated[
+    str | None,
+    Option(
+        "--output",
+        "-o",
+        help="A Delta table, or a file: .tsv, .csv, .jsonl, .json, .txt (each also .gz), .parquet "
+        "or .xlsx. [default: standard output]",
+    ),
+]
+Format = Annotated[
+    str | None,
+    Option(
+        "--format",
+        help="delta, parquet, tsv, csv, jsonl, json, xlsx or txt. [default: by the ending]",
+    ),
+]
+Summary = Annotated[
+    bool,
+    Option("--json", help="Print the summary as JSON; without -o, as standard error's last line."),
+]
+Roles = Annotated[
+    list[str] | None,
+    Option("--role", help="Of a chat, compare only these turns, such as user. Repeatable."),
+]
 MaxErrorRate = Annotated[
     float,
     Option(min=0, max=1, help="Stop if a larger share of 1,000 or more rows cannot be scored."),
@@ -51,14 +74,16 @@ MaxErrorRate = Annotated[
 
 _READING = {
     "a": Annotated[
-        str | None, Option("--a", help="The first sentence's column, by name or number.")
+        str | None,
+        Option("--a", help="The first sentence's column, by name or number, or a path into it."),
     ],
     "b": Annotated[
         list[str] | None,
         Option("--b", help="The second sentence's column. Repeat it for several references."),
     ],
     "layout": Annotated[
-        str | None, Option(help="delimited, jsonl, json, aligned, lines, parabank, ppdb or stsb.")
+        str | None,
+        Option(help="delimited, jsonl, json, aligned, lines, documents, parabank, ppdb or stsb."),
     ],
     "delimiter": Annotated[str | None, Option(help="Between fields. Write a tab as \\t.")],
     "quoting": Annotated[str | None, Option(help="none, minimal, spreadsheet or csv.")],
@@ -85,12 +110,12 @@ _RUNNING = {
 _VERBOSE = Annotated[bool, Option("--verbose", "-v", help="Show Spark's log, and tracebacks.")]
 
 
-def command(function: Callable[..., None]) -> Callable[..., None]:
-    """Adds --verbose, and puts groups of options in place of `reading` and `running`."""
+def command(function: Callable[..., None], **more: dict[str, Any]) -> Callable[..., None]:
+    """Adds --verbose, and puts groups of options in place of `reading`, `running` and `more`."""
     own = inspect.signature(function).parameters
-    groups = {"reading": _READING, "running": _RUNNING}
+    groups = {**more, "reading": _READING, "running": _RUNNING}
     added: dict[str, Any] = {
-        name: kind for group in own if group in groups for name, kind in groups[group].items()
+        name: kind for group in groups if group in own for name, kind in groups[group].items()
     }
     added["verbose"] = _VERBOSE
 
@@ -108,13 +133,14 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
             from stslib.engines.choice import EngineOptions
 
             given["running"] = EngineOptions(**{name: given.pop(name) for name in _RUNNING})
+        given |= {group: {name: given.pop(name) for name in more[group]} for group in more}
         function(**given)
 
     keyword = inspect.Parameter.KEYWORD_ONLY
     parameters = [found.replace(kind=keyword) for name, found in own.items() if name not in groups]
     parameters += [
         inspect.Parameter(
-            name, keyword, default=False if name == "verbose" else None, annotation=kind
+            name, keyword, default=False if get_args(kind)[0] is bool else None, annotation=kind
         )
         for name, kind in added.items()
     ]
@@ -125,3 +151,11 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
 
 def show(result: Any, text: str, as_json: bool) -> None:
     print(json.dumps(result, indent=2, ensure_ascii=False) if as_json else text)
+
+
+def announce(result: Any, text: str, output: str | None, as_json: bool) -> None:
+    """For a command whose rows may be on standard output."""
+    log = logging.getLogger("stslib")
+    log.info(text + (f" Wrote {output}." if output else ""))
+    if as_json:
+        (print if output else log.info)(json.dumps(result))

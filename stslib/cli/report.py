@@ -1,50 +1,68 @@
 """sts report"""
 
+import contextlib
 import logging
+import sys
 from typing import Annotated, Any
 
 from typer import Option
 
+from stslib import _files
 from stslib._errors import StsError
+from stslib._progress import Progress
 from stslib.cli import options
+from stslib.curate.export import hidden_folder, workplace
+from stslib.curate.scored_inputs import ScoredInputs
+from stslib.evaluation.findings import Findings
+from stslib.evaluation.gather import gather
+from stslib.evaluation.page import render
+from stslib.pipeline.engine import Engine
+from stslib.pipeline.inputs import find_inputs
 
 log = logging.getLogger(__name__)
 
 
 @options.command
 def report(
-    table: options.ScoredTable,
+    inputs: options.Inputs,
+    reading: Any,
     running: Any,
     output: Annotated[
-        str, Option("--output", "-o", metavar="FILE.html", help="The page to write.")
-    ],
+        str | None,
+        Option("--output", "-o", metavar="FILE.html", help="The page. [default: standard output]"),
+    ] = None,
     label: options.Label = None,
     by: Annotated[
         str | None, Option(metavar="COL", help="Compare this column's groups, such as systems.")
     ] = None,
+    model: options.ModelName = None,
+    as_json: Annotated[
+        bool, Option("--json", help="Print the figures as JSON. Without -o, no page is written.")
+    ] = False,
 ) -> None:
-    """Write one offline HTML page about a scored table of any size.
+    """Write one offline HTML page about any number of pairs. Those without scores get them first.
 
     Example: sts report scored -o report.html
     """
-    from stslib import _files
-    from stslib._progress import Progress
-    from stslib.evaluation.gather import gather
-    from stslib.evaluation.page import render
-    from stslib.pipeline.scored import Scored, check_exists
-    from stslib.pipeline.table import Table
-
-    if _files.exists(output) and not (
-        _files.is_file(output) and output.endswith((".html", ".htm"))
+    if (
+        output
+        and _files.exists(output)
+        and not (_files.is_file(output) and output.endswith((".html", ".htm")))
     ):
         raise StsError(f"{output} exists, and is not a web page. Give a name that ends in .html.")
 
-    def job(engine: Any) -> str:
-        check_exists(source := Table(table, engine))
-        with engine.database() as database, Progress() as progress:
-            findings = gather(Scored(source, database), label, by, progress)
-            progress.begin("drawing the page")
-            return render(findings)
+    def job(engine: Engine) -> Findings:
+        with contextlib.ExitStack() as stack:
+            pairs = ScoredInputs(stack, engine, find_inputs(stack, inputs, reading), reading, model)
+            place = workplace(output and hidden_folder(output), str(output))
+            scored = pairs.open(lambda: stack.enter_context(place))
+            return gather(scored, label, by, stack.enter_context(Progress()))
 
-    _files.write_bytes(output, running.run("report", [table], [], job).encode())
-    log.info("Wrote %s", output)
+    findings = running.run("report", inputs, [] if output else [None], job)
+    if output:
+        _files.write_bytes(output, render(findings).encode())
+        log.info("Wrote %s", output)
+    if as_json:
+        options.show(findings.to_dict(), "", as_json)
+    elif not output:
+        sys.stdout.buffer.write(render(findings).encode())

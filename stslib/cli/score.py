@@ -48,12 +48,7 @@ def score(
         float | None,
         Option(min=0.001, help="Megabytes of input in each commit. [default: by the input's size]"),
     ] = None,
-    as_json: Annotated[
-        bool,
-        Option(
-            "--json", help="Print the summary as JSON; without -o, as standard error's last line."
-        ),
-    ] = False,
+    as_json: options.Summary = False,
 ) -> None:
     """Score sentence pairs into a Delta table, or without -o to standard output.
 
@@ -61,13 +56,11 @@ def score(
 
     Example: sts score pairs.tsv.gz -o scored --intervals
     """
-    from stslib._progress import Progress
-    from stslib.corpus.writing.writers import TEXT_FORMATS, writer_for
+    from stslib.corpus.writing.writers import TEXT_FORMATS
     from stslib.models.loading import load
     from stslib.models.model import scorer_of
     from stslib.models.names import ModelId, model_to_go_on_with
     from stslib.pipeline.job import CorpusJob
-    from stslib.pipeline.stream import stream_scores
     from stslib.pipeline.table import Table
 
     if form not in TEXT_FORMATS or (output and form != "tsv"):
@@ -80,17 +73,7 @@ def score(
         return scorer_of(load(model_to_go_on_with(model, began)), dataset, intervals, threshold)
 
     if output is None:
-        summary = stream_scores(
-            inputs,
-            reading,
-            scorer(ModelId()),
-            lambda schema: writer_for(sys.stdout.buffer, form, schema, guard),
-            max_error_rate,
-            running.threads,
-            Progress(bar=not sys.stdout.isatty()),
-        )
-        sys.stdout.flush()
-        log.info(json.dumps(summary.to_dict()) if as_json else str(summary))
+        stream(inputs, reading, running, scorer(ModelId()), (form, guard), max_error_rate, as_json)
         return
 
     def job(engine: Any) -> None:
@@ -102,6 +85,33 @@ def score(
             print(_first_rows(table, show))
 
     running.run("score", inputs, [output], job)
+
+
+def stream(
+    inputs: list[str],
+    reading: Any,
+    running: Any,
+    maker: Any,
+    writing: tuple[str, bool],
+    max_error_rate: float,
+    as_json: bool,
+) -> None:
+    """`writing` is the format, and whether to guard cells."""
+    from stslib._progress import Progress
+    from stslib.corpus.writing.writers import writer_for
+    from stslib.pipeline.stream import stream_scores
+
+    summary = stream_scores(
+        inputs,
+        reading,
+        maker,
+        lambda schema: writer_for(sys.stdout.buffer, writing[0], schema, writing[1]),
+        max_error_rate,
+        running.threads,
+        Progress(bar=not sys.stdout.isatty()),
+    )
+    sys.stdout.flush()
+    log.info(json.dumps(summary.to_dict()) if as_json else str(summary))
 
 
 def announce(summary: Summary, as_json: bool) -> None:

@@ -31,10 +31,15 @@ def submit(arguments: list[str]) -> None:
         from stslib.engines.spark.delta_jars import spark_home
         from stslib.engines.spark.session import completed_options
 
+        needs_jars = "deltalake" not in job  # only the driver will see whether the table does
         program = str(spark_home() / "bin" / "spark-submit")
         os.execv(
             program,
-            [program, *completed_options(options.arguments(), delta=True).arguments(), *script],
+            [
+                program,
+                *completed_options(options.arguments(), delta=needs_jars).arguments(),
+                *script,
+            ],
         )
     # The driver is here, so pyspark calls spark-submit itself, with these options. The job can then
     # check its input before a JVM starts, and keep its results apart from its log.

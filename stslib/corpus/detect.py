@@ -1,29 +1,31 @@
 """Decides what kind of input each source is."""
 
-import codecs
 import logging
 import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from importlib import import_module
+from typing import Any, NamedTuple
 
 from stslib._errors import StsError
 from stslib.corpus.detection.sentences import by_values, names_sentences, one_column
 from stslib.corpus.formats import aligned
-from stslib.corpus.formats.delimited.lines import one_column_reader
-from stslib.corpus.formats.delimited.reader import Delimited, delimited_reader
-from stslib.corpus.formats.delimited.sniff import sniff
+from stslib.corpus.formats.delimited.reader import Delimited
 from stslib.corpus.formats.delta import delta_reader
+from stslib.corpus.formats.documents import are_documents, documents_reader
 from stslib.corpus.formats.joined import split_in_two
-from stslib.corpus.formats.json.reader import json_reader
-from stslib.corpus.formats.parquet import parquet_reader
-from stslib.corpus.formats.tmx import tmx_reader
+from stslib.corpus.formats.nested import with_paths
 from stslib.corpus.reader import Reader, ReadOptions, TextOptions
 from stslib.corpus.sources.locations import Source, is_data, is_gold
 from stslib.corpus.sources.sheets import sheet_names
 from stslib.corpus.sources.streams import Stream, open_file, reading
 
 log = logging.getLogger(__name__)
+
+# Modules of `formats`. The first whose `reader` gives one has the file. It is called with
+# (source, its first four bytes, options) or with (stream, its first megabyte, options).
+_BINARY_FORMATS = ("parquet", "arrow")
+_TEXT_FORMATS = ("aligned", "json.reader", "tmx", "gettext", "delimited.lines", "delimited.reader")
 
 
 class Lines(NamedTuple):
@@ -33,18 +35,18 @@ class Lines(NamedTuple):
     head: bytes
 
     @property
-    def top(self) -> int:
-        return len(codecs.BOM_UTF8) * self.head.startswith(codecs.BOM_UTF8)
-
-    @property
     def sample(self) -> list[str]:
         return self.head[: 1 << 16].decode(errors="replace").splitlines()[:200]
 
 
 def detect(sources: Sequence[Source], options: ReadOptions) -> list[Reader]:
     """An empty file gives no reader."""
-    found = detect_each(sources, options)
-    readers = [each for each in found if isinstance(each, Reader)]
+    if are_documents(sources, options):
+        if not isinstance(options, TextOptions):
+            raise one_column("a set of documents")
+        return [documents_reader(sources, options)]
+    found = [_detect_one(member, options) for source in sources for member in _members(source)]
+    readers = [with_texts(each, options) for each in found if isinstance(each, Reader)]
     halves = [each for each in found if isinstance(each, Lines)]
     if len(halves) == 2 and not readers:
         sample = {f"{n}": half.sample for n, half in enumerate(halves)}
@@ -64,13 +66,11 @@ def detect(sources: Sequence[Source], options: ReadOptions) -> list[Reader]:
     return readers
 
 
-def detect_each(sources: Sequence[Source], options: ReadOptions) -> list[Reader | Lines]:
-    found = (_detect_one(member, options) for source in sources for member in _members(source))
-    return [
-        split_in_two(each) if isinstance(each, Reader) and each.sentences.is_joined else each
-        for each in found
-        if each
-    ]
+def with_texts(reader: Reader, options: ReadOptions) -> Reader:
+    """With a column for each text that the input keeps inside a field."""
+    if reader.sentences.is_joined:
+        return split_in_two(reader)
+    return with_paths(reader, options.roles if isinstance(options, TextOptions) else ())
 
 
 def _members(source: Source) -> Iterator[Source]:
@@ -109,9 +109,8 @@ def _detect_one(source: Source, options: ReadOptions) -> Reader | Lines | None:
         return delta_reader(source, options)
     if source.kind == "xlsx":
         return _workbook(source, options)
-    if _signature(source) == b"PAR1":
-        return parquet_reader(source, options)
-    return _text(Stream(source, options.encoding), options)
+    found = _first_reader(_BINARY_FORMATS, source, _signature(source), options)
+    return found or _text(Stream(source, options.encoding), options)
 
 
 def _text(stream: Stream, options: ReadOptions) -> Reader | Lines | None:
@@ -120,21 +119,12 @@ def _text(stream: Stream, options: ReadOptions) -> Reader | Lines | None:
         return Lines(stream, head)
     if not head.strip(b"\xef\xbb\xbf \t\r\n"):
         return None
-    reader: Reader | None = None if options.layout else aligned.semeval(stream, head, options)
-    if options.layout in (None, "json", "jsonl") and not options.delimiter:
-        reader = reader or json_reader(stream, head, options)
-    if not (options.layout or options.delimiter):
-        reader = reader or tmx_reader(stream, head, options)
-    if reader:
-        return reader
-    if isinstance(options, TextOptions) and (reader := one_column_reader(stream, head, options)):
-        return reader
-    if options.layout == "lines":
-        raise one_column(stream.source.base_name)
-    sniffed = sniff(head, options, stream.source.base_name, stream.fallback)
-    if not sniffed.delimiter:
-        return Lines(stream, head)
-    return delimited_reader(stream, head, sniffed, options)
+    return _first_reader(_TEXT_FORMATS, stream, head, options) or Lines(stream, head)
+
+
+def _first_reader(formats: Sequence[str], *given: Any) -> Reader | None:
+    readers = (import_module(f"stslib.corpus.formats.{name}").reader(*given) for name in formats)
+    return next(filter(None, readers), None)
 
 
 def _workbook(source: Source, options: ReadOptions) -> Reader | None:

@@ -6,3 +6,4 @@ BAD_JSON = "invalid JSON"
 NOT_AN_OBJECT = "not a JSON object"
 NOT_TEXT = "a list or an object in place of a sentence"
 NOT_TWO = "not two sentences in the field"
+WITH_RAW_TEXT = (WRONG_WIDTH, BAD_BYTES, BAD_JSON, NOT_AN_OBJECT, NOT_TEXT)

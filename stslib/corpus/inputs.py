@@ -2,18 +2,18 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
 from stslib._errors import StsError
-from stslib.corpus.detect import detect
+from stslib.corpus.detect import detect, with_texts
 from stslib.corpus.detection.columns import Naming, kept_names
 from stslib.corpus.detection.sentences import Sentences
-from stslib.corpus.reader import NOTES, Reader, ReadOptions
-from stslib.corpus.sources.locations import find_sources
+from stslib.corpus.reader import NOTES, Form, Reader, ReadOptions, TextOptions
+from stslib.corpus.sources.locations import Source, find_sources
 from stslib.corpus.sources.splitter import LONGEST_SPAN
 from stslib.corpus.types import TEXTS, common_type, converted, is_list, storable
 
@@ -43,6 +43,7 @@ class CommonSchema:
         a, *others = (rows[name] for name in self.sentences.names)
         if len(others) == 1:
             return a, others[0]
+        others = [texts.cast(pa.string()) for texts in others]
         by_row = np.arange(len(others) * len(a)).reshape(len(others), -1).T.ravel()
         offsets = np.arange(len(a) + 1, dtype=np.int32) * len(others)
         return a, pa.ListArray.from_arrays(offsets, pa.concat_arrays(others).take(by_row))
@@ -70,10 +71,18 @@ class CommonSchema:
 
 
 def common_schema(
-    readers: Sequence[Reader], naming: Naming, fixed: CommonSchema | None = None
+    readers: Sequence[Reader],
+    naming: Naming,
+    fixed: CommonSchema | None = None,
+    keeps_types: bool = False,
+    says_renamed: bool = True,
 ) -> CommonSchema:
-    """Columns are matched by name, in any order and case. `fixed` is an existing table's."""
+    """Columns are matched by name, in any order and case. `fixed` is an existing table's.
+
+    They get types that Delta has, unless `keeps_types` and all the inputs agree.
+    """
     fields = {field.name.lower(): field for field in fixed.columns} if fixed else {}
+    keeps_types = keeps_types and all(each.schema == readers[0].schema for each in readers)
     sentences = fixed.sentences if fixed else None
     first = "the table" if fixed else readers[0].source.name
     renamed: dict[str, str] = {}
@@ -88,19 +97,21 @@ def common_schema(
                 f"its sentences are in {' and '.join(own.names)}, "
                 f"but in {first} they are in {' and '.join(sentences.names)}",
             )
-        for name, given in zip(names.values(), reader.schema.types, strict=True):
-            text = TEXTS if is_list(given) else pa.string()
-            kind = text if name in own.names else storable(given)
+        for name, given in zip(names.values(), reader.schema, strict=True):
+            text = TEXTS if is_list(given.type) else pa.string()
+            kind = (
+                given.type if keeps_types else text if name in own.names else storable(given.type)
+            )
             if fixed and name.lower() not in fields:
                 raise _mismatch(reader, f"the table has no column {name}")
-            known = fields.setdefault(name.lower(), pa.field(name, kind))
+            known = fields.setdefault(name.lower(), pa.field(name, kind, True, given.metadata))
             common = common_type(known.type, kind)
             if common is None or (fixed and common != known.type and kind != pa.string()):
                 raise _mismatch(
                     reader, f"its column {name} holds {kind}, but {known.type} in {first}"
                 )
             fields[name.lower()] = known if fixed else known.with_type(common)
-    if renamed:
+    if renamed and says_renamed:
         log.info(
             "Renaming columns: %s", ", ".join(f"{old!r} to {new}" for old, new in renamed.items())
         )
@@ -108,12 +119,39 @@ def common_schema(
     return CommonSchema(pa.schema(fields.values()), sentences, naming)
 
 
-def open_readers(inputs: Sequence[str], options: ReadOptions) -> list[Reader]:
-    readers = detect(find_sources(inputs), options)
-    if not readers:
-        raise StsError(f"{', '.join(inputs)} is empty. Give a file of sentence pairs.")
+def open_readers(
+    sources: Sequence[Source],
+    options: ReadOptions,
+    open_catalog: Callable[[Source, ReadOptions], Reader] | None = None,
+) -> list[Reader]:
+    """Every command's inputs come through here. Without an engine, there is no catalog."""
+    tables = [source for source in sources if source.kind == "catalog" and open_catalog]
+    readers = detect([source for source in sources if source not in tables], options)
+    readers += [with_texts(open_catalog(t, options), options) for t in tables if open_catalog]
     announce(readers)
     return readers
+
+
+def open_here(inputs: Sequence[str], options: ReadOptions) -> list[Reader]:
+    """For reading in this process."""
+    is_texts = isinstance(options, TextOptions)
+    if readers := open_readers(find_sources(inputs, takes_documents=is_texts), options):
+        return readers
+    raise is_empty(inputs)
+
+
+def is_empty(inputs: Sequence[str]) -> StsError:
+    return StsError(f"{', '.join(inputs)} is empty. Give a file of sentence pairs.")
+
+
+def common_form(readers: Sequence[Reader]) -> Form | None:
+    """If the records of all the inputs can stand in one file as they are."""
+    first = readers[0] if readers else None
+    if first and first.form:
+        shapes = [(each.form and each.form[:-2], each.schema.names) for each in readers]
+        is_json = all(each.form and each.form.endings == {"json", "jsonl"} for each in readers)
+        return first.form if is_json or shapes.count(shapes[0]) == len(shapes) else None
+    return None
 
 
 def announce(readers: Sequence[Reader]) -> None:

@@ -1,17 +1,28 @@
 """What every reader is given, and what it gives back."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from stslib._errors import StsError
 from stslib.corpus.detection.sentences import Sentences, TextColumns
 from stslib.corpus.sources.locations import Source
 
-LAYOUTS = ("delimited", "jsonl", "json", "aligned", "parabank", "ppdb", "stsb", "lines")
+LAYOUTS = (
+    "delimited",
+    "jsonl",
+    "json",
+    "aligned",
+    "parabank",
+    "ppdb",
+    "stsb",
+    "lines",
+    "documents",
+)
 QUOTINGS = ("none", "minimal", "spreadsheet", "csv")
 # After its own columns, a reader's batch has these.
 NOTES = pa.schema(
@@ -20,6 +31,7 @@ NOTES = pa.schema(
         ("sts_raw", pa.string()),
         ("sts_error", pa.string()),
         ("sts_open_quote", pa.bool_()),  # one that stays open too long. Warned of, and not stored
+        ("sts_verbatim", pa.binary()),  # the record as its file has it, if the reader has a `form`
     ]
 )
 
@@ -38,6 +50,7 @@ class ReadOptions:
     encoding: str | None = None
     sheet: str | None = None
     limit: int | None = None
+    verbatim: bool | None = None  # for jobs that write rows again. Not the user's to set
 
     def __post_init__(self) -> None:
         for value, choices in ((self.layout, LAYOUTS), (self.quoting, QUOTINGS)):
@@ -64,15 +77,16 @@ class TextOptions(ReadOptions):
 
     text: tuple[str, ...] = ()
     takes_any: bool = False  # every column of sentences, besides or in place of `text`
+    roles: tuple[str, ...] = ()  # of a chat's turns
 
     @property
     def sentences(self) -> list[str]:
-        return TextColumns(self.text, self.takes_any)
+        return TextColumns(self.text, self.takes_any, self.roles)
 
 
 def read_options(given: dict[str, Any]) -> ReadOptions:
     """From keyword arguments or flags. A column may be given by its number."""
-    known = [option.name for option in fields(ReadOptions)]
+    known = [option.name for option in fields(ReadOptions) if option.name != "verbatim"]
     if unknown := sorted(set(given) - set(known)):
         raise StsError(f"there is no option {unknown[0]}. Choose from: {', '.join(known)}.")
     a, b = given.get("a"), given.get("b")
@@ -80,6 +94,19 @@ def read_options(given: dict[str, Any]) -> ReadOptions:
     b = others if len(others) > 1 else next(iter(others), None)
     columns: dict[str, Any] = {"a": None if a is None else str(a), "b": b}
     return ReadOptions(**given | columns)
+
+
+class Form(NamedTuple):
+    """How a file holds its records, so that they can be written again as they were."""
+
+    endings: frozenset[str]  # the formats of output that take them
+    delimiter: str = ""
+    encoding: str = "utf-8"
+    is_recoded: bool = False  # from that to UTF-8
+    has_header: bool = False
+    schema: pa.Schema | None = None
+    line_end: bytes = b"\n"  # these two may differ between files of one form
+    preamble: bytes = b""
 
 
 @dataclass
@@ -91,6 +118,7 @@ class Reader:
     schema: pa.Schema
     sentences: Sentences
     warnings: list[str] = field(default_factory=list, kw_only=True)
+    form: Form | None = field(default=None, kw_only=True)
 
     counts_rows = False  # whether `extent` is in rows, not bytes
 
@@ -106,8 +134,45 @@ class Reader:
         """A row's position, as a person would look for it."""
         return f"row {position:,}"
 
-    def batch(self, columns: Sequence[Any], positions: Any, *notes: pa.Array) -> pa.RecordBatch:
+    def batch(
+        self, columns: Sequence[Any], positions: Any, *notes: pa.Array, verbatim: Any = None
+    ) -> pa.RecordBatch:
         """`notes` are as many of NOTES, after the position, as this kind of input has."""
         nulls = [pa.nulls(len(positions), kind) for kind in NOTES.types[1 + len(notes) :]]
         every = [*columns, pa.array(positions, pa.int64()), *notes, *nulls]
+        every[-1] = every[-1] if verbatim is None else verbatim
         return pa.record_batch(every, schema=pa.schema([*self.schema, *NOTES]))
+
+
+@dataclass
+class Wrapper(Reader):
+    """Another reader's rows, with columns that are made from them."""
+
+    whole: Reader
+
+    def __post_init__(self) -> None:
+        self.counts_rows, self.warnings = self.whole.counts_rows, self.whole.warnings
+        self.form = self.whole.form
+
+    @property
+    def extent(self) -> int | None:
+        return self.whole.extent
+
+    def place(self, position: int) -> str:
+        return self.whole.place(position)
+
+    def read(self, start: int = 0, stop: int | None = None) -> Iterator[pa.RecordBatch]:
+        return map(self.changed, self.whole.read(start, stop))
+
+    def changed(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        raise NotImplementedError
+
+    def around(self, whole: Reader) -> "Wrapper":
+        return replace(self, source=whole.source, whole=whole)
+
+    def extended(
+        self, batch: pa.RecordBatch, added: Sequence[pa.Array], errors: Any = None
+    ) -> pa.RecordBatch:
+        *own, positions, raw, failures, is_open, verbatim = batch.columns
+        failures = failures if errors is None else pc.coalesce(failures, errors)
+        return self.batch([*own, *added], positions, raw, failures, is_open, verbatim)

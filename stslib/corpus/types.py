@@ -1,11 +1,16 @@
 """Brings Arrow's types to those that Spark and Delta have, without losing a value."""
 
+import json
+from typing import Any
+
 import pyarrow as pa
 from pyarrow import types
 
 from stslib._errors import StsError
 
 TEXTS = pa.list_(pa.string())  # several references
+# Marks of a field. The first holds JSON as text, and the second was made from other columns.
+JSON, DERIVED = {b"stslib": b"json"}, {b"stslib": b"derived"}
 _WIDER = {
     pa.uint8(): pa.int16(),
     pa.uint16(): pa.int32(),
@@ -47,7 +52,7 @@ def storable(kind: pa.DataType) -> pa.DataType:
 
 
 def storable_schema(schema: pa.Schema) -> pa.Schema:
-    return pa.schema((field.name, storable(field.type)) for field in schema)
+    return pa.schema(pa.field(f.name, storable(f.type), True, _mark(f)) for f in schema)
 
 
 def common_type(one: pa.DataType, other: pa.DataType) -> pa.DataType | None:
@@ -71,7 +76,33 @@ def converted(values: pa.Array, field: pa.Field, source: str) -> pa.Array:
         ) from None
 
 
+def conformed(rows: pa.RecordBatch, schema: pa.Schema, source: str) -> pa.RecordBatch:
+    return pa.record_batch([converted(rows[f.name], f, source) for f in schema], schema=schema)
+
+
 def is_text(kind: pa.DataType) -> bool:
     """Or lists of text."""
     kind = kind.value_type if types.is_dictionary(kind) or is_list(kind) else kind
     return kind in (pa.string(), pa.large_string(), pa.string_view(), pa.null(), pa.binary())
+
+
+def has_text(kind: pa.DataType) -> bool:
+    return is_text(kind) or any(has_text(kind.field(n).type) for n in range(kind.num_fields))
+
+
+def values_of(column: pa.Array, field: pa.Field) -> list[Any]:
+    """With objects and lists as Python's, even where the column holds them as text."""
+    cells = column.to_pylist(maps_as_pydicts="lossy")
+    return list(map(parsed, cells)) if field.metadata == JSON else list(cells)
+
+
+def parsed(text: Any) -> Any:
+    """The value that a text spells in JSON, or else the text."""
+    try:
+        return json.loads(text, strict=False)
+    except (ValueError, TypeError, RecursionError):
+        return text
+
+
+def _mark(field: pa.Field) -> Any:
+    return field.metadata if field.metadata in (JSON, DERIVED) else None

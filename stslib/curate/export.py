@@ -1,157 +1,212 @@
-"""Writes a query's rows as a Delta table, as one file, or to standard output."""
+"""Writes a job's rows as a Delta table, as one file, or to standard output."""
 
 import contextlib
 import re
 import sys
 import tempfile
-import uuid
 from collections.abc import Iterator, Sequence
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, Protocol
 
 import pyarrow as pa
 
 from stslib import _files
 from stslib._errors import StsError
-from stslib.corpus.writing.writers import FORMATS, TEXT_FORMATS, check_fits, writer_for
+from stslib.corpus.sources.locations import CATALOG, Source
+from stslib.corpus.types import storable_schema
+from stslib.corpus.writing.writers import FORMATS, TEXT_FORMATS, Origin, check_fits, writer_for
 from stslib.pipeline.engine import Database, Engine
+from stslib.pipeline.parts import Part
 from stslib.pipeline.record import Record
-from stslib.pipeline.table import Table
+from stslib.pipeline.table import Table, locked
 
-_FORMS = ("delta", *FORMATS)
+_FORMATS = ("delta", *FORMATS)
+_WRITING = "writing"  # a file in an output's folder, while that output belongs to an unfinished run
+
+
+class Rows(Protocol):
+    @property
+    def schema(self) -> pa.Schema: ...
+
+    @property
+    def size(self) -> int: ...
+
+    @property
+    def origin(self) -> Origin | None: ...
+
+    def parts(self, schema: pa.Schema, prefix: str) -> list[Part]: ...
+
+    def batches(self, schema: pa.Schema, folder: str) -> Iterator[pa.RecordBatch]:
+        """In order. It may leave files in the folder."""
 
 
 class Selection(NamedTuple):
-    """A query, in its parts."""
-
-    columns: list[str]
-    source: str
+    database: Database
+    query: str
     order: str
     schema: pa.Schema
     size: int
+    origin: Origin | None = None
 
-    @property
-    def query(self) -> str:
-        return f"SELECT {', '.join(self.columns)} FROM {self.source}"
+    def parts(self, schema: pa.Schema, prefix: str) -> list[Part]:
+        return self.database.write(self.query, schema, prefix)
+
+    def batches(self, schema: pa.Schema, folder: str) -> Iterator[pa.RecordBatch]:
+        parts = self.database.write(f"{self.query} ORDER BY {self.order}", schema, f"{folder}/")
+        return (batch for part in parts for batch in part.read())
+
+
+class Writing(NamedTuple):
+    """A command's options for its outputs."""
+
+    names: list[str | None]  # None is standard output
+    format: str | None
+    overwrite: bool
+    guard: bool
 
 
 class Target:
-    """Checked on creation, so that a mistake shows before any work is done."""
-
-    def __init__(
-        self,
-        name: str | None,
-        form: str | None,
-        inputs: Sequence[str],
-        engine: Engine,
-        overwrite: bool,
-        guard: bool,
-    ) -> None:
-        """No name means standard output. `inputs` are locations, which it may not be or lie in."""
-        self.name, self._guard = name or "standard output", guard
-        self._form = _form_of(name, form)
-        self._table = Table(name, engine) if name and self._form == "delta" else None
+    def __init__(self, name: str | None, writing: Writing, engine: Engine) -> None:
+        self.name, self.format = name or "standard output", _format_of(name, writing.format)
+        self.table = Table(name, engine) if name and self.format == "delta" else None
         self.location = (
-            self._table.location or name if self._table else name and _files.absolute(name)
+            self.table.location or name if self.table else name and _files.absolute(name)
         )
-        if not name:
-            return
-        if any(f"{self.location}/".startswith(f"{place}/") or place == name for place in inputs):
-            raise StsError(f"{name} is, or is inside, what is being read. Choose another place.")
-        if self._table:
-            self._table.check_own(overwrite)
-        elif _files.exists(name) and not _files.is_file(name):
-            raise StsError(
-                f"{name} is a folder, and {self._form} is written as one file. Choose another name."
-            )
-        if (self._table.is_written if self._table else _files.exists(name)) and not overwrite:
-            raise StsError(f"{name} exists. Add --overwrite to replace it, or choose another name.")
+        self._guard = writing.guard
 
     @property
-    def is_table(self) -> bool:
-        return self._table is not None
+    def folder(self) -> str:
+        """For work files. Every worker can reach it, and it outlasts a run that is killed."""
+        if self.table:
+            return f"{self.table.location}/_stslib/search"
+        return hidden_folder(str(self.location))
 
-    def check(self, rows: Selection) -> None:
-        check_fits(self._form, rows.size, rows.schema.names)
+    def check(self, read: Sequence[str], overwrite: bool) -> None:
+        if any(f"{self.location}/".startswith(f"{place}/") or place == self.name for place in read):
+            raise StsError(
+                f"{self.name} is, or is inside, what is being read. Choose another place."
+            )
+        if self.table:
+            self.table.check_own(overwrite)
+        elif _files.exists(self.name) and not _files.is_file(self.name):
+            raise StsError(
+                f"{self.name} is a folder, and {self.format} is written as one file. "
+                "Choose another name."
+            )
+        is_there = self.table.is_written if self.table else _files.exists(self.name)
+        if is_there and not (overwrite or _files.exists(f"{self.folder}/{_WRITING}")):
+            raise StsError(
+                f"{self.name} exists. Add --overwrite to replace it, or choose another name."
+            )
 
-    @contextlib.contextmanager
-    def claimed(self, schema: pa.Schema) -> Iterator[None]:
-        """Around `write`, and whatever leads up to it."""
-        with self._table.claimed(schema) if self._table else contextlib.nullcontext():
-            yield
+    def takes(self, origin: Origin | None) -> bool:
+        """Whether records go into it as they were read."""
+        return origin is not None and self.format in origin.form.endings
 
-    @contextlib.contextmanager
-    def workplace(self) -> Iterator[str]:
-        """A folder that every worker can reach. It outlasts a run that is killed."""
-        if not self.location:
-            with tempfile.TemporaryDirectory(prefix="stslib-") as folder:
-                yield folder
-            return
-        if self.location.startswith("table:") and not (self._table and self._table.location):
-            raise StsError(f"{self.name} has no place yet for work files. Give a path with -o.")
-        folder = f"{self._table.location}/_stslib/search" if self._table else self._beside("search")
-        try:
-            yield folder
-        except StsError:
-            _files.remove(folder)
-            raise
-        _files.remove(folder)
-
-    def write(
-        self, database: Database, rows: Selection, record: Record, history: dict[str, Any]
-    ) -> dict[str, int]:
-        """Gives the writer's counts."""
-        if table := self._table:
-            parts = database.write(rows.query, rows.schema, table.prefix)
-            table.commit(parts, rows.schema, record, history, table.exists)
+    def write(self, rows: Rows, folder: str, record: Record, history: Any) -> dict[str, int]:
+        schema = rows.schema if self.format == "parquet" else storable_schema(rows.schema)
+        if table := self.table:
+            table.commit(rows.parts(schema, table.prefix), schema, record, history, table.exists)
             return {}
         if not self.location:
-            with self.workplace() as staging:
-                counts = self._join(database, rows, staging, sys.stdout.buffer)
+            counts = self._stream(rows, schema, folder, sys.stdout.buffer)
             sys.stdout.flush()
             return counts
-        staging = self._beside(uuid.uuid4().hex)
-        system, path = _files.filesystem(f"{staging}/{self.location.rpartition('/')[2]}")
-        try:
-            _files.make_folder(staging)
-            with system.open_output_stream(path) as stream:
-                counts = self._join(database, rows, staging, stream)
-            system.move(path, _files.filesystem(self.location)[1])
-        finally:
-            _files.remove(staging)
+        system, path = _files.filesystem(f"{folder}/output-{self.location.rpartition('/')[2]}")
+        with system.open_output_stream(path) as stream:
+            counts = self._stream(rows, schema, folder, stream)
+        system.move(path, _files.filesystem(self.location)[1])
         return counts
 
-    def _join(
-        self, database: Database, rows: Selection, staging: str, stream: IO[bytes]
+    def _stream(
+        self, rows: Rows, schema: pa.Schema, folder: str, file: IO[bytes]
     ) -> dict[str, int]:
-        """The engine writes parts, which are joined here a batch at a time."""
-        parts = database.write(f"{rows.query} ORDER BY {rows.order}", rows.schema, f"{staging}/")
-        writer = writer_for(stream, self._form, rows.schema, self._guard)
-        for batch in (batch for part in parts for batch in part.read()):
+        writer = writer_for(file, self.format, schema, self._guard, rows.origin)
+        for batch in rows.batches(schema, folder):
             writer.write(pa.Table.from_batches([batch]))
         return writer.close() or {}
 
-    def _beside(self, ending: str) -> str:
-        folder, _, name = str(self.location).rpartition("/")
-        return f"{folder}/.{name}.{ending}"
+
+class Outputs(contextlib.ExitStack):
+    """Checked on creation, so that a mistake shows before any work. Leave it when all is written."""
+
+    def __init__(
+        self, engine: Engine, writing: Writing, inputs: Sequence[str], sources: Sequence[Source]
+    ) -> None:
+        super().__init__()
+        self.targets = [Target(name, writing, engine) for name in writing.names]
+        self._folders: list[str] = []
+        if len({target.location for target in self.targets}) < len(self.targets):
+            raise StsError("two outputs have the same place. Give each its own.")
+        read = [
+            (engine.locate(n) or n) if n.startswith(CATALOG) else _files.absolute(n) for n in inputs
+        ]
+        read += [
+            place for source in sources for place in (source.location, source.companion) if place
+        ]
+        for target in self.targets:
+            if target.location:
+                target.check(read, writing.overwrite)
+
+    @property
+    def has_table(self) -> bool:
+        return any(target.table for target in self.targets)
+
+    def claim(self, schemas: Sequence[pa.Schema], is_resumable: bool = False) -> str:
+        """Keeps other runs out, and gives the folder for work. A catalog needs the schemas."""
+        for target, schema in zip(self.targets, schemas, strict=False) if not self._folders else ():
+            if target.table:
+                self.enter_context(target.table.claimed(storable_schema(schema)))
+            place = target.folder if target.location else None
+            self._folders.append(self.enter_context(workplace(place, target.name, is_resumable)))
+        return self._folders[0]
+
+    def write(
+        self, selections: Sequence[Rows], records: Sequence[Record], history: Any
+    ) -> dict[str, int]:
+        """Gives the count of cells that were guarded, if any output has a guard."""
+        for target, rows in zip(self.targets, selections, strict=False):
+            check_fits(target.format, rows.size, rows.schema.names, rows.origin)
+        self.claim([rows.schema for rows in selections])
+        guarded: list[int] = []
+        for number, (target, folder) in enumerate(zip(self.targets, self._folders, strict=True)):
+            if len(self.targets) > 1:
+                _files.write_bytes(f"{folder}/{_WRITING}", b"")
+            guarded += target.write(selections[number], folder, records[number], history).values()
+        return {"guarded": sum(guarded)} if guarded else {}
 
 
-def check_apart(targets: Sequence[Target]) -> None:
-    if len({target.location for target in targets}) < len(targets):
-        raise StsError("-o and --removed name the same place. Give two.")
+def hidden_folder(file: str) -> str:
+    folder, _, name = _files.absolute(file).rpartition("/")
+    return f"{folder}/.{name}.search"
 
 
-def _form_of(name: str | None, given: str | None) -> str:
+@contextlib.contextmanager
+def workplace(folder: str | None, output: str, is_resumable: bool = False) -> Iterator[str]:
+    """Removed afterwards, unless the same command can go on from it. None is a temporary one."""
+    if folder is None:
+        with tempfile.TemporaryDirectory(prefix="stslib-") as temporary:
+            yield temporary
+        return
+    with locked(folder, output):
+        try:
+            yield folder
+        except BaseException as error:
+            is_useful = is_resumable and not isinstance(error, StsError)
+            if not (is_useful or _files.exists(f"{folder}/{_WRITING}")):
+                _files.remove(folder)
+            raise
+        _files.remove(folder)
+
+
+def _format_of(name: str | None, given: str | None) -> str:
     ending = re.search(r"\.(parquet|tsv|jsonl|json|csv|txt|xlsx?)(\.gz)?$", (name or "").lower())
     by_name = ending and ending[1]
-    if by_name in _FORMS and by_name != "txt":
+    if by_name in _FORMATS and not (given and by_name in ("txt", "json")):
         return str(by_name)
-    form, choices = (
-        given or by_name or ("delta" if name else "tsv"),
-        _FORMS if name else TEXT_FORMATS,
-    )
-    if form not in choices:
+    chosen = given or by_name or ("delta" if name else "tsv")
+    if chosen not in (choices := _FORMATS if name else (*TEXT_FORMATS, "json")):
         raise StsError(
-            f"cannot write {name or 'standard output'} as {form}. "
+            f"cannot write {name or 'standard output'} as {chosen}. "
             f"Choose from: {', '.join(choices)}."
         )
-    return form
+    return chosen

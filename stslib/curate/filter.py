@@ -1,83 +1,112 @@
-"""The job that filters a scored table."""
+"""The job that filters scored pairs."""
 
-from dataclasses import asdict, replace
+import contextlib
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
 
 from stslib._progress import Progress
-from stslib.corpus.detection.columns import find_column
-from stslib.curate.export import Selection, Target, check_apart
-from stslib.curate.rules import Rules, order_sql, rounds
+from stslib.corpus.detection.columns import Naming, find_column
+from stslib.corpus.inputs import common_schema, read_all
+from stslib.corpus.others import TEXT, open_others
+from stslib.corpus.reader import ReadOptions, TextOptions
+from stslib.corpus.sources.locations import Source
+from stslib.curate.export import Outputs, Rows, Selection, Writing
+from stslib.curate.presets import with_languages
+from stslib.curate.rules.rule import Context, Settings
+from stslib.curate.scored_inputs import ScoredInputs
+from stslib.curate.threshold import Calibration
+from stslib.curate.verdicts import Verdicts, judged
+from stslib.pipeline.engine import Database, Engine
+from stslib.pipeline.inputs import as_files, find_inputs, open_inputs
 from stslib.pipeline.scored import Scored
 
-REMOVED = "sts_removed"
+REMOVED = pa.field("sts_removed", pa.string())
 
 
-def filter_table(
-    scored: Scored,
-    rules: Rules,
-    targets: list[Target],
-    columns: list[str] | None,
-    leaks: Any = None,
+def filter_pairs(
+    engine: Engine,
+    inputs: Sequence[str],
+    options: ReadOptions,
+    writing: Writing,
+    *,
+    settings: Settings,
+    preset: str | None,
+    model: str | None,
+    columns: list[str],
+    calibration: Calibration | None,
 ) -> dict[str, Any]:
-    """Writes the kept rows to the first target, and the removed ones to the second, if any.
-
-    `leaks` is a `Leaks`, if sentences are to be excluded by their meaning.
-    """
-    check_apart(targets)
-    names = [find_column(name.strip(), scored.names, scored.name) for name in columns or []]
-    names = [name for name in dict.fromkeys(names or scored.names) if name != REMOVED]
-    schema = pa.schema(map(scored.view.schema.field, names))
-    selected, order = list(map(scored.view.column, names)), order_sql(scored)
-    with Progress() as progress:
-        kept, removed, result = _judge(scored, rules, leaks, len(targets) > 1, progress)
-        chosen = {rule: value for rule, value in asdict(rules).items() if value is not None}
-        made_by = {"table": scored.name, "rules": chosen, **result}
-        record = replace(scored.record, results={"filter": made_by})
-        outputs = [
-            Selection(selected, kept, order, schema, result["kept"]),
-            Selection(
-                [*selected, "removed"],
-                removed,
-                order,
-                schema.append(pa.field(REMOVED, pa.string())),
-                result["rows"] - result["kept"],
-            ),
+    """Writes the kept rows to the first output, and the removed ones to the second, if any."""
+    with contextlib.ExitStack() as stack:
+        sources = find_inputs(stack, inputs, options)
+        listed = find_inputs(stack, settings.get("exclude", []), TextOptions())
+        read = [*inputs, *([calibration.sample] if calibration else [])]
+        outputs = stack.enter_context(Outputs(engine, writing, read, sources + listed))
+        usual = "multi" if preset == "translations" else "default"
+        pairs = ScoredInputs(stack, engine, sources, options, model, usual, outputs.has_table)
+        settings, chosen = with_languages(settings, preset, pairs.record.languages), {}
+        if calibration:
+            chosen = {"sample": calibration.threshold(pairs, is_input=calibration.sample in inputs)}
+            settings |= {"min_score": chosen["sample"]["threshold"]}
+        names = [find_column(name.strip(), pairs.schema.names, pairs.name) for name in columns]
+        names = [
+            name for name in dict.fromkeys(names or pairs.schema.names) if name != REMOVED.name
         ]
-        for target, rows in zip(targets, outputs, strict=False):
-            target.check(rows)
-        guarded: list[int] = []
-        for target, rows in zip(targets, outputs, strict=False):
-            progress.begin(f"writing {target.name}")
-            with target.claimed(rows.schema):
-                guarded += target.write(scored.database, rows, record, made_by).values()
-    return result | ({"guarded": sum(guarded)} if guarded else {})
-
-
-def _judge(
-    scored: Scored, rules: Rules, leaks: Any, keeps_removed: bool, progress: Progress
-) -> tuple[str, str, dict[str, Any]]:
-    """The kept rows and the removed ones, each as what follows FROM; and their counts."""
-    database, columns = scored.database, scored.view.columns
-    kept, removed, counts, left = scored.view.name, [], dict[str, int](), 0
-    search = leaks and (lambda rows, listed: leaks.keys(scored, rows, listed, progress))
-    for make_round in rounds(scored, rules, search):
-        progress.begin("applying the rules")
-        current = make_round(kept)
-        progress.begin(f"applying the rules: {', '.join(current.failures)}")
-        cases = " ".join(f"WHEN {fails} THEN '{rule}'" for rule, fails in current.failures.items())
-        verdicts = f"SELECT {', '.join(columns)}, CASE {cases} END AS removed FROM {current.rows}"
-        # A removed row that nobody asked for is only counted, so it need not fill the disk.
-        held = (
-            c if keeps_removed else f"CASE WHEN removed IS NULL THEN {c} END AS {c}"
-            for c in columns
+        schema = pa.schema(map(pairs.schema.field, names))
+        folder = functools.partial(outputs.claim, [schema, schema.append(REMOVED)])
+        excluded = excluded_texts(engine, pairs.database, listed, folder) if listed else ""
+        scored, progress = pairs.open(folder), stack.enter_context(Progress())
+        job = Context(
+            scored,
+            settings,
+            excluded,
+            engine.send,
+            lambda: pairs.workspace(folder()),
+            lambda: pairs.scorer,
         )
-        judged = database.keep(f"SELECT {', '.join(held)}, removed FROM ({verdicts}) AS verdicts")
-        found = dict(database.rows(f"SELECT removed, count(*) FROM {judged} GROUP BY 1"))
-        counts |= {rule: found[rule] for rule in current.failures if rule in found}
-        left = found.get(None, 0)
-        kept = f"(SELECT {', '.join(columns)} FROM {judged} WHERE removed IS NULL) AS kept"
-        removed.append(f"SELECT * FROM {judged} WHERE removed IS NOT NULL")
-    result = {"rows": left + sum(counts.values()), "kept": left, "removed": counts}
-    return kept, f"({' UNION ALL '.join(removed)}) AS failed", result
+        verdicts = judged(job, len(outputs.targets) > 1 or bool(pairs.staged), progress)
+        made_by = {"table": scored.name, "rules": settings, **verdicts.result}
+        record = replace(scored.record, results={"filter": made_by})
+        progress.begin("writing")
+        rows = _selections(pairs, scored, verdicts, schema, has_all_columns=not columns)
+        return verdicts.result | outputs.write(rows, [record] * 2, made_by) | chosen
+
+
+def excluded_texts(
+    engine: Engine, database: Database, sources: list[Source], folder: Callable[[], str]
+) -> str:
+    """A query of them. The driver reads them, so they must fit in its memory."""
+    readers = open_others(sources, functools.partial(open_inputs, engine), TextOptions(), None)
+    if any(source.kind == "catalog" for source in sources):
+        readers = as_files(engine, readers, folder(), None)
+    batches = read_all(readers, common_schema(readers, Naming.AS_GIVEN), None) if readers else []
+    texts = pa.chunked_array([batch[TEXT].drop_null() for batch in batches], pa.string())
+    return database.load(pa.table({"text": texts})).named
+
+
+def _selections(
+    pairs: ScoredInputs,
+    scored: Scored,
+    verdicts: Verdicts,
+    schema: pa.Schema,
+    has_all_columns: bool,
+) -> list[Rows]:
+    view, counts, removed = scored.view, verdicts.result, schema.append(REMOVED)
+    if pairs.staged:
+        numbers = f"SELECT {view.column('sts_number')} AS number, removed FROM {verdicts.removed}"
+        marked = pairs.staged.marked(numbers, pa.schema([REMOVED]))
+        origin = pairs.origin if has_all_columns and schema == pairs.schema else None
+        with_reason = origin and origin._replace(is_whole=False)
+        return [marked.rows(False, schema, origin), marked.rows(True, removed, with_reason)]
+    selected, order = ", ".join(map(view.column, schema.names)), scored.order_sql
+    queries = (
+        f"SELECT {selected} FROM {verdicts.kept}",
+        f"SELECT {selected}, removed FROM {verdicts.removed}",
+    )
+    return [
+        Selection(scored.database, queries[0], order, schema, counts["kept"]),
+        Selection(scored.database, queries[1], order, removed, counts["rows"] - counts["kept"]),
+    ]

@@ -1,41 +1,77 @@
-"""Sets of rules under one name. A rule that the user gives stands in place of the preset's."""
+"""The settings of `filter`: the user's, and a preset's for whatever those leave open."""
 
-from dataclasses import replace
+import logging
+from numbers import Real
 from typing import Any
 
 from stslib._errors import StsError
-from stslib.curate.rules import Rules
+from stslib.curate.rules import OPTIONS
+from stslib.curate.rules.rule import SIDES, Settings
+from stslib.text.languages import parse_languages
+
+log = logging.getLogger(__name__)
 
 _PARAPHRASES = {"min_score": 3.5, "max_overlap": 0.85, "dedupe": True}
-_PRESETS: dict[str, dict[str, Any]] = {
+_PRESETS: dict[str, Settings] = {
     "paraphrases": _PARAPHRASES,
     "clean": _PARAPHRASES | {"drop_junk": True, "drop_truncated": True, "max_length_ratio": 2.0},
     "translations": {
         "min_score": 3.0,
         "max_overlap": 0.85,
+        "drop_truncated": True,
         "max_length_ratio": 2.0,
-        "one_language_a_side": True,
     },
 }
 
 
-def check_preset(rules: Rules, preset: str | None) -> None:
+def settings_from(given: dict[str, Any], preset: str | None) -> Settings:
+    """Without the options that are not set."""
     if preset is not None and preset not in _PRESETS:
         raise StsError(f"there is no preset {preset}. Choose from: {', '.join(_PRESETS)}.")
-    if preset == "translations" and len(set(rules.languages)) != 2:
-        raise StsError("the preset translations needs two languages. Add --languages en,de.")
+    own = {name: value for name, value in given.items() if not _is_unset(value)}
+    for name, value in own.items():
+        _check(name, value)
+    settings = _PRESETS.get(preset or "", {}) | own
+    if "languages" in own:
+        listed = own["languages"]
+        settings["languages"] = parse_languages(
+            listed if isinstance(listed, str) else ",".join(listed)
+        )
+    for what in ("score", "words"):
+        if (low := settings.get(f"min_{what}", 0)) > settings.get(f"max_{what}", low):
+            raise StsError(
+                f"--min-{what} is {low:g}, above --max-{what}, so nothing would be kept. Change one."
+            )
+    if "exclude_score" in settings and "exclude" not in settings:
+        raise StsError("--exclude-score needs a file to compare with. Add --exclude FILE.")
+    if preset == "translations":
+        settings[SIDES] = list(dict.fromkeys(settings.get("languages", [])))
+        if len(settings[SIDES]) != 2:
+            raise StsError("the preset translations needs two languages. Add --languages en,de.")
+    return settings
 
 
-def with_preset(rules: Rules, preset: str | None, known: list[str]) -> Rules:
+def with_languages(settings: Settings, preset: str | None, known: list[str]) -> Settings:
+    """`known` are those of the model that gave the scores, if anything says so."""
     if preset == "translations" and known == ["en"]:
         raise StsError(
-            "this table was scored by a model that knows only English. "
-            "Score it again with --model multi."
+            "these pairs were scored by a model that knows only English. "
+            "Score them again with --model multi."
         )
-    changes = {
-        rule: value
-        for rule, value in _PRESETS.get(preset or "", {}).items()
-        if value is True or getattr(rules, rule) is None
-    }
-    changes |= {"languages": rules.languages or known} if preset == "clean" else {}
-    return replace(rules, **changes)
+    if preset != "clean" or "languages" in settings:
+        return settings
+    if not known:
+        log.warning("the model's languages are not known, so none is removed. Add --languages.")
+    return settings | ({"languages": known} if known else {})
+
+
+def _is_unset(value: Any) -> bool:
+    return value is None or value is False or (isinstance(value, str | list) and not value)
+
+
+def _check(name: str, value: Any) -> None:
+    if name not in OPTIONS:
+        raise StsError(f"there is no rule {name}. Choose from: {', '.join(OPTIONS)}.")
+    least, most = OPTIONS[name].least, OPTIONS[name].most or float("inf")
+    if least is not None and not (isinstance(value, Real) and least <= float(value) <= most):
+        raise StsError(f"{name} is {value!r}. Give a number from {least:g} to {most:g}.")

@@ -46,20 +46,22 @@ class EngineOptions:
         outputs: Sequence[str | None],
         job: Callable[[Engine], Result],
     ) -> Result:
+        """An output of None is standard output, which streams from this machine if it can."""
+        asked = self.engine if None not in outputs else "local"
         written = [place for place in outputs if place]
         reason = self._needs_delta_spark(inputs, written)
         if reason and self.engine == "local":
             raise StsError(f"{reason}, so it needs Spark. Leave out --engine local.")
         needs_jars = bool(reason)
-        if self.engine is None:
+        if asked is None:
             reason = reason or _submitted()
-        if not reason and self.engine != "spark":
+        if not reason and asked != "spark":
             try:
                 with LocalEngine(self.threads) as engine:
                     return job(engine)
             except NeedsSpark as error:
                 reason = str(error)
-        if reason and self.engine != "spark":
+        if reason and asked != "spark":
             log.info("Running on Spark, because %s.", reason)
         from stslib.engines.spark.engine import own_spark
 

@@ -9,7 +9,7 @@ from stslib._errors import StsError
 from stslib.evaluation.measures import binary_measures, correlations, paired_test, totals
 from stslib.models.foreign import check_languages
 from stslib.models.labelled import Labelled
-from stslib.models.labels import warn_if_opposed
+from stslib.models.labels import best_cut, warn_if_opposed
 from stslib.models.model import Model
 from stslib.models.protocol import Explaining
 
@@ -73,7 +73,12 @@ def _if_binary(model: Model, scores: np.ndarray, gold: np.ndarray) -> dict[str, 
     if len(np.unique(gold)) != 2 or (len(gold) == 2 and gold.max() != 1):
         return {}
     cut = _MIDDLE_SCORE if model._inner.traits.label_range else _PARAPHRASE_SCORE
-    return binary_measures(scores >= cut, scores, gold == gold.max()) | {"threshold": cut}
+    is_good = gold == gold.max()
+    return (
+        binary_measures(scores >= cut, scores, is_good)
+        | {"threshold": cut}
+        | best_cut(scores, is_good)
+    )
 
 
 def routed_scores(model: Model, pairs: Labelled) -> np.ndarray:

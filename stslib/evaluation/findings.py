@@ -1,7 +1,7 @@
 """What the report knows about a scored table. Its size does not grow with the table's."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -54,6 +54,8 @@ class Group(NamedTuple):
     mean: float
     margin: float | None  # half of the mean's 95% interval
     close: float  # the share that scores 4 or more
+    empty: int  # of its rows. They count as 0
+    unscored: int  # for other reasons. They are left out
 
 
 class Comparison(NamedTuple):
@@ -66,7 +68,9 @@ class Comparison(NamedTuple):
 class Findings:
     table: str
     record: Record
-    grid: np.ndarray  # rows counted by score and by wording overlap
+    counts: np.ndarray  # of all the rows, by bin of score
+    mean: float | None
+    grid: np.ndarray  # a sample's rows, by score and by wording overlap
     errors: list[tuple[str, int, str]]  # a reason, its rows, and one of them
     samples: list[Example]
     gold: Gold | None
@@ -75,7 +79,7 @@ class Findings:
 
     @property
     def scored(self) -> int:
-        return int(self.grid.sum())
+        return int(self.counts.sum())
 
     @property
     def unscored(self) -> int:
@@ -88,4 +92,25 @@ class Findings:
     @property
     def kept(self) -> np.ndarray:
         """The rows with a score from each bin's lower edge."""
-        return np.cumsum(self.grid.sum(axis=1)[::-1])[::-1]
+        return np.cumsum(self.counts[::-1])[::-1]
+
+    def to_dict(self) -> dict[str, Any]:
+        health, gold, compared = self.health, self.gold, self.comparison
+        shares = {
+            name: {kind.name: kind.rows / health.sampled for kind in kinds}
+            for name, kinds in (("languages", health.languages), ("junk", health.junk))
+        }
+        measured = ("column", "pairs", "pearson", "spearman")
+        return {
+            "model": self.record.signature.get("model"),
+            "rows": self.scored + self.unscored,
+            "scored": self.scored,
+            "mean": self.mean,
+            "errors": {reason: count for reason, count, _ in self.errors},
+            "kept_from": {f"{e:g}": int(n) for e, n in zip(self.edges, self.kept, strict=False)},
+            "sampled": health.sampled,
+            **shares,
+            "duplicates": health.duplicates,
+            "labels": gold and {name: getattr(gold, name) for name in measured},
+            "groups": compared and [group._asdict() for group in compared.groups],
+        }

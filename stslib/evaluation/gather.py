@@ -16,11 +16,15 @@ from stslib.evaluation.findings import (
 from stslib.evaluation.health import health
 from stslib.models.labels import lowest_good, seen_scale, warn_if_opposed
 from stslib.pipeline.engine import Database, literal
-from stslib.pipeline.scored import PAIR_SQL, Scored, number_sql
+from stslib.pipeline.scored import Scored, number_sql
+from stslib.text.pairs import as_texts
+from stslib.text.wording import overlap, pair_keys
 
 _BANDS, _PER_BAND = 5, 5
 _WORST = 5  # misses in each direction
 _RANKED = 50_000  # pairs sampled for Spearman
+_SAMPLED = 20_000  # rows, for all that needs only a share
+_LOTS = 1_000_000_007
 _LONGEST = 600  # characters of a text that the page shows
 _ERRORS, _GROUPS = 20, 50
 
@@ -28,25 +32,27 @@ _ERRORS, _GROUPS = 20, 50
 def gather(scored: Scored, label: str | None, by: str | None, progress: Progress) -> Findings:
     database, view, (a, b) = scored.database, scored.view, scored.sides_sql
     is_named = label or usual_labels(scored.names)
-    sample = {name: [] for name in scored.names} if is_named else scored.sample
-    label = find_label(sample, label, scored.name)
+    first = {name: [] for name in scored.names} if is_named else scored.sample
+    label = find_label(first, label, scored.name)
     by = by and find_column(by, scored.names, scored.name)
     raw = f"coalesce({view.column('sts_raw')}, concat_ws(' | ', {a}, {b}))"
+    position = f"coalesce(CAST({view.column('sts_position')} AS BIGINT), 0)"
     progress.begin("reading the table")
     rows = database.keep(
         f"SELECT {_shortened(a)} AS a, {_shortened(b)} AS b, {scored.score_sql} AS score, "
         f"{number_sql(view.column(label or ''))} AS gold, {view.column('sts_error')} AS error, "
         f"CASE WHEN {scored.score_sql} IS NULL THEN {_shortened(raw)} END AS raw, "
-        f"sts_overlap({a}, {b}) AS overlap, {scored.lot_sql} AS lot, {PAIR_SQL} AS pair, "
-        f"CAST({view.column(by or '')} AS STRING) AS name FROM {scored.spelt_sql(view.name)}"
+        f"CAST({view.column(by or '')} AS STRING) AS name, pair, "
+        f"(pair + {position} % {_LOTS} * 2654435761) % {_LOTS} AS lot "  # alike on both engines
+        f"FROM (SELECT *, {database.call(pair_keys, 'bigint', a, b)} DIV 2 AS pair FROM {view.name})"
     )
     progress.begin("counting and sampling")
-    grid = np.zeros((SCORE_BINS, OVERLAP_BINS), np.int64)
-    for score_bin, overlap_bin, count in database.rows(
-        f"SELECT {_bin('score / 5', SCORE_BINS)}, {_bin('overlap', OVERLAP_BINS)}, count(*) "
-        f"FROM {rows} WHERE score IS NOT NULL GROUP BY 1, 2"
+    counts, total = np.zeros(SCORE_BINS, np.int64), 0.0
+    for number, count, part in database.rows(
+        f"SELECT {_bin('score / 5', SCORE_BINS)}, count(*), sum(score) FROM {rows} "
+        "WHERE score IS NOT NULL GROUP BY 1"
     ):
-        grid[score_bin, overlap_bin] += count
+        counts[number], total = count, total + part
     errors = database.rows(
         f"SELECT coalesce(error, 'no reason recorded'), count(*), min(raw) FROM {rows} "
         f"WHERE score IS NULL GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT {_ERRORS}"
@@ -57,28 +63,58 @@ def gather(scored: Scored, label: str | None, by: str | None, progress: Progress
         )
         for band in range(_BANDS)
     )
-    samples = database.rows(
-        f"SELECT * FROM ({' UNION ALL '.join(bands)}) AS bands ORDER BY 3 DESC, 1, 2"
-    )
+    samples = database.rows(f"SELECT * FROM ({' UNION ALL '.join(bands)}) ORDER BY 3 DESC, 1, 2")
     gold = _gold(database, rows, label) if label else None
-    examples = [Example(*row) for row in samples]
     progress.begin("looking at languages, junk and duplicates")
-    texts = health(database, rows, scored.record.languages)
-    compared = _compared(database, rows, by) if by else None
-    return Findings(scored.name, scored.record, grid, errors, examples, gold, texts, compared)
+    drawn = f"score IS NOT NULL AND lot < {int(_LOTS * 2 * _SAMPLED / max(counts.sum(), 1))}"
+    sample = [
+        Example(*row) for row in database.rows(_first(rows, drawn, "lot, gold", _SAMPLED)[1:-1])
+    ]
+    return Findings(
+        scored.name,
+        scored.record,
+        counts,
+        total / counts.sum() if counts.any() else None,
+        _grid(sample),
+        errors,
+        [Example(*row) for row in samples],
+        gold,
+        health(database, rows, sample, scored.record.languages),
+        _compared(database, rows, by) if by else None,
+    )
+
+
+def _grid(sample: list[Example]) -> np.ndarray:
+    a, b = (as_texts([example[side] for example in sample]) for side in range(2))
+    shares = [example.score / 5 for example in sample], np.asarray(overlap(a, b)) + 1e-9
+    edges = (np.append(np.arange(bins) / bins, 2) for bins in (SCORE_BINS, OVERLAP_BINS))
+    return np.histogram2d(*shares, list(edges))[0].astype(np.int64)
 
 
 def _compared(database: Database, rows: str, column: str) -> Comparison:
+    """A missing or empty text scores 0, or a system would gain by saying nothing."""
     from scipy.stats import t
 
+    counted = (
+        "coalesce(score, CASE WHEN error IN ('empty sentence', 'missing sentence') THEN 0 END)"
+    )
     found = database.rows(
-        "SELECT coalesce(name, '(empty)'), count(*), avg(score), stddev_samp(score), "
-        "count(CASE WHEN score >= 4 THEN 1 END), count(*) OVER () "
-        f"FROM {rows} WHERE score IS NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT {_GROUPS}"
+        "SELECT coalesce(name, '(empty)'), count(counted), avg(counted), stddev_samp(counted), "
+        "count(CASE WHEN score >= 4 THEN 1 END), count(counted) - count(score), "
+        f"count(*) - count(counted), count(*) OVER () FROM (SELECT *, {counted} AS counted FROM {rows}) "
+        f"GROUP BY 1 HAVING count(counted) > 0 ORDER BY 2 DESC, 1 LIMIT {_GROUPS}"
     )
     groups = [
-        Group(name, n, mean, t.ppf(0.975, n - 1) * spread / n**0.5 if n > 1 else None, close / n)
-        for name, n, mean, spread, close, _ in found
+        Group(
+            name,
+            n,
+            mean,
+            t.ppf(0.975, n - 1) * deviation / n**0.5 if n > 1 else None,
+            close / n,
+            empty,
+            unscored,
+        )
+        for name, n, mean, deviation, close, empty, unscored, _ in found
     ]
     left_out = found[0][-1] - len(found) if found else 0
     return Comparison(column, sorted(groups, key=lambda group: -group.mean), left_out)
@@ -86,11 +122,11 @@ def _compared(database: Database, rows: str, column: str) -> Comparison:
 
 def _gold(database: Database, rows: str, label: str) -> Gold | None:
     labelled = f"(SELECT * FROM {rows} WHERE score IS NOT NULL AND gold IS NOT NULL) AS labelled"
-    ((count, least, most, covariance, *spreads),) = database.rows(
+    ((count, least, most, covariance, *deviations),) = database.rows(
         "SELECT count(*), min(gold), max(gold), covar_pop(score, gold), stddev_pop(score), "
         f"stddev_pop(gold) FROM {labelled}"
     )
-    if count < 2 or min(spreads) < 1e-9:
+    if count < 2 or min(deviations) < 1e-9:
         return None
     ((spearman,),) = database.rows(
         f"SELECT covar_pop(x, y) / nullif(stddev_pop(x) * stddev_pop(y), 0) FROM "
@@ -112,7 +148,7 @@ def _gold(database: Database, rows: str, label: str) -> Gold | None:
         for size in (miss, f"-{miss}")
         for row in database.rows(_first(labelled, f"{size} > 0", f"{size} DESC, lot", _WORST)[1:-1])
     ]
-    pearson = covariance / (spreads[0] * spreads[1])
+    pearson = covariance / (deviations[0] * deviations[1])
     warn_if_opposed(pearson, f"the column {label}")
     return Gold(label, count, pearson, spearman, min(count, _RANKED), worst, good_from, counts)
 

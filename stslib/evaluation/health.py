@@ -9,23 +9,15 @@ from stslib.text import flaws
 from stslib.text.languages import languages_of, name_of
 from stslib.text.pairs import as_texts
 
-_SAMPLED = 20_000  # rows, since telling a language takes longer than all the rest
 _SHOWN, _LANGUAGES, _DUPLICATES = 2, 12, 5
 
 
-def health(database: Database, rows: str, expected: Sequence[str]) -> Health:
+def health(database: Database, rows: str, sample: list[Example], expected: Sequence[str]) -> Health:
     scored = f"{rows} WHERE score IS NOT NULL"
-    sample = [
-        Example(*row)
-        for row in database.rows(
-            f"SELECT a, b, score, gold FROM {scored} ORDER BY lot, gold LIMIT {_SAMPLED}"
-        )
-    ]
     a, b = (as_texts([example[side] for example in sample]) for side in range(2))
     languages = zip(*(languages_of(side, expected).to_pylist() for side in (a, b)), strict=True)
-    junk = zip(
-        *(x.to_pylist() for x in (*map(flaws.junk, (a, b)), flaws.is_truncated(a, b))), strict=True
-    )
+    kinds = (flaws.junk(side).to_pylist() for side in (a, b))
+    junk = zip(*kinds, flaws.is_truncated(a, b).tolist(), strict=True)
     repeated = database.keep(
         f"SELECT pair, count(*) AS copies FROM {scored} GROUP BY pair HAVING count(*) > 1"
     )

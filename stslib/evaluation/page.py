@@ -29,7 +29,7 @@ def render(findings: Findings) -> str:
         words = AlignedWords(found.aligned, found.unaligned_a, found.unaligned_b)
         return [Markup(html) for html in marked_up(example.a, example.b, words)]
 
-    in_band = findings.grid.reshape(len(_BANDS), -1).sum(axis=1)
+    in_band = findings.counts.reshape(len(_BANDS), -1).sum(axis=1)
     bands = [
         (
             f"{low} to {low + 1}: {name}",

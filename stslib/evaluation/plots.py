@@ -11,7 +11,7 @@ _BIN = _WIDTH / SCORE_BINS
 
 
 def distribution(findings: Findings) -> str:
-    counts = findings.grid.sum(axis=1)
+    counts = findings.counts
     sizes = (factor * 10**power for power in range(19) for factor in (1, 2, 5))
     step = next(size for size in sizes if 5 * size >= counts.max())
     top = step * math.ceil(counts.max() / step)

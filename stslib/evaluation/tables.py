@@ -6,12 +6,13 @@ from typing import Any
 _CORRELATIONS = {"n": "n", "pearson": "Pearson", "pearson_interval": "95%"}
 _CORRELATIONS |= {"spearman": "Spearman", "spearman_interval": "95%"}
 _BINARY = {"threshold": "cut at", "accuracy": "accuracy", "f1": "F1", "auc": "AUC"}
+_BINARY |= {"best_threshold": "best cut", "best_accuracy": "accuracy there"}
 _TOTALS = {"all": "ALL", "all_norm": "ALLnrm", "mean": "Mean"}
 _TEST = {"difference": "difference", "interval": "95%", "p_value": "p"}
 _BY_ERROR = "The choice goes by a clear gain in rmse, which is in points of score, from 0 to 5."
 _KEPT = {
     "unchanged": f"Adapting does not clearly help, so the model is unchanged.\n{_BY_ERROR}",
-    "recalibrated": "Kept the recalibrated model, which moves the scores but keeps their order.\n"
+    "recalibrated": "Adapting changed no ranking: the recalibrated model only moves the scores.\n"
     f"{_BY_ERROR} To change the order, give more labels.",
     "refitted": f"Kept the refitted model.\n{_BY_ERROR}",
     "reweighted": f"Kept the refitted model with its own word weights.\n{_BY_ERROR}",
@@ -57,7 +58,9 @@ def training_text(name: str, training: dict[str, Any]) -> str:
     parts = [f"{heading}\nFive-fold cross-validation:"]
     if candidates := training.get("candidates"):
         rows = [[kind, *found.values()] for kind, found in candidates.items()]
-        parts += [table(["model", *candidates["unchanged"]], rows), _KEPT[training["kept"]]]
+        parts += [table(["model", *candidates["unchanged"]], rows)]
+        parts += ["Each accuracy is at that model's best cut."] * ("cut" in candidates["unchanged"])
+        parts += [_KEPT[training["kept"]]]
     else:
         datasets = training["cross_validated"]
         total = {"n": sum(found["n"] for found in datasets.values()), "pearson": training["all"]}

@@ -64,7 +64,11 @@ def _numbers(batch: Batch) -> np.ndarray:
 
 
 def _quantities(batch: Batch) -> np.ndarray:
-    return _compare(_read(batch.words, *map(batch.tokens.by_form, (_value, _factor))))
+    return _compare(quantities_in(batch))
+
+
+def quantities_in(batch: Batch) -> Ragged:
+    return _read(batch.words, *map(batch.tokens.by_form, (_value, _factor)))
 
 
 def _digits(batch: Batch) -> np.ndarray:

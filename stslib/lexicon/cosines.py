@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stslib._kernels.jit import kernel
-from stslib.lexicon.table import Entries, Spread, joined
+from stslib.lexicon.table import Entries, MapRanges, joined
 from stslib.text.arrays import Ragged, grouped
 
 
@@ -22,7 +22,7 @@ class WordVectors(NamedTuple):
         _, left, right = np.intersect1d(*rows, return_indices=True)
         return float(weights.row(one)[left] @ weights.row(other)[right])
 
-    def entries(self, threshold: float, spread: Spread) -> Entries:
+    def entries(self, threshold: float, map_ranges: MapRanges) -> Entries:
         dimensions, weights = self.dimensions, self.weights
         size = int(dimensions.values.max(initial=0)) + 1
         postings = grouped(dimensions.values, dimensions.owners, size)
@@ -31,7 +31,7 @@ class WordVectors(NamedTuple):
         def work(start: int, stop: int) -> tuple[np.ndarray, ...]:
             return _entries(dimensions, weights, postings, posted, threshold, start, stop)
 
-        return joined(spread(work, len(self.words)))
+        return joined(map_ranges(work, len(self.words)))
 
 
 def word_vectors(words: list[str], entries: Entries) -> WordVectors:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from stslib._kernels.jit import kernel
-from stslib.lexicon.table import Entries, Spread, joined
+from stslib.lexicon.table import Entries, MapRanges, joined
 from stslib.lexicon.taxonomy import Taxonomy
 from stslib.text.arrays import Ragged, grouped, span
 from stslib.text.morphology import VERB
@@ -24,7 +24,7 @@ class Measure:
         """NaN if the words have no two synsets for which the measure is defined."""
         return _of_words(self.code, self.use_max, self.taxonomy, self.senses, one, other)
 
-    def entries(self, threshold: float, spread: Spread) -> Entries:
+    def entries(self, threshold: float, map_ranges: MapRanges) -> Entries:
         """Every pair of words at or above the threshold.
 
         Such a pair has two synsets at the threshold, so their costs of reaching some common
@@ -45,7 +45,7 @@ class Measure:
         def work(start: int, stop: int) -> tuple[np.ndarray, ...]:
             return _entries(code, use_max, taxonomy, senses, *search, threshold, start, stop)
 
-        return joined(spread(work, senses.size))
+        return joined(map_ranges(work, senses.size))
 
 
 @kernel

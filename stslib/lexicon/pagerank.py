@@ -4,7 +4,7 @@ import numpy as np
 
 from stslib._kernels.jit import kernel
 from stslib.lexicon.cosines import WordVectors, word_vectors
-from stslib.lexicon.table import Spread, joined
+from stslib.lexicon.table import MapRanges, joined
 from stslib.lexicon.wordnet import WordNet
 from stslib.text.arrays import Ragged, grouped
 
@@ -29,9 +29,9 @@ def relation_graph(wordnet: WordNet) -> Ragged:
 
 
 def pagerank_vectors(
-    words: list[str], senses: Ragged, graph: Ragged, spread: Spread
+    words: list[str], senses: Ragged, graph: Ragged, map_ranges: MapRanges
 ) -> WordVectors:
-    chunks = spread(lambda start, stop: _push(senses, graph, start, stop), len(words))
+    chunks = map_ranges(lambda start, stop: _push(senses, graph, start, stop), len(words))
     return word_vectors(words, joined(chunks))
 
 

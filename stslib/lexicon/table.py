@@ -11,7 +11,7 @@ from stslib.text.arrays import Ragged, encoded, grouped, restored
 from stslib.text.hashing import index_of, keys_of
 
 # Calls work(start, stop) over ranges that cover range(count), and lists the results in order.
-Spread = Callable[[Callable[[int, int], Any], int], list[Any]]
+MapRanges = Callable[[Callable[[int, int], Any], int], list[Any]]
 
 
 def in_process(work: Callable[[int, int], Any], count: int) -> list[Any]:

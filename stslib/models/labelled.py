@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from stslib._errors import StsError
 from stslib.corpus.detection.columns import Naming, label_column
-from stslib.corpus.detection.sentences import Sentences, find_sentences, two_parts
-from stslib.corpus.inputs import common_schema, open_readers, read_all
+from stslib.corpus.detection.sentences import Sentences, cells_at, find_sentences, two_parts
+from stslib.corpus.inputs import common_schema, open_here, read_all
 from stslib.corpus.reader import ReadOptions
 from stslib.corpus.sources.locations import Source
 from stslib.corpus.types import is_list
@@ -73,7 +73,7 @@ def read_labelled(
 ) -> Labelled:
     """Each file is one data set, and may have its own layout."""
     options, parts = options or ReadOptions(), []
-    readers = open_readers(inputs, options)
+    readers = open_here(inputs, options)
     names = _dataset_names([reader.source for reader in readers])
     for reader, name in zip(readers, names, strict=True):
         common, source = common_schema([reader], Naming.AS_GIVEN), reader.source.base_name
@@ -92,13 +92,12 @@ def from_frame(frame: Any, options: ReadOptions, label: str | None) -> Labelled:
     if isinstance(frame, pa.Table | pa.RecordBatch):
         frame = frame.to_pandas()
     if not hasattr(frame, "iloc"):
-        raise StsError(
-            "expected a pandas DataFrame or an Arrow table of labelled pairs. "
-            "Get one from stslib.read(path)."
-        )
+        raise StsError("expected a frame of labelled pairs. Get one from stslib.read(path).")
     frame = frame.rename(columns=str)
     known = frame.attrs.get("sentences", ())
-    given = options.sentences or (known if set(known) <= set(frame.columns) else ())
+    given = options.sentences or (
+        known if len(known) > 1 and set(known) <= set(frame.columns) else ()
+    )
     sample = {
         name: [cell.tolist() if isinstance(cell, np.ndarray) else cell for cell in values.dropna()]
         for name, values in frame.head(_SAMPLED).items()
@@ -114,7 +113,7 @@ def from_frame(frame: Any, options: ReadOptions, label: str | None) -> Labelled:
 
 
 def _sides(frame: Any, sentences: Sentences) -> tuple[list[Any], list[Any]]:
-    columns = [as_array(frame[name]) for name in sentences.names]
+    columns = [as_array(cells_at(name, frame)) for name in sentences.names]
     a, *others = ((each if is_list(each.type) else as_texts(each)).to_pylist() for each in columns)
     if sentences.is_joined:
         pairs = [two_parts(cell) or [None, None] for cell in a]

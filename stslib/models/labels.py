@@ -101,3 +101,14 @@ def _two_numbers(stated: Any) -> tuple[float, float]:
             f"label_range is {stated!r}. Give the lowest and the highest label, such as (0, 5)."
         )
     return float(stated[0]), float(stated[1])
+
+
+def best_cut(scores: np.ndarray, is_good: np.ndarray) -> dict[str, float]:
+    """The lowest score of a yes that gets the most pairs right, and the share that it gets right."""
+    order = np.argsort(-scores, kind="stable")
+    ranked, right = scores[order], (~is_good).sum() + np.cumsum(np.where(is_good[order], 1, -1))
+    best = np.argmax(np.where(np.diff(ranked, append=-1) < 0, right, -1))
+    return {
+        "best_accuracy": float(right[best] / len(scores)),
+        "best_threshold": float(ranked[best]),
+    }

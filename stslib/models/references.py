@@ -33,7 +33,7 @@ class BestReference:
         return self.scorer.languages
 
     def columns(self, a: Any, b: Any, threads: int = 1) -> pa.Table:
-        texts, references, rows = _spread(a, b)
+        texts, references, rows = _one_pair_each(a, b)
         scored = self.scorer.columns(texts, references, threads)
         best, firsts = _highest(np.asarray(scored["sts_score"].fill_null(-1)), rows)
         kept = scored.take(best)
@@ -41,18 +41,18 @@ class BestReference:
         return kept.add_column(kept.num_columns - 1, "sts_best", numbers)
 
     def errors(self, a: pa.Array, b: pa.Array) -> pa.Array:
-        *sides, rows = _spread(a, b)
+        *sides, rows = _one_pair_each(a, b)
         errors = self.scorer.errors(*sides)
         return errors.take(_highest(np.asarray(errors.is_null(), int), rows)[0])
 
     def inspect(self, a: pa.Array, b: pa.Array) -> Counter[str]:
-        return self.scorer.inspect(*_spread(a, b)[:2])
+        return self.scorer.inspect(*_one_pair_each(a, b)[:2])
 
     def for_references(self) -> ColumnMaker:
         return self
 
 
-def _spread(a: Any, b: Any) -> tuple[pa.Array, pa.Array, np.ndarray]:
+def _one_pair_each(a: Any, b: Any) -> tuple[pa.Array, pa.Array, np.ndarray]:
     """A pair for each reference, and the row that it is from. No reference is a missing one."""
     a, b = as_texts(a), as_array(b).cast(TEXTS)
     check_lengths(a, b)

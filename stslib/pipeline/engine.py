@@ -34,16 +34,26 @@ class View(NamedTuple):
         names = self.schema.names
         return f"c{names.index(name)}" if name in names else "CAST(NULL AS STRING)"
 
+    @property
+    def named(self) -> str:
+        """A query with the real names, for a schema of our own."""
+        listed = (f"{self.column(name)} AS {name}" for name in self.schema.names)
+        return f"(SELECT {', '.join(listed)} FROM {self.name})"
+
 
 class Database(Protocol):
-    """Queries are in Spark's SQL, and may call the functions of `text.functions.FUNCTIONS`."""
+    """Queries are in Spark's SQL."""
 
     def open(self, table: str) -> View:
         """A Delta table's location, or table:NAME."""
 
     def load(self, rows: pa.Table) -> View: ...
 
-    def parts(self, parts: Sequence[Part], schema: pa.Schema) -> View: ...
+    def parts(self, parts: Sequence[Part], schema: pa.Schema) -> View:
+        """Just the schema's columns, with its types."""
+
+    def call(self, function: Callable[..., pa.Array], kind: str, *texts: str) -> str:
+        """An expression of this SQL type, which gives the function these columns of text."""
 
     def keep(self, query: str) -> str:
         """Runs it once, onto disk if need be, and gives the result's name."""

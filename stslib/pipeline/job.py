@@ -1,6 +1,6 @@
 """The resumable job that scores a corpus, or writes its features, into a Delta table."""
 
-import tempfile
+import contextlib
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -9,20 +9,18 @@ from typing import Any
 
 from stslib import _files
 from stslib._errors import StsError
-from stslib.corpus.detect import detect
 from stslib.corpus.detection.columns import Naming
-from stslib.corpus.inputs import CommonSchema, announce, common_schema
+from stslib.corpus.inputs import CommonSchema, common_schema, is_empty
 from stslib.corpus.reader import Reader, ReadOptions
-from stslib.corpus.sources.locations import find_sources, spooled
 from stslib.models.protocol import ColumnMaker
 from stslib.pipeline.checks import refuse_if_broken, warn_if_unfamiliar, warn_of_open_quotes
 from stslib.pipeline.engine import Engine
-from stslib.pipeline.pieces import Piece, first_rows
+from stslib.pipeline.inputs import as_files, find_inputs, open_inputs
+from stslib.pipeline.pieces import Piece
 from stslib.pipeline.plan import Plan
 from stslib.pipeline.record import Record
 from stslib.pipeline.summary import MAX_ERROR_RATE, Summary
 from stslib.pipeline.table import Table
-from stslib.pipeline.table_inputs import catalog_reader, new_rows
 from stslib.pipeline.task import Task, table_schema
 
 _INPUTS_IN_HISTORY = 100
@@ -42,59 +40,43 @@ class CorpusJob:
         """Whatever can be refused is refused before workers start or anything is written."""
         started = time.monotonic()
         summary = Summary(
-            self.maker.signature["model"], details={"table": table.name, "commits": 0}
+            self.maker.signature["model"], details={"table": table.name, "commits": 0}, total=0
         )
         table.check_own(self.overwrite)
         signature = self.maker.signature | asdict(self.options)
         record = Record(signature, self.maker.languages)
         if table.is_written and not self.overwrite:
             (record := table.record).check_resumable(signature, table.name)
-        with tempfile.TemporaryDirectory() as scratch:
-            if readers := self._unfinished(inputs, table, record, scratch):
-                announce(readers)
+        with contextlib.ExitStack() as stack:
+            if readers := self._unfinished(inputs, table, record, stack):
                 summary.warnings += [text for reader in readers for text in reader.warnings]
                 common = common_schema(readers, Naming.IN_TABLE, record.common)
                 if common.has_references:
                     self.maker = self.maker.for_references()
                 refuse_if_broken(readers, common, self.maker, self.max_error_rate)
                 with table.claimed(table_schema(common, self.maker)):
-                    files = self._as_files(readers, table, record)
+                    limit, done = self.options.limit, None if self.overwrite else table
+                    tables = ("delta", "catalog")
+                    files = as_files(self.engine, readers, table.work_folder, limit, tables, done)
                     self._score(files, common, table, record, summary)
         summary.details["seconds"] = round(time.monotonic() - started, 1)
         return summary
 
     def _unfinished(
-        self, inputs: Sequence[str], table: Table, record: Record, scratch: str
+        self, inputs: Sequence[str], table: Table, record: Record, stack: contextlib.ExitStack
     ) -> list[Reader]:
-        sources = find_sources(inputs, record.had, skip=table.location)
+        sources = find_inputs(stack, inputs, self.options, record.had, table.location)
         if {table.location, table.name} & {source.location for source in sources}:
             raise StsError(
                 f"{table.name} is both an input and the output. Choose another place with -o."
             )
-        sources = record.unfinished(
-            [spooled(s, scratch) if s.kind == "pipe" else s for s in sources], table.name
-        )
+        sources = record.unfinished(sources, table.name)
         if record.columns and self.options.limit is not None:
             return []  # a trial is one step, so it is finished
-        readers = detect([source for source in sources if source.kind != "catalog"], self.options)
-        readers += [
-            catalog_reader(self.engine, source, self.options)
-            for source in sources
-            if source.kind == "catalog"
-        ]
+        readers = open_inputs(self.engine, sources, self.options)
         if not readers and not record.columns:
-            raise StsError(f"{', '.join(inputs)} is empty. Give a file of sentence pairs.")
+            raise is_empty(inputs)
         return readers
-
-    def _as_files(self, readers: list[Reader], table: Table, record: Record) -> list[Reader]:
-        files, limit = [], self.options.limit
-        for reader in readers:
-            if reader.source.kind in ("delta", "catalog"):
-                done = table if reader.source.name in record.tables else None
-                files += new_rows(self.engine, reader, table.work_folder, limit, done)
-            else:
-                files.append(reader)
-        return files if limit is None else list(first_rows(files, limit))
 
     def _score(
         self,
@@ -127,6 +109,7 @@ class CorpusJob:
                 summary.warnings += warn_of_open_quotes(parts, unwarned)
                 step = Summary(summary.model, sum((part.errors for part in parts), Counter[str]()))
                 summary.counts += step.counts
+                summary.total += sum(part.total for part in parts)
                 summary.check(self.max_error_rate, "this run", is_whole=plan.is_finished)
                 history = _history(step, pieces)
                 table.commit(parts, schema, record, history, is_first and table.exists)

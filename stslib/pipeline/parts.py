@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 
 from stslib import _files
 from stslib.corpus.formats.parquet import read_rows
+from stslib.corpus.types import conformed
 from stslib.pipeline.statistics import Statistics
 
 _ROW_GROUP_BYTES = 16 << 20
@@ -27,6 +28,7 @@ class Part:
     statistics: dict[str, Any] = field(default_factory=dict)  # as Delta's log has them
     # Of a scoring task: its bytes of input, its rows by error, and `corpus.open_quotes`.
     weight: int = 0
+    total: float = 0  # of its scores
     errors: Counter[str] = field(default_factory=Counter)
     open_quotes: dict[str, int] = field(default_factory=dict)
 
@@ -38,9 +40,12 @@ class Part:
         system, path = _files.filesystem(self.location)
         return pq.ParquetFile(path, filesystem=system, buffer_size=1 << 20, pre_buffer=False)
 
-    def read(self) -> Iterator[pa.RecordBatch]:
-        with self.open() as file:
-            yield from file.iter_batches(_BATCH, use_threads=False)
+    def read(self, schema: pa.Schema | None = None) -> Iterator[pa.RecordBatch]:
+        if self.rows:
+            with self.open() as file:
+                names = schema and schema.names
+                for batch in file.iter_batches(_BATCH, columns=names, use_threads=False):
+                    yield conformed(batch, schema, self.name) if schema else batch
 
 
 class Span(NamedTuple):
@@ -61,12 +66,12 @@ def spans_of(parts: Sequence[Part], bounds: Sequence[int]) -> list[list[Span]]:
     ]
 
 
-def read_spans(spans: Sequence[Span]) -> pa.Table:
+def read_spans(spans: Sequence[Span], schema: pa.Schema) -> pa.Table:
     batches = []
-    for part, start, stop in spans:
+    for part, start, stop in (span for span in spans if span.start < span.stop):
         with part.open() as file:
             batches += [batch for _, batch in read_rows(file, start, stop)]
-    return pa.Table.from_batches(batches)
+    return pa.Table.from_batches(batches).cast(schema) if batches else schema.empty_table()
 
 
 def write_part(batches: Iterable[pa.RecordBatch], schema: pa.Schema, prefix: str) -> Part:

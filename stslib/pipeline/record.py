@@ -102,7 +102,10 @@ class Record:
 
     def fix(self, common: CommonSchema) -> None:
         self.a, self.b, *self.more = common.sentences.names
-        self.columns = base64.b64encode(common.columns.serialize()).decode()
+        self.fix_columns(common.columns)
+
+    def fix_columns(self, columns: pa.Schema) -> None:
+        self.columns = base64.b64encode(columns.serialize()).decode()
 
     def had(self, given: str) -> bool:
         """Whether this path, folder or glob gave files that are finished, and may be archived."""

@@ -3,37 +3,25 @@
 from functools import cached_property
 from typing import Any
 
+import pyarrow as pa
+
 from stslib._errors import StsError
 from stslib.corpus.detection.sentences import Sentences, find_sentences
 from stslib.corpus.detection.values import NUMBER
-from stslib.corpus.types import is_list, is_text
+from stslib.corpus.types import has_text, is_list, parsed
 from stslib.pipeline.engine import Database, View, literal
-from stslib.pipeline.table import Table
+from stslib.pipeline.record import Record
 
 _SAMPLED = 200
-PAIR_SQL = "md5(concat(least(x, y), ' ', greatest(x, y)))"  # the same for a copy or mirror image
-
-
-def check_exists(table: Table) -> None:
-    if not table.exists:
-        raise StsError(
-            f"{table.name} is not a Delta table. Make one first: sts score INPUT -o TABLE"
-        )
+_PLACES = ("sts_source", "sts_position", "sts_match_source", "sts_match_position")
 
 
 class Scored:
     """Its attributes that end in _sql are expressions over `view`."""
 
-    def __init__(self, table: Table, database: Database) -> None:
-        self.name, self.record, self.database = table.name, table.record, database
-        self.view = database.open(table.name)
-        self.names = self.view.schema.names
-        if "sts_score" not in self.names:
-            raise StsError(
-                f"{self.name} has no sts_score column. Score it first: "
-                f"sts score {self.name} -o TABLE"
-            )
-        self.score_sql = self.view.column("sts_score")
+    def __init__(self, name: str, record: Record, database: Database, view: View) -> None:
+        self.name, self.record, self.database, self.view = name, record, database, view
+        self.names, self.score_sql = view.schema.names, view.column("sts_score")
 
     @cached_property
     def sample(self) -> dict[str, list[Any]]:
@@ -58,10 +46,16 @@ class Scored:
         """A draw for each pair, which is the same on every run and on either engine."""
         return f"md5(concat_ws('|', {', '.join(self.sides_sql)}))"
 
-    def spelt_sql(self, rows: str) -> str:
-        """These rows with x and y, their sentences' spellings."""
-        a, b = self.sides_sql
-        return f"(SELECT *, sts_spelling({a}) AS x, sts_spelling({b}) AS y FROM {rows}) AS spelt"
+    @property
+    def order_sql(self) -> str:
+        """The files' own order. Rows that came from a table have none, and go by their values."""
+        view, position = self.view, self.view.column("sts_position")
+        if "sts_number" in self.names:
+            return view.column("sts_number")
+        places = [view.column(name) for name in _PLACES if name in self.names]
+        plain = (view.column(f.name) for f in view.schema if not pa.types.is_nested(f.type))
+        values = dict.fromkeys(c for c in (*self.sides_sql, *plain) if c not in places)
+        return ", ".join([*places, *(f"CASE WHEN {position} IS NULL THEN {c} END" for c in values)])
 
     @cached_property
     def _sentences(self) -> Sentences:
@@ -69,17 +63,22 @@ class Scored:
         if (recorded := self.record.sentences).a and set(recorded.names) <= set(self.names):
             return recorded
         found = find_sentences(self.sample, (), self.name)
-        if found.is_joined:
+        if found.is_joined or not set(found.names) <= set(self.names):
             raise StsError(f"{self.name} has its sentences in one column. Score it again.")
         return found
 
 
 def first_texts(database: Database, view: View) -> dict[str, list[Any]]:
-    """Each column's first values, if they are text."""
-    texts = [field.name for field in view.schema if is_text(field.type)]
-    listed = ", ".join([*map(view.column, texts), "1"])
-    rows = database.rows(f"SELECT {listed} FROM {view.name} LIMIT {_SAMPLED}")
-    found = {name: [row[n] for row in rows] for n, name in enumerate(texts)}
+    """Each column's first values, if they may have text in them."""
+    texts = {f.name: pa.types.is_nested(f.type) for f in view.schema if has_text(f.type)}
+    cells = (
+        f"to_json({view.column(n)})" if nests else view.column(n) for n, nests in texts.items()
+    )
+    rows = database.rows(f"SELECT {', '.join([*cells, '1'])} FROM {view.name} LIMIT {_SAMPLED}")
+    found = {
+        name: [parsed(row[n]) if nests else row[n] for row in rows]
+        for n, (name, nests) in enumerate(texts.items())
+    }
     return {name: found.get(name, []) for name in view.schema.names}
 
 

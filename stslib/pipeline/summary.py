@@ -1,5 +1,6 @@
 """What a run did, and when its errors are too many to go on."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
@@ -20,16 +21,33 @@ def count_errors(errors: Any, raw: Any) -> Counter[str]:
     return Counter({row["values"]: row["counts"] for row in kinds.value_counts().to_pylist()})
 
 
+def score_total(rows: Any) -> float:
+    import pyarrow.compute as pc
+
+    return (
+        (pc.sum(rows["sts_score"]).as_py() or 0) if "sts_score" in rows.schema.names else math.nan
+    )
+
+
 @dataclass
 class Summary:
     model: str
     counts: Counter[str] = field(default_factory=Counter)  # as `count_errors` gives them
     warnings: list[str] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)
+    total: float = math.nan  # of the scores, if the job gives any
 
     @property
     def rows(self) -> int:
         return self.counts.total()
+
+    @property
+    def scored(self) -> int:
+        return self.rows - sum(self.errors.values())
+
+    @property
+    def has_mean(self) -> bool:
+        return bool(self.scored) and not math.isnan(self.total)
 
     @property
     def errors(self) -> dict[str, int]:
@@ -53,11 +71,12 @@ class Summary:
     def to_dict(self) -> dict[str, Any]:
         counts = {
             "rows": self.rows,
-            "scored": self.rows - sum(self.errors.values()),
+            "scored": self.scored,
             "errors": self.errors,
         }
         return {
             **counts,
+            **({"mean": self.total / self.scored} if self.has_mean else {}),
             "kept_raw": self.counts[KEPT_RAW],
             "model": self.model,
             "warnings": self.warnings,
@@ -65,7 +84,9 @@ class Summary:
         }
 
     def __str__(self) -> str:
-        text = f"Scored {self.to_dict()['scored']:,} of {self.rows:,} rows with {self.model}."
+        text = f"Scored {self.scored:,} of {self.rows:,} rows with {self.model}."
+        if self.has_mean:
+            text += f" Their mean is {self.total / self.scored:.2f}."
         if self.errors:
             text += f" Kept without a score: {self.listed}.{self._hint}"
         if kept := self.counts[KEPT_RAW]:

@@ -68,6 +68,8 @@ class Table:
                 f"{self.location} has a % that Delta's log would read as an escape. "
                 "Choose a path without one."
             )
+        if self.exists:
+            self._engine.committer(self.location, self.name.startswith(CATALOG))
         if not self.location or self.record != Record():
             return
         if re.search(r"\.([ct]sv|jsonl?|xlsx|parquet)(\.\w+)?$", self.name.lower()):
@@ -92,7 +94,7 @@ class Table:
         """Keeps other runs out, and tidies up afterwards. `schema` is for a new catalog table."""
         self.location = self.location or self._engine.locate(self.name, create=schema)
         self._committer = self._engine.committer(self.location, self.name.startswith(CATALOG))
-        with self._locked():
+        with locked(f"{self.location}/_stslib", self.name):
             _files.make_folder(self.work_folder)
             try:
                 yield
@@ -109,6 +111,7 @@ class Table:
         history: dict[str, Any],
         overwrite: bool,
     ) -> None:
+        schema = pa.schema(field.remove_metadata() for field in schema)
         commit, parts = self._committer, [part for part in parts if part.rows]
         step = (self._transaction or 0) // _TOKENS + 1
         transaction = step * _TOKENS + secrets.randbelow(_TOKENS)
@@ -122,24 +125,6 @@ class Table:
             _files.remove(self._record_path(self._transaction))
         self._transaction = transaction
 
-    @contextlib.contextmanager
-    def _locked(self) -> Iterator[None]:
-        """An object store has no locks. There the file only marks the folder as ours."""
-        _files.make_folder(f"{self.location}/_stslib")
-        lock = f"{self.location}/_stslib/lock"
-        if _files.is_uri(self.location):
-            _files.write_bytes(lock, b"")
-            yield
-            return
-        import fcntl
-
-        with open(lock, "w") as file:
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise another_run(self.name) from None
-            yield
-
     def _remove_uncommitted(self) -> None:
         """On a store without locks, another run may be at work in a folder of its own."""
         is_alone = not _files.is_uri(self.location)
@@ -151,3 +136,21 @@ class Table:
 
     def _record_path(self, transaction: int) -> str:
         return f"{self.location}/_stslib/{transaction}.json"
+
+
+@contextlib.contextmanager
+def locked(folder: str, output: str) -> Iterator[None]:
+    """An object store has no locks. There the file only marks the folder as ours."""
+    _files.make_folder(folder)
+    if _files.is_uri(folder):
+        _files.write_bytes(f"{folder}/lock", b"")
+        yield
+        return
+    import fcntl
+
+    with open(f"{folder}/lock", "w") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise another_run(output) from None
+        yield

@@ -1,6 +1,5 @@
 """What a worker does: reads some pieces, adds the columns, and writes one part."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -12,15 +11,15 @@ from stslib.models.protocol import ColumnMaker
 from stslib.pipeline.engine import Sent
 from stslib.pipeline.parts import Part, write_part
 from stslib.pipeline.pieces import Piece, weight_of
-from stslib.pipeline.summary import count_errors
+from stslib.pipeline.summary import count_errors, score_total
 
-_NOTES = pa.schema(
+NOTES = pa.schema(
     [("sts_source", pa.string()), ("sts_position", pa.int64()), ("sts_raw", pa.string())]
 )
 
 
 def table_schema(common: CommonSchema, maker: ColumnMaker) -> pa.Schema:
-    return pa.schema([*common.columns, *maker.schema, *_NOTES])
+    return pa.schema([*common.columns, *maker.schema, *NOTES])
 
 
 @dataclass(frozen=True)
@@ -33,19 +32,21 @@ class Task:
     def __call__(self, pieces: Sequence[Piece]) -> Part:
         maker, threads = self.maker.open(), self.maker.threads
         rows = (batch for piece in pieces for batch in piece.read(self.common))
-        part = self._write(with_added(batch, self.common, maker, threads) for batch in rows)
-        return replace(part, weight=weight_of(pieces))
+        scored = (with_added(batch, self.common, maker, threads) for batch in rows)
+        return replace(write_counted(scored, self.schema, self.prefix), weight=weight_of(pieces))
 
-    def _write(self, batches: Iterable[pa.RecordBatch]) -> Part:
-        errors, quotes = Counter[str](), dict[str, int]()
 
-        def counted(batch: pa.RecordBatch) -> pa.RecordBatch:
-            errors.update(count_errors(batch["sts_error"], batch["sts_raw"]))
-            quotes.update(open_quotes(batch) | quotes)
-            return batch.select(self.schema.names)
+def write_counted(batches: Iterable[pa.RecordBatch], schema: pa.Schema, prefix: str) -> Part:
+    seen = Part("")
 
-        part = write_part(map(counted, batches), self.schema, self.prefix)
-        return replace(part, errors=errors, open_quotes=quotes)
+    def counted(batch: pa.RecordBatch) -> pa.RecordBatch:
+        seen.errors.update(count_errors(batch["sts_error"], batch["sts_raw"]))
+        seen.total += score_total(batch)
+        seen.open_quotes = open_quotes(batch) | seen.open_quotes
+        return batch.select(schema.names)
+
+    part = write_part(map(counted, batches), schema, prefix)
+    return replace(part, total=seen.total, errors=seen.errors, open_quotes=seen.open_quotes)
 
 
 def with_added(

@@ -1,22 +1,35 @@
-"""Scoring and training on Spark. Everything here uses the caller's session as it is."""
+"""Every job on DataFrames. Everything here uses the caller's session as it is."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from stslib.spark._api import register, score, score_corpus
+    from stslib.spark._api import encode, register, score, score_corpus, similarity
+    from stslib.spark._curate import clean, dedupe, mine
     from stslib.spark._ml import SimilarityEstimator, SimilarityModel
 
-__all__ = ["SimilarityEstimator", "SimilarityModel", "register", "score", "score_corpus"]
+__all__ = [
+    "SimilarityEstimator",
+    "SimilarityModel",
+    "clean",
+    "dedupe",
+    "encode",
+    "mine",
+    "register",
+    "score",
+    "score_corpus",
+    "similarity",
+]
 
 
 def __getattr__(name: str) -> Any:
     """Imports on first use, so that a Python worker loads only what its task needs."""
     if name not in __all__:
         raise AttributeError(f"module 'stslib.spark' has no attribute {name!r}")
-    return getattr(
-        import_module("stslib.spark._ml" if name[0].isupper() else "stslib.spark._api"), name
+    module = (
+        "_ml" if name[0].isupper() else "_curate" if name in ("clean", "dedupe", "mine") else "_api"
     )
+    return getattr(import_module(f"stslib.spark.{module}"), name)
 
 
 def __dir__() -> list[str]:

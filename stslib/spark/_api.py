@@ -15,7 +15,7 @@ from stslib.corpus.reader import read_options
 from stslib.corpus.sources.locations import as_inputs
 from stslib.engines.choice import EngineOptions
 from stslib.engines.spark.engine import SparkEngine
-from stslib.engines.spark.udfs import added_columns, score_udf
+from stslib.engines.spark.udfs import added_columns, score_udf, vectors_of
 from stslib.engines.spark.workers import column, plain_errors
 from stslib.models.loading import as_model
 from stslib.models.model import Model, scorer_of
@@ -57,6 +57,23 @@ def score(
     return df.withColumn("sts_added", added).select(*kept, "sts_added.*")
 
 
+def similarity(
+    a: str | Column,
+    b: str | Column,
+    model: Model | str | Path = "default",
+    *,
+    dataset: str | None = None,
+) -> Column:
+    """The score of two columns of text, or null. It belongs to the active session."""
+    scores: Column = score_udf(_active(), scorer_of(as_model(model), dataset))(a, b)
+    return scores.alias("sts_score")
+
+
+def encode(text: str | Column, model: Model | str | Path = "default") -> Column:
+    """Each text's unit vector, as an array of floats. Null for a null."""
+    return vectors_of(_active(), scorer_of(as_model(model)), text).alias("sts_vector")
+
+
 def register(
     spark: SparkSession,
     model: Model | str | Path = "default",
@@ -90,6 +107,12 @@ def score_corpus(
     job = CorpusJob(engine, scorer, read_options(reading), overwrite, max_error_rate)
     with plain_errors():
         return job.run(as_inputs(inputs), output).to_dict()
+
+
+def _active() -> SparkSession:
+    if spark := SparkSession.getActiveSession():
+        return spark
+    raise StsError("there is no active Spark session in this thread. Start one first.")
 
 
 def _texts(df: DataFrame, given: Any) -> Column:

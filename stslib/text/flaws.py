@@ -1,11 +1,15 @@
 """What makes a text junk, or a pair's side cut short."""
 
+import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from stslib.text.makeup import makeup
+from stslib.text.patterns import counted, has
 from stslib.text.pieces import UNSPACED
 from stslib.text.wording import begins_with, overlap
 
@@ -14,13 +18,20 @@ _MARKUP = (
     rf"(?i)</\w+>|<({_TAGS})/?>|<\w+(\s+[\w-]+=[^<>]*|\s*/)>|<!--|&([a-z]{{2,6}}|#x?[0-9a-f]+);"
     r"|\{\{.*\}\}|\[\[.*\]\]|\[/[a-z]+\]"
 )
-_URL = r"(?i)\b(https?|ftp)://\S|\bwww\.\S+\.\pL"
-_GARBLED = r"\x{fffd}|[ÃÂ][\x{80}-\x{bf}]|â€"  # what a wrong encoding leaves
+_ADDRESS = (
+    r"(?i)\b(https?|ftp)://\S|\bwww\.\S+\.[a-z]|[a-z0-9]\.[a-z]{2,}/[a-z0-9?#~]"  # a host and a path
+    r"|^\s*\S*[a-z0-9]\.(com|org|net|edu|gov|io|[a-z]{2,}\.[a-z]{2})/?\s*$"  # nothing but a host
+    r"|[\w.-]+[/\\][\w.-]+[/\\][\w.-]*[a-z]\.[a-z]{1,4}\b|(^|\s)([a-z]:\\|~?/[a-z]+/)\w"  # a file
+)
+# What a wrong encoding leaves: UTF-8 read as Windows-1252, or marks in place of letters.
+_TAIL = r"[\x{80}-\x{bf}€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"
+_GARBLED = rf"\x{{fffd}}|[ÃÂÄÅÐÑØÙ]{_TAIL}|â€|[à-ï]{_TAIL}{{2}}[à-ï]{_TAIL}"
 _LEAST_LETTERS = 0.5  # of the characters other than spaces
 _FEWEST_REPEATED, _MOST_DISTINCT = 5, 0.4  # words, and the share of them that differ
-_LONG_RUN = "|".join(f"{letter}{{8}}" for letter in "abcdefghijklmnopqrstuvwxyz!") + r"|\?{8}"
+_LONG_RUN = 8  # of one letter, ! or ?
 _WITHOUT_STOPS = r"[\p{Thai}\p{Lao}]"
 _FINISHED = r"[^.][.!?。！？।؟][\"'”’»«“)\]」』\s]*$"
+_LAST_WORD = re.compile(r"(?<!\S)\S*[^\W\d]")
 _TRAILING_OFF = r"(\.\.\.|…|[,;(、，،\-–])\s*$"
 # The short ones end sentences in other languages, so after them a full stop counts.
 _DANGLING = r"(^|\s)((the|and|than|because|your|their|whose)\s*\.?|a|an|or|but|of|my|its)$"
@@ -32,27 +43,38 @@ _DENSE = {
     r"\p{Hangul}": 2.3,
     r"\p{Arabic}": 1.25,
 }
-_CUT, _BARELY_CUT, _MUCH_CUT = 0.92, 1.1, 0.75  # of the other side's length
+_CUT, _BARELY_CUT = 0.92, 1.1  # of the other side's length
 # A translation's median weight over its English's, in multi-1's training text. Others count as 1.
 _WORDINESS = {"de": 1.17, "es": 1.12, "fr": 1.19, "it": 1.14, "ja": 0.87, "ko": 0.96, "nl": 1.12}
 _WORDINESS |= {"pl": 1.05, "pt": 1.09, "ru": 1.04, "zh": 0.92}
 _PADDING = 8  # letters added to both sides, or "No." would fit nothing
 
 
+class _Side(NamedTuple):
+    texts: pa.Array
+    weight: np.ndarray
+    is_finished: np.ndarray
+    is_broken: np.ndarray
+
+
 def junk(texts: pa.Array) -> pa.Array:
     """The first of markup, url, garbled, few-letters and repetition that a text has, or null."""
     texts = texts.fill_null("")
-    visible = _length(texts) - _counted(texts, r"\s")
-    others = _counted(texts, r"[^\pL\pM\s]")
+    found = makeup(texts)
     kinds = {
-        "markup": _has(texts, _MARKUP),
-        "url": _has(texts, _URL),
-        "garbled": _has(texts, _GARBLED),
-        "few-letters": visible - others < np.maximum(_LEAST_LETTERS * visible, 1),
-        "repetition": _has(texts, f"(?i){_LONG_RUN}") | _repeats_words(texts),
+        "markup": has(texts, _MARKUP, found.has_bracket),
+        "url": has(texts, _ADDRESS, found.has_path),
+        "garbled": is_garbled(texts),
+        "few-letters": found.letters < np.maximum(_LEAST_LETTERS * found.visible, 1),
+        "repetition": (found.longest_run >= _LONG_RUN)
+        | ((found.words >= _FEWEST_REPEATED) & (found.distinct <= _MOST_DISTINCT * found.words)),
     }
     places = np.select(list(kinds.values()), range(len(kinds)), len(kinds))
     return pa.array([*kinds, None], pa.string()).take(places)
+
+
+def is_garbled(texts: pa.Array) -> np.ndarray:
+    return has(texts, _GARBLED, ~np.asarray(pc.string_is_ascii(texts)))
 
 
 def length_ratio(a: pa.Array, b: pa.Array) -> pa.Array:
@@ -61,57 +83,48 @@ def length_ratio(a: pa.Array, b: pa.Array) -> pa.Array:
     return pa.array(np.maximum(one, other) / np.minimum(one, other))
 
 
-def is_truncated(a: pa.Array, b: pa.Array) -> pa.Array:
+def is_truncated(a: pa.Array, b: pa.Array) -> np.ndarray:
     """One side is the other's beginning, or stops short where the other does not."""
     a, b = a.fill_null(""), b.fill_null("")
-    return pa.array(begins_with(a, b) | _stops_short(a, b) | _stops_short(b, a))
+    one, other = (_Side(texts, _weight(texts), *endings(texts)) for texts in (a, b))
+    return np.asarray(begins_with(a, b) | _stops_short(one, other) | _stops_short(other, one))
 
 
-def is_cut_translation(a: pa.Array, b: pa.Array, languages: Sequence[str]) -> pa.Array:
-    """A translation is about as long as its source, so a side with no full stop has less excuse."""
-    lengths = [
-        _weight(texts) / _WORDINESS.get(code, 1) + _PADDING
-        for texts, code in zip((a, b), languages, strict=True)
-    ]
-    ends = [_has(texts, _FINISHED) for texts in (a, b)]
-    is_cut = np.asarray(is_truncated(a, b))
-    for texts, own, other in ((a, 0, 1), (b, 1, 0)):
-        expected = ends[other] & ~_has(texts, _WITHOUT_STOPS)
-        least = np.where(expected, _BARELY_CUT, _MUCH_CUT) * lengths[other]
-        is_cut = is_cut | (~ends[own] & (lengths[own] < least))
-    return pa.array(is_cut)
+def endings(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """Whether each is finished, and whether it is broken off."""
+    is_plain = pc.string_is_ascii(texts).fill_null(True)
+    has_no_stops = has(texts, _WITHOUT_STOPS, ~np.asarray(is_plain))
+    return has(texts, _FINISHED) | has_no_stops, has(texts, _BROKEN_OFF)
 
 
-def _stops_short(texts: pa.Array, others: pa.Array) -> np.ndarray:
-    share = _weight(texts) / np.maximum(_weight(others), 1)
-    is_broken = _has(texts, _BROKEN_OFF) & ~_has(others, _BROKEN_OFF) & (share < _BARELY_CUT)
-    is_unfinished = ~_has(texts, _FINISHED) & _has(others, _FINISHED) & (share < _CUT)
-    is_unfinished &= ~_has(texts, _WITHOUT_STOPS)
+def translated_lengths(a: pa.Array, b: pa.Array, languages: Sequence[str]) -> list[np.ndarray]:
+    """As they would be in English."""
+    sides = zip((a, b), languages, strict=True)
+    return [_weight(texts) / _WORDINESS.get(code, 1) + _PADDING for texts, code in sides]
+
+
+def _stops_short(own: _Side, other: _Side) -> np.ndarray:
+    share = own.weight / np.maximum(other.weight, 1)
+    is_broken = own.is_broken & ~other.is_broken & (share < _BARELY_CUT)
+    is_unfinished = ~own.is_finished & other.is_finished & (share < _CUT)
     # A title has no full stop either, but it has the word that the sentence ends in.
-    rows = np.flatnonzero(is_unfinished)
-    endings = pc.replace_substring_regex(others.take(rows), r"(?s)^.*\s(\S*\pL)", r"\1")
-    is_unfinished[rows] = np.asarray(overlap(endings, texts.take(rows))) == 0
+    if len(rows := np.flatnonzero(is_unfinished)):
+        lasts = [_LAST_WORD.findall(text)[-1:] for text in other.texts.take(rows).to_pylist()]
+        words = pa.array(map("".join, lasts), pa.large_string())
+        is_unfinished[rows] = np.asarray(overlap(words, own.texts.take(rows))) == 0
     return np.asarray(is_broken | is_unfinished)
 
 
 def unspaced_words(texts: pa.Array) -> np.ndarray:
     """Roughly, the words of Chinese and Japanese beyond one for each run of them."""
     words = np.zeros(len(texts), np.int64)
-    if (rows := np.flatnonzero(_has(texts, f"[{UNSPACED}]{{2}}"))).size:
+    if (rows := np.flatnonzero(has(texts, f"[{UNSPACED}]{{2}}"))).size:
         some = texts.take(rows)
         estimate = (
-            _counted(some, r"\p{Han}") / 1.5 + _counted(some, r"[\p{Hiragana}\p{Katakana}]") / 2
+            counted(some, r"\p{Han}") / 1.5 + counted(some, r"[\p{Hiragana}\p{Katakana}]") / 2
         )
-        words[rows] = np.maximum(np.rint(estimate) - _counted(some, rf"\S*[{UNSPACED}]\S*"), 0)
+        words[rows] = np.maximum(np.rint(estimate) - counted(some, rf"\S*[{UNSPACED}]\S*"), 0)
     return words
-
-
-def _repeats_words(texts: pa.Array) -> np.ndarray:
-    words = pc.utf8_split_whitespace(pc.utf8_lower(pc.utf8_trim_whitespace(texts)))
-    counts, codes = np.asarray(pc.list_value_length(words)), words.flatten().dictionary_encode()
-    keys = np.asarray(pc.list_parent_indices(words)) << 32 | np.asarray(codes.indices)
-    distinct = np.bincount(np.unique(keys) >> 32, minlength=len(texts))
-    return np.asarray((counts >= _FEWEST_REPEATED) & (distinct <= _MOST_DISTINCT * counts))
 
 
 def _weight(texts: pa.Array) -> np.ndarray:
@@ -119,16 +132,8 @@ def _weight(texts: pa.Array) -> np.ndarray:
     weights = _length(texts).astype(float)
     if (rows := np.flatnonzero(pc.invert(pc.string_is_ascii(texts)))).size:
         for script, letters in _DENSE.items():
-            weights[rows] += (letters - 1) * _counted(texts.take(rows), script)
+            weights[rows] += (letters - 1) * counted(texts.take(rows), script)
     return weights
-
-
-def _has(texts: pa.Array, pattern: str) -> np.ndarray:
-    return np.asarray(pc.match_substring_regex(texts, pattern).fill_null(False))
-
-
-def _counted(texts: pa.Array, pattern: str) -> np.ndarray:
-    return np.asarray(pc.count_substring_regex(texts, pattern))
 
 
 def _length(texts: pa.Array) -> np.ndarray:

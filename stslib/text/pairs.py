@@ -50,6 +50,7 @@ def as_array(values: Any) -> pa.Array:
             raise StsError("expected one column of sentences, not a table. Pick the column.")
         values = values.column(0) if hasattr(values, "column") else values[values.columns[0]]
     try:
+        values = values.to_arrow() if hasattr(values, "to_arrow") else values  # polars'
         if not isinstance(values, pa.Array | pa.ChunkedArray):
             values = pa.array(
                 values if hasattr(values, "__len__") else list(values), from_pandas=True

@@ -12,13 +12,14 @@ import pyarrow.compute as pc
 
 from stslib._kernels.jit import helper, kernel
 from stslib.text.arrays import Ragged, from_arrow, span, to_arrow
-from stslib.text.hashing import key_of
+from stslib.text.hashing import key_of, keys_of, mix
 from stslib.text.pieces import UNSPACED
 from stslib.text.splitting import character
 
 _SPACE, _PUNCTUATION, _CURRENCY, _SYMBOL, _LETTER, _DIGIT = range(6)
 _BLANK, _COMMA, _PERIOD, _HYPHEN, _HASH, _PERCENT, _BANG, _EQUALS, _A, _F = b" ,.-#%!=af"
 _DROPPED, _JOINING, _KEPT = range(3)
+_LONGEST_PERIOD = 100  # words, of a repeat
 
 
 def spelling(texts: pa.Array) -> pa.Array:
@@ -43,6 +44,39 @@ def overlap(a: pa.Array, b: pa.Array) -> pa.Array:
 def begins_with(a: pa.Array, b: pa.Array) -> np.ndarray:
     """Whether one side's words are the first of the other's, and not all of them."""
     return _beginnings(*(_worded(_lower(side, True), _kinds(), True) for side in (a, b)))
+
+
+def longest_repeat(texts: pa.Array) -> np.ndarray:
+    """The bytes in the longest run of words that say again what was just said.
+
+    One word counts only at the end.
+    """
+    return _longest_repeats(_worded(_lower(texts, True), _kinds(), True))
+
+
+def word_keys(texts: pa.Array, seeds: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """Each text's place, beside a key for each distinct word and one for all its numbers."""
+    is_digit = np.isin(np.arange(256), list(b"0123456789"))
+    keys = _word_keys(
+        _worded(_lower(texts, True), _kinds(), True), is_digit, keys_of(_lower(seeds))
+    )
+    return keys.owners, _signed(keys.values)
+
+
+def text_keys(texts: pa.Array) -> pa.Array:
+    return pa.array(_signed(keys_of(from_arrow(texts.fill_null("")))))
+
+
+def pair_keys(a: pa.Array, b: pa.Array) -> pa.Array:
+    """Half of a key is the same for a pair's copies and mirror images. Its last bit tells which."""
+    one, other = (keys_of(_worded(_lower(side), _kinds(), False)) for side in (a, b))
+    both = np.minimum(one, other) * np.uint64(0x9E3779B97F4A7C15) + np.maximum(one, other)
+    return pa.array(_signed(both) * 2 + (one <= other))
+
+
+def _signed(keys: np.ndarray) -> np.ndarray:
+    """Never negative, in SQL's BIGINT, even when doubled."""
+    return (keys >> np.uint64(2)).astype(np.int64)
 
 
 def _lower(texts: pa.Array, is_spaced: bool = False) -> Ragged:
@@ -158,3 +192,43 @@ def _overlaps(a: Ragged, b: Ragged) -> np.ndarray:
                     slots[slot] |= key << np.uint64(2) | own
         shares[pair] = 2 * shared / distinct
     return shares
+
+
+@kernel
+def _word_keys(texts: Ragged, has_digit: np.ndarray, seeds: np.ndarray) -> Ragged:
+    offsets, data = texts
+    bounds, keys = np.zeros_like(offsets), np.empty(len(data) + 2 * len(offsets), np.uint64)
+    for text in range(len(offsets) - 1):
+        start, count, numbers, is_number = offsets[text], bounds[text], np.uint64(0), False
+        for end in range(offsets[text], offsets[text + 1] + 1):
+            if end == offsets[text + 1] or data[end] == _BLANK:
+                keys[count] = mix(key_of(data, start, end), seeds[text])
+                numbers += keys[count] * np.uint64(is_number)
+                start, count, is_number = end + 1, count + 1, False
+            else:
+                is_number |= has_digit[data[end]]
+        keys[count] = numbers or keys[count - 1]
+        distinct = np.unique(keys[bounds[text] : count + 1])
+        bounds[text + 1] = bounds[text] + len(distinct)
+        keys[bounds[text] : bounds[text + 1]] = distinct
+    return Ragged(bounds, keys[: bounds[-1]])
+
+
+@kernel
+def _longest_repeats(texts: Ragged) -> np.ndarray:
+    offsets, data = texts
+    found = np.zeros(len(offsets) - 1, np.int64)
+    keys, ends = np.empty(len(data) + 1, np.uint64), np.empty(len(data) + 2, np.int64)
+    for text in range(len(found)):
+        count, ends[0] = 0, offsets[text] - 1
+        for end in range(offsets[text], offsets[text + 1] + 1):
+            if end == offsets[text + 1] or data[end] == _BLANK:
+                keys[count], ends[count + 1] = key_of(data, ends[count] + 1, end), end
+                count += 1
+        for period in range(1, min(count // 2, _LONGEST_PERIOD) + 1):
+            run = 0
+            for word in range(period, count):
+                run = run + 1 if keys[word] == keys[word - period] else 0
+                if run >= max(period, 2) or (run >= period and word == count - 1):
+                    found[text] = max(found[text], ends[word + 1] - ends[word + 1 - run] - run)
+    return found

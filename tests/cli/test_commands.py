@@ -85,7 +85,7 @@ def test_compare(sts):
         (["train", EXAMPLE, "-o", "m", "--label", "grade"], "has no column grade"),
         (["train", EXAMPLE, "-o", "m", "--system", "sri9"], "no system sri9"),
         (["prepare", "-o", "l", "--wikipedia", "nowhere.xml"], "does not exist"),
-        (["filter", EXAMPLE, "-o", "t"], "not a Delta table"),
+        (["filter", "nowhere", "-o", "t"], "does not exist"),
         (["score", EXAMPLE, "-o", "t", "--engine", "dask"], "no engine dask"),
         (["score", EXAMPLE, "-o", "table:t", "--engine", "local"], "needs Spark"),
         (["compare", "", "x"], "empty sentence"),

@@ -16,7 +16,7 @@ import time
 import pytest
 
 from stslib import StsError
-from stslib.corpus.inputs import open_readers
+from stslib.corpus.inputs import open_here
 from stslib.corpus.reader import ReadOptions
 from tests.corpus.samples import tmx
 
@@ -87,7 +87,7 @@ def test_fuzz(tmp_path, form):
         path.write_bytes(data)
         faulthandler.dump_traceback_later(300, exit=True)  # a hang
         try:
-            (reader,) = open_readers([str(path)], ReadOptions())
+            (reader,) = open_here([str(path)], ReadOptions())
             rows = read(reader)
             cuts = sorted(draw.sample(range(1, len(data)), 2)) if reader.extent else ()
             assert repr(read(reader, cuts)) == repr(rows), f"seed {seed}"

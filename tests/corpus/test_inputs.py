@@ -1,6 +1,7 @@
 import datetime
 import gzip
 import os
+import re
 import zipfile
 
 import pyarrow as pa
@@ -13,7 +14,7 @@ import stslib
 from stslib import StsError
 from stslib.corpus.errors import NOT_TEXT
 from tests.conftest import EXAMPLE
-from tests.corpus.samples import PLAIN, PUBLIC, SAMPLES, A, B, parquet, write_sample, zipped
+from tests.corpus.samples import PLAIN, PUBLIC, SAMPLES, A, B, parquet, tmx, write_sample, zipped
 
 
 def sentences(frame):
@@ -160,10 +161,10 @@ def test_options_override_detection(tmp_path):
     ],
     ids="binary empty gzip parquet json one ambiguous id tag xml tar splits lists comment names".split(),
 )
-def test_refusals(tmp_path, content, message):
+def test_refusals(sts, tmp_path, content, message):
     (tmp_path / "input").write_bytes(content)
-    with pytest.raises(StsError, match=message):
-        stslib.read(tmp_path / "input")
+    ran = sts("score", tmp_path / "input")
+    assert ran.status == 2 and re.search(message, ran.err)
 
 
 @pytest.mark.parametrize(
@@ -281,3 +282,38 @@ def test_columns_by_number_from_python(tmp_path):
 def test_a_last_column_without_a_name_is_not_taken_for_row_names(tmp_path):
     (tmp_path / "p").write_text(f"n\ts1\ts2\n1\t{A}\t{B}\t4\n2\t{B}\t{A}\t3\n")
     assert stslib.read(tmp_path / "p")["sts_error"].tolist() == ["wrong number of fields"] * 2
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("iso8859-2", "Sąsiad śpiewa piękną pieśń o źródle w środę."),
+        ("cp874", "วันนี้อากาศดีมาก ฉันชอบกินข้าวผัด"),
+        ("cp866", "Сегодня хорошая погода, и мы идём гулять в парк."),
+        ("cp1252", 'Le café est déjà fermé à Noël <meta charset="koi8-r">'),
+    ],
+)
+def test_more_encodings_and_a_cell_that_names_another(tmp_path, encoding, text):
+    (tmp_path / "p").write_bytes(("s1\ts2\n" + f"{text}\t{text}\n" * 3).encode(encoding))
+    assert sentences(stslib.read(tmp_path / "p")) == [(text, text)] * 3
+
+
+def test_a_translation_memorys_source_comes_first_and_regions_fill_in(tmp_path):
+    units = [[("de", B), ("en-US", A)]] * 9_000 + [[("de", B), ("en-GB", A)]]
+    text = re.sub(r"<header[^>]*>", "", tmx(*units)).replace(
+        "<body>", '<header srclang="en-US"/><body>'
+    )
+    (tmp_path / "p.tmx").write_text(text)
+    assert len(text) > 1 << 20 and sentences(stslib.read(tmp_path / "p.tmx")) == [(A, B)] * 9_001
+
+
+def test_gettext_with_plurals_contexts_and_old_entries(tmp_path):
+    (tmp_path / "de.po").write_text(
+        'msgid ""\nmsgstr "Language: de\\n"\n\nmsgctxt "menu"\nmsgid "Open "\n"it"\nmsgstr "Öffnen"\n\n'
+        'msgid "A file"\nmsgid_plural "Files"\nmsgstr[0] "Eine Datei"\nmsgstr[1] "Dateien"\n\n#~ msgid "Old"\n#~ msgstr "Alt"\n'
+    )
+    assert sentences(stslib.read(tmp_path / "de.po")) == [
+        ("Open it", "Öffnen"),
+        ("A file", "Eine Datei"),
+        ("Files", "Dateien"),
+    ]

@@ -6,7 +6,7 @@ import pytest
 
 import stslib
 from stslib import StsError
-from stslib.corpus.inputs import open_readers
+from stslib.corpus.inputs import open_here
 from stslib.corpus.reader import ReadOptions
 from tests.conftest import run_process
 from tests.corpus.samples import PLAIN, A, B, parquet
@@ -67,7 +67,7 @@ def test_blank_lines_hide_no_row(tmp_path):
 @pytest.mark.parametrize("batches_read", [0, 1])
 def test_a_file_that_shrinks_is_an_error(tmp_path, batches_read):
     (tmp_path / "p").write_text(PLAIN + f"{A}\t{B}\n" * 100_000)
-    (reader,) = open_readers([str(tmp_path / "p")], ReadOptions())
+    (reader,) = open_here([str(tmp_path / "p")], ReadOptions())
     batches = reader.read()
     for _ in range(batches_read):
         next(batches)

@@ -16,7 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import stslib
-from stslib.corpus.inputs import open_readers
+from stslib.corpus.inputs import open_here
 from stslib.corpus.reader import ReadOptions
 from stslib.corpus.writing.writers import FORMATS, writer_for
 from tests.corpus.samples import tmx, zipped
@@ -34,7 +34,7 @@ def tables(pieces):
 
 
 def read_back(path, ranges=((0, None),)):
-    (reader,) = open_readers([str(path)], ReadOptions())
+    (reader,) = open_here([str(path)], ReadOptions())
     rows = [row for span in ranges for batch in reader.read(*span) for row in batch.to_pylist()]
     assert [row["sts_error"] for row in rows] == [None] * len(rows)
     return [[row[name] for name in HEADER] for row in rows]

@@ -21,6 +21,7 @@ CLEAN = [
         "Der Zug nach Berlin fährt um neun Uhr ab.",
         "Der Zug nach Berlin geht um neun Uhr.",
     ),
+    ("length-ratio", "He died.", "The man has sadly now passed away and died."),
     ("min-score", "Two dogs are playing in the snow.", "The council raised parking fees."),
 ]
 TRANSLATIONS = [
@@ -38,6 +39,22 @@ TRANSLATIONS = [
         "I would like to drink a glass of cold water now.",
         "Ich möchte jetzt ein Glas kaltes Wasser",
     ),
+    ("garbled", "The museum opens early on Sundays.", "Das Museum Ã¶ffnet sonntags früh."),
+    ("repetition", "We are going home now.", "Wir gehen jetzt nach Hause nach Hause."),
+    ("numbers", "The old school was built in 1954.", "Die alte Schule wurde 1961 gebaut."),
+    (
+        None,
+        "The shop closes at 6 pm and has 1,200 books.",
+        "Der Laden schließt um 18 Uhr und hat 1.200 Bücher.",
+    ),
+    ("negation", "My brother does not eat fish on Fridays.", "Mein Bruder isst freitags Fisch."),
+    (None, "That is not possible in this town.", "Das ist in dieser Stadt unmöglich."),
+    (
+        "added-sentence",
+        "The library is closed on public holidays.",
+        "Die Bibliothek ist an Feiertagen geschlossen. Es regnet oft.",
+    ),
+    ("length-ratio", "Good morning.", "Ich wünsche Ihnen einen sehr schönen guten Morgen."),
 ]
 
 
@@ -81,7 +98,7 @@ def test_translations(sts, tmp_path, form):
     ran = sts(
         "filter", *inputs, "--preset", "translations", "--languages", "en,de", *outputs, "--json"
     )
-    assert ran.json["kept"] == 2
+    assert ran.json["kept"] == 4
     assert reasons(tmp_path / "out.jsonl") == [rule for rule, *_ in TRANSLATIONS if rule]
     assert not list(tmp_path.glob(".*"))
 

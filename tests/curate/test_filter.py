@@ -4,6 +4,8 @@ import os
 import unicodedata
 
 import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import stslib
@@ -168,3 +170,30 @@ def test_an_export_that_fails_leaves_nothing_behind(sts, tmp_path):
 def test_exclude_reads_commas_both_ways(sts, table, tmp_path, name, text):
     (tmp_path / name).write_text(text)
     assert kept_ids(sts, table, tmp_path, "--exclude", tmp_path / name) == "1 2 3 5 6 8".split()
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1,200", "950", "2,500,000.5", "3"], "0 1 2"),
+        (["1.200,5", "950", "1,2", "3"], "0 1"),
+        (["1,200", "950", "4,5", "600,25"], "1 3"),
+        (["1,200", "many", "4", "600"], None),
+    ],
+)
+def test_no_number_is_dropped_in_silence(sts, tmp_path, cells, expected):
+    table = scored_table(tmp_path, [(str(n), "A cat.", "A dog.", c) for n, c in enumerate(cells)])
+    if expected:
+        assert kept_ids(sts, table, tmp_path, "--where", "gold > 500") == expected.split()
+    else:
+        assert (
+            "write try_cast(`gold` AS DOUBLE)" in sts("filter", table, "--where", "gold > 500").err
+        )
+
+
+def test_a_float_is_compared_as_spark_compares_it(on, tmp_path):
+    rows = pa.table(
+        {"id": ["1"], "s1": ["A cat."], "s2": ["A dog."], "x": pa.array([0.1], pa.float32())}
+    )
+    pq.write_table(rows, tmp_path / "in.parquet")
+    assert kept_ids(on, tmp_path / "in.parquet", tmp_path, "--where", "x > 0.1") == ["1"]

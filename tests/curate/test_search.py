@@ -6,12 +6,14 @@ import random
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import stslib
 from stslib import StsError
-from stslib.curate.search import cells, spread
-from stslib.curate.search.matches import Matches
+from stslib.curate.search import cells, keep_first, tasks
+from stslib.engines.local.engine import LocalEngine
+from stslib.pipeline.workspace import Checkpoints
 from tests.conftest import WORDS
 
 ROWS = [
@@ -200,33 +202,39 @@ def test_a_crowd_of_near_duplicates_leaves_one():
     assert stslib.dedupe(crowd).kept["text"].tolist() == crowd[:1]
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_removals_are_not_chained(seed):
+@pytest.mark.parametrize("most", [3, 1000])
+@pytest.mark.parametrize("seed", range(8))
+def test_removals_are_not_chained(seed, most, tmp_path, monkeypatch):
+    """With few matches in a task, it takes several rounds."""
+    monkeypatch.setattr(keep_first, "MOST_IN_A_TASK", most)
+    monkeypatch.setattr(keep_first, "BLOCK", 4)
     draw = random.Random(seed)
-    scores = {
-        tuple(sorted(draw.sample(range(12), 2), reverse=True)): draw.random() for _ in range(15)
-    }
-    expected = {}
-    for row in range(12):
-        kept = [(score, b) for (a, b), score in scores.items() if a == row and b not in expected]
-        expected |= {row: max(kept)[1]} if kept else {}
-    found = Matches(*np.array(list(scores)).T, np.array(list(scores.values()))).removals()
-    assert dict(zip(found.later, found.earlier, strict=True)) == expected
+    links = {tuple(sorted(draw.sample(range(30), 2), reverse=True)) for _ in range(30)}
+    links |= {(row + 1, row) for row in range(seed * 3)}
+    expected = set()
+    for row in range(30):
+        removed = {later for later, _ in expected}
+        expected |= {(a, b) for a, b in links if a == row and b not in removed}
+    with LocalEngine(1) as engine, engine.database() as database:
+        matches = database.load(pa.table(list(zip(*links, strict=True)), ["later", "earlier"]))
+        work = Checkpoints(engine, database, str(tmp_path), None)
+        found = keep_first.matches_with_kept_rows(work, matches.named)
+        assert set(database.rows(f"SELECT * FROM {found}")) == expected
 
 
 def test_an_interrupted_search_carries_on(sts, tmp_path, monkeypatch):
     (path := tmp_path / "in.txt").write_text("\n".join(texts(1200)))
     monkeypatch.setattr(cells, "_WHOLE", 100)
     monkeypatch.setattr(cells, "SHARD", 500)
-    search, calls = spread._Tasks.search, []
+    search, calls = tasks.Tasks.search_cells, []
 
-    def failing_once(self, spans):
-        calls.append(spans[0].start)
+    def failing_once(self, rows):
+        calls.append(rows["shard"][0])
         if len(calls) == 3:
             raise OSError("the disk is full")
-        return search(self, spans)
+        return search(self, rows)
 
-    monkeypatch.setattr(spread._Tasks, "search", failing_once)
+    monkeypatch.setattr(tasks.Tasks, "search_cells", failing_once)
     command = "dedupe", path, "--cores", 1, "-o"
     assert sts(*command, tmp_path / "a.txt").status == 1
     assert "Going on" in sts(*command, tmp_path / "a.txt").err

@@ -181,3 +181,14 @@ def test_a_mistake_in_a_recipe_is_an_error(tmp_path, text, message):
     (tmp_path / "mine.toml").write_text(text)
     with pytest.raises(StsError, match=message):
         read_recipe(tmp_path / "mine.toml")
+
+
+def test_a_recalibrated_model_claims_no_gain_in_accuracy(sts, tmp_path, default):
+    """Every yes and most noes score over 2.5, so only a higher cut tells them apart."""
+    a, b = random_pairs(4000, seed=3, longest=5)
+    scores = default.score(a, b)
+    rows = [(x, y, int(s > 4)) for x, y, s in zip(a, b, scores, strict=True) if s > 2.2][:200]
+    pd.DataFrame(rows, columns=["s1", "s2", "label"]).to_csv(tmp_path / "in.csv", index=False)
+    found = sts("train", tmp_path / "in.csv", "-o", tmp_path / "m", "--json").json["candidates"]
+    assert found["unchanged"]["accuracy"] == found["recalibrated"]["accuracy"] == 1
+    assert found["unchanged"]["cut"] == pytest.approx(4, abs=0.1)

@@ -1,19 +1,16 @@
 """Real kills and races. Each must end with exactly the right rows."""
 
-import contextlib
 import gzip
 import os
 import signal
 import sys
-import urllib.request
 
-import psutil
 import pytest
 
 import stslib
 from stslib import _files
 from tests.conftest import ROOT, run_process, write_pairs
-from tests.servers import free_port, is_listening, started, wait_for
+from tests.servers import executors_of, started, wait_for
 from tests.tables import triples
 
 slow = pytest.mark.slow
@@ -95,19 +92,13 @@ def test_ctrl_c_ends_with_one_line_and_leaves_nothing_behind(sts, tmp_path, engi
     assert triples(table) == rows
 
 
-def is_executor(process):
-    with contextlib.suppress(psutil.NoSuchProcess):  # one that has just ended
-        return "CoarseGrainedExecutorBackend" in " ".join(process.cmdline())
-
-
-@slow
-@pytest.mark.parametrize("way", ["spark", "delta-spark"])
+@pytest.mark.parametrize("way", ["spark", pytest.param("delta-spark", marks=slow)])
 def test_an_executor_is_killed(tmp_path, way):
     rows = write_pairs(tmp_path / "in.tsv", 8_000)
     cluster = [ROOT / "spark-submit.sh", "--master", "local-cluster[2,1,1024]"]
     with started(*cluster, *scoring(tmp_path, way)) as driver:
         wait_for(lambda: count(tmp_path / "t", "_delta_log/*.json"))
-        next(filter(is_executor, psutil.Process(driver.pid).children(recursive=True))).kill()
+        executors_of(driver.pid)[0].kill()
         assert driver.wait(600) == 0
     assert triples(tmp_path / "t") == rows
 
@@ -125,29 +116,7 @@ def test_two_runs_at_once(tmp_path, way):
     assert triples(tmp_path / "t") == rows
 
 
-@pytest.fixture
-def bucket(monkeypatch):
-    """On moto's S3-compatible server."""
-    port = free_port()
-    settings = {
-        "ENDPOINT_URL": f"http://127.0.0.1:{port}",
-        "ACCESS_KEY_ID": "test",
-        "SECRET_ACCESS_KEY": "test",
-    }
-    settings |= {"REGION": "us-east-1", "ALLOW_HTTP": "true", "EC2_METADATA_DISABLED": "true"}
-    for name, value in settings.items():
-        monkeypatch.setenv(f"AWS_{name}", value)
-    _files._store.cache_clear()  # it may hold an earlier server's address
-    with started(sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", port):
-        wait_for(lambda: is_listening(port))
-        urllib.request.urlopen(
-            urllib.request.Request(f"{settings['ENDPOINT_URL']}/corpora", method="PUT")
-        )
-        yield "s3://corpora"
-
-
-@slow
-@pytest.mark.parametrize("launcher", ["sts", "spark-submit.sh"])
+@pytest.mark.parametrize("launcher", ["sts", pytest.param("spark-submit.sh", marks=slow)])
 def test_an_object_store(bucket, tmp_path, launcher):
     rows = write_pairs(tmp_path / "in.tsv", 30_000)
     _files.write_bytes(f"{bucket}/in/pairs.tsv", (tmp_path / "in.tsv").read_bytes())

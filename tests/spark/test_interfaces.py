@@ -118,6 +118,6 @@ def test_columns_and_several_references(spark):
 
 def test_a_corpus_with_the_callers_session(spark, tmp_path):
     table = tmp_path / "my [first] table"
-    assert stslib.spark.score_corpus(spark, EXAMPLE, table)["rows"] == 32
+    assert stslib.spark.score_corpus(spark, EXAMPLE, table, committer="delta-spark")["rows"] == 32
     assert "Apache-Spark" in next(table.glob("_delta_log/*0.json")).read_text()
     assert len(stslib.read(table)) == 32

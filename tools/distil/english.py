@@ -26,7 +26,7 @@ from tools.distil.trained import (
     untuned_lexicon,
     with_shares,
 )
-from tools.distil.tuning import Course, Settings
+from tools.distil.tuning import Curriculum, Settings
 from tools.distil.vocabulary import Vocabulary
 
 RECIPE = read_recipe("en-2")
@@ -64,7 +64,7 @@ class Workshop:
             name: some for name, some in self.material.sentences.items() if name not in without
         }
         embeddings = np.vstack([self.material.vectors[name] for name in texts])
-        course = Course(
+        curriculum = Curriculum(
             pairs,
             features_of(self._untuned, pairs, _FIXED).dense,
             [text for some in texts.values() for text in some],
@@ -76,7 +76,7 @@ class Workshop:
             "kinds": {kind: len(some) for kind, some in kinds.items()},
             "teachers": [*teachers.WORD_TEACHERS, teachers.CROSS_ENCODER, teachers.ENTAILMENT],
         }
-        return trained(RECIPE, self.vocabulary, course, settings, about)
+        return trained(RECIPE, self.vocabulary, curriculum, settings, about)
 
     @cached_property
     def _untuned(self) -> Lexicon:

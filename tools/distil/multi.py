@@ -16,7 +16,7 @@ from tools.distil.trained import (
     untuned_lexicon,
     with_shares,
 )
-from tools.distil.tuning import Course, Settings
+from tools.distil.tuning import Curriculum, Settings
 from tools.distil.vocabulary import Vocabulary
 
 RECIPE = read_recipe("multi-1")
@@ -34,10 +34,10 @@ SETTINGS = Settings(
 _DEV_STEP = 7  # the dev pairs are the same in every language, so each gives a different seventh
 
 
-def course_of(lessons: MultiLessons, vocabulary: Vocabulary) -> Course:
+def course_of(lessons: MultiLessons, vocabulary: Vocabulary) -> Curriculum:
     pairs, twins = with_shares(lessons.kinds, SHARES), lessons.twins
     lexicon = untuned_lexicon(RECIPE, vocabulary)
-    return Course(
+    return Curriculum(
         pairs,
         features_of(lexicon, pairs, fixed_families(RECIPE)).dense,
         list(twins["text"]),

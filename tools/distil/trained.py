@@ -1,4 +1,4 @@
-"""From a course to a model that needs no PyTorch."""
+"""From a curriculum to a model that needs no PyTorch."""
 
 import logging
 from dataclasses import replace
@@ -16,9 +16,9 @@ from stslib.models.lexical.extractor import Extractor
 from stslib.models.lexical.model import LexicalModel
 from stslib.models.lexical.predictor import Domain, Predictor
 from stslib.models.lexical.recipe import Recipe
-from stslib.models.lexical.training import COVERAGE, fit_spread, stretched
+from stslib.models.lexical.training import COVERAGE, fit_half_width, stretched
 from stslib.models.model import Model, write_model
-from tools.distil.tuning import Course, Settings, exported, tune, untrained
+from tools.distil.tuning import Curriculum, Settings, exported, tune, untrained
 from tools.distil.vocabulary import Vocabulary
 
 log = logging.getLogger(__name__)
@@ -46,13 +46,13 @@ def with_shares(kinds: dict[str, pd.DataFrame], shares: dict[str, float]) -> pd.
 def trained(
     recipe: Recipe,
     vocabulary: Vocabulary,
-    course: Course,
+    curriculum: Curriculum,
     settings: Settings,
     about: dict[str, Any],
 ) -> LexicalModel:
     """It has no intervals yet."""
-    parts, network = exported(tune(vocabulary, course, settings), vocabulary, settings.levels)
-    lexicon, pairs = _lexicon(recipe, parts), course.pairs
+    parts, network = exported(tune(vocabulary, curriculum, settings), vocabulary, settings.levels)
+    lexicon, pairs = _lexicon(recipe, parts), curriculum.pairs
     domain = Domain.around(
         features_of(lexicon, pairs[:: 1 + len(pairs) // 50_000], recipe.features)
     )
@@ -74,11 +74,11 @@ def ship(
     scores, labels = model.predictor.predict(features), dev["label"].to_numpy()
     model.training["dev_pearson"] = pearson(scores, labels)
     log.info("Pearson on the dev split: %.4f", model.training["dev_pearson"])
-    spread, errors = fit_spread(features, scores, labels), abs(scores - labels)
-    widths = replace(model.predictor, spread=spread).half_widths(features, scores)
+    half_width, errors = fit_half_width(features, scores, labels), abs(scores - labels)
+    widths = replace(model.predictor, half_width=half_width).half_widths(features, scores)
     hardest = groups == pd.Series(errors <= widths).groupby(groups).mean().idxmin()
-    spread = stretched(spread, widths[hardest], errors[hardest], coverage)
-    model = replace(model, predictor=replace(model.predictor, spread=spread))
+    half_width = stretched(half_width, widths[hardest], errors[hardest], coverage)
+    model = replace(model, predictor=replace(model.predictor, half_width=half_width))
     write_model(
         Model(model), SHIPPED / "models" / model.traits.name, model.recipe.parts - _OWN_PARTS
     )

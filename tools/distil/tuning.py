@@ -48,7 +48,7 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Course:
+class Curriculum:
     """`pairs` has the sentences, label, domain, is_binary, and each one's `share` of the steps."""
 
     pairs: pd.DataFrame
@@ -68,18 +68,20 @@ def untrained(
     return Student(vocabulary, start, fixed, taught)
 
 
-def tune(vocabulary: Vocabulary, course: Course, settings: Settings) -> Student:
+def tune(vocabulary: Vocabulary, curriculum: Curriculum, settings: Settings) -> Student:
     """Fits the pairs' labels, while the sentences' vectors follow the teacher's."""
     torch.set_flush_denormal(True)  # tiny gradients are otherwise very slow
-    pairs, draw = course.pairs, np.random.default_rng(0)
-    texts = [*pairs["sentence1"], *pairs["sentence2"], *course.sentences, *course.twins]
+    pairs, draw = curriculum.pairs, np.random.default_rng(0)
+    texts = [*pairs["sentence1"], *pairs["sentence2"], *curriculum.sentences, *curriculum.twins]
     rows, vectors = _numbered(vocabulary, texts)
-    student = untrained(vocabulary, course.fixed.shape[1], course.embeddings.shape[1], vectors)
+    student = untrained(
+        vocabulary, curriculum.fixed.shape[1], curriculum.embeddings.shape[1], vectors
+    )
     if not settings.with_context:
         student.mixer.data[:], student.mixer.data[0] = 0, -100  # no unit is ever above zero
     pair_rows, sentence_rows = (
         rows[: 2 * len(pairs)].reshape(2, len(pairs), -1),
-        rows[2 * len(pairs) :].reshape(-1, len(course.sentences), _LONGEST),
+        rows[2 * len(pairs) :].reshape(-1, len(curriculum.sentences), _LONGEST),
     )
     lengths, sentence_lengths = (
         (pair_rows >= 0).sum(-1).amax(0).numpy(),
@@ -87,7 +89,7 @@ def tune(vocabulary: Vocabulary, course: Course, settings: Settings) -> Student:
     )
     labels, fixed, taught = (
         torch.tensor(np.asarray(x), dtype=torch.float32)
-        for x in (pairs["label"], course.fixed, course.embeddings)
+        for x in (pairs["label"], curriculum.fixed, curriculum.embeddings)
     )
     is_binary, sets = (
         torch.tensor(pairs["is_binary"].to_numpy()),
@@ -97,13 +99,13 @@ def tune(vocabulary: Vocabulary, course: Course, settings: Settings) -> Student:
         (int(sets.max()) + 1,), 3.0, requires_grad=True
     )  # where each set's yes begins
     steppers = _steppers(student, cuts, settings)
-    by_domain = _batches_by_domain(course.domains, settings.sentences, draw)
+    by_domain = _batches_by_domain(curriculum.domains, settings.sentences, draw)
     for step, some in enumerate(_batches(pairs["share"].to_numpy(), lengths, settings, draw)):
         scores, penalty = student(pair_rows[:, some, : lengths[some].max()].long(), fixed[some])
         chosen = next(by_domain)
         versions = sentence_rows[:, chosen, : sentence_lengths[chosen].max()]
         sums, more = student.sentences(versions.flatten(0, 1).long())
-        meant = torch.tensor(course.meanings[chosen])
+        meant = torch.tensor(curriculum.meanings[chosen])
         wanted, odds = labels[some], 2 * (scores - cuts[sets[some]].clamp(max=_HIGHEST_CUT))
         # Scores are clipped later, so overshooting an end of the scale costs nothing.
         clipped = torch.where(

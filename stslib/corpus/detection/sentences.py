@@ -9,6 +9,14 @@ from typing import Any, NamedTuple
 
 from stslib._errors import StsError
 from stslib.corpus.detection.columns import find_column, header_hint, is_unnamed, plain
+from stslib.corpus.detection.paths import (
+    chats_in,
+    check_roles,
+    is_chat,
+    paths_in,
+    split_path,
+    text_at,
+)
 from stslib.corpus.detection.values import Kind, filled, is_serialised, is_topic, kind_of
 
 log = logging.getLogger(__name__)
@@ -33,6 +41,8 @@ _LIKELY = [
 _SINGLE = "text sentence question query utterance prompt instruction content title".split()
 _TOPIC = re.compile(r"column\d+|.*(topic|trend|categor|genre|domain|class|group|tag|type).*", re.I)
 _TAG_WORDS, _TOPIC_WORDS = 3, 5
+_CHATS = ("messages[]", "conversations[]", "conversation[]")
+_SMALL_PART = 0.25  # of a record's text
 _SHOWN = 12  # columns in a message
 
 
@@ -41,6 +51,7 @@ class Sentences(NamedTuple):
     b: str  # it may hold lists of references
     more: tuple[str, ...] = ()  # further references
     is_pair: bool = True  # or else the columns are texts in their own right, and `b` may be empty
+    is_listed: bool = False  # `b` holds lists
 
     @property
     def is_joined(self) -> bool:
@@ -57,15 +68,19 @@ class Sentences(NamedTuple):
 
     def renamed(self, names: Mapping[str, str]) -> "Sentences":
         a, b, *more = (names.get(name, name) for name in (self.a, self.b, *self.more))
-        return Sentences(a, b, tuple(more), self.is_pair)
+        return Sentences(a, b, tuple(more), self.is_pair, self.is_listed)
 
 
 class TextColumns(list[str]):
     """What --text names, if anything. It stands where the names of a pair would."""
 
-    def __init__(self, names: Sequence[str], takes_any: bool) -> None:
+    def __init__(self, names: Sequence[str], takes_any: bool, roles: Sequence[str] = ()) -> None:
         super().__init__(names)
-        self.takes_any = takes_any
+        self.takes_any, self.roles = takes_any, roles
+
+
+class InDoubt(StsError):
+    """Other options might read it."""
 
 
 def names_sentences(cells: Sequence[str], given: Sequence[str], surely: bool = False) -> bool:
@@ -90,13 +105,14 @@ def find_sentences(sample: Sample, given: Sequence[str], source: str) -> Sentenc
     if isinstance(given, TextColumns):
         return _find_texts(sample, given, source)
     if given:
-        a, b, *more = (find_column(name, list(sample), source) for name in given)
-    elif len(found := _by_name(sample) or by_values(sample)) == 1:
+        a, b, *more = (_column_or_path(name, sample, source) for name in given)
+    elif len(found := _by_name(sample) or by_values(sample) or _inside(sample)) == 1:
         return Sentences(found[0], "")
     elif found:
         (a, b), more = found, []
     else:
         raise _in_doubt(sample, source)
+    sample = {name: cells_at(name, sample) for name in (a, b, *more)}
     if _holds_lists(sample[a]) and not more:  # a score is the same in either order
         a, b = b, a
     for name in (a, *([b, *more] if more else [])):
@@ -123,25 +139,94 @@ def find_sentences(sample: Sample, given: Sequence[str], source: str) -> Sentenc
             b,
             source,
         )
-    return Sentences(a, b, tuple(more))
+    return Sentences(a, b, tuple(more), is_listed=_holds_lists(sample[b]))
+
+
+def cells_at(name: str, columns: Sample, roles: Sequence[str] = ()) -> Sequence[Any]:
+    """A column's values, or the texts at a path."""
+    if name in columns:
+        return columns[name]
+    column, steps = split_path(name, list(columns)) or ("", [])
+    return [text_at(cell, steps, roles) for cell in columns[column]]
+
+
+def _column_or_path(name: str, sample: Sample, source: str) -> str:
+    """A chat's column is given as a path, so that its text becomes a column too."""
+    paths = paths_in(sample)
+    if name not in sample and split_path(name, list(sample)) and filled(cells_at(name, sample)):
+        return name
+    if name not in sample and len(ends := [p for p in paths if p.endswith(f".{name}")]) == 1:
+        return ends[0]
+    try:
+        column = find_column(name, list(sample), source)
+    except StsError as error:
+        listed = f"\nIts records hold text at: {', '.join(list(paths)[:_SHOWN])}." * bool(paths)
+        raise StsError(f"{error}{listed}") from None
+    if sum(isinstance(cell, dict) for cell in sample[column]) > len(sample[column]) / 2:
+        inner = ", ".join(path for path in paths if path.startswith(column))
+        raise StsError(f"{column} in {source} holds objects. Name a path into them: {inner}.")
+    return f"{column}[]" if f"{column}[]" in chats_in(sample) else column
+
+
+def _inside(sample: Sample) -> list[str]:
+    """The pair within an object, such as a `translation`, if the rows have no text beside it."""
+    paths = {path: cells for path, cells in paths_in(sample).items() if "[]" not in path}
+    if len(translated := [path for path in paths if path.startswith("translation.")]) == 2:
+        return translated
+    found = [] if _candidates(sample)[0] else by_values(paths)
+    return found if len(found) == 2 else []
 
 
 def _find_texts(sample: Sample, given: TextColumns, source: str) -> Sentences:
-    own, (texts, words) = [n for n in sample if not n.startswith("sts_")], _candidates(sample)
-    usual = [name for name in own if plain(name) in _SINGLE]
-    found = own if len(own) == 1 else texts or usual  # single words are as likely to be tags
-    if given.takes_any:
-        found = found or words
-        # The name is another file's, so it counts only if it is a real one, and over text.
-        alike = [n for n in found if plain(n) == plain(given[0]) and not is_unnamed(n)]
-        found = _by_name(sample) or (found if len(found) <= 2 else alike)
-    elif given:
-        found = list(dict.fromkeys(find_column(name, list(sample), source) for name in given))
-    if not found or (len(found) > 1 and not given):
+    if given and not given.takes_any:
+        found = list(dict.fromkeys(_column_or_path(name, sample, source) for name in given))
+    elif len(found := _likely_texts(sample, given)) != 1 and not (found and given.takes_any):
         raise _in_doubt(sample, source, is_pair=False)
-    if lists := [name for name in found if _holds_lists(sample[name])]:
-        raise StsError(f"the column {lists[0]} of {source} holds lists. Name another with --text.")
+    if not given.takes_any:
+        found = [f"{n}[]" if n in sample and _holds_lists(sample[n]) else n for n in found]
+    paths = paths_in(sample)
+    chats = [chat for name in found for chat in paths.get(name, [])]
+    check_roles(() if given.takes_any else given.roles, chats, source)
     return Sentences(found[0], "".join(found[1:2]), tuple(found[2:]), is_pair=False)
+
+
+def _likely_texts(sample: Sample, given: TextColumns) -> list[str]:
+    if chats := chats_in(sample):
+        return [name for name in chats if name in _CHATS][:1] or chats
+    own, (texts, words) = [n for n in sample if not n.startswith("sts_")], _candidates(sample)
+    usual = [
+        name for name in own if plain(name) in _SINGLE and name not in _holding_objects(sample)
+    ]
+    found = texts or usual  # single words are as likely to be tags
+    inner = _inner_texts(sample)
+    if _size(sample, found) < _SMALL_PART * (_size(sample, found) + _size(inner, list(inner))):
+        found = [*found, *inner]
+    found = found or (own if len(own) == 1 and not _holding_objects(sample) else [])
+    if not given.takes_any:
+        return found
+    found = found or words
+    # The name is another file's, so it counts only if it is a real one, and over text.
+    alike = [n for n in found if plain(n) in map(plain, given) and not is_unnamed(n)]
+    return _by_name(sample) or (found if len(found) <= 2 else alike or found) or own[:1]
+
+
+def _inner_texts(sample: Sample) -> dict[str, list[Any]]:
+    """The prose inside objects. A plain list of sentences is a column like any other."""
+    paths = paths_in({name: sample[name] for name in _holding_objects(sample)})
+    return {
+        p: cells for p, cells in paths.items() if is_chat(cells[0]) or kind_of(cells) is Kind.PROSE
+    }
+
+
+def _holding_objects(sample: Sample) -> list[str]:
+    def is_object(cell: Any) -> bool:
+        return isinstance(cell, dict) or (isinstance(cell, list) and any(map(is_object, cell[:1])))
+
+    return [name for name, cells in sample.items() if any(map(is_object, cells))]
+
+
+def _size(sample: Sample, names: list[str]) -> int:
+    return sum(len(str(cell)) for name in names for cell in filled(sample[name]))
 
 
 def by_values(sample: Sample) -> list[str]:
@@ -160,7 +245,7 @@ def two_parts(cell: Any) -> list[Any] | None:
 
 
 def one_column(source: str) -> StsError:
-    return StsError(
+    return InDoubt(
         f"{source} seems to have one column, and a pair needs two.\n"
         "Give --delimiter if it was missed, or two line-aligned files with --layout aligned.\n"
         "To find the pairs within one column, use `sts mine` or `sts dedupe`."
@@ -211,25 +296,31 @@ def _holds_two(cells: Sequence[Any]) -> bool:
 
 
 def _in_doubt(sample: Sample, source: str, is_pair: bool = True) -> StsError:
+    """It suggests only names that would work."""
     own = [name for name in sample if not name.startswith("sts_")]
-    if len(own) < 2:
+    (texts, words), inner = _candidates(sample), _inner_texts(sample)
+    if len(own) < 2 and not inner:
         return one_column(source) if is_pair else StsError(f"{source} has no columns. Give texts.")
-    texts, words = _candidates(sample)
-    shown = next(
-        names for names in (texts, [n for n in own if n in texts + words], own) if len(names) > 1
-    )[:_SHOWN]
-    examples = {name: str(next(iter(filled(sample[name])), ""))[:999] for name in shown}
+    texts, cells = [*texts, *inner], {**sample, **inner}
+    usable = [*texts, *(name for name in words if name not in texts)]
+    shown = (texts if len(texts) > 1 else usable)[:_SHOWN]
+    examples = {name: str(next(iter(filled(cells[name])), ""))[:999] for name in shown}
     lines = [
         f"cannot tell which columns of {source} hold the sentences "
         f"({textwrap.shorten(', '.join(sample), 400)}).",
         *(f"  {name}: {text[:60] + '...' * (len(text) > 60)!r}" for name, text in examples.items()),
-        *(
-            [f"Only {texts[0]} looks like sentences, and a pair needs two. `sts mine` takes one."]
-            if len(texts) == 1
-            else []
-        ),
-        f"Name them, for example: --a {shlex.quote(shown[0])} --b {shlex.quote(shown[-1])}"
-        if is_pair
-        else f"Name one, for example: --text {shlex.quote(shown[0])}",
     ]
-    return StsError("\n".join(lines) + header_hint(own))
+    if is_pair and len(texts) == 1:
+        lines += [
+            f"Only {texts[0]} looks like sentences, and a pair needs two. `sts mine` takes one."
+        ]
+    singles = [name for name in shown if not _holds_lists(cells_at(name, sample))]
+    if is_pair and len(shown) > 1 and singles:
+        other = next(name for name in reversed(shown) if name != singles[0])
+        lines += [f"Name them, for example: --a {shlex.quote(singles[0])} --b {shlex.quote(other)}"]
+    elif shown and not is_pair:
+        longest = max(shown, key=lambda name: _size(cells, [name])) if inner else shown[0]
+        lines += [f"Name one, for example: --text {shlex.quote(longest)}"]
+    elif not shown:
+        lines += ["None of them looks like text. Check the file, and how its fields are separated."]
+    return InDoubt("\n".join(lines) + header_hint(own))

@@ -72,9 +72,9 @@ def two_files(*opened: tuple[Stream, bytes]) -> Aligned:
     return Aligned(source, description, schema, Sentences(*PAIR), left, right)
 
 
-def semeval(pairs: Stream, head: bytes, options: ReadOptions) -> Aligned | None:
+def reader(pairs: Stream, head: bytes, options: ReadOptions) -> Aligned | None:
     """For STS.input.X.txt, if STS.gs.X.txt was found."""
-    if not pairs.source.companion:
+    if options.layout or not pairs.source.companion:
         return None
     gold = Stream(file_source(pairs.source.companion), options.encoding)
     gold_head = gold.open()

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -12,7 +12,7 @@ from stslib.corpus.detection.columns import check_width, distinct_names
 from stslib.corpus.detection.sentences import PAIR, Sentences, find_sentences
 from stslib.corpus.errors import NOT_TEXT
 from stslib.corpus.reader import Reader
-from stslib.corpus.types import TEXTS
+from stslib.corpus.types import JSON, TEXTS, parsed
 
 _BATCH_ROWS, _BATCH_CHARACTERS = 8192, 1 << 22
 _SAMPLED = 200
@@ -57,6 +57,8 @@ class ObjectRows(Reader):
             for n in _misfits(values, field.type, is_sentence):
                 values[n], errors[n] = None, errors[n] or (NOT_TEXT if is_sentence else None)
                 keep.add(n)
+            if field.type == pa.string() and not is_sentence:
+                keep.update(_disguised(values, field.metadata == JSON))
             convert = {pa.string(): _as_text, TEXTS: _as_texts}.get(field.type)
             columns.append(pa.array(list(map(convert, values)) if convert else values, field.type))
         raw = [
@@ -64,7 +66,9 @@ class ObjectRows(Reader):
             for n, item in enumerate(items)
         ]
         notes = (pa.array(note, pa.string()) for note in (raw, errors))
-        return self.batch(columns, [item.position for item in items], *notes)
+        texts = self.form and (item.text.encode(errors="surrogateescape") for item in items)
+        verbatim = texts and pa.array(texts, pa.binary())
+        return self.batch(columns, [item.position for item in items], *notes, verbatim=verbatim)
 
 
 def first_objects(items: Iterable[Item]) -> list[dict[Any, Any]]:
@@ -97,7 +101,24 @@ def describe_objects(
     if all(isinstance(key, int) for key in keys) and sentences.has_two and not is_named:
         renamed = dict(zip(sentences.names, PAIR, strict=False))
         names, sentences = [renamed.get(name, name) for name in names], sentences.renamed(renamed)
-    return pa.schema(zip(names, types, strict=True)), sentences, keys
+    marks = (
+        JSON
+        if kind == pa.string() and name not in sentences.names and _may_be_json(cells)
+        else None
+        for name, kind, cells in zip(names, types, values.values(), strict=True)
+    )
+    return pa.schema(map(pa.field, names, types, repeat(True), marks)), sentences, keys
+
+
+def _may_be_json(values: list[Any]) -> bool:
+    return set(map(type, values)) - {type(None)} != {str}
+
+
+def _disguised(values: list[Any], is_json: bool) -> list[int]:
+    """The values whose text, in such a column, would be read back as something else."""
+    if is_json:
+        return [n for n, v in enumerate(values) if type(v) is str and parsed(v) is not v]
+    return [n for n, value in enumerate(values) if value is not None and type(value) is not str]
 
 
 def _name(key: Key, is_named: bool) -> str:

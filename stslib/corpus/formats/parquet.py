@@ -13,10 +13,10 @@ import pyarrow.parquet as pq
 from stslib._errors import StsError
 from stslib.corpus.detection.columns import check_width, distinct_names
 from stslib.corpus.detection.sentences import Sentences, find_sentences
-from stslib.corpus.reader import Reader, ReadOptions
+from stslib.corpus.reader import Form, Reader, ReadOptions
 from stslib.corpus.sources.locations import Source
 from stslib.corpus.sources.streams import open_file, reading
-from stslib.corpus.types import is_text
+from stslib.corpus.types import has_text, is_text
 
 _BATCH = 16384
 
@@ -58,14 +58,17 @@ def read_rows(file: pq.ParquetFile, start: int, stop: int) -> Iterator[tuple[int
             place += len(batch)
 
 
-def parquet_reader(source: Source, options: ReadOptions) -> Parquet:
+def reader(source: Source, signature: bytes, options: ReadOptions) -> Parquet | None:
+    if signature != b"PAR1":
+        return None
     with reading(source):
         file = open_parquet(source)
         schema, first = file.schema_arrow, next(file.iter_batches(200), None)
     partitions = [(name, pa.string()) for name in _partitions(source, schema)]
     own, sentences = described(source, schema, first_values(first), options)
+    form = None if partitions else Form(frozenset(["parquet"]), schema=schema)
     schema = pa.schema([*own, *partitions])
-    return Parquet(source, "Parquet", schema, sentences, file.metadata.num_rows)
+    return Parquet(source, "Parquet", schema, sentences, file.metadata.num_rows, form=form)
 
 
 def described(
@@ -76,17 +79,21 @@ def described(
     schema = pa.schema(zip(distinct_names(schema.names), schema.types, strict=True))
     sample = dict(zip(schema.names, first or [()] * len(schema), strict=True))
     sentences = find_sentences(sample, options.sentences, source.base_name)
-    for name in sentences.names:
+    for name in set(sentences.names) & set(schema.names):
         if not is_text(kind := schema.field(name).type):
             raise StsError(
                 f"the column {name} of {source.base_name} holds {kind}, not text. "
-                "Name others with --a and --b."
+                "Name a column of text."
             )
     return schema, sentences
 
 
 def first_values(batch: pa.RecordBatch | None) -> list[list[Any]]:
-    return [c.to_pylist() if is_text(c.type) else [] for c in (batch.columns if batch else [])]
+    """Of the columns that may have text in them."""
+    return [
+        column.to_pylist(maps_as_pydicts="lossy") if has_text(column.type) else []
+        for column in (batch.columns if batch else [])
+    ]
 
 
 def open_parquet(source: Source) -> pq.ParquetFile:

@@ -1,6 +1,7 @@
 """Translation memories. Each language is a column."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
@@ -27,12 +28,21 @@ class Tmx(ObjectRows):
     declared: str | None  # its encoding
 
     def read(self, start: int = 0, stop: int | None = None) -> Iterator[pa.RecordBatch]:
-        return self.batches(_units(self.stream, self.declared))
+        return self.batches(map(self._in_columns, _units(self.stream, self.declared)))
+
+    def _in_columns(self, unit: Item) -> Item:
+        """en-GB fills in for en-US, if the file has no column for it."""
+        assert isinstance(unit.fields, dict)
+        empty = {_base(str(key)): key for key in self.keys if key not in unit.fields}
+        names = (key if key in self.keys else empty.pop(_base(key), key) for key in unit.fields)
+        return unit._replace(fields=dict(zip(names, unit.fields.values(), strict=True)))
 
 
-def tmx_reader(stream: Stream, head: bytes, options: ReadOptions) -> Tmx | None:
+def reader(stream: Stream, head: bytes, options: ReadOptions) -> Tmx | None:
     """None if the text is not XML."""
     name = stream.source.base_name
+    if options.layout or options.delimiter:
+        return None
     if not (_XML.match(head) or re.search(r"\.(xml|tmx)(\.\w+)?$", name.lower())):
         return None
     if not re.search(rb"<tmx\b", head[:65536]):
@@ -44,11 +54,25 @@ def tmx_reader(stream: Stream, head: bytes, options: ReadOptions) -> Tmx | None:
     declared = stated[1].decode() if stated else None
     if not (rows := first_objects(_units(stream.replayable(), declared))):
         raise StsError(f"{name} has no translation units. Give a TMX file with <tu> elements.")
+    rows = _regions_merged(rows)
     languages = list(dict.fromkeys(key for row in rows for key in row if key != "tuid"))
     is_open = not options.sentences and not isinstance(options, TextOptions)
+    if source := re.search(rb"<header[^>]*srclang=.([\w-]+)", head):
+        languages.sort(key=lambda name: _base(name) != _base(source[1].decode()))
     given = languages if is_open and len(languages) == 2 else options.sentences
     description = ", ".join(["TMX", *stream.description(head)])
     return Tmx(stream.source, description, *describe_objects(rows, given, name), stream, declared)
+
+
+def _base(language: str) -> str:
+    return re.split("[-_]", language.lower())[0]
+
+
+def _regions_merged(rows: list[dict[Any, Any]]) -> list[dict[Any, Any]]:
+    """A language has one column, named as it first was, unless some unit has it twice."""
+    twice = {name for row in rows for name, count in Counter(map(_base, row)).items() if count > 1}
+    first = {_base(key): key for row in reversed(rows) for key in row if _base(key) not in twice}
+    return [{first.get(_base(key), key): text for key, text in row.items()} for row in rows]
 
 
 def _units(stream: Stream, declared: str | None) -> Iterator[Item]:
@@ -91,7 +115,10 @@ def _fields(unit: ElementTree.Element) -> dict[str, str | None]:
 
 
 def _text(element: ElementTree.Element) -> str:
-    inner = (
-        ("" if child.tag in _FORMATTING else _text(child)) + (child.tail or "") for child in element
-    )
-    return (element.text or "") + "".join(inner)
+    """A placeholder between two words keeps them apart."""
+    text = element.text or ""
+    for child in element:
+        inner, tail = "" if child.tag in _FORMATTING else _text(child), child.tail or ""
+        is_gap = child.tag in ("ph", "ut") and bool(text[-1:].strip() and tail[:1].isalnum())
+        text += " " * is_gap + inner + tail
+    return text

@@ -29,6 +29,7 @@ _NOT_DATA = re.compile(
     r"|\.(md|html?|pdf|py|pl|sh)$",
     re.IGNORECASE,
 )
+_BESIDE_ARROW = re.compile(r"(^|/)((dataset_(info|dict)|state)\.json|cache-\w+\.arrow)$")
 
 
 @dataclass(frozen=True)
@@ -75,12 +76,16 @@ def as_inputs(inputs: str | os.PathLike[str] | Sequence[str | os.PathLike[str]])
 
 
 def find_sources(
-    inputs: Sequence[str], may_be_gone: Callable[[str], bool] = lambda _: False, skip: str = ""
+    inputs: Sequence[str],
+    may_be_gone: Callable[[str], bool] = lambda _: False,
+    skip: str = "",
+    takes_documents: bool = False,
 ) -> list[Source]:
     """In the order given, each once. Nothing under `skip`, which is where the output goes."""
     found: dict[str, Source] = {}
     for given in inputs:
-        sources = [s for s in _expand(given) if not (skip and s.location.startswith(f"{skip}/"))]
+        listed = _expand(given, takes_documents)
+        sources = [s for s in listed if not (skip and s.location.startswith(f"{skip}/"))]
         if not sources and not may_be_gone(_files.absolute(given)):
             problem = "holds no data files" if _files.exists(given) else "does not exist"
             raise StsError(f"{given} {problem}. Check the path.")
@@ -130,7 +135,7 @@ def open_pipe(source: Source) -> AbstractContextManager[BinaryIO]:
     )
 
 
-def _expand(given: str) -> list[Source]:
+def _expand(given: str, takes_documents: bool) -> list[Source]:
     if given.startswith(CATALOG):
         return [Source(given, "catalog")]
     is_special = os.path.exists(given) and not (os.path.isfile(given) or os.path.isdir(given))
@@ -142,19 +147,23 @@ def _expand(given: str) -> list[Source]:
     if _files.exists(f"{location}/_delta_log"):
         return [Source(location, "delta")]
     if _files.exists(location):
-        return _in_folder(location)
+        return _in_folder(location, takes_documents)
     if not re.search(r"[*?[]", given):
         return []
     if _files.is_uri(location):
         root = re.split(r"[*?[]", location)[0].rpartition("/")[0]
-        return [source for source in _in_folder(root) if fnmatch.fnmatch(source.location, location)]
+        return [
+            source
+            for source in _in_folder(root, takes_documents)
+            if fnmatch.fnmatch(source.location, location)
+        ]
     matches = sorted(glob.glob(given, recursive=True))
-    return [
-        source for match in matches if is_data(os.path.basename(match)) for source in _expand(match)
-    ]
+    ending = ".md" * given.endswith(".md")
+    wanted = (match for match in matches if is_data(os.path.basename(match).removesuffix(ending)))
+    return [source for match in wanted for source in _expand(match, takes_documents)]
 
 
-def _in_folder(location: str) -> list[Source]:
+def _in_folder(location: str, takes_documents: bool) -> list[Source]:
     prefix = len(_files.filesystem(location)[1]) + 1
     files = {
         child.path[prefix:]: child
@@ -162,9 +171,14 @@ def _in_folder(location: str) -> list[Source]:
         if child.is_file
     }
     tables = sorted({path.partition("_delta_log/")[0] for path in files if "/_delta_log/" in path})
+    wanted = {path for path in files if is_data(path) and not path.startswith(tuple(tables))}
+    if any(path.endswith(".arrow") for path in wanted):
+        wanted = {path for path in wanted if not _BESIDE_ARROW.search(path)}
+    if takes_documents and all(path.lower().endswith(".txt") for path in wanted):
+        wanted |= {path for path in files if path.endswith(".md") and is_data(path[:-3])}
     sources = []
     for path, child in files.items():
-        if is_data(path) and not path.startswith(tuple(tables)):
+        if path in wanted:
             partitions = tuple(re.findall(r"(?:^|/)([^/=]+)=([^/]*)(?=/)", path))
             sources.append(replace(_source(f"{location}/{path}", child), partitions=partitions))
         else:

@@ -26,6 +26,7 @@ class Records(NamedTuple):
     raw: pa.Array  # null in a sound one
     errors: pa.Array
     open_quotes: pa.Array
+    verbatim: pa.Array  # null unless it was asked for
 
 
 def dialect_of(
@@ -69,7 +70,12 @@ def sample_rows(
 
 
 def read_records(
-    stream: Stream, dialect: Dialect, top: int, start: int = 0, stop: int | None = None
+    stream: Stream,
+    dialect: Dialect,
+    top: int,
+    start: int = 0,
+    stop: int | None = None,
+    verbatim: bool = False,
 ) -> Iterator[Records]:
     """The records that start within the range. `top` is where the first of all starts.
 
@@ -80,7 +86,11 @@ def read_records(
         positions = base + found[0][:-1]
         first, last = np.searchsorted(positions, [start, np.inf if stop is None else stop])
         if first < last:
-            yield _decode(data, found, dialect, base, stream.fallback, slice(first, last))
+            records = _decode(data, found, dialect, base, stream.fallback, slice(first, last))
+            if verbatim:
+                lines = _lines(data, found[0][first:last], found[1][first:last])
+                records = records._replace(verbatim=lines)
+            yield records
         if stop is not None and last < len(positions):
             may_differ = dialect.quoting != NONE
             if may_differ and positions[last] != _first_record(stream, dialect, top, stop):
@@ -132,7 +142,15 @@ def _decode(
                 column[row] = value.decode(encoding) if encoding and value is not None else None
         texts = [pa.array(column, pa.string()) for column in values]
     notes = pa.array(raw, pa.string()), pa.array(errors, pa.string()), pa.array(is_open[rows])
-    return Records(base + starts[numbers], texts, *notes)
+    return Records(base + starts[numbers], texts, *notes, pa.nulls(len(numbers), pa.binary()))
+
+
+def _lines(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> pa.Array:
+    bounds = pa.py_buffer(np.column_stack([starts, ends]).ravel())
+    with_gaps = pa.Array.from_buffers(
+        pa.large_binary(), 2 * len(starts) - 1, [None, bounds, pa.py_buffer(data)]
+    )
+    return with_gaps.take(2 * np.arange(len(starts))).cast(pa.binary())
 
 
 def _encoding(line: bytes, fallback: str | None) -> str | None:

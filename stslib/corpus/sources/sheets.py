@@ -5,7 +5,6 @@ formula that has no stored value.
 """
 
 import contextlib
-import csv
 import datetime
 import io
 import re
@@ -28,14 +27,13 @@ def sheet_as_csv(file: Any, name: str) -> Iterator[bytes]:
         for book in (values, formulas):
             book[name].reset_dimensions()  # some writers state a wrong size, which would drop rows
         text, width = io.StringIO(), 1
-        writer = csv.writer(text, quoting=csv.QUOTE_ALL)
         for row, twin in zip(values[name].rows, formulas[name].rows, strict=True):
             cells = [
-                _text(formula if cell.value is None and cell.data_type != "str" else cell)
+                _field(formula if cell.value is None and cell.data_type != "str" else cell)
                 for cell, formula in zip(row, twin, strict=True)
             ]
             width = max(width, len(cells))
-            writer.writerow(cells + [""] * (width - len(cells)))
+            text.write(",".join(cells + ['""'] * (width - len(cells))) + "\r\n")
             if text.tell() > _CHUNK:
                 yield text.getvalue().encode()
                 text.truncate(text.seek(0))
@@ -44,19 +42,39 @@ def sheet_as_csv(file: Any, name: str) -> Iterator[bytes]:
 
 @contextlib.contextmanager
 def _opened(file: Any, values: bool) -> Iterator[Any]:
-    import openpyxl
+    from openpyxl.cell.text import Text
+    from openpyxl.reader.excel import ExcelReader
+    from openpyxl.xml.constants import SHARED_STRINGS
+    from openpyxl.xml.functions import iterparse
+
+    class Reader(ExcelReader):
+        def read_strings(self) -> None:
+            """With their escapes. openpyxl would undo just the one that guards the others."""
+            if part := self.package.find(SHARED_STRINGS):
+                for _, node in iterparse(self.archive.open(part.PartName[1:])):
+                    if node.tag.endswith("}si"):
+                        self.shared_strings.append(Text.from_tree(node).content)
+                        node.clear()
 
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            book = openpyxl.load_workbook(file, read_only=True, data_only=values)
-        yield book
+            (reader := Reader(file, read_only=True, data_only=values)).read()
+        yield reader.wb
     except (KeyError, SyntaxError, TypeError) as error:
         raise OSError(f"not a valid workbook ({error})") from None
 
 
+def _field(cell: Any) -> str:
+    """Only a number, a truth or a date has no quotes, so a writer can give it its type again."""
+    text = _text(cell)
+    is_padded = bool(re.match(r"0\d", text))
+    is_typed = isinstance(cell.value, int | float | datetime.datetime) and not is_padded
+    return text if is_typed else '"' + text.replace('"', '""') + '"'
+
+
 def _text(cell: Any) -> str:
-    value = cell.value
+    value = getattr(cell.value, "text", cell.value)  # of an array formula
     if isinstance(value, str):
         return re.sub(r"_x(00[0-9A-F]{2})_", lambda escaped: chr(int(escaped[1], 16)), value)
     if isinstance(value, bool):

@@ -34,13 +34,16 @@ _UNSUPPORTED = {
     rb"7z\xbc\xaf|Rar!\x1a": "a 7z or RAR archive. Unpack it, and give the folder",
     rb"\xd0\xcf\x11\xe0": "an old or a locked Office file. Save it as xlsx or CSV",
     rb"%PDF-": "a PDF. Give the pairs as CSV, TSV or JSON",
-    rb"SQLite format|ARROW1|Obj\x01": "an SQLite, Arrow or Avro file. Export it as Parquet",
+    rb"SQLite format|Obj\x01": "an SQLite or Avro file. Export it as Parquet",
+    rb"ARROW1": "an Arrow file in a pipe or an archive. Give its own path",
 }
-# What spreadsheets and editors save in. From all that chardet knows, it picks rare ones too often.
-_ENCODINGS = (
-    "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be cp1250 cp1251 "
-    "cp1252 cp1253 cp1255 cp1256 mac-roman koi8-r cp932 euc-jp gb18030 big5 cp949"
+_SUBTITLES = re.compile(rb"(\xef\xbb\xbf)?\s*(WEBVTT|\d+\s+\d+:\d\d:\d\d[,.]\d+ +--> )")
+# With few accented letters to go by, chardet picks rare encodings too often. Then it has only these.
+_USUAL_ENCODINGS = (
+    "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be cp1250 cp1251 cp1252 "
+    "cp1253 cp1254 cp1255 cp1256 iso8859-2 cp874 mac-roman koi8-r cp932 euc-jp gb18030 big5 cp949"
 ).split()
+_ENOUGH_ACCENTS = 100  # bytes
 _FAILURES = (
     OSError,
     EOFError,
@@ -106,6 +109,11 @@ class Stream:
         if not self.encoding:
             self.encoding, self.fallback = _encodings_of(head)
         text = next(self._recoded(iter([head])), b"")
+        if _SUBTITLES.match(text):
+            raise StsError(
+                f"{self.source.base_name} is a subtitle file (SRT or WebVTT). "
+                "Save its cues as one text a line."
+            )
         controls = len(text) - len(text.translate(None, _CONTROL))
         if controls > max(2, len(text) // 100) or text.startswith(_BINARY):
             raise StsError(
@@ -256,15 +264,30 @@ def _encodings_of(head: bytes) -> tuple[str | None, str | None]:
     """The whole text's encoding if it is Unicode's, or else that of rows that are not UTF-8."""
     import chardet
 
-    found = chardet.detect(head, max_bytes=_CHUNK, include_encodings=_ENCODINGS)["encoding"]
+    # What a cell says of its own encoding is not true of the file.
+    plain = re.sub(rb"(?i)charset|coding", b"", head)
+    among = (
+        None
+        if len(plain.translate(None, bytes(range(128)))) >= _ENOUGH_ACCENTS
+        else _USUAL_ENCODINGS
+    )
+    found = chardet.detect(plain, max_bytes=_CHUNK, include_encodings=among, prefer_superset=True)[
+        "encoding"
+    ]
     name = _known(found) or "ascii"
     if name.startswith("utf"):
         return name, None
     if _is_damaged_utf8(head):
         return "utf-8", None
-    if name.startswith(("cp9", "euc", "gb", "big5")):  # their characters hold bytes such as |
+    if _is_wide(name):  # a character may hold a byte like |
         return name, None
     return None, WINDOWS if name == "ascii" else name
+
+
+def _is_wide(encoding: str) -> bool:
+    """Or unlike ASCII in its first half."""
+    is_multibyte = hasattr(codecs.getincrementaldecoder(encoding), "codec")
+    return is_multibyte or b"a,".decode(encoding, "replace") != "a,"
 
 
 def _is_damaged_utf8(head: bytes) -> bool:

@@ -1,5 +1,7 @@
 """Divides the space of vectors into cells, and the cells into shards that one task can hold."""
 
+import contextlib
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import faiss
@@ -13,7 +15,16 @@ _SAMPLED_A_CELL, _MOST_SAMPLED, _ROUNDS = 24, 400_000, 6
 _PROBES = 8
 _MARGIN = 0.12  # a cell is searched unless its cosine is this far below that of the text's own
 
-faiss.omp_set_num_threads(1)  # there is a worker for each core already
+
+@contextlib.contextmanager
+def one_thread() -> Iterator[None]:
+    """There is a worker for each core already."""
+    callers = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(1)
+    try:
+        yield
+    finally:
+        faiss.omp_set_num_threads(callers)
 
 
 class Cells(NamedTuple):
@@ -30,9 +41,11 @@ def sample_size(texts: int) -> int:
     return min(texts, _SAMPLED_A_CELL * _cell_count(texts), _MOST_SAMPLED)
 
 
-def cells_for(sample: np.ndarray, texts: int) -> Cells:
-    """From the vectors of `sample_size` texts."""
-    index = _centres(sample, _cell_count(texts))
+def cells_for(sample: Callable[[], np.ndarray], texts: int) -> Cells:
+    """From the vectors of about `sample_size` texts. For a few texts there are no cells."""
+    if _cell_count(texts) == 1:
+        return Cells(np.zeros(0, np.uint8), np.zeros(1, np.int64))
+    index = _centres(sample(), _cell_count(texts))
     centres = index.reconstruct_n(0, index.ntotal)
     # Cells that lie together share a shard, so that a text is sent to few of them.
     shards = _centres(centres, min(len(centres), 1 + texts // SHARD)).search(centres, 1)[1]

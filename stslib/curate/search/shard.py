@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import faiss
 import numpy as np
-import pyarrow as pa
 import scipy.sparse
 from scipy.sparse.csgraph import connected_components
 
 from stslib.curate.search.cells import NONE
-from stslib.curate.search.judge import Judge
+from stslib.curate.search.criteria import Column, Criteria
+from stslib.curate.search.keep_first import removed_rows
 from stslib.curate.search.matches import Matches
 
 _GROUP_BITS, _GROUP_WEIGHT = 32, 0.5
@@ -20,48 +20,53 @@ _PAIRS_AT_ONCE = 200_000
 
 @dataclass(frozen=True)
 class Shard:
-    """Distinct rows in the order of their numbers."""
+    """Rows in the order of their numbers."""
 
     numbers: np.ndarray
-    texts: list[pa.Array]
+    texts: list[Column]
     groups: np.ndarray | None  # a number for each row's
     is_searched_for: np.ndarray | None  # between two corpora: the row is of the second
     probes: np.ndarray  # as `Cells.probes` gives them, with NONE for other shards' cells
 
-    def matches(self, judge: Judge) -> Matches:
-        vectors, wanted, count = self._vectors(judge), self.is_searched_for, len(self.numbers)
+    def matches(self, criteria: Criteria) -> tuple[Matches, np.ndarray]:
+        """And the rows that had more near neighbours than were looked at."""
+        vectors, wanted, count = self._vectors(criteria), self.is_searched_for, len(self.numbers)
         everyone = np.ones(count, bool)
         sides = (everyone, everyone) if wanted is None else (~wanted, wanted)
-        judged = np.union1d(self._candidates(judge, vectors, *sides), self._copies())
-        found = self._judged(judge, judged)
+        judged, crowded = self._candidates(criteria, vectors, *sides)
+        found = self._judged(criteria, judged := np.unique(judged))
         # In a crowd, all of a row's neighbours may be removed. So the rows that are left look at
         # each other, and at the first row of their crowd, until that brings nothing new.
-        for _ in range(_MOST_ROUNDS if wanted is None and not judge.top_k else 0):
+        for _ in range(_MOST_ROUNDS if wanted is None and not criteria.top_k else 0):
             firsts, is_left = _first_of_each_crowd(found, count), everyone.copy()
-            is_left[found.removals().later] = False
-            is_crowded = is_left & (np.bincount(firsts, minlength=count)[firsts] > judge.candidates)
+            is_left[removed_rows(found.later, found.earlier)] = False
+            is_crowded = is_left & (
+                np.bincount(firsts, minlength=count)[firsts] > criteria.candidates
+            )
             followers = np.flatnonzero(is_left & (firsts < np.arange(count)))
-            near = self._candidates(judge, vectors, is_crowded, is_left)
+            near, _ = self._candidates(criteria, vectors, is_crowded, is_left)
             new = np.setdiff1d(np.append(near, followers * count + firsts[followers]), judged)
-            more, judged = self._judged(judge, new), np.append(judged, new)
+            more, judged = self._judged(criteria, new), np.append(judged, new)
             if not len(more.scores):
                 break
             found = Matches.joined([found, more])
-        return Matches(self.numbers[found.later], self.numbers[found.earlier], found.scores)
+        found = Matches(self.numbers[found.later], self.numbers[found.earlier], found.scores)
+        is_itself = (found.later == found.earlier) & (wanted is None)  # a row may be here twice
+        return found.take(~is_itself), self.numbers[crowded]
 
-    def _vectors(self, judge: Judge) -> np.ndarray:
+    def _vectors(self, criteria: Criteria) -> np.ndarray:
         """With a group's code after it, a vector is nearer to all of its group than to others."""
-        vectors = judge.vectors(self.texts)
+        vectors = criteria.vectors(self.texts)
         if self.groups is None:
             return vectors
         signs = np.random.default_rng(0).choice([-1, 1], (self.groups.max() + 1, _GROUP_BITS))
         return np.hstack([vectors, (_GROUP_WEIGHT * signs).astype(np.float32)[self.groups]])
 
     def _candidates(
-        self, judge: Judge, vectors: np.ndarray, asking: np.ndarray, answering: np.ndarray
-    ) -> np.ndarray:
-        """Each asking row with its nearest answering rows, as later * rows + earlier."""
-        least = judge.least_cosine + (self.groups is not None) * _GROUP_BITS * _GROUP_WEIGHT**2
+        self, criteria: Criteria, vectors: np.ndarray, asking: np.ndarray, answering: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each asking row with its nearest, as later * rows + earlier; and those that have more."""
+        least = criteria.least_cosine + (self.groups is not None) * _GROUP_BITS * _GROUP_WEIGHT**2
         meetings = [(self._in_cells(asking, _ALL), self._in_cells(answering, _HOME))]
         if self.is_searched_for is not None:  # they do not ask, so they are asked where they visit
             meetings.append((self._in_cells(asking, _HOME), self._in_cells(answering, _AWAY)))
@@ -69,7 +74,7 @@ class Shard:
         for askers, answers in meetings:
             for cell in sorted(askers.keys() & answers.keys()):
                 rows, members = askers[cell], answers[cell]
-                count = min(judge.candidates + 1, len(members))
+                count = min(criteria.candidates + 2, len(members))
                 cosines, places = faiss.knn(
                     vectors[rows], vectors[members], count, faiss.METRIC_INNER_PRODUCT
                 )
@@ -80,26 +85,16 @@ class Shard:
             pairs = pairs.take(self.groups[pairs.later] == self.groups[pairs.earlier])
         pairs = pairs.take(np.lexsort((-pairs.scores, pairs.later)))
         ranks = np.arange(len(pairs.later)) - np.searchsorted(pairs.later, pairs.later)
-        one, other, _ = pairs.take(ranks < judge.candidates)
+        one, other, _ = pairs.take(ranks < criteria.candidates)
         if self.is_searched_for is None:
             one, other = np.maximum(one, other), np.minimum(one, other)
-        return one * len(self.numbers) + other
+        return one * len(self.numbers) + other, pairs.later[ranks == criteria.candidates]
 
-    def _copies(self) -> np.ndarray:
-        """Between two corpora. Texts with the same words in another order could crowd them out."""
-        if self.is_searched_for is None:
-            return np.zeros(0, np.int64)
-        keys = [np.asarray(texts.dictionary_encode().indices) for texts in self.texts]
-        keys += [] if self.groups is None else [self.groups]
-        order = np.lexsort([self.is_searched_for, *keys])
-        is_same = ~np.diff(np.array(keys)[:, order]).any(axis=0)
-        return np.asarray(order[:-1][is_same] * len(order) + order[1:][is_same])
-
-    def _judged(self, judge: Judge, pairs: np.ndarray) -> Matches:
+    def _judged(self, criteria: Criteria, pairs: np.ndarray) -> Matches:
         found = []
         for start in range(0, len(pairs), _PAIRS_AT_ONCE):
             later, earlier = np.divmod(pairs[start : start + _PAIRS_AT_ONCE], len(self.numbers))
-            scores = judge.scores(self.texts, later, earlier)
+            scores = criteria.scores(self.texts, later, earlier)
             found.append(Matches(later, earlier, scores).take(~np.isnan(scores)))
         return Matches.joined(found)
 

@@ -3,6 +3,7 @@
 import functools
 import itertools
 from collections.abc import Callable, Iterable, Sequence
+from inspect import Parameter, Signature
 from typing import Any
 
 import duckdb
@@ -13,10 +14,11 @@ from stslib._errors import StsError
 from stslib.corpus.formats.delta import scan_delta
 from stslib.corpus.sources.locations import CATALOG
 from stslib.corpus.types import storable_schema
-from stslib.engines.local.translation import check_condition, translated
+from stslib.engines.local.conditions import check_condition
+from stslib.engines.local.translation import cased, translated
 from stslib.pipeline.engine import NeedsSpark, View
 from stslib.pipeline.parts import Part, write_part
-from stslib.text.functions import FUNCTIONS
+from stslib.text.pairs import as_texts
 
 _MEGABYTES, _MEGABYTES_A_CORE = 400, 150  # past these, DuckDB spills to disk
 _BATCH, _BATCHES_IN_A_PART = 16384, 256
@@ -47,10 +49,10 @@ class DuckDatabase:
         }
         self._connection = duckdb.connect(config=settings)
         self._connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
-        self._names = (f"t{number}" for number in itertools.count())
-        for name, (function, count, kind) in FUNCTIONS.items():
-            define: Any = self._connection.create_function
-            define(name, _on_arrays(function), ["string"] * count, kind, type="arrow")
+        self._names = (f"sts_{number}" for number in itertools.count())
+
+        for change in (str.lower, str.upper):
+            self._define(f"spark_{change.__name__}", functools.partial(cased, change), "string", 1)
 
     def close(self) -> None:
         self._connection.close()
@@ -63,7 +65,13 @@ class DuckDatabase:
         return self._scanned(lambda: scan_delta(location), schema)
 
     def parts(self, parts: Sequence[Part], schema: pa.Schema) -> View:
-        return self._scanned(lambda: (batch for part in parts for batch in part.read()), schema)
+        return self._scanned(
+            lambda: (batch for part in parts for batch in part.read(schema)), schema
+        )
+
+    def call(self, function: Callable[..., pa.Array], kind: str, *texts: str) -> str:
+        self._define(name := next(self._names), function, kind, len(texts))
+        return f"{name}({', '.join(texts)})"
 
     def load(self, rows: pa.Table) -> View:
         view = View(next(self._names), rows.schema)
@@ -76,7 +84,7 @@ class DuckDatabase:
             self._connection.execute(f"CREATE TABLE {name} AS {translated(query)}")
         except duckdb.InvalidInputException as error:
             raise StsError(
-                f"{str(error).splitlines()[0]}.\nCheck the patterns in --where."
+                f"{str(error).splitlines()[0]}.\nCheck the patterns and the divisors in --where."
             ) from None
         except duckdb.ConversionException as error:
             raise StsError(
@@ -97,24 +105,30 @@ class DuckDatabase:
         return list(itertools.takewhile(lambda part: part.rows, parts))
 
     def check(self, condition: str, query: str) -> None:
-        columns = self._connection.sql(translated(f"SELECT * FROM {query}")).columns
-        check_condition(condition, columns)
-        try:
-            tested = self._connection.sql(translated(f"SELECT ({condition}\n) FROM {query}"))
-        except duckdb.Error as error:
-            raise NeedsSpark(f"--where does not translate ({str(error).splitlines()[0]})") from None
-        if str(tested.types[0]) != "BOOLEAN":
-            raise StsError("it is a value, not a condition.")
+        def type_of(value: str) -> str:
+            try:
+                return str(
+                    self._connection.sql(translated(f"SELECT ({value}\n) FROM {query}")).types[0]
+                )
+            except duckdb.Error as error:
+                raise NeedsSpark(
+                    f"--where does not translate ({str(error).splitlines()[0]})"
+                ) from None
+
+        check_condition(
+            condition, self._connection.sql(translated(f"SELECT * FROM {query}")).columns, type_of
+        )
+
+    def _define(self, name: str, function: Callable[..., pa.Array], kind: str, count: int) -> None:
+        def on_arrays(*columns: pa.ChunkedArray) -> pa.Array:
+            return function(*map(as_texts, columns))
+
+        each = (Parameter(f"text{n}", Parameter.POSITIONAL_ONLY) for n in range(count))
+        on_arrays.__signature__ = Signature(list(each))  # type: ignore[attr-defined]
+        define: Any = self._connection.create_function
+        define(name, on_arrays, ["string"] * count, kind, type="arrow", null_handling="special")
 
     def _scanned(self, read: Callable[[], Iterable[pa.RecordBatch]], schema: pa.Schema) -> View:
         view = View(next(self._names), schema)
         self._connection.register(view.name, _Scan(read, schema))
         return view
-
-
-def _on_arrays(function: Callable[..., pa.Array]) -> Callable[..., pa.Array]:
-    @functools.wraps(function)  # DuckDB counts its parameters
-    def call(*columns: pa.ChunkedArray) -> pa.Array:
-        return function(*(column.combine_chunks() for column in columns))
-
-    return call

@@ -12,17 +12,17 @@ from pyspark.errors import AnalysisException, ParseException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql.types import StructField, StructType
 
 from stslib import _files
 from stslib._errors import StsError
 from stslib.corpus.formats.delta import DataFile, snapshot
 from stslib.corpus.sources.locations import CATALOG
-from stslib.corpus.types import storable_schema
+from stslib.corpus.types import storable, storable_schema
 from stslib.engines.spark.committer import for_spark, has_delta_spark
 from stslib.engines.spark.workers import map_partitions, one_task_each
 from stslib.pipeline.engine import View
 from stslib.pipeline.parts import Part, write_part
-from stslib.text.functions import FUNCTIONS
 from stslib.text.pairs import as_texts
 
 _MOST_TASKS = 1_000  # for a table that is read without delta-spark
@@ -33,50 +33,55 @@ class SparkDatabase(contextlib.ExitStack):
 
     def __init__(self, spark: SparkSession) -> None:
         super().__init__()
-        self._spark, self._defined = spark, set[str]()
+        self._spark = spark
 
     def open(self, table: str) -> View:
-        frame = self._read(table)
-        view = View("", _schema_of(frame))
+        return self.view(self._read(table))
+
+    def view(self, frame: DataFrame, schema: pa.Schema | None = None) -> View:
+        view = View("", schema or pa.schema((f.name, _type_of(f)) for f in frame.schema))
         return view._replace(name=self._named(frame.toDF(*view.columns)))
 
     def load(self, rows: pa.Table) -> View:
-        view = View("", rows.schema)
         frame = self._spark.createDataFrame(rows.to_pandas(), from_arrow_schema(rows.schema))
-        return view._replace(name=self._named(frame.toDF(*view.columns)))
+        return self.view(frame, rows.schema)
 
     def parts(self, parts: Sequence[Part], schema: pa.Schema) -> View:
         """Python reads them, so the JVM needs no connector for their store."""
-        view = View("", schema)
-        frame = one_task_each(self._spark, parts, Part.read, schema).toDF(*view.columns)
-        frame = frame.persist(StorageLevel.DISK_ONLY)
-        self.callback(frame.unpersist)
-        return view._replace(name=self._named(frame))
+        filled = [part for part in parts if part.rows]
+        frame = one_task_each(self._spark, filled, lambda part: part.read(schema), schema)
+        return self.view(self.held(frame), schema)
+
+    def call(self, function: Callable[..., pa.Array], kind: str, *texts: str) -> str:
+        def on_series(*columns: pd.Series) -> pd.Series:
+            return function(*map(as_texts, columns)).to_pandas(integer_object_nulls=True)
+
+        name = f"sts_{uuid.uuid4().hex}"
+        self._spark.udf.register(name, F.pandas_udf(on_series, kind))  # type: ignore[call-overload]
+        self.callback(self._spark.sql, f"DROP TEMPORARY FUNCTION IF EXISTS {name}")
+        return f"{name}({', '.join(texts)})"
+
+    def held(self, frame: DataFrame) -> DataFrame:
+        self.callback((frame := frame.persist(StorageLevel.DISK_ONLY)).unpersist)
+        return frame
 
     def keep(self, query: str) -> str:
-        frame = self._sql(query).persist(StorageLevel.DISK_ONLY)
-        self.callback(frame.unpersist)
-        return self._named(frame)
+        return self._named(self.held(self._spark.sql(query)))
 
     def rows(self, query: str) -> list[tuple[Any, ...]]:
-        return list(map(tuple, self._sql(query).collect()))
+        return list(map(tuple, self._spark.sql(query).collect()))
 
     def write(self, query: str, schema: pa.Schema, prefix: str) -> list[Part]:
-        parts = map_partitions(self._sql(query), lambda rows: write_part(rows, schema, prefix))
+        parts = map_partitions(
+            self._spark.sql(query), lambda rows: write_part(rows, schema, prefix)
+        )
         return [part for part in parts if part.rows]
 
     def check(self, condition: str, query: str) -> None:
         try:
-            self._sql(f"SELECT * FROM {query}").where(condition).schema  # noqa: B018
+            self._spark.sql(f"SELECT * FROM {query}").where(condition).schema  # noqa: B018
         except (AnalysisException, ParseException) as error:
             raise StsError(str(error).strip().splitlines()[0].partition(" SQLSTATE")[0]) from None
-
-    def _sql(self, query: str) -> DataFrame:
-        for name, (function, _, kind) in FUNCTIONS.items():
-            if name in query and name not in self._defined:
-                self._spark.udf.register(name, _as_udf(function, kind))
-                self._defined.add(name)
-        return self._spark.sql(query)
 
     def _named(self, frame: DataFrame) -> str:
         name = f"sts_{uuid.uuid4().hex}"
@@ -111,15 +116,12 @@ def _read_without_jars(spark: SparkSession, location: str) -> DataFrame:
     return one_task_each(spark, [files[n::tasks] for n in range(tasks)], read, schema)
 
 
-def _schema_of(frame: DataFrame) -> pa.Schema:
+def _type_of(field: StructField) -> pa.DataType:
     """Through Delta's schema, since pyspark's own converter differs between its versions."""
     from deltalake import Schema
 
-    return storable_schema(pa.schema(Schema.from_json(frame.schema.json()).to_arrow()))
-
-
-def _as_udf(function: Callable[..., pa.Array], kind: str) -> Any:
-    def on_series(*columns: pd.Series) -> pd.Series:
-        return function(*map(as_texts, columns)).to_pandas()
-
-    return F.pandas_udf(on_series, kind)  # type: ignore[call-overload]
+    try:
+        (converted,) = pa.schema(Schema.from_json(StructType([field]).json()).to_arrow())
+    except ValueError:  # an interval or a vector, which only the JVM will see
+        return pa.struct([])
+    return storable(converted.type)

@@ -48,14 +48,14 @@ def _jars(options: Options) -> list[Path]:
     if not pyspark.__version__.startswith("3."):
         packages.append(_SECOND_CHOICE.format(release=pyspark.__version__[:3]))
     fetched_first = sorted(dict.fromkeys(packages), key=lambda name: not _folder(name).is_dir())
-    return next(filter(None, (_resolve(package, options) for package in fetched_first)), [])
+    return next(filter(None, (resolve(package, options) for package in fetched_first)), [])
 
 
 def _folder(package: str) -> Path:
     return cache_folder("jars") / package.replace(":", "-")
 
 
-def _resolve(package: str, options: Options) -> list[Path]:
+def resolve(package: str, options: Options) -> list[Path]:
     """In a JVM of its own, since Spark exits when a package does not resolve."""
     folder = _folder(package)
     if not folder.is_dir():

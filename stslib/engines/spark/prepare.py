@@ -15,7 +15,7 @@ from stslib.lexicon.antonyms import compile_antonyms
 from stslib.lexicon.cosines import WordVectors
 from stslib.lexicon.measures import MEASURES, Measure
 from stslib.lexicon.pagerank import pagerank_vectors, relation_graph
-from stslib.lexicon.table import Spread, compile_table
+from stslib.lexicon.table import MapRanges, compile_table
 from stslib.lexicon.taxonomy import build_taxonomy, compile_ancestors
 from stslib.lexicon.thesaurus import thesaurus_vectors
 from stslib.lexicon.wordnet import compile_morphology, read_wordnet
@@ -24,11 +24,11 @@ from stslib.text.arrays import decoded, restored
 log = logging.getLogger(__name__)
 
 
-def spread_over(spark: SparkSession) -> Spread:
+def map_ranges_on(spark: SparkSession) -> MapRanges:
     """Broadcasts the work, with the arrays that it closes over, and runs it on ranges."""
     context = spark.sparkContext
 
-    def spread(work: Callable[[int, int], Any], count: int) -> list[Any]:
+    def map_ranges(work: Callable[[int, int], Any], count: int) -> list[Any]:
         shared = context.broadcast(cloudpickle.dumps(work))
         bounds = np.linspace(0, count, 4 * context.defaultParallelism + 1).astype(int).tolist()
         ranges = context.parallelize(list(pairwise(bounds)), len(bounds) - 1)
@@ -36,14 +36,14 @@ def spread_over(spark: SparkSession) -> Spread:
         shared.destroy()
         return results
 
-    return spread
+    return map_ranges
 
 
 def build_lexicon(
     spark: SparkSession, wikipedia: str | None, threshold: float, pooling: str
 ) -> tuple[dict[str, Arrays], dict[str, Any]]:
     """The lexicon's parts, and what they were built from."""
-    spread, wordnet = spread_over(spark), read_wordnet()
+    map_ranges, wordnet = map_ranges_on(spark), read_wordnet()
     senses, taxonomy = wordnet.word_senses(), build_taxonomy(wordnet)
     parts = {
         "wordnet": compile_morphology(wordnet),
@@ -53,7 +53,7 @@ def build_lexicon(
     built_from: dict[str, Any] = {"wordnet": "3.0", "threshold": threshold, "pooling": pooling}
 
     def add_table(name: str, words: list[str], source: Measure | WordVectors) -> None:
-        parts[name] = compile_table(words, source.entries(threshold, spread))
+        parts[name] = compile_table(words, source.entries(threshold, map_ranges))
         log.info(
             "%s: %s entries for %s words",
             name,
@@ -66,7 +66,7 @@ def build_lexicon(
     add_table(
         "ppr",
         wordnet.words,
-        pagerank_vectors(wordnet.words, senses, relation_graph(wordnet), spread),
+        pagerank_vectors(wordnet.words, senses, relation_graph(wordnet), map_ranges),
     )
     thesaurus = thesaurus_vectors()
     add_table("thesaurus", thesaurus.words, thesaurus)

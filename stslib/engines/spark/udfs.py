@@ -17,6 +17,7 @@ from stslib.models.lexical.extractor import Extractor
 from stslib.models.lexical.feature_columns import FeatureColumns
 from stslib.models.protocol import ColumnMaker
 from stslib.models.scorer import Scorer
+from stslib.text.pairs import as_texts
 
 Pairs = Iterator[tuple[pd.Series, pd.Series]]
 
@@ -47,6 +48,18 @@ def score_udf(spark: SparkSession, scorer: Scorer) -> Any:
             yield pd.Series(sent.open().scores(left, right, sent.threads))
 
     return F.pandas_udf(sts, DoubleType())  # type: ignore[call-overload]
+
+
+def vectors_of(spark: SparkSession, scorer: Scorer, texts: str | Column) -> Column:
+    scorer.vectors(as_texts([]))  # refuses a model that has none
+    sent = Sent.maker(spark, scorer)
+
+    def encode(some: pd.Series) -> pd.Series:
+        vectors = pd.Series(list(sent.open().vectors(as_texts(some))), some.index, object)
+        return vectors.where(some.notna(), None)
+
+    udf: Any = F.pandas_udf(encode, "array<float>")  # type: ignore[call-overload]
+    return udf(texts)
 
 
 def collect_features(

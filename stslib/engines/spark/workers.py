@@ -134,6 +134,8 @@ def plain_errors() -> Iterator[None]:
                 f"{found[1]}.\n"
                 "In --where, compare a column of text with quoted text, or use try_cast."
             ) from None
+        if re.search(r"\[(DIVIDE|REMAINDER)_BY_ZERO\]", str(error)):
+            raise StsError("Division by zero.\nCheck the divisors in --where.") from None
         if re.search(r"No module named '(stslib|numba|pyarrow|pandas)", str(error)):
             raise StsError(
                 "the executors' Python lacks stslib or what it needs.\n"

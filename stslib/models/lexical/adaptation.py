@@ -8,14 +8,14 @@ import scipy.sparse
 
 from stslib.features.families import Matrix, stack
 from stslib.models.labelled import Labelled
-from stslib.models.labels import as_scores, pearson
+from stslib.models.labels import as_scores, best_cut, pearson
 from stslib.models.lexical.fitting import fit_regressor
 from stslib.models.lexical.model import LexicalModel
 from stslib.models.lexical.predictor import Domain, with_scores
 from stslib.models.lexical.recipe import Fitting
 from stslib.models.lexical.regressor import Regressor
 from stslib.models.lexical.reweighting import reweighted
-from stslib.models.lexical.training import FOLDS, fit_spread
+from stslib.models.lexical.training import FOLDS, fit_half_width
 
 _WORTHWHILE = 0.99  # a more complex candidate must cut the error by more than this
 _STANDARD_ERRORS = 2  # and by this many
@@ -56,18 +56,22 @@ def adapt(
         for held in (folds == fold for fold in np.unique(folds)):
             model = _fit(name, base, sample.take(~held))
             found[held] = model.predictor.predict(sample.take(held).features_for(model, base))
-    kept = _choose(predictions, targets, groups, _fit("recalibrated", base, sample), features)
+    # Each fold's line differs a little, which alone would change the order. So one line stands in.
+    line = _fit("recalibrated", base, sample).predictor.predict(features)
+    ordering = predictions | {"recalibrated": line}
+    kept = _choose(predictions, ordering, targets, groups)
     model = _fit(kept, base, sample)
     features = sample.features_for(model, base)
     predictor = replace(
         model.predictor,
-        spread=fit_spread(features, predictions[kept], targets),
+        half_width=fit_half_width(features, predictions[kept], targets),
         domain=Domain.around(features)
         if len(targets) >= _FEWEST_FOR_DOMAIN
         else base.predictor.domain,
     )
     candidates = {
-        name: _figures(found, targets, pairs.labels) for name, found in predictions.items()
+        name: _figures(found, ordering[name], targets, pairs.labels)
+        for name, found in predictions.items()
     }
     training = {"pairs": len(targets), "label_range": scale, "candidates": candidates, "kept": kept}
     recipe = replace(base.recipe, name=f"{base.traits.name}-adapted")
@@ -99,13 +103,10 @@ def _folds(groups: np.ndarray) -> np.ndarray:
 
 def _choose(
     predictions: dict[str, np.ndarray],
+    ordering: dict[str, np.ndarray],
     targets: np.ndarray,
     groups: np.ndarray,
-    line: LexicalModel,
-    features: Matrix,
 ) -> str:
-    # Each fold's line differs a little, which alone would lower Pearson. So one line stands in.
-    ordering = predictions | {"recalibrated": line.predictor.predict(features)}
     kept, *others = predictions
     for name in others:
         before, after = ((predictions[each] - targets) ** 2 for each in (kept, name))
@@ -173,11 +174,14 @@ def _anchors(model: LexicalModel, pairs: Labelled, below: float) -> Matrix:
     return with_scores(features, scores).take(np.flatnonzero(scores < below)[: len(pairs.a) // 4])
 
 
-def _figures(found: np.ndarray, targets: np.ndarray, labels: np.ndarray) -> dict[str, float | None]:
+def _figures(
+    found: np.ndarray, ordered: np.ndarray, targets: np.ndarray, labels: np.ndarray
+) -> dict[str, float | None]:
     figures = {
         "rmse": float(np.sqrt(np.mean((found - targets) ** 2))),
-        "pearson": pearson(found, targets),
+        "pearson": pearson(ordered, targets),
     }
     if len(np.unique(labels)) == 2:
-        figures["accuracy"] = float(np.mean((found >= 2.5) == (labels == labels.max())))
+        best = best_cut(ordered, labels == labels.max())
+        figures |= {"accuracy": best["best_accuracy"], "cut": best["best_threshold"]}
     return figures

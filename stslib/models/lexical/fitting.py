@@ -46,8 +46,8 @@ def _fit_linear(features: Matrix, targets: np.ndarray, fitting: Fitting) -> Regr
     regressor = Regressor.of_weights(np.zeros(_width(features)), targets.mean(), dense)
     if fitting.scale:
         # The floor keeps a rare or constant feature from swamping the distance.
-        spread = np.maximum(features.dense.std(axis=0), 0.1)
-        regressor = replace(regressor, shift=features.dense.mean(axis=0), scale=spread)
+        deviations = np.maximum(features.dense.std(axis=0), 0.1)
+        regressor = replace(regressor, shift=features.dense.mean(axis=0), scale=deviations)
     if not (fitting.linear and dense):
         return regressor
     ridge = Ridge(fitting.ridge).fit(regressor.scaled(features).dense.astype(float), targets)

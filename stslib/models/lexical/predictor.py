@@ -47,7 +47,7 @@ class Predictor:
     domain: Domain
     by_dataset: dict[str, Regressor] = field(default_factory=dict)
     gater: list[Regressor] = field(default_factory=list)  # one score for each of by_dataset
-    spread: Regressor | None = None  # half the width of the 90% interval
+    half_width: Regressor | None = None  # half the width of the 90% interval
     adapter: Regressor | None = None  # from the features and the score, to a user's own labels
 
     def predict(self, features: Matrix, dataset: str | None = None) -> np.ndarray:
@@ -57,8 +57,8 @@ class Predictor:
         return scores
 
     def half_widths(self, features: Matrix, scores: np.ndarray) -> np.ndarray:
-        assert self.spread is not None
-        return self.spread.predict(with_scores(features, scores)).clip(NARROWEST, 5)
+        assert self.half_width is not None
+        return self.half_width.predict(with_scores(features, scores)).clip(NARROWEST, 5)
 
     def gate(self, features: Matrix) -> np.ndarray:
         """The probability that each pair comes from each training set."""
@@ -87,7 +87,7 @@ class Predictor:
     def parts(self) -> dict[str, Arrays]:
         regressors: dict[str, Regressor | Network | None] = {
             "general": self.general,
-            "spread": self.spread,
+            "spread": self.half_width,
             "adapter": self.adapter,
         }
         regressors |= {f"dataset-{n}": found for n, found in enumerate(self.by_dataset.values())}

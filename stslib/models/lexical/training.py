@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 FOLDS = 5
 COVERAGE = 0.9
 _MOST_VALIDATED = 30_000
-_SPREAD = Fitting(scale=True, linear=True, centres=32, gamma=0.03)
+_HALF_WIDTH = Fitting(scale=True, linear=True, centres=32, gamma=0.03)
 
 
 def folds_of(datasets: np.ndarray) -> np.ndarray:
@@ -57,8 +57,8 @@ def fit_model(
         working = replace(recipe, regressor=replace(recipe.regressor, centres=CENTRES_WHEN_LARGE))
     some = np.sort(np.random.default_rng(0).permutation(len(targets))[:_MOST_VALIDATED])
     scores, report = cross_validate(working, features.take(some), targets[some], datasets[some])
-    spread = fit_spread(features.take(some), scores, targets[some])
-    predictor = replace(fit_predictor(working, features, targets, datasets), spread=spread)
+    half_width = fit_half_width(features.take(some), scores, targets[some])
+    predictor = replace(fit_predictor(working, features, targets, datasets), half_width=half_width)
     return LexicalModel(
         recipe, lexicon, predictor, {"pairs": len(targets), "label_range": scale, **report}
     )
@@ -127,7 +127,7 @@ def cross_validate(
     return unnamed, report
 
 
-def fit_spread(features: Matrix, scores: np.ndarray, targets: np.ndarray) -> Regressor:
+def fit_half_width(features: Matrix, scores: np.ndarray, targets: np.ndarray) -> Regressor:
     """Half the interval's width: the expected error, stretched until it covers 90% (conformal).
 
     The scores must come from a model that has not seen these pairs.
@@ -136,21 +136,21 @@ def fit_spread(features: Matrix, scores: np.ndarray, targets: np.ndarray) -> Reg
     folds, expected = folds_of(np.zeros(len(errors))), np.zeros(len(errors))
     for fold in range(FOLDS):
         held = folds == fold
-        regressor = fit_regressor(inputs.take(~held), errors[~held], _SPREAD)
+        regressor = fit_regressor(inputs.take(~held), errors[~held], _HALF_WIDTH)
         expected[held] = regressor.predict(inputs.take(held))
-    return stretched(fit_regressor(inputs, errors, _SPREAD), expected, errors)
+    return stretched(fit_regressor(inputs, errors, _HALF_WIDTH), expected, errors)
 
 
 def stretched(
-    spread: Regressor, expected: np.ndarray, errors: np.ndarray, coverage: float = COVERAGE
+    half_width: Regressor, expected: np.ndarray, errors: np.ndarray, coverage: float = COVERAGE
 ) -> Regressor:
     needed = np.where(errors <= NARROWEST, 0, errors / expected.clip(min=0.02))
     factor = np.quantile(needed, min(1, coverage * (1 + 1 / len(errors))))
     return replace(
-        spread,
-        intercept=np.array(factor * spread.intercept),
-        linear=factor * spread.linear,
-        dual=factor * spread.dual,
+        half_width,
+        intercept=np.array(factor * half_width.intercept),
+        linear=factor * half_width.linear,
+        dual=factor * half_width.dual,
     )
 
 

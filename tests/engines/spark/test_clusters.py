@@ -101,7 +101,7 @@ def test_executors_need_no_nltk_data_and_the_driver_no_jars(tmp_path):
     command = [SUBMIT, *options, *scoring(tmp_path), "--model", "sri2", "--json"]
     ran = run_process(*command, PYSPARK_PYTHON=str(python), STSLIB_CACHE=str(tmp_path / "driver"))
     assert ran.json["scored"] == 20_000
-    assert "no delta-spark JARs" in ran.err
+    assert "Fetching" not in ran.err
     assert_scored_by("sri2", tmp_path / "t", 20_000)
     assert os.listdir(tmp_path / "executor") == ["kernels"]
 
@@ -159,6 +159,11 @@ spark = SparkSession.builder.remote(sys.argv[1]).getOrCreate()
 frame = spark.createDataFrame([("A man sings.", "A guy is singing.")], "a string, b string")
 stslib.spark.register(spark)
 print(stslib.spark.score(frame, "a", "b").first().sts_score, spark.sql("select sts('Hi', 'hi')").first()[0])
+texts = spark.createDataFrame(list(enumerate(["How do I reset it?", "It rains.", "How can I reset it?"])), "id int, text string")
+assert [row.id for row in stslib.spark.dedupe(texts, order_by="id").removed.collect()] == [2]
+assert stslib.spark.mine(texts).count() == 1
+assert stslib.spark.clean(stslib.spark.score(frame, "a", "b"), "clean", a="a", b="b").kept.count() == 1
+assert len(frame.select(stslib.spark.similarity("a", "b"), stslib.spark.encode("a")).first()[1]) == 256
 stslib.spark.score_corpus(spark, sys.argv[2], sys.argv[3])
 """
 

@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from stslib.engines.spark import wikipedia
-from stslib.engines.spark.prepare import spread_over
+from stslib.engines.spark.prepare import map_ranges_on
 from stslib.engines.spark.wikipedia import Wikipedia
 from stslib.lexicon.lexicon import lexicon_folder
 from stslib.lexicon.links import Links
@@ -76,7 +76,7 @@ def test_a_multistream_dump(spark, tmp_path):
         concepts = pages.concept_vectors()
     similar = {
         (concepts.words[i], concepts.words[j])
-        for i, j, _ in zip(*concepts.entries(0.9, spread_over(spark)), strict=True)
+        for i, j, _ in zip(*concepts.entries(0.9, map_ranges_on(spark)), strict=True)
     }
     assert {("eat", "hay"), ("dock", "ship")} <= similar
     assert ("hay", "ship") not in similar

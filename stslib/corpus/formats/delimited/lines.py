@@ -5,9 +5,9 @@ import re
 import pyarrow as pa
 
 from stslib.corpus.detection.sentences import find_sentences, names_sentences
-from stslib.corpus.formats.delimited.reader import Delimited
-from stslib.corpus.formats.delimited.sniff import sniff
-from stslib.corpus.reader import QUOTINGS, TextOptions
+from stslib.corpus.formats.delimited.reader import Delimited, form_of
+from stslib.corpus.formats.delimited.sniff import Sniffed, sniff
+from stslib.corpus.reader import QUOTINGS, ReadOptions, TextOptions
 from stslib.corpus.sources.records import dialect_of, sample_rows
 from stslib.corpus.sources.splitter import CSV, MINIMAL, NONE
 from stslib.corpus.sources.streams import Stream
@@ -15,8 +15,10 @@ from stslib.corpus.sources.streams import Stream
 _NO_DELIMITER = "\x1f"  # the splitter reads quotes only where there are fields
 
 
-def one_column_reader(stream: Stream, head: bytes, options: TextOptions) -> Delimited | None:
-    """None if the text has several columns."""
+def reader(stream: Stream, head: bytes, options: ReadOptions) -> Delimited | None:
+    """None if pairs are wanted, or the text has several columns."""
+    if not isinstance(options, TextOptions):
+        return None
     name, top = stream.source.base_name, 3 * head.startswith(b"\xef\xbb\xbf")
     is_csv = stream.sheet is None and bool(re.search(r"\.csv\b", name.lower()))
     usual = CSV if is_csv else MINIMAL if re.search(r"\.tsv\b", name.lower()) else NONE
@@ -39,6 +41,8 @@ def one_column_reader(stream: Stream, head: bytes, options: TextOptions) -> Deli
     column, data = first if has_header else "text", rows[has_header:]
     sample = {column: [cells[0] for _, cells in data]}
     described = ["one text a row" if quoting else "one text a line", *stream.description(head)]
+    top = top + data[0][0] if data else len(head)
+    found = Sniffed("," * is_csv, quoting, [column] if has_header else None, 0, top, [], [])
     return Delimited(
         stream.source,
         ", ".join([*described, "header" if has_header else "no header"]),
@@ -46,6 +50,7 @@ def one_column_reader(stream: Stream, head: bytes, options: TextOptions) -> Deli
         find_sentences(sample, options.sentences, name),
         stream,
         dialect_of(_NO_DELIMITER, quoting, 1, 1, head),
-        top + data[0][0] if data else len(head),
+        top,
         has_header,
+        form=form_of(stream, head, found, options),
     )

@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 
 from stslib.corpus.detection.columns import check_width, corpus_named_by, distinct_names
-from stslib.corpus.detection.sentences import PAIR, by_values, find_sentences
+from stslib.corpus.detection.sentences import PAIR, by_values, find_sentences, one_column
 from stslib.corpus.detection.values import is_number
 from stslib.corpus.formats.delimited.header import usual_width
-from stslib.corpus.formats.delimited.sniff import PPDB, Sniffed
-from stslib.corpus.reader import QUOTINGS, Reader, ReadOptions
+from stslib.corpus.formats.delimited.sniff import PPDB, Sniffed, sniff
+from stslib.corpus.reader import QUOTINGS, Form, Reader, ReadOptions
 from stslib.corpus.sources.records import Records, dialect_of, is_blank, read_records
 from stslib.corpus.sources.splitter import Dialect
 from stslib.corpus.sources.streams import Stream
@@ -56,7 +56,9 @@ class Delimited(Reader):
         return self.source.size if self.stream.is_seekable else None
 
     def read(self, start: int = 0, stop: int | None = None) -> Iterator[pa.RecordBatch]:
-        for records in read_records(self.stream, self.dialect, self.top, start, stop):
+        for records in read_records(
+            self.stream, self.dialect, self.top, start, stop, bool(self.form)
+        ):
             if len(records.columns) > len(self.schema):
                 records = _one_row_each(records)
             yield self.batch(records.columns, records.positions, *records[2:])
@@ -65,9 +67,7 @@ class Delimited(Reader):
         return self.stream.line_at(position)
 
 
-def delimited_reader(
-    stream: Stream, head: bytes, sniffed: Sniffed, options: ReadOptions
-) -> Delimited:
+def _reader(stream: Stream, head: bytes, sniffed: Sniffed, options: ReadOptions) -> Delimited:
     rows, source = sniffed.rows, stream.source
     if sniffed.header is not None:
         names = distinct_names(_used(sniffed.header, rows))
@@ -96,7 +96,37 @@ def delimited_reader(
         sniffed.top,
         sniffed.header is not None,
         warnings=[f"a row of {source.base_name} is taken as {doubt}." for doubt in sniffed.doubts],
+        form=form_of(stream, head, sniffed, options) if most <= len(names) else None,
     )
+
+
+def form_of(stream: Stream, head: bytes, sniffed: Sniffed, options: ReadOptions) -> Form | None:
+    if not options.verbatim:
+        return None
+    by_name = re.findall(r"\.([ct]sv|txt)\b", stream.source.base_name.lower())
+    endings = {
+        *by_name,
+        {"\t": "tsv", ",": "csv", ";": "csv", "": "txt"}.get(sniffed.delimiter, ""),
+    }
+    is_recoded = stream.encoding not in (None, "utf-8")
+    one_byte = None if head.isascii() else stream.fallback
+    return Form(
+        frozenset(endings if stream.sheet is None else ["xlsx"]),
+        sniffed.delimiter,
+        stream.encoding or one_byte or "utf-8",
+        is_recoded,
+        sniffed.header is not None,
+        line_end=max(b"\r\n", b"\n", b"\r", key=lambda end: head.count(end) * len(end)),
+        preamble=head[: sniffed.top],
+    )
+
+
+def reader(stream: Stream, head: bytes, options: ReadOptions) -> Delimited | None:
+    """None if the text has one column."""
+    if options.layout == "lines":
+        raise one_column(stream.source.base_name)
+    sniffed = sniff(head, options, stream.source.base_name, stream.fallback)
+    return _reader(stream, head, sniffed, options) if sniffed.delimiter else None
 
 
 def _sample(rows: list[list[str]], names: list[str], fewest: int) -> dict[str, list[str]]:

@@ -136,7 +136,7 @@ def _object(cursor: _Cursor) -> Iterator[tuple[Any, str]]:
         else:
             under, names = key, others.get("columns")  # as in pandas' orient="split"
             cursor.take("[")
-            yield from ((_named(value, names), text) for value, text in _array(cursor))
+            yield from (_named(*item, names) for item in _array(cursor))
     if under is None:
         yield from ((row, json.dumps(row, ensure_ascii=False)) for row in _rows_of(others))
     elif cursor.ahead():
@@ -149,9 +149,11 @@ def _is_row(fields: dict[str, Any]) -> bool:
     )
 
 
-def _named(value: Any, names: Any) -> Any:
-    fits = isinstance(value, list) and isinstance(names, list) and len(value) == len(names)
-    return dict(zip(map(str, names), value, strict=True)) if fits else value
+def _named(value: Any, text: str, names: Any) -> tuple[Any, str]:
+    if isinstance(value, list) and isinstance(names, list) and len(value) == len(names):
+        row = dict(zip(map(str, names), value, strict=True))
+        return row, json.dumps(row, ensure_ascii=False)
+    return value, text
 
 
 def _rows_of(whole: dict[str, Any]) -> list[Any]:

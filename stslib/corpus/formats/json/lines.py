@@ -15,6 +15,7 @@ from stslib.corpus.formats.objects import Item, ObjectRows, Repeating
 from stslib.corpus.sources.records import Records, read_records
 from stslib.corpus.sources.splitter import Dialect
 from stslib.corpus.sources.streams import Stream
+from stslib.corpus.types import JSON
 
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]|[\udc80-\udcff]")
 
@@ -37,9 +38,9 @@ class JsonLines(ObjectRows):
         return self.source.size if self.stream.is_seekable else None
 
     def read(self, start: int = 0, stop: int | None = None) -> Iterator[pa.RecordBatch]:
-        for records in read_records(self.stream, self.lines, 0, start, stop):
+        for records in read_records(self.stream, self.lines, 0, start, stop, bool(self.form)):
             if (columns := self._by_pyarrow(records.columns[0])) is not None:
-                yield self.batch(columns, records.positions)
+                yield self.batch(columns, records.positions, verbatim=records.verbatim)
             else:
                 yield from self.batches(_items(records))
 
@@ -61,7 +62,8 @@ class JsonLines(ObjectRows):
             return None
         floats = (column for column in table.columns if column.type == pa.float64())
         may_be_rounded = any((pc.max(pc.abs(column)).as_py() or 0) >= 2**53 for column in floats)
-        if len(table) != len(lines) or may_be_rounded:
+        marked = (c for c, f in zip(table.columns, self.schema, strict=True) if f.metadata == JSON)
+        if len(table) != len(lines) or may_be_rounded or any(c.null_count < len(c) for c in marked):
             return None
         return [column.combine_chunks() for column in table.columns]
 
@@ -86,9 +88,10 @@ def fields_of(value: Any, text: str) -> dict[Any, Any] | str:
 
 def _items(records: Records) -> Iterator[Item]:
     texts, unread = records.columns[0].to_pylist(), records.raw.to_pylist()
-    for position, text, raw in zip(records.positions.tolist(), texts, unread, strict=True):
+    rows = zip(records.positions.tolist(), texts, unread, records.verbatim.to_pylist(), strict=True)
+    for position, text, raw, line in rows:
         yield (
-            Item(position, raw, BAD_BYTES)
+            Item(position, line.decode(errors="surrogateescape") if line else raw, BAD_BYTES)
             if text is None
             else Item(position, text, parse_line(text))
         )

@@ -7,7 +7,7 @@ from stslib._errors import StsError
 from stslib.corpus.formats.json.document import JsonDocument, JsonTexts, document_items, text_items
 from stslib.corpus.formats.json.lines import JsonLines, parse_line
 from stslib.corpus.formats.objects import describe_objects, first_objects
-from stslib.corpus.reader import Reader, ReadOptions, TextOptions
+from stslib.corpus.reader import Form, Reader, ReadOptions, TextOptions
 from stslib.corpus.sources.records import whole_lines
 from stslib.corpus.sources.streams import Stream
 
@@ -16,8 +16,10 @@ _DOCUMENT = re.compile(r'\[\s*[\[{\]]|\{\s*\n|\{\s*"[^"]*"\s*:\s*\[\s*[\[{]')
 _LATE_START = re.compile(r'(.*\n){1,9}\s*(\[\s*[\[{]\s*"|\{\s*\n\s*")')
 
 
-def json_reader(stream: Stream, head: bytes, options: ReadOptions) -> Reader | None:
+def reader(stream: Stream, head: bytes, options: ReadOptions) -> Reader | None:
     """None if the text is not JSON."""
+    if options.layout not in (None, "json", "jsonl") or options.delimiter:
+        return None
     if not (options.layout or _JSON.search(head.lstrip()[:4096])):
         return None
     text = head.decode(errors="replace").lstrip("\ufeff").strip()
@@ -42,11 +44,13 @@ def json_reader(stream: Stream, head: bytes, options: ReadOptions) -> Reader | N
         )
     found = describe_objects(rows, options.sentences, stream.source.base_name)
     description = ", ".join(["JSON" if is_document else "JSON Lines", *stream.description(head)])
+    form = (
+        Form(frozenset(["json"] if are_texts else ["json", "jsonl"])) if options.verbatim else None
+    )
     if is_document:
-        return (JsonTexts if are_texts else JsonDocument)(
-            stream.source, description, *found, stream
-        )
-    return JsonLines(stream.source, description, *found, stream, whole_lines(head))
+        kind = JsonTexts if are_texts else JsonDocument
+        return kind(stream.source, description, *found, stream, form=form)
+    return JsonLines(stream.source, description, *found, stream, whole_lines(head), form=form)
 
 
 def _is_list_of_strings(text: str, lines: list[dict[Any, Any] | str]) -> bool:

@@ -5,27 +5,17 @@ from dataclasses import replace
 import pyarrow as pa
 
 from stslib.corpus.detection.columns import Naming, kept_names
-from stslib.corpus.formats.joined import Joined, split_in_two
-from stslib.corpus.formats.parquet import Parquet, described
-from stslib.corpus.reader import Reader, ReadOptions
-from stslib.corpus.sources.locations import Source, file_source
+from stslib.corpus.formats.parquet import Parquet
+from stslib.corpus.reader import Reader, Wrapper
+from stslib.corpus.sources.locations import file_source
 from stslib.corpus.types import storable_schema
 from stslib.pipeline.engine import Database, Engine, View, literal
 from stslib.pipeline.record import changed
-from stslib.pipeline.scored import first_texts
 from stslib.pipeline.table import Table
 
 # One rendering for times with a zone and without, whatever the session's own zone is.
 _TIMES = "'yyyy-MM-dd HH:mm:ss.SSSSSS'"
 _AS_JSON = f"map('timeZone', 'UTC', 'timestampFormat', {_TIMES}, 'timestampNTZFormat', {_TIMES})"
-
-
-def catalog_reader(engine: Engine, source: Source, options: ReadOptions) -> Reader:
-    with engine.database() as database:
-        view = database.open(source.location)
-        first = list(first_texts(database, view).values())
-    reader = Reader(source, "catalog table", *described(source, view.schema, first, options))
-    return split_in_two(reader) if reader.sentences.is_joined else reader
 
 
 def new_rows(
@@ -34,7 +24,9 @@ def new_rows(
     """Those that `done` lacks. If SQL must pick them, they become Parquet files in `folder`."""
     if reader.extent is not None and not done:
         return [replace(reader, source=replace(reader.source, kind="table"))]
-    whole = reader.whole if isinstance(reader, Joined) else reader
+    whole = reader
+    while isinstance(whole, Wrapper):
+        whole = whole.whole
     schema = storable_schema(whole.schema)
     with engine.database() as database:
         view = database.open(whole.source.location)
@@ -46,8 +38,12 @@ def new_rows(
     for part in parts:
         source = replace(file_source(part.location), kind="table", alias=whole.source.name)
         file = Parquet(source, "", schema, whole.sentences, part.rows)
-        files.append(file if whole is reader else split_in_two(file))
+        files.append(_in_place_of(reader, file))
     return files
+
+
+def _in_place_of(reader: Reader, file: Reader) -> Reader:
+    return reader.around(_in_place_of(reader.whole, file)) if isinstance(reader, Wrapper) else file
 
 
 def _not_yet_in(database: Database, given: View, reader: Reader, output: Table) -> str:

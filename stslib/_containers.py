@@ -1,0 +1,118 @@
+"""The kinds of frame that the Python functions take: pandas', Arrow's, polars' and Hugging Face's.
+
+narwhals lacks the last, and all but pandas hand over Arrow by themselves.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from stslib._errors import StsError
+from stslib.corpus.detection.columns import Naming, kept_names
+from stslib.text.pairs import as_texts
+
+
+def listed(names: Any) -> list[str]:
+    """From one name, several, or None."""
+    return [
+        str(n) for n in (names if isinstance(names, list | tuple) else [names]) if n is not None
+    ]
+
+
+def library_of(given: Any) -> str:
+    return type(given).__module__.partition(".")[0]
+
+
+def is_frame(given: Any) -> bool:
+    return hasattr(given, "columns") or hasattr(given, "column_names")
+
+
+def as_frame(given: Any) -> Any:
+    """A column becomes a frame, and Arrow's rows become pandas'."""
+    if isinstance(given, pa.Table | pa.RecordBatch):
+        return given.to_pandas()
+    if isinstance(given, Mapping) and library_of(given) == "datasets":
+        raise StsError(f"expected one data set, not several. Pick one of: {', '.join(given)}.")
+    if library_of(given) == "polars" and hasattr(given, "collect"):
+        return given.collect()
+    if hasattr(given, "to_frame"):
+        return given.to_frame(given.name or "text")
+    return given if is_frame(given) else pa.table({"text": as_texts(given)}).to_pandas()
+
+
+def as_pandas(given: Any) -> Any:
+    return (
+        _as_arrow(as_frame(given)).to_pandas()
+        if library_of(given) in ("polars", "datasets")
+        else given
+    )
+
+
+class Columns(Mapping[str, list[Any]]):
+    """A frame's values as Python's, a column at a time."""
+
+    def __init__(self, frame: Any, rows: int | None = None) -> None:
+        if isinstance(frame, pd.DataFrame):
+            self.cells = {str(name): cells for name, cells in frame.iloc[:rows].items()}
+        else:
+            table = _as_arrow(frame)[:rows]
+            self.cells = dict(zip(table.column_names, table.columns, strict=True))
+
+    def __getitem__(self, name: str) -> list[Any]:
+        cells = self.cells[name]
+        return list(map(_plain, cells) if isinstance(cells, pd.Series) else cells.to_pylist())
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.cells
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.cells)
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+
+def taken(frame: Any, rows: np.ndarray, added: pa.Table | None = None) -> Any:
+    """These rows, in the frame's own kind. Beside added columns, its sts_x is sts_previous_x."""
+    library, names = library_of(frame), list(Columns(frame, 0))
+    kept = zip(names, kept_names(names, Naming.BESIDE_SCORES), strict=True)
+    renamed = {old: new for old, new in kept if old != new and added is not None}
+    new = {} if added is None else dict(zip(added.column_names, added.columns, strict=True))
+    if library == "polars":
+        some = frame[rows].rename(renamed)
+        return some if added is None else some.hstack(like(frame, added))
+    if library == "datasets":
+        some = frame.select(rows).rename_columns(renamed)
+        return like(frame, pa.table(Columns(some).cells | new)) if new else some
+    return (
+        frame.iloc[rows]
+        .rename(columns=renamed)
+        .assign(**{n: np.asarray(c) for n, c in new.items()})
+    )
+
+
+def like(given: Any, rows: pa.Table) -> Any:
+    if library_of(given) == "polars":
+        import polars
+
+        return polars.from_arrow(rows)
+    if library_of(given) == "datasets":
+        import datasets
+
+        return datasets.Dataset(rows)
+    return rows.to_pandas()
+
+
+def _as_arrow(frame: Any) -> pa.Table:
+    return frame.with_format("arrow")[:] if library_of(frame) == "datasets" else frame.to_arrow()
+
+
+def _plain(cell: Any) -> Any:
+    if isinstance(cell, dict):
+        return {key: _plain(value) for key, value in cell.items()}
+    if isinstance(cell, list | np.ndarray):
+        return list(map(_plain, cell))
+    return None if cell is pd.NA or (isinstance(cell, float) and np.isnan(cell)) else cell

@@ -1,0 +1,91 @@
+"""Sentences that many rows share, such as a prompt or a footer. They say nothing of any one row."""
+
+import logging
+import textwrap
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from stslib.text.arrays import offsets_of
+
+log = logging.getLogger(__name__)
+
+SAMPLED = 10_000  # texts
+_ENDS = r"""([.!?:]["')\]]*\s+|[。！？：]|\n\s*)"""
+# A sentence is shared if it is in this many texts and this share of them, and fills this many bytes.
+_FEWEST, _LEAST_SHARE, _LEAST_BYTES = 3, 0.002, 250
+_SHORTEST = 30  # bytes of shared sentences in a text. Less is left in it
+_SHOWN = 3
+
+
+class Sentences(NamedTuple):
+    """Texts cut up, with the spaces between their sentences."""
+
+    pieces: pa.Array
+    owners: np.ndarray
+    ranks: np.ndarray  # of each among the shared sentences, commonest first; or -1
+    size: int
+
+    def without(self, is_dropped: np.ndarray) -> pa.Array:
+        counts = np.bincount(self.owners[~is_dropped], minlength=self.size)
+        lists = pa.LargeListArray.from_arrays(offsets_of(counts), self.pieces.filter(~is_dropped))
+        return pc.utf8_trim_whitespace(pc.binary_join(lists, pa.scalar("", pa.large_string())))
+
+
+def shared_sentences(texts: pa.Array) -> list[str]:
+    """The commonest first."""
+    texts = texts.unique()
+    pieces, owners, *_ = _cut(texts, [])
+    found = pa.table({"text": pc.utf8_trim_whitespace(pieces), "owner": owners})
+    counted = found.group_by("text").aggregate([("owner", "count_distinct")])
+    counts, sizes = np.asarray(counted[1]), np.asarray(pc.binary_length(counted["text"]))
+    is_shared = (counts >= max(_FEWEST, _LEAST_SHARE * len(texts))) & (
+        counts * sizes >= _LEAST_BYTES
+    )
+    order = [("owner_count_distinct", "descending"), ("text", "ascending")]
+    shared = counted.filter(is_shared).sort_by(order)["text"].to_pylist()
+    cut = _set_aside(texts, shared)
+    return [shared[rank] for rank in np.unique(cut.ranks[cut.ranks >= 0])]
+
+
+def own_and_shared(texts: pa.Array, shared: list[str]) -> tuple[pa.Array, pa.Array]:
+    cut = _set_aside(texts, shared)
+    return cut.without(cut.ranks >= 0), cut.without(cut.ranks < 0)
+
+
+def without_common(a: pa.Array, b: pa.Array, shared: list[str]) -> list[pa.Array]:
+    """Each pair's texts, without the shared sentences that both of them have."""
+    cuts = _set_aside(a, shared), _set_aside(b, shared)
+    keys = [cut.owners * (len(shared) + 1) + cut.ranks + 1 for cut in cuts]
+    both = np.intersect1d(*keys)
+    return [c.without(np.isin(k, both) & (c.ranks >= 0)) for c, k in zip(cuts, keys, strict=True)]
+
+
+def announce(shared: list[str]) -> None:
+    if shared:
+        longest = sorted(shared, key=len, reverse=True)[:_SHOWN]
+        shown = ", ".join(repr(textwrap.shorten(text, 60, placeholder="...")) for text in longest)
+        log.info("Set aside %d sentences that many rows share, such as %s.", len(shared), shown)
+
+
+def _cut(texts: pa.Array, shared: list[str]) -> Sentences:
+    lists = pc.split_pattern(
+        pc.replace_substring_regex(texts.fill_null(""), _ENDS, "\\1\x1e"), "\x1e"
+    )
+    pieces = lists.flatten()
+    ranks = pc.index_in(pc.utf8_trim_whitespace(pieces), pa.array(shared, pieces.type))
+    owners = np.asarray(pc.list_parent_indices(lists))
+    return Sentences(pieces, owners, np.array(ranks.fill_null(-1), np.int64), len(texts))
+
+
+def _set_aside(texts: pa.Array, shared: list[str]) -> Sentences:
+    """With a rank only for what a text can spare. One of nothing else keeps its rarest sentence."""
+    pieces, owners, ranks, size = cut = _cut(texts, shared)
+    lengths = np.asarray(pc.binary_length(pc.utf8_trim_whitespace(pieces)))
+    has_own, rarest = np.bincount(owners, lengths * (ranks < 0), size) > 0, np.full(size, -1)
+    np.maximum.at(rarest, owners, ranks)
+    ranks[~has_own[owners] & (ranks == rarest[owners])] = -1
+    ranks[np.bincount(owners, lengths * (ranks >= 0), size)[owners] < _SHORTEST] = -1
+    return cut

@@ -1,0 +1,74 @@
+"""Goes through the rows in order, and removes each that matches a row that was kept.
+
+Many matches are cut into blocks of rows. A round decides each row whose fate does not hang on an
+undecided row of another block, so the first block is always finished.
+"""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from stslib._kernels.jit import kernel
+from stslib.pipeline.workspace import ALL, Step, Workspace
+
+MOST_IN_A_TASK, BLOCK = 2_000_000, 1 << 18  # matches, and rows' numbers
+_KEPT, _REMOVED, _UNDECIDED = range(3)
+_OPEN = pa.schema(
+    [("later", pa.int64()), ("earlier", pa.int64()), ("is_kept", pa.bool_()), ("block", pa.int64())]
+)
+_NUMBERS = pa.schema([("number", pa.int64())])
+
+
+def matches_with_kept_rows(work: Workspace, matches: str) -> str:
+    """A query of the matches in which the later row is removed, and the earlier is kept."""
+    database, rounds = work.database, ["SELECT CAST(-1 AS BIGINT) AS number"]
+    while True:
+        removed = f"({' UNION ALL '.join(rounds)})"
+        left = f"(SELECT * FROM {_with_kept_rows(matches, removed)} {_without(removed, 'later')})"
+        ((count,),) = database.rows(f"SELECT count(*) FROM {left}")
+        step = Step(f"keep-first-{len(rounds)}", _removed_in, _OPEN, _NUMBERS)
+        if count <= MOST_IN_A_TASK:
+            last = work.map(step, f"SELECT later, earlier, true, 0 FROM {left}", ALL)
+            return _with_kept_rows(
+                matches, f"(SELECT * FROM {removed} UNION ALL SELECT * FROM {last})"
+            )
+        blocks = (
+            f"SELECT later, earlier, number IS NULL AS is_kept, later DIV {BLOCK} AS block "
+            f"FROM {left} LEFT JOIN (SELECT DISTINCT later AS number FROM {left}) ON earlier = number"
+        )
+        rounds.append(f"SELECT * FROM {work.map(step, blocks, 'block')}")
+
+
+def removed_rows(later: np.ndarray, earlier: np.ndarray, is_kept: Any = True) -> np.ndarray:
+    """`is_kept` says of each match whether its earlier row is known to stay, if none here removes it."""
+    rows, places = np.unique(np.concatenate([later, earlier]), return_inverse=True)
+    (later, earlier), fates = np.split(places, 2), np.full(len(rows), _KEPT, np.int8)
+    fates[earlier[~np.broadcast_to(is_kept, len(earlier))]] = _UNDECIDED
+    order = np.argsort(later, kind="stable")
+    _decide(later[order], earlier[order], fates)
+    return np.asarray(rows[fates == _REMOVED])
+
+
+def _with_kept_rows(matches: str, removed: str) -> str:
+    return f"(SELECT * FROM {matches} {_without(removed, 'earlier')})"
+
+
+def _without(removed: str, side: str) -> str:
+    return f"LEFT ANTI JOIN {removed} AS removed ON {side} = removed.number"
+
+
+def _removed_in(matches: pa.Table) -> pa.Table:
+    return pa.table([removed_rows(*map(np.asarray, matches.columns[:3]))], schema=_NUMBERS)
+
+
+@kernel
+def _decide(later: np.ndarray, earlier: np.ndarray, fates: np.ndarray) -> None:
+    for place in range(len(later)):
+        row, other = later[place], fates[earlier[place]]
+        if place == 0 or later[place - 1] != row:
+            fates[row] = _KEPT
+        if other == _KEPT:
+            fates[row] = _REMOVED
+        elif other == _UNDECIDED and fates[row] == _KEPT:
+            fates[row] = _UNDECIDED

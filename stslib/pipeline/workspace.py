@@ -1,0 +1,122 @@
+"""Jobs of several steps: SQL picks the rows of each, and a Python function works on them."""
+
+import functools
+import hashlib
+import json
+import logging
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import accumulate
+from typing import Any, NamedTuple, Protocol
+
+import pyarrow as pa
+
+from stslib import _files
+from stslib.pipeline.engine import Database, Engine, Item, Sent
+from stslib.pipeline.parts import Part, Span, read_spans, spans_of, write_part
+
+log = logging.getLogger(__name__)
+
+ALL = 1 << 62  # rows
+_LAYOUT = 2  # of the folder. Work in another is done again
+_HARDER = 8  # a step takes longer than scoring as many bytes of Parquet
+
+
+class Step(NamedTuple):
+    name: str  # no other step of the job has it
+    run: Callable[[pa.Table], pa.Table]
+    given: pa.Schema
+    result: pa.Schema
+
+
+class Workspace(Protocol):
+    @property
+    def database(self) -> Database: ...
+
+    def send(self, value: Any, identity: Any) -> Sent: ...
+
+    def map(self, step: Step, query: str, by: str | int) -> str:
+        """Runs the step on the rows that share a column's number, or on about so many at a time.
+
+        Gives a query of all the results.
+        """
+
+
+class Checkpoints:
+    """Keeps each finished task's result in a folder, so that a killed job carries on.
+
+    Whatever is in `parent` for other settings is removed.
+    """
+
+    def __init__(self, engine: Engine, database: Database, parent: str, settings: Any) -> None:
+        name = hashlib.sha256(repr((_LAYOUT, settings)).encode()).hexdigest()[:16]
+        self.engine, self.database, self.send = engine, database, engine.send
+        self.folder, self.prefix = f"{parent}/{name}", f"{parent}/{name}/"
+        for child in _files.children(parent):
+            if child.base_name == name:
+                log.info("Going on with the run that was interrupted.")
+            elif not child.is_file:
+                _files.remove(f"{parent}/{child.base_name}")
+        _files.make_folder(self.folder)
+
+    def map(self, step: Step, query: str, by: str | int) -> str:
+        if not _files.exists(path := f"{self.prefix}{step.name}.json"):
+            parts, bounds = self._laid_out(query, step.given, by)
+            _note(path, parts, bounds)
+        parts, bounds = _noted(path)
+        task = functools.partial(_run_step, step, self.prefix)
+        weight = _HARDER * sum(part.size for part in parts)
+        results = self.each(step.name, task, spans_of(parts, bounds), weight)
+        return self.database.parts(results, step.result).named
+
+    def once(self, name: str, make: Callable[[], list[Part]]) -> list[Part]:
+        if not _files.exists(path := f"{self.prefix}{name}.json"):
+            _note(path, make())
+        return _noted(path)[0]
+
+    def each(
+        self,
+        name: str,
+        task: Callable[[Item], Part],
+        items: Sequence[Item],
+        weight: float = math.inf,
+    ) -> list[Part]:
+        paths = [f"{self.prefix}{name}-{number}.json" for number in range(len(items))]
+        done = {self.prefix + child.base_name for child in _files.children(self.folder)}
+        if left := [both for both in zip(paths, items, strict=True) if both[0] not in done]:
+            self.engine.map(functools.partial(_run_and_note, task), left, weight)
+        return [part for path in paths for part in _noted(path)[0]]
+
+    def _laid_out(
+        self, query: str, schema: pa.Schema, by: str | int
+    ) -> tuple[list[Part], list[int]]:
+        """The rows as files, and where each task's begin."""
+        if isinstance(by, int):
+            parts = self.database.write(query, schema, self.prefix)
+            count = sum(part.rows for part in parts)
+            return parts, [*range(0, count, by), count]
+        rows = self.database.keep(query)
+        sizes = self.database.rows(f"SELECT {by}, count(*) FROM {rows} GROUP BY 1 ORDER BY 1")
+        ordered = f"SELECT * FROM {rows}" + f" ORDER BY {by}" * (len(sizes) > 1)
+        parts = self.database.write(ordered, schema, self.prefix) if sizes else []
+        return parts, list(accumulate((size for _, size in sizes), initial=0))
+
+
+def _run_step(step: Step, prefix: str, spans: list[Span]) -> Part:
+    return write_part(step.run(read_spans(spans, step.given)).to_batches(), step.result, prefix)
+
+
+def _run_and_note(task: Callable[[Item], Part], noted_in: tuple[str, Item]) -> None:
+    _note(noted_in[0], [task(noted_in[1])])
+
+
+def _note(path: str, parts: list[Part], bounds: Sequence[int] = ()) -> None:
+    listed = [vars(replace(part, statistics={})) for part in parts]
+    _files.write_bytes(path, json.dumps([listed, list(bounds)]).encode())
+
+
+def _noted(path: str) -> tuple[list[Part], list[int]]:
+    listed, bounds = json.loads(_files.read_bytes(path))
+    return [Part(**each | {"errors": Counter(each["errors"])}) for each in listed], bounds

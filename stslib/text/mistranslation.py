@@ -1,0 +1,141 @@
+"""What goes wrong in a translation that still scores well. Each takes the two sides' languages."""
+
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from stslib.text import flaws, negation, wording
+from stslib.text.patterns import counted, has
+
+Score = Callable[[pa.Array, pa.Array], np.ndarray]
+
+# Not after an initial, a short word such as Mr., or a number, and only before a capital.
+_SENTENCE_END = (
+    r"(\pL{3}\p{Ll}[.]|\s\p{Ll}{2,3}[.]|[^\p{Latin}\p{Cyrillic}\pN.][.]|[!?।؟])[\"'”»)]?\s+[¿¡\"'“«„]?[\p{Lu}\p{Lo}]"
+    r"|[。！？]\s*[^\s。！？」』”）]"
+)
+_SHORTER, _MUCH_SHORTER = 0.9, 0.83  # the shorter side's share of the longer
+_SHORT = 38  # letters of the longer side, with the padding
+_GAIN_OF_A_CUT, _GAIN_OF_AN_ADDITION = -0.7, 0.45
+# A logistic regression on `Coverage.features`, from `benchmarks/cleaning.py --only weights`.
+_TRUNCATION, _LEAST_ODDS = np.array([-2.31, -6.94, -0.04, 7.25, 2.72, 1.75, 4.25]), -1.4
+_MYRIADS = {"hi", "ja", "ko", "zh"}  # these count in other powers of ten
+_SHORTEST_REPEAT = 6  # bytes
+
+
+def is_garbled(a: pa.Array, b: pa.Array, languages: Sequence[str]) -> np.ndarray:
+    return np.asarray(flaws.is_garbled(a) | flaws.is_garbled(b))
+
+
+def has_repeat(a: pa.Array, b: pa.Array, languages: Sequence[str]) -> np.ndarray:
+    """One side says something twice running, and the other does not."""
+    one, other = map(wording.longest_repeat, (a, b))
+    return np.asarray((np.maximum(one, other) >= _SHORTEST_REPEAT) & (np.minimum(one, other) == 0))
+
+
+def numbers_differ(a: pa.Array, b: pa.Array, languages: Sequence[str]) -> np.ndarray:
+    """Each side has a number in digits that the other lacks. 5 may be 17, as on a clock."""
+    differ, is_scaled = has(a, r"\p{Nd}") & has(b, r"\p{Nd}"), bool(_MYRIADS & set(languages))
+    for row in np.flatnonzero(differ).tolist():
+        one, other = (_numbers(side[row].as_py(), is_scaled) for side in (a, b))
+        left = len(one)
+        for forms in one:
+            if (twin := next((each for each in other if each & forms), None)) is not None:
+                other.remove(twin)
+                left -= 1
+        differ[row] = bool(left and other)
+    return differ
+
+
+def loses_negation(a: pa.Array, b: pa.Array, languages: Sequence[str]) -> np.ndarray:
+    """One side is plainly negated, and the other has nothing that could stand for that."""
+    if not set(languages) <= set(negation.LANGUAGES):
+        return np.zeros(len(a), bool)
+    sides = list(zip((a, b), languages, strict=True))
+    plainly = [negation.is_plainly_negated(texts, code) for texts, code in sides]
+    perhaps = [negation.may_be_negated(texts, code) for texts, code in sides]
+    return np.asarray((plainly[0] & ~perhaps[1]) | (plainly[1] & ~perhaps[0]))
+
+
+class Coverage:
+    """How much of each pair's longer side the shorter one says. `score` is the model multi-1's."""
+
+    def __init__(self, a: pa.Array, b: pa.Array, languages: Sequence[str], score: Score) -> None:
+        lengths = flaws.translated_lengths(a, b, languages)
+        self._length, self._share = (
+            np.maximum(*lengths),
+            np.minimum(*lengths) / np.maximum(*lengths),
+        )
+        is_first_shorter, self._score = lengths[0] < lengths[1], score
+        self._short, self._long = (
+            pc.if_else(is_first_shorter, a, b),
+            pc.if_else(is_first_shorter, b, a),
+        )
+
+    def features(self) -> np.ndarray:
+        (has_end, is_broken), (other_has_end, other_is_broken) = map(
+            flaws.endings, (self._short, self._long)
+        )
+        has_end |= has(self._short, r":\s*$")
+        ends = ~has_end & other_has_end, ~has_end & ~other_has_end, is_broken & ~other_is_broken
+        scores = np.nan_to_num(self._score(self._short, self._long))
+        return np.column_stack(
+            [scores, np.log(self._share), np.log(self._length), *ends, np.ones(len(scores))]
+        )
+
+    def is_truncated(self) -> np.ndarray:
+        """A short pair is often whole without its full stop, so it needs more evidence."""
+        features = self.features()
+        is_cut = (features @ _TRUNCATION > _LEAST_ODDS) & features[:, 3:6].any(axis=1)
+        rows = np.flatnonzero(is_cut & (self._length <= _SHORT) & (features[:, 5] == 0))
+        is_label = (
+            np.asarray(flaws.unspaced_words(some := self._short.take(rows)))
+            + wording.word_count(some)
+            < 2
+        )
+        is_cut[rows] = (self._gain(rows) > _GAIN_OF_A_CUT) & ~is_label
+        return np.asarray(is_cut)
+
+    def has_added_sentence(self) -> np.ndarray:
+        """The longer side has more sentences and is too long for the other, or its end is not in it."""
+        has_more = counted(self._long, _SENTENCE_END) > counted(self._short, _SENTENCE_END)
+        is_added = has_more & (self._share < _MUCH_SHORTER)
+        rows = np.flatnonzero(~is_added & (self._share < _SHORTER) & (self._length > _SHORT))
+        is_added[rows] = self._gain(rows) > _GAIN_OF_AN_ADDITION
+        return np.asarray(is_added)
+
+    def _gain(self, rows: np.ndarray) -> np.ndarray:
+        """How far the score rises, at best, if the longer side loses its end."""
+        short, long, shares = self._short.take(rows), self._long.take(rows), self._share[rows]
+        cuts = (
+            map(_beginning, long.to_pylist(), each)
+            for each in (0.85 * shares, shares, 0.85 + 0 * shares)
+        )
+        best = np.max([self._score(short, pa.array(texts, long.type)) for texts in cuts], axis=0)
+        return np.asarray(best - self._score(short, long))
+
+
+def _beginning(text: str, share: float) -> str:
+    """In whole words, if it has spaces."""
+    size = max(1, int(share * len(text)))
+    space = text.find(" ", size, size + 20)
+    return text[
+        : space if space > 0 else size if " " not in text[1:size] else text.rindex(" ", 1, size)
+    ]
+
+
+def _numbers(text: str, is_scaled: bool) -> list[set[str]]:
+    """Each with the spellings that it could have in another language."""
+    found = []
+    for number in re.findall(r"\d+(?:[.,:'\u00a0\u202f ]\d{3}(?!\d)|[.,:]\d+)*", text):
+        groups = ["".join(str(int(digit)) for digit in group) for group in re.split(r"\D", number)]
+        forms = {"".join(groups).lstrip("0")}
+        if (
+            len(groups) < 3 and max(map(len, groups)) < 3 and int(groups[0]) < 25
+        ):  # it may be a time
+            forms.add(f"{int(groups[0]) % 12}:{''.join(groups[1:]).strip('0')}")
+        found.append({form.rstrip("0") for form in forms} | forms if is_scaled else forms)
+    return found

@@ -1,0 +1,53 @@
+"""A tiny student, beside the arrays that are exported from it."""
+
+import numpy as np
+import pandas as pd
+import torch
+
+from stslib.models.lexical.recipe import read_recipe
+from stslib.text.arrays import encoded
+from tests.conftest import WORDS, random_pairs
+from tools.distil import trained, tuning
+from tools.distil.vocabulary import Vocabulary
+
+
+def test_the_exported_arrays_give_the_trained_students_scores():
+    draw, recipe = np.random.default_rng(0), read_recipe("en-2")
+    words = sorted({word.lower() for word in WORDS if word.isalpha()})
+    vocabulary = Vocabulary(
+        dict.fromkeys(words, 50.0),
+        5e4,
+        draw.normal(size=(len(words), 384)).astype("float32"),
+        np.zeros((0, 2), np.int32),
+        encoded([]).stored("phrases"),
+    )
+    a, b = (
+        [" ".join(w for w in text.split() if w.isalpha()) or "the" for text in side]
+        for side in random_pairs(200)
+    )
+    labels = [
+        5 * len(set(x.split()) & set(y.split())) / len(set(f"{x} {y}".split()))
+        for x, y in zip(a, b, strict=True)
+    ]
+    pairs = pd.DataFrame({"sentence1": a, "sentence2": b, "label": labels}).assign(
+        domain="made", is_binary=False, share=1.0
+    )
+    fixed = trained.features_of(
+        trained.untuned_lexicon(recipe, vocabulary), pairs, trained.fixed_families(recipe)
+    ).dense
+    meanings = torch.nn.functional.normalize(torch.randn(200, 8)).numpy()
+    examples = tuning.Curriculum(pairs, fixed, a, np.full(200, "made"), np.arange(200), meanings)
+    student = tuning.tune(vocabulary, examples, tuning.Settings(steps=40, pairs=32, sentences=16))
+
+    parts, network = tuning.exported(student, vocabulary, levels=127)
+    exported = network.predict(
+        trained.features_of(trained._lexicon(recipe, parts), pairs, recipe.features)
+    )
+    rows = tuning._numbered(vocabulary, [*a, *b])[0].reshape(2, 200, -1).long()
+    with torch.no_grad():
+        own = student(rows, torch.tensor(fixed))[0].numpy()
+        untrained = tuning.untrained(vocabulary, fixed.shape[1])(rows, torch.tensor(fixed))[
+            0
+        ].numpy()
+    np.testing.assert_allclose(exported.clip(0, 5), own.clip(0, 5), atol=0.05)
+    assert np.abs(own - labels).mean() < 0.8 * np.abs(untrained - labels).mean()
