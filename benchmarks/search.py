@@ -1,6 +1,6 @@
 """`mine`, `dedupe` and `encode` beside SemHash, on labelled pairs planted among other sentences.
 
---only takes mine, dedupe, encode, transformer or spark.
+--only takes mine, dedupe, templates, encode, transformer or spark.
 """
 
 import random
@@ -119,6 +119,33 @@ def dedupe(path: Path, tenth: Path) -> None:
     print(f"SemHash{', stopped unfinished' * (took['seconds'] > limit)}: {_cost(took)}", flush=True)
 
 
+def templates(data: Path) -> None:
+    """Order notices, each once in either wording; and notices that differ only in a title."""
+    wordings = (
+        "Your order number {} has been shipped and will arrive soon.",
+        "Your order number {} has shipped and should arrive shortly.",
+    )
+    rows, path, kept = [], RESULTS / "notices.txt", RESULTS / "notices-kept.txt"
+    for count in (1_000, 5_000, 50_000):
+        numbers = random.Random(0).sample(range(100_000, 999_999), count)
+        path.write_text("".join(f"{each.format(n)}\n" for each in wordings for n in numbers))
+        took = measured([*STS, "dedupe", path, "-o", kept, "--overwrite"])
+        left = [text.split()[3] for text in kept.read_text().splitlines()]
+        rows.append([2 * count, 2 - len(left) / count, count - len(set(left)), _cost(took)])
+    markdown(["rows", "twins found", "orders lost", "cost"], rows)
+    titles = pd.read_parquet(data / "wikipedia/schools-2007", columns=["title"])["title"]
+    for count in (300, len(titles)):
+        notice = "Your order for {} has been shipped and will arrive within three working days."
+        notices = [
+            notice.format(title.replace("_", " ")) for title in titles.sample(count, random_state=0)
+        ]
+        removed = stslib.dedupe(notices).removed
+        print(f"Of {count:,} notices with different titles, {len(removed)} are removed.")
+        print(
+            removed.head(8)[["text", "sts_match"]].map(lambda t: t[15:-60]).to_string(header=False)
+        )
+
+
 def encode(path: Path) -> None:
     """In turns, on fresh texts. Both are warmed up first."""
     texts, model, static = path.read_text().splitlines(), stslib.load(), static_model()
@@ -172,6 +199,7 @@ if __name__ == "__main__":
     parts = {
         "mine": lambda: mine(whole, planted),
         "dedupe": lambda: dedupe(whole, tenth),
+        "templates": lambda: templates(given.data),
         "encode": lambda: encode(tenth),
         "transformer": lambda: transformer(planted),
         "spark": lambda: spark(tenth),

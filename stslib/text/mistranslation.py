@@ -18,10 +18,11 @@ _SENTENCE_END = (
     r"|[。！？]\s*[^\s。！？」』”）]"
 )
 _SHORTER, _MUCH_SHORTER = 0.9, 0.83  # the shorter side's share of the longer
-_SHORT = 38  # letters of the longer side, with the padding
-_GAIN_OF_A_CUT, _GAIN_OF_AN_ADDITION = -0.7, 0.45
+_WHOLE_SCORE = 3.9  # from which one sentence may well have become two
+_SHORT = 44  # letters of the longer side, with the padding
+_GAIN_OF_A_CUT, _GAIN_WITHOUT_STOPS, _GAIN_OF_AN_ADDITION = -0.7, 0.15, 0.45
 # A logistic regression on `Coverage.features`, from `benchmarks/cleaning.py --only weights`.
-_TRUNCATION, _LEAST_ODDS = np.array([-2.31, -6.94, -0.04, 7.25, 2.72, 1.75, 4.25]), -1.4
+_TRUNCATION, _LEAST_ODDS = np.array([-2.31, -6.94, -0.04, 7.25, 2.72, 1.75, 4.25]), -1.0
 _MYRIADS = {"hi", "ja", "ko", "zh"}  # these count in other powers of ten
 _SHORTEST_REPEAT = 6  # bytes
 
@@ -87,22 +88,23 @@ class Coverage:
         )
 
     def is_truncated(self) -> np.ndarray:
-        """A short pair is often whole without its full stop, so it needs more evidence."""
+        """Short pairs, and those without full stops, are often whole, so they need more evidence."""
         features = self.features()
-        is_cut = (features @ _TRUNCATION > _LEAST_ODDS) & features[:, 3:6].any(axis=1)
-        rows = np.flatnonzero(is_cut & (self._length <= _SHORT) & (features[:, 5] == 0))
-        is_label = (
-            np.asarray(flaws.unspaced_words(some := self._short.take(rows)))
-            + wording.word_count(some)
-            < 2
-        )
-        is_cut[rows] = (self._gain(rows) > _GAIN_OF_A_CUT) & ~is_label
+        lacks_stop, has_no_stops, is_broken = features[:, 3:6].T > 0
+        is_cut = (features @ _TRUNCATION > _LEAST_ODDS) & (lacks_stop | has_no_stops | is_broken)
+        rows = np.flatnonzero(is_cut & ~is_broken & (has_no_stops | (self._length <= _SHORT)))
+        some = self._short.take(rows)
+        is_label = flaws.unspaced_words(some) + np.asarray(wording.word_count(some)) < 2
+        least = np.where(has_no_stops[rows], _GAIN_WITHOUT_STOPS, _GAIN_OF_A_CUT)
+        is_cut[rows] = (self._gain(rows) > least) & ~is_label
         return np.asarray(is_cut)
 
     def has_added_sentence(self) -> np.ndarray:
         """The longer side has more sentences and is too long for the other, or its end is not in it."""
         has_more = counted(self._long, _SENTENCE_END) > counted(self._short, _SENTENCE_END)
         is_added = has_more & (self._share < _MUCH_SHORTER)
+        rows = np.flatnonzero(has_more & ~is_added)
+        is_added[rows] = self._score(self._short.take(rows), self._long.take(rows)) < _WHOLE_SCORE
         rows = np.flatnonzero(~is_added & (self._share < _SHORTER) & (self._length > _SHORT))
         is_added[rows] = self._gain(rows) > _GAIN_OF_AN_ADDITION
         return np.asarray(is_added)

@@ -117,7 +117,7 @@ def test_parquet_keeps_every_type(on, tmp_path):
             "utf-8-sig",
             ['Our tickets;\r\n;\r\nid;text\r\n007;"{}"\r\n', "8;{}\r\n", "9;{}\r\n"],
         ),
-        ("in.csv", "cp1252", ["text,café\n{},déjà vu à Noël\n", "{},très\n", "{},été\n"]),
+        ("in.csv", "cp1252", ["text,café\n{},déjà\n", "{},très\n", "{},été\n"]),
         ("in.tsv", "utf-16", ["text\tn\r\n{}\t1\r\n", "{}\t2\r\n", "{}\t3\r\n"]),
     ],
 )

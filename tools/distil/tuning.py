@@ -64,7 +64,8 @@ def untrained(
     vocabulary: Vocabulary, fixed: int = 0, taught: int = 1, vectors: np.ndarray | None = None
 ) -> Student:
     torch.manual_seed(0)
-    start = np.vstack([vocabulary.vectors, vocabulary.vectors[-1:]]) if vectors is None else vectors
+    given = vocabulary.vectors if vectors is None else vectors
+    start = np.vstack([given, given[-1:]])  # so that there is a row for unknown words
     return Student(vocabulary, start, fixed, taught)
 
 

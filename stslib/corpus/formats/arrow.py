@@ -34,7 +34,8 @@ def reader(source: Source, signature: bytes, options: ReadOptions) -> Arrow | No
 
 def _batches(source: Source) -> Iterator[pa.RecordBatch]:
     with reading(source), open_file(source) as file:
-        is_stream = file.read_at(4, 0) != b"ARRO"
+        is_stream = file.read(4) != b"ARRO"
+        file.seek(0)
         if is_stream:
             batches = iter(pa.ipc.open_stream(file))
         else:

@@ -17,7 +17,7 @@ from stslib.text.tokens import Forms
 
 _LOWER, _SHORT, _CAPITAL, _CODE, _STOP, _MARK = range(6)  # kinds of token
 _ALIKE = 3.5  # the score of two first words that are taken for synonyms, and not for names
-_LONGEST_NAME = 8  # words
+_LONGEST_NAME, _NAME_TAIL = 8, 2  # words
 _CLASH, _FIRST_WORDS_DIFFER = 1, 2
 
 
@@ -106,8 +106,9 @@ def _name_verdicts(
             end += 1
         longest = max(len(a), len(b)) - start - end
         if 0 < longest <= min(_LONGEST_NAME, start + end):
-            in_name = _has_own(a, a_names, b, _CAPITAL) or _has_own(b, b_names, a, _CAPITAL)
-            if in_name or (start and end and a_names[start - 1] and b_names[start - 1]):
+            # A name's later words may be in lower case, as in "Battle of the bulge".
+            first = max(0, start - _NAME_TAIL * (end > 0))
+            if a_names[first : len(a) - end].any() or b_names[first : len(b) - end].any():
                 verdicts[pair] = _CLASH
             elif not start and end < min(len(a), len(b)):
                 verdicts[pair] = _FIRST_WORDS_DIFFER

@@ -35,6 +35,8 @@ class Shard:
         sides = (everyone, everyone) if wanted is None else (~wanted, wanted)
         judged, crowded = self._candidates(criteria, vectors, *sides)
         found = self._judged(criteria, judged := np.unique(judged))
+        if wanted is not None:  # a template may have cells that the other corpus never visits
+            crowded = np.union1d(crowded, self._in_tight_cells(criteria, vectors, ~wanted))
         # In a crowd, all of a row's neighbours may be removed. So the rows that are left look at
         # each other, and at the first row of their crowd, until that brings nothing new.
         for _ in range(_MOST_ROUNDS if wanted is None and not criteria.top_k else 0):
@@ -66,7 +68,7 @@ class Shard:
         self, criteria: Criteria, vectors: np.ndarray, asking: np.ndarray, answering: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """Each asking row with its nearest, as later * rows + earlier; and those that have more."""
-        least = criteria.least_cosine + (self.groups is not None) * _GROUP_BITS * _GROUP_WEIGHT**2
+        least = self._least_cosine(criteria)
         meetings = [(self._in_cells(asking, _ALL), self._in_cells(answering, _HOME))]
         if self.is_searched_for is not None:  # they do not ask, so they are asked where they visit
             meetings.append((self._in_cells(asking, _HOME), self._in_cells(answering, _AWAY)))
@@ -89,6 +91,20 @@ class Shard:
         if self.is_searched_for is None:
             one, other = np.maximum(one, other), np.minimum(one, other)
         return one * len(self.numbers) + other, pairs.later[ranks == criteria.candidates]
+
+    def _in_tight_cells(
+        self, criteria: Criteria, vectors: np.ndarray, chosen: np.ndarray
+    ) -> np.ndarray:
+        """The rows to which the others in their cell are near, on average."""
+        tight = [
+            rows[vectors[rows] @ vectors[rows].mean(axis=0) >= self._least_cosine(criteria)]
+            for rows in self._in_cells(chosen, _HOME).values()
+            if len(rows) > criteria.candidates
+        ]
+        return np.concatenate([np.zeros(0, np.int64), *tight])
+
+    def _least_cosine(self, criteria: Criteria) -> float:
+        return criteria.least_cosine + (self.groups is not None) * _GROUP_BITS * _GROUP_WEIGHT**2
 
     def _judged(self, criteria: Criteria, pairs: np.ndarray) -> Matches:
         found = []

@@ -149,7 +149,7 @@ def test_every_job_on_executors_that_share_nothing(bucket, tmp_path):
 ON_YARN = """
 ip link set lo up && hostname localhost
 java --add-opens=java.base/java.lang=ALL-UNNAMED -cp "$JARS" "$SOURCE" conf/yarn-site.xml >yarn.log 2>&1 &
-until grep -qs '</configuration>' conf/yarn-site.xml; do kill -0 $! && sleep 1; done
+until grep -qs '</configuration>' conf/yarn-site.xml; do kill -0 $!; sleep 1; done
 "$@"
 """
 
