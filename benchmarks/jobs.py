@@ -113,7 +113,7 @@ def score(jobs: Jobs, few: int, many: int) -> Iterator[Row]:
     yield "32 rows, local", f"{tiny:.1f} s"
     yield (
         "half a million, local",
-        f"{half:.1f} s; {half / (tiny + bare):.2f} times 32 rows and the bare scorer's {bare:.1f} s",
+        f"{half:.1f} s; {half / (tiny + bare):.2f} times 32 rows and {bare:.1f} s of scorer",
     )
     floor = jobs.run(sys.executable, "-c", _BARE_SPARK, "t", times=3)["seconds"]
     tiny = jobs.score(SPARK, EXAMPLE, 3)["seconds"]
@@ -150,7 +150,8 @@ def clean(jobs: Jobs, count: int) -> Iterator[Row]:
         found = jobs.run(LOCAL, *command, times=3)
         yield (
             f"`{command[0]}`",
-            f"{found['seconds']:.1f} s, {found['all']:,.0f} MB; {found['seconds'] / whole:.2f} of `score`",
+            f"{found['seconds']:.1f} s, {found['all']:,.0f} MB; "
+            f"{found['seconds'] / whole:.2f} of `score`",
         )
 
 

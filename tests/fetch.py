@@ -8,15 +8,18 @@ from stslib.engines.spark.options import Options
 from stslib.text import nltk_data
 
 BI_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-_ITS_ASSERTIONS = "org.junit.jupiter:junit-jupiter-api:5.10.2"
 CROSS_ENCODER = "cross-encoder/stsb-distilroberta-base"  # which `accurate` uses
+_MINI_CLUSTER_NEEDS = (  # and does not declare
+    "org.junit.jupiter:junit-jupiter-api:5.10.2",
+    "org.bouncycastle:bcpkix-jdk18on:1.78.1",
+)
 
 
 def yarn_jars():
     """Hadoop's mini-cluster, in the release that this Spark was built with."""
     (api,) = spark_home().glob("jars/hadoop-client-api-*.jar")
     release = api.stem.rpartition("-")[2]
-    packages = f"org.apache.hadoop:hadoop-client-minicluster:{release}", _ITS_ASSERTIONS
+    packages = f"org.apache.hadoop:hadoop-client-minicluster:{release}", *_MINI_CLUSTER_NEEDS
     found = [resolve(package, Options([])) for package in packages]
     return [jar for jars in found for jar in jars] if all(found) else []
 

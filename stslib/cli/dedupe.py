@@ -24,7 +24,8 @@ def dedupe(
         list[str] | None,
         Option(
             metavar="COL",
-            help="The column of texts, or a path such as meta.question. Repeat it if several must all match.",
+            help="The column of texts, or a path such as meta.question. "
+            "Repeat it if several must all match.",
         ),
     ] = None,
     group: Annotated[
@@ -35,7 +36,8 @@ def dedupe(
         Option(
             min=0,
             max=5,
-            help="The lowest score of a duplicate. [default: 4.3, if numbers, names and negation agree]",
+            help="The lowest score of a duplicate. "
+            "[default: 4.3, if numbers, names and negation agree]",
         ),
     ] = None,
     roles: options.Roles = None,

@@ -127,7 +127,7 @@ class Target:
 
 
 class Outputs(contextlib.ExitStack):
-    """Checked on creation, so that a mistake shows before any work. Leave it when all is written."""
+    """Checked on creation, so that a mistake shows before any work. Leave it once written."""
 
     def __init__(
         self, engine: Engine, writing: Writing, inputs: Sequence[str], sources: Sequence[Source]

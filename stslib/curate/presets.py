@@ -40,7 +40,8 @@ def settings_from(given: dict[str, Any], preset: str | None) -> Settings:
     for what in ("score", "words"):
         if (low := settings.get(f"min_{what}", 0)) > settings.get(f"max_{what}", low):
             raise StsError(
-                f"--min-{what} is {low:g}, above --max-{what}, so nothing would be kept. Change one."
+                f"--min-{what} is {low:g}, above --max-{what}, so nothing would be kept. "
+                "Change one."
             )
     if "exclude_score" in settings and "exclude" not in settings:
         raise StsError("--exclude-score needs a file to compare with. Add --exclude FILE.")

@@ -72,7 +72,10 @@ def _applied(job: Context, rules: list[Rule], rows: str) -> tuple[str, list[str]
             function = functools.partial(_first_failed, listed, portable)
             a, b = (f"CASE WHEN removed IS NULL THEN {side} END" for side in job.scored.sides_sql)
             reason = job.scored.database.call(function, "string", a, b)
-            rows = f"(SELECT {columns}, coalesce(removed, reason) AS removed FROM (SELECT *, {reason} AS reason FROM {rows}))"
+            rows = (
+                f"(SELECT {columns}, coalesce(removed, reason) AS removed "
+                f"FROM (SELECT *, {reason} AS reason FROM {rows}))"
+            )
             reasons += [rule.reason for rule in listed]
         for rule in [] if is_text else listed:
             source, failures = rule.test(job, rows)

@@ -44,7 +44,8 @@ def gather(scored: Scored, label: str | None, by: str | None, progress: Progress
         f"CASE WHEN {scored.score_sql} IS NULL THEN {_shortened(raw)} END AS raw, "
         f"CAST({view.column(by or '')} AS STRING) AS name, pair, "
         f"(pair + {position} % {_LOTS} * 2654435761) % {_LOTS} AS lot "  # alike on both engines
-        f"FROM (SELECT *, {database.call(pair_keys, 'bigint', a, b)} DIV 2 AS pair FROM {view.name})"
+        f"FROM (SELECT *, {database.call(pair_keys, 'bigint', a, b)} DIV 2 AS pair "
+        f"FROM {view.name})"
     )
     progress.begin("counting and sampling")
     counts, total = np.zeros(SCORE_BINS, np.int64), 0.0
@@ -101,7 +102,8 @@ def _compared(database: Database, rows: str, column: str) -> Comparison:
     found = database.rows(
         "SELECT coalesce(name, '(empty)'), count(counted), avg(counted), stddev_samp(counted), "
         "count(CASE WHEN score >= 4 THEN 1 END), count(counted) - count(score), "
-        f"count(*) - count(counted), count(*) OVER () FROM (SELECT *, {counted} AS counted FROM {rows}) "
+        f"count(*) - count(counted), count(*) OVER () "
+        f"FROM (SELECT *, {counted} AS counted FROM {rows}) "
         f"GROUP BY 1 HAVING count(counted) > 0 ORDER BY 2 DESC, 1 LIMIT {_GROUPS}"
     )
     groups = [

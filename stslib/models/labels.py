@@ -104,7 +104,7 @@ def _two_numbers(stated: Any) -> tuple[float, float]:
 
 
 def best_cut(scores: np.ndarray, is_good: np.ndarray) -> dict[str, float]:
-    """The lowest score of a yes that gets the most pairs right, and the share that it gets right."""
+    """The lowest score of a yes that gets the most pairs right, and the share that is right."""
     order = np.argsort(-scores, kind="stable")
     ranked, right = scores[order], (~is_good).sum() + np.cumsum(np.where(is_good[order], 1, -1))
     best = np.argmax(np.where(np.diff(ranked, append=-1) < 0, right, -1))

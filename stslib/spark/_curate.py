@@ -1,4 +1,4 @@
-"""`mine`, `dedupe` and `clean` on DataFrames. Only texts go through Python, and no row to the driver."""
+"""`mine`, `dedupe` and `clean` on DataFrames. No row goes to the driver."""
 
 import contextlib
 import functools
@@ -57,7 +57,7 @@ def mine(
     role: str | Sequence[str] | None = None,
     model: Model | str | Path = "default",
 ) -> DataFrame:
-    """The similar pairs. sts_position and sts_match_position hold the rows' values of `order_by`."""
+    """The similar pairs. sts_position and sts_match_position hold the values of `order_by`."""
     criteria = Criteria(scorer_of(as_model(model)), min_score, top_k)
     with _searching(criteria, df, against, _Reading(_several(text), None, order_by, role)) as found:
         work, search, _ = found
@@ -236,7 +236,8 @@ def _excluded(work: Frames, scored: DataFrame, given: Any) -> str:
         return ""
     if hasattr(given, "sparkSession"):
         view = work.view(given)
-        return f"({' UNION ALL '.join(f'SELECT CAST({c} AS STRING) AS text FROM {view.name}' for c in view.columns)})"
+        texts = (f"SELECT CAST({c} AS STRING) AS text FROM {view.name}" for c in view.columns)
+        return f"({' UNION ALL '.join(texts)})"
     engine, sources = (
         SparkEngine(lambda: scored.sparkSession, None),
         find_inputs(work, as_inputs(given), TextOptions()),

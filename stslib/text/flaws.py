@@ -19,7 +19,7 @@ _MARKUP = (
     r"|\{\{.*\}\}|\[\[.*\]\]|\[/[a-z]+\]"
 )
 _ADDRESS = (
-    r"(?i)\b(https?|ftp)://\S|\bwww\.\S+\.[a-z]|[a-z0-9]\.[a-z]{2,}/[a-z0-9?#~]"  # a host and a path
+    r"(?i)\b(https?|ftp)://\S|\bwww\.\S+\.[a-z]|[a-z0-9]\.[a-z]{2,}/[a-z0-9?#~]"  # a host's path
     r"|^\s*\S*[a-z0-9]\.(com|org|net|edu|gov|io|[a-z]{2,}\.[a-z]{2})/?\s*$"  # nothing but a host
     r"|[\w.-]+[/\\][\w.-]+[/\\][\w.-]*[a-z]\.[a-z]{1,4}\b|(^|\s)([a-z]:\\|~?/[a-z]+/)\w"  # a file
 )

@@ -88,7 +88,7 @@ class Coverage:
         )
 
     def is_truncated(self) -> np.ndarray:
-        """Short pairs, and those without full stops, are often whole, so they need more evidence."""
+        """Short pairs, and those without full stops, are often whole, and need more evidence."""
         features = self.features()
         lacks_stop, has_no_stops, is_broken = features[:, 3:6].T > 0
         is_cut = (features @ _TRUNCATION > _LEAST_ODDS) & (lacks_stop | has_no_stops | is_broken)
@@ -100,7 +100,7 @@ class Coverage:
         return np.asarray(is_cut)
 
     def has_added_sentence(self) -> np.ndarray:
-        """The longer side has more sentences and is too long for the other, or its end is not in it."""
+        """The longer side has more sentences and is too long, or the other lacks its end."""
         has_more = counted(self._long, _SENTENCE_END) > counted(self._short, _SENTENCE_END)
         is_added = has_more & (self._share < _MUCH_SHORTER)
         rows = np.flatnonzero(has_more & ~is_added)

@@ -27,31 +27,39 @@ _WORDS = {
 }
 _UNSPACED = {"ja": "ない|ません|なかっ|ずに|なく", "zh": "[不没沒无無未]|[别別][^人的]"}
 _IDIOMS = {
-    "en": r"\b(not only|no matter|no one but|nothing but|no longer|no more|can't (help|wait)|not until|without|no,|no\.)",
+    "en": r"\b(not only|no matter|no one but|nothing but|no longer|no more"
+    r"|can't (help|wait)|not until|without|no,|no\.)",
     "de": r"nicht nur|nichts als|ohne|nicht wahr",
     "es": r"no s[oó]lo|más que|\bsin\b|\bno,|hasta",
-    "fr": r"^[^p]*\bn(e |['’])\S+ (\S+ )?qu|\bsans\b|\bn['’]importe|\bpas (de|à) pas|\b(un|des|le|les) pas\b",
+    "fr": r"^[^p]*\bn(e |['’])\S+ (\S+ )?qu|\bsans\b|\bn['’]importe"
+    r"|\bpas (de|à) pas|\b(un|des|le|les) pas\b",
     "hi": "बिना|(^| )न( |$)",
     "it": r"non solo|senza|non appena|finché|\bmai\b",
-    "ja": "ないし|ないように|ない[？?]|ないの|なけれ|なくて[はも]|ないと|ないで(す)?か|ませんか|すみません|しか|かもしれ|違いない|少な|危な|なくな|なくし|ずに|まもなく",
+    "ja": "ないし|ないように|ない[？?]|ないの|なけれ|なくて[はも]|ないと|ないで(す)?か"
+    "|ませんか|すみません|しか|かもしれ|違いない|少な|危な|なくな|なくし|ずに|まもなく",
     "ko": r"없이|뿐|밖에|안 ?(되|돼|됩)|틀림없|모르|몰라|모릅|잘못|(^| )안( |$)|말",
     "nl": r"niet alleen|zonder",
     "pl": r"nie tylko|\bbez\b|dopóki|\bnie,",
     "pt": r"não só|\bsem\b|não,",
     "ru": r"не только|не (мог|хо[тч])|без|пока не|чуть не|бы .*ни |нет,",
     "tr": r"m[ae]l[ıi]|m[ae]d[ıi][kğ]|m[ae]z\pL",
-    "zh": "不[错錯过過仅僅但久管少断斷同幸得]|差不多|对不起|對不起|要不|无[论論聊]|無[論聊]|未[来來]|[别別]|了不起|不好意思",
+    "zh": "不[错錯过過仅僅但久管少断斷同幸得]"
+    "|差不多|对不起|對不起|要不|无[论論聊]|無[論聊]|未[来來]|[别別]|了不起|不好意思",
 }
 # What may render another language's negation.
 _HINTS = {
     "ar": "غير|عدم|ما |مستحيل|لي[سك]|لس[تن]|ألا|دون|فقط|قليل",
-    "de": r"\b(un|miss|ver)\pL{4}|los|nur\b|kaum|wenig|nein|erst\b|egal|fehl|selten|falsch|schlecht",
-    "en": r"\b(un|in|im|ir|il|dis|mis|non)\pL{4}|less\b|\b(only|hardly|barely|scarcely|few|little|seldom|rarely|fail\pL*|lack\pL*|stop\pL*|out of|free|wrong|bad|poor|too|until|just|must|have to|has to|missing|refus\pL*|avoid|hate|forg[eo]t|dont|cant|ever|still)\b",
+    "de": r"\b(un|miss|ver)\pL{4}|los|nur\b|kaum|wenig|nein"
+    r"|erst\b|egal|fehl|selten|falsch|schlecht",
+    "en": r"\b(un|in|im|ir|il|dis|mis|non)\pL{4}|less\b|\b(only|hardly|barely|scarcely|few|little"
+    r"|seldom|rarely|fail\pL*|lack\pL*|stop\pL*|out of|free|wrong|bad|poor|too|until|just"
+    r"|must|have to|has to|missing|refus\pL*|avoid|hate|forg[eo]t|dont|cant|ever|still)\b",
     "es": r"\b(in|im|des)\pL{4}|s[oó]lo|apenas|poc[oa]|falt|mal\b|imposible|error|fall",
     "fr": r"\b(in|im|dé|mal)\pL{4}|seul|guère|peu\b|personne|\bnon\b|plus\b|manqu|échec|erreur",
     "hi": "ना|कम|बंद|सिर्फ़?|अ|बे|ग़?लत",
     "it": r"\b(in|im|dis|s)\pL{5}|solo|poc[oah]|manc|\bno\b|male|errore",
-    "ja": "[不無非未]|ぬ|ず|な[。！!]|なけれ|なさ|だめ|ダメ|駄目|嫌|禁|下手|苦手|ねえ|まい|失敗|なし",
+    "ja": "[不無非未]|ぬ|ず|な[。！!]|なけれ|なさ|だめ|ダメ|駄目"
+    "|嫌|禁|下手|苦手|ねえ|まい|失敗|なし",
     "ko": "[불무비미]|안|마[세라십]|말[아고]|싫|금지|실패|그만",
     "nl": r"\b(on|mis)\pL{4}|loos|alleen|slechts|amper|nauwelijks|weinig|\bnee\b|niks|maar\b",
     "pl": r"\b(nie|bez)\pL{3}|tylko|ledw|mało|brak|niczego|nikogo|źle",

@@ -38,9 +38,10 @@ _UNSUPPORTED = {
     rb"ARROW1": "an Arrow file in a pipe or an archive. Give its own path",
 }
 _SUBTITLES = re.compile(rb"(\xef\xbb\xbf)?\s*(WEBVTT|\d+\s+\d+:\d\d:\d\d[,.]\d+ +--> )")
-# With few accented letters to go by, chardet picks rare encodings too often. Then it has only these.
+# With few accented letters to go by, chardet often picks a rare encoding. Then it has only these.
 _USUAL_ENCODINGS = (
-    "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be cp1250 cp1251 cp1252 "
+    "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be "
+    "cp1250 cp1251 cp1252 "
     "cp1253 cp1254 cp1255 cp1256 iso8859-2 cp874 mac-roman koi8-r cp932 euc-jp gb18030 big5 cp949"
 ).split()
 _ENOUGH_ACCENTS = 100  # bytes

@@ -39,7 +39,8 @@ def _top(job: Context, rows: str) -> Test:
         room -= count
     order = f"{scored.score_sql} DESC, {scored.lot_sql}, {scored.order_sql}"
     return Test(
-        f"(SELECT *, row_number() OVER (ORDER BY {order}) AS nth FROM {rows} WHERE {bucket} = {last} "
+        f"(SELECT *, row_number() OVER (ORDER BY {order}) AS nth "
+        f"FROM {rows} WHERE {bucket} = {last} "
         f"UNION ALL SELECT *, 0 AS nth FROM {rows} WHERE {bucket} <> {last})",
         {"top": f"{bucket} < {last} OR nth > {room}"},
     )

@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 
 SAMPLED = 10_000  # texts
 _ENDS = r"""([.!?:]["')\]]*\s+|[。！？：]|\n\s*)"""
-# A sentence is shared if it is in this many texts and this share of them, and fills this many bytes.
+# A shared sentence is in this many texts and this share of them, and fills this many bytes.
 _FEWEST, _LEAST_SHARE, _LEAST_BYTES = 3, 0.002, 250
 _SHORTEST = 30  # bytes of shared sentences in a text. Less is left in it
 _SHOWN = 3

@@ -35,13 +35,14 @@ def matches_with_kept_rows(work: Workspace, matches: str) -> str:
             )
         blocks = (
             f"SELECT later, earlier, number IS NULL AS is_kept, later DIV {BLOCK} AS block "
-            f"FROM {left} LEFT JOIN (SELECT DISTINCT later AS number FROM {left}) ON earlier = number"
+            f"FROM {left} LEFT JOIN (SELECT DISTINCT later AS number FROM {left}) "
+            "ON earlier = number"
         )
         rounds.append(f"SELECT * FROM {work.map(step, blocks, 'block')}")
 
 
 def removed_rows(later: np.ndarray, earlier: np.ndarray, is_kept: Any = True) -> np.ndarray:
-    """`is_kept` says of each match whether its earlier row is known to stay, if none here removes it."""
+    """`is_kept`: whether each match's earlier row is known to stay, unless one here removes it."""
     rows, places = np.unique(np.concatenate([later, earlier]), return_inverse=True)
     (later, earlier), fates = np.split(places, 2), np.full(len(rows), _KEPT, np.int8)
     fates[earlier[~np.broadcast_to(is_kept, len(earlier))]] = _UNDECIDED

@@ -36,7 +36,7 @@ class Search:
 
     @functools.cached_property
     def matches(self) -> str:
-        """Of the distinct rows: later, earlier and score. Between corpora, earlier is the other's."""
+        """Of distinct rows: later, earlier and score. Between corpora, earlier is the other's."""
         self.progress.begin("collapsing copies")
         sides = [("false", self._firsts)]
         sides += (
@@ -60,13 +60,16 @@ class Search:
         )
 
     def removals(self) -> str:
-        """Of each removed row: number, match (a text), source, place, score and is_copy."""
+        """Of each removed row: number, match (a text), source, place, score and is_copy.
+
+        A copy shares the fate of the first row with its text.
+        """
         matches = self.matches if self.others else matches_with_kept_rows(self.work, self.matches)
         best, join = _best(matches, 1), "JOIN" if self.others else "LEFT JOIN"
         removed = (
             f"SELECT later AS number, earlier, score, false AS is_copy FROM {best} UNION ALL "
-            f"SELECT number, coalesce(earlier, original), coalesce(score, {_FIVE}), {not self.others} "
-            f"FROM {self._copies} {join} {best} ON original = later"  # it shares the first's fate
+            f"SELECT number, coalesce(earlier, original), coalesce(score, {_FIVE}), "
+            f"{not self.others} FROM {self._copies} {join} {best} ON original = later"
         )
         return (
             "(SELECT removed.number, text AS match, source, place, score, is_copy "
@@ -75,12 +78,12 @@ class Search:
         )
 
     def pairs(self) -> str:
-        """Each with its texts, score, sources and places, and then the numbers `one` and `other`."""
+        """Each with its texts, score, sources and places, and the numbers `one` and `other`."""
         count, matches = self.criteria.top_k or 1, self.matches
         if self.others:  # every copy of a text gets that text's matches
             links = (
-                f"SELECT later AS one, earlier AS other, score FROM {_best(matches, count)} UNION ALL "
-                f"SELECT number, earlier, score FROM {self._copies} "
+                f"SELECT later AS one, earlier AS other, score FROM {_best(matches, count)} "
+                f"UNION ALL SELECT number, earlier, score FROM {self._copies} "
                 f"JOIN {_best(matches, count)} ON original = later"
             )
         else:  # a copy is paired with the first, which stands for it in every other pair
@@ -175,8 +178,8 @@ class Search:
         )
         shards = 1 + _RAREST_WORDS * count // cells.SHARD
         routed = (
-            f"SELECT number, wanted, {self.rows.key}, word % {shards} AS shard, word FROM {crowded} "
-            f"JOIN {rarest} USING (number, wanted) WHERE nth <= {_RAREST_WORDS}"
+            f"SELECT number, wanted, {self.rows.key}, word % {shards} AS shard, word "
+            f"FROM {crowded} JOIN {rarest} USING (number, wanted) WHERE nth <= {_RAREST_WORDS}"
         )
         schema = self._schema(("shard", pa.int64()), ("word", pa.int64()))
         return [work.map(Step("twins", run.search_words, schema, SCHEMA), routed, "shard")]

@@ -1,4 +1,4 @@
-"""What workers do in a search. Texts travel between the steps: vectors are larger, and quick to make."""
+"""What workers do in a search. Texts travel between steps: vectors are larger, and cheap."""
 
 import json
 from collections import Counter

@@ -45,10 +45,11 @@ class Texts(NamedTuple):
 
     @property
     def firsts(self) -> str:
-        """Each distinct row, under its first copy's number. One that is too long still has copies."""
+        """Each distinct row, under its first copy's number. Long texts have copies too."""
         return (
             f"(SELECT min(number) AS number, count(*) AS copies, min(error) AS error, {self.key} "
-            f"FROM {self.query} WHERE error IS NULL OR error LIKE 'text over %' GROUP BY {self.key})"
+            f"FROM {self.query} WHERE error IS NULL OR error LIKE 'text over %' "
+            f"GROUP BY {self.key})"
         )
 
     @property

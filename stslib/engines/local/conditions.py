@@ -1,4 +1,4 @@
-"""Which of a user's conditions are known to give Spark's answer on DuckDB. The tests compare them."""
+"""The conditions that are known to give Spark's answer on DuckDB. The tests compare the two."""
 
 import re
 from collections.abc import Callable

@@ -61,7 +61,8 @@ def _cast(cast: exp.Cast) -> exp.Expression | None:
     text = r"regexp_replace(:x::VARCHAR, '^[\x00- ]+|[\x00- ]+$', '', 'g')"
     spelt = (
         f"CASE WHEN regexp_full_match({text}, '{_JAVA_DOUBLE}') "
-        f"THEN regexp_replace({text}, '([0-9.])[dfDF]$', '\\1') ELSE 'no number: ' || :x::VARCHAR END"
+        f"THEN regexp_replace({text}, '([0-9.])[dfDF]$', '\\1') "
+        "ELSE 'no number: ' || :x::VARCHAR END"
     )
     kind = "TRY_CAST" if isinstance(cast, exp.TryCast) else "CAST"
     return _duck(

@@ -21,7 +21,7 @@ class Frames(SparkDatabase):
         self.database: Database = self
 
     def held(self, frame: DataFrame) -> DataFrame:
-        """Spark frees a checkpoint when no DataFrame needs it, which it would not do for a cache."""
+        """Spark frees a checkpoint when no DataFrame needs it, but not a cache."""
         is_reliable = self._spark.conf.get("spark.checkpoint.dir", None)
         return frame.checkpoint() if is_reliable else frame.localCheckpoint()
 
@@ -60,5 +60,5 @@ def _groups(batches: Iterable[pa.RecordBatch], by: str | int) -> Iterator[pa.Tab
 
 
 def _runs(batch: pa.RecordBatch, by: str | int) -> list[pa.RecordBatch]:
-    cuts = list(np.flatnonzero(np.diff(batch[by])) + 1) if isinstance(by, str) else []
+    cuts = (np.flatnonzero(np.diff(batch[by])) + 1).tolist() if isinstance(by, str) else []
     return [batch[low:high] for low, high in pairwise([0, *cuts, len(batch)]) if low < high]

@@ -5,6 +5,11 @@ import org.apache.hadoop.yarn.server.MiniYARNCluster;
 /** Starts YARN in one process, and then writes its settings to the file that is named. */
 public class MiniYarn {
     public static void main(String[] arguments) throws Exception {
+        // YARN's threads would keep a JVM alive whose start has failed.
+        Thread.currentThread().setUncaughtExceptionHandler((thread, error) -> {
+            error.printStackTrace();
+            System.exit(1);
+        });
         YarnConfiguration settings = new YarnConfiguration();
         settings.set("yarn.nodemanager.disk-health-checker.enable", "false");
         settings.set("yarn.nodemanager.pmem-check-enabled", "false");
