@@ -11,10 +11,10 @@ from pyspark.ml import PipelineModel
 
 import stslib
 from tests.conftest import EXAMPLE, ROOT, run_process, write_pairs
+from tests.fetch import BI_ENCODER
 from tests.tables import rows_of, triples
 
-RELEASE = "ad49173"
-STORE = """
+STORE_AT_AD49173 = """
 import json, sys, stslib
 from pyspark.ml import PipelineModel
 from stslib.cli.main import main
@@ -38,26 +38,54 @@ with session("release"):
 """
 
 
+STORE_AT_4EC740D = """
+import contextlib, json, sys, stslib
+from stslib.cli.main import main
+
+assert stslib.__file__.startswith(sys.argv[1])
+pairs, expected = stslib.read(sys.argv[2]), {}
+models = {name: stslib.train(pairs, name, label_range=(0, 10)) for name in ("en-2", "multi-1")}
+for name, model in (models | {"accurate": stslib.load("accurate")}).items():
+    model.save(name)
+    expected[name] = model.hash, model.score(pairs.sentence1, pairs.sentence2).tolist()
+json.dump(expected, open("expected.json", "w"))
+for command in sys.argv[3:]:
+    with contextlib.suppress(SystemExit):
+        main(arguments=command.split())
+"""
+TABLES = {
+    "english": f"score {EXAMPLE}",
+    "translations": f"score {ROOT}/examples/translations.tsv -m multi",
+    "transformer": f"score {EXAMPLE} -m st:{BI_ENCODER}",
+    "mined": f"mine {EXAMPLE} --text sentence1 --min-score 3",
+    "unique": f"dedupe {EXAMPLE} --text sentence1",
+}
+
+
+def run_release(release, folder, script, *arguments):
+    archive = ["git", "archive", "-o", folder / "code.tar", release, "stslib", "conf"]
+    if subprocess.run(archive, cwd=ROOT, capture_output=True).returncode:
+        pytest.skip(f"this copy has no git history, and so no {release}")
+    shutil.unpack_archive(folder / "code.tar", folder, filter="data")
+    command = sys.executable, "-c", script, folder, EXAMPLE, *arguments
+    return run_process(*command, cwd=folder, PYTHONPATH=str(folder), NUMBA_BOUNDSCHECK="0")
+
+
 @pytest.fixture(scope="module")
 def stored(tmp_path_factory):
-    """The release's own code, and what it wrote: a model, a pipeline, and half a table."""
-    folder = tmp_path_factory.mktemp("released")
-    archive = ["git", "archive", "-o", folder / "code.tar", RELEASE, "stslib", "conf"]
-    if subprocess.run(archive, cwd=ROOT, capture_output=True).returncode:
-        pytest.skip(f"this copy has no git history, and so no {RELEASE}")
-    shutil.unpack_archive(folder / "code.tar", folder, filter="data")
-    write_pairs(folder / "in.tsv", 3000)
-    ran = run_process(
-        sys.executable,
-        "-c",
-        STORE,
-        folder,
-        EXAMPLE,
-        cwd=folder,
-        PYTHONPATH=str(folder),
-        NUMBA_BOUNDSCHECK="0",
-    )
+    """The first release's own code, and what it wrote: a model, a pipeline, and half a table."""
+    write_pairs((folder := tmp_path_factory.mktemp("released")) / "in.tsv", 3000)
+    ran = run_release("ad49173", folder, STORE_AT_AD49173)
     assert ran.status == 7, ran.err
+    return folder
+
+
+@pytest.fixture(scope="module")
+def stored_later(tmp_path_factory):
+    commands = (f"{command} -o {name}" for name, command in TABLES.items())
+    folder = tmp_path_factory.mktemp("released")
+    ran = run_release("4ec740d", folder, STORE_AT_4EC740D, *commands)
+    assert ran.status == 0, ran.err
     return folder
 
 
@@ -110,3 +138,29 @@ def test_a_table_resumes(stored, sts, tmp_path):
         sts("filter", stored / "t", "--top", 0.1, "-o", tmp_path / "k", "--json").json["kept"]
         == 300
     )
+
+
+@pytest.mark.parametrize("name", ["en-2", "multi-1", "accurate"])
+def test_the_later_kinds_of_model(stored_later, name):
+    model, pairs = stslib.load(stored_later / name), stslib.read(EXAMPLE)
+    its_hash, scores = json.loads((stored_later / "expected.json").read_text())[name]
+    np.testing.assert_allclose(model.score(pairs.sentence1, pairs.sentence2), scores, atol=1e-3)
+    del model.hash
+    assert model.hash == its_hash
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_the_later_tables(stored_later, sts, name):
+    table = stored_later / name
+    assert len(stslib.read(table)) == len(rows_of(table)) > 0
+    if TABLES[name].startswith("score"):
+        assert "Nothing to do" in sts(*TABLES[name].split(), "-o", table).err
+    if name != "unique":
+        kept = sts("filter", table, "--min-score", 3, "--format", "jsonl").rows
+        assert len(kept) == sum((row["sts_score"] or 0) >= 3 for row in rows_of(table))
+
+
+def test_a_record_without_languages_gets_its_models(stored_later, sts):
+    preset = "--preset", "translations", "--languages", "en,de"
+    assert "knows only English" in sts("filter", stored_later / "english", *preset).err
+    assert sts("filter", stored_later / "translations", *preset, "--format", "jsonl").rows

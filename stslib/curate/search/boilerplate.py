@@ -14,8 +14,8 @@ log = logging.getLogger(__name__)
 
 SAMPLED = 10_000  # texts
 _ENDS = r"""([.!?:]["')\]]*\s+|[。！？：]|\n\s*)"""
-# A shared sentence is in this many texts and this share of them, and fills this many bytes.
-_FEWEST, _LEAST_SHARE, _LEAST_BYTES = 3, 0.002, 250
+_FEWEST, _LEAST_SHARE = 3, 0.002  # of the texts must have a sentence, for it to be shared
+_LEAST_BYTES = 250  # that all the copies of a text's shared sentences must fill
 _SHORTEST = 30  # bytes of shared sentences in a text. Less is left in it
 _SHOWN = 3
 
@@ -40,12 +40,12 @@ def shared_sentences(texts: pa.Array) -> list[str]:
     pieces, owners, *_ = _cut(texts, [])
     found = pa.table({"text": pc.utf8_trim_whitespace(pieces), "owner": owners})
     counted = found.group_by("text").aggregate([("owner", "count_distinct")])
-    counts, sizes = np.asarray(counted[1]), np.asarray(pc.binary_length(counted["text"]))
-    is_shared = (counts >= max(_FEWEST, _LEAST_SHARE * len(texts))) & (
-        counts * sizes >= _LEAST_BYTES
-    )
-    order = [("owner_count_distinct", "descending"), ("text", "ascending")]
-    shared = counted.filter(is_shared).sort_by(order)["text"].to_pylist()
+    counted = counted.sort_by([("owner_count_distinct", "descending"), ("text", "ascending")])
+    counts, places = np.asarray(counted[1]), np.asarray(pc.index_in(found[0], counted[0]))
+    is_common = counts >= max(_FEWEST, _LEAST_SHARE * len(texts))
+    filled = (is_common * counts * np.asarray(pc.binary_length(counted[0])))[places]
+    is_shared = (filled > 0) & (np.bincount(owners, filled)[owners] >= _LEAST_BYTES)
+    shared = counted[0].take(np.unique(places[is_shared])).to_pylist()
     cut = _set_aside(texts, shared)
     return [shared[rank] for rank in np.unique(cut.ranks[cut.ranks >= 0])]
 
@@ -67,7 +67,8 @@ def announce(shared: list[str]) -> None:
     if shared:
         longest = sorted(shared, key=len, reverse=True)[:_SHOWN]
         shown = ", ".join(repr(textwrap.shorten(text, 60, placeholder="...")) for text in longest)
-        log.info("Set aside %d sentences that many rows share, such as %s.", len(shared), shown)
+        count = f"{len(shared):,} sentence{'s' * (len(shared) > 1)}"
+        log.info("Set aside %s that many rows share, such as %s.", count, shown)
 
 
 def _cut(texts: pa.Array, shared: list[str]) -> Sentences:

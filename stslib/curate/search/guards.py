@@ -13,11 +13,16 @@ from stslib.lexicon.lexicon import CONTEXT, Lexicon
 from stslib.models.scorer import Scorer
 from stslib.text.arrays import Ragged, encoded, to_arrow
 from stslib.text.negation import has_negation
+from stslib.text.patterns import has
 from stslib.text.tokens import Forms
 
 _LOWER, _SHORT, _CAPITAL, _CODE, _STOP, _MARK = range(6)  # kinds of token
 _ALIKE = 3.5  # the score of two first words that are taken for synonyms, and not for names
 _LONGEST_NAME, _NAME_TAIL = 8, 2  # words
+_OPENER = (  # a first word that is no name
+    r"(?i)^(the|an?|th[ie]se?|that|there|my|your|our|i|we|you|it|is|are|do(es)?|did|has|have|can"
+    r"|[cw]ould|should|how|wh(at|y|en|ere|ich|o)|if|in|on|please|hi|hello)\b"
+)
 _CLASH, _FIRST_WORDS_DIFFER = 1, 2
 
 
@@ -45,8 +50,9 @@ def _names_differ(
         tokens.sentences, tokens.by_form(_kinds), tokens.forms.lower_keys, is_english
     )
     if len(rows := np.flatnonzero(found == _FIRST_WORDS_DIFFER)):
-        firsts = (pc.list_element(pc.utf8_split_whitespace(s.take(rows)), 0) for s in (a, b))
-        found[rows] = np.where(scorer.scores(*firsts) < _ALIKE, _CLASH, 0)
+        firsts = [pc.list_element(pc.utf8_split_whitespace(s.take(rows)), 0) for s in (a, b)]
+        are_names = ~has(firsts[0], _OPENER) & ~has(firsts[1], _OPENER)
+        found[rows] = np.where(are_names & (scorer.scores(*firsts) < _ALIKE), _CLASH, 0)
     return np.asarray(found == _CLASH)
 
 

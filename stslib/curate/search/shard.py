@@ -36,7 +36,7 @@ class Shard:
         judged, crowded = self._candidates(criteria, vectors, *sides)
         found = self._judged(criteria, judged := np.unique(judged))
         if wanted is not None:  # a template may have cells that the other corpus never visits
-            crowded = np.union1d(crowded, self._in_tight_cells(criteria, vectors, ~wanted))
+            crowded = np.union1d(crowded, self._crowded_among(criteria, vectors, ~wanted))
         # In a crowd, all of a row's neighbours may be removed. So the rows that are left look at
         # each other, and at the first row of their crowd, until that brings nothing new.
         for _ in range(_MOST_ROUNDS if wanted is None and not criteria.top_k else 0):
@@ -92,16 +92,21 @@ class Shard:
             one, other = np.maximum(one, other), np.minimum(one, other)
         return one * len(self.numbers) + other, pairs.later[ranks == criteria.candidates]
 
-    def _in_tight_cells(
+    def _crowded_among(
         self, criteria: Criteria, vectors: np.ndarray, chosen: np.ndarray
     ) -> np.ndarray:
-        """The rows to which the others in their cell are near, on average."""
-        tight = [
-            rows[vectors[rows] @ vectors[rows].mean(axis=0) >= self._least_cosine(criteria)]
-            for rows in self._in_cells(chosen, _HOME).values()
-            if len(rows) > criteria.candidates
-        ]
-        return np.concatenate([np.zeros(0, np.int64), *tight])
+        """The rows to which the others in their cell are near, on average.
+
+        A small cell says too little, so its rows count their neighbours.
+        """
+        found, least = [], self._least_cosine(criteria)
+        in_small_cell = chosen & (self.probes[:, 0] != NONE)
+        for rows in self._in_cells(chosen, _HOME).values():
+            if len(rows) > criteria.candidates:
+                found.append(rows[vectors[rows] @ vectors[rows].mean(axis=0) >= least])
+                in_small_cell[rows] = False
+        _, counted = self._candidates(criteria, vectors, in_small_cell, chosen)
+        return np.concatenate([counted, *found])
 
     def _least_cosine(self, criteria: Criteria) -> float:
         return criteria.least_cosine + (self.groups is not None) * _GROUP_BITS * _GROUP_WEIGHT**2
