@@ -11,8 +11,8 @@ from stslib.cli import options, searching
 def dedupe(
     inputs: options.Inputs,
     reading: Any,
+    writing: Any,
     running: Any,
-    output: options.Output = None,
     removed: Annotated[
         str | None, Option(help="Also write the removed rows here, each with what it matched.")
     ] = None,
@@ -42,9 +42,6 @@ def dedupe(
     ] = None,
     roles: options.Roles = None,
     model: options.ModelName = "default",
-    form: options.Format = None,
-    overwrite: options.Overwrite = False,
-    guard: options.Guard = True,
     as_json: options.Summary = False,
 ) -> None:
     """Keep the first of each set of rows that say the same, or remove leaks.
@@ -54,7 +51,6 @@ def dedupe(
     Example: sts dedupe train.csv --against test.csv -o clean.csv --removed leaks.csv
     """
     from stslib.curate.dedupe import dedupe as job
-    from stslib.curate.export import Writing
     from stslib.curate.search.criteria import Criteria
     from stslib.models.loading import load
     from stslib.models.model import scorer_of
@@ -66,9 +62,11 @@ def dedupe(
         inputs,
         against=against,
         options=searching.text_options(reading, text, roles),
-        writing=Writing([output, *([removed] if removed else [])], form, overwrite, guard),
+        writing=writing.also_to(removed),
         group=group,
     )
     copies = "" if against else f", of which {result['copies']:,} were exact copies"
     kept = f"Kept {result['kept']:,} of {result['rows']:,} rows, and removed {result['removed']:,}"
-    options.announce(result, f"{kept}{copies}.{searching.not_compared(result)}", output, as_json)
+    options.announce(
+        result, f"{kept}{copies}.{searching.not_compared(result)}", writing.names[0], as_json
+    )

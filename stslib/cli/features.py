@@ -1,8 +1,6 @@
 """sts features"""
 
-from typing import Annotated, Any
-
-from typer import Option
+from typing import Any
 
 from stslib.cli import options
 from stslib.cli.score import announce, stream
@@ -14,9 +12,7 @@ def features(
     inputs: options.Inputs,
     reading: Any,
     running: Any,
-    output: Annotated[
-        str | None, Option("--output", "-o", metavar="TABLE", help="A path, a URI, or table:NAME.")
-    ] = None,
+    output: options.OutputTable = None,
     system: options.System = "default",
     lexicon: options.LexiconFolder = None,
     overwrite: options.Overwrite = False,

@@ -8,7 +8,6 @@ from typer import Option
 
 from stslib._errors import StsError
 from stslib.cli import options
-from stslib.curate.export import Writing
 from stslib.curate.filter import filter_pairs
 from stslib.curate.presets import settings_from
 from stslib.curate.rules import OPTIONS
@@ -31,8 +30,8 @@ def filter(
     inputs: options.Inputs,
     rules: Any,
     reading: Any,
+    writing: Any,
     running: Any,
-    output: options.Output = None,
     preset: Annotated[
         str | None,
         Option(help="paraphrases, clean or translations. docs/commands.md has their rules."),
@@ -61,12 +60,9 @@ def filter(
         ),
     ] = None,
     columns: Annotated[str | None, Option(help="Write only these, separated by commas.")] = None,
-    form: options.Format = None,
     removed: Annotated[
         str | None, Option(help="Also write the removed rows here, with the rule in sts_removed.")
     ] = None,
-    overwrite: options.Overwrite = False,
-    guard: options.Guard = True,
     as_json: options.Summary = False,
 ) -> None:
     """Keep the pairs that meet the given rules. Pairs that have no sts_score are scored first.
@@ -81,7 +77,7 @@ def filter(
             "--precision and --sample go together, in place of --min-score. Give both, "
             "and no --min-score."
         )
-    writing = Writing([output, *([removed] if removed else [])], form, overwrite, guard)
+    (output,), writing = writing.names, writing.also_to(removed)
     job = functools.partial(
         filter_pairs,
         inputs=inputs,

@@ -11,8 +11,8 @@ from stslib.cli import options, searching
 def mine(
     inputs: options.Inputs,
     reading: Any,
+    writing: Any,
     running: Any,
-    output: options.Output = None,
     against: Annotated[
         list[str] | None,
         Option(metavar="OTHER", help="Pair each text with those of this corpus. Repeatable."),
@@ -28,9 +28,6 @@ def mine(
     top_k: Annotated[int, Option(min=1, help="Keep each text's best matches, this many.")] = 10,
     roles: options.Roles = None,
     model: options.ModelName = "default",
-    form: options.Format = None,
-    overwrite: options.Overwrite = False,
-    guard: options.Guard = True,
     as_json: options.Summary = False,
 ) -> None:
     """Find the pairs that say the same, within one corpus or between two.
@@ -39,7 +36,6 @@ def mine(
 
     Example: sts mine questions.csv --text question -o pairs
     """
-    from stslib.curate.export import Writing
     from stslib.curate.mine import mine as job
     from stslib.curate.search.criteria import Criteria
     from stslib.models.loading import load
@@ -52,7 +48,7 @@ def mine(
         inputs,
         against=against,
         options=searching.text_options(reading, text, roles),
-        writing=Writing([output], form, overwrite, guard),
+        writing=writing,
     )
     found = f"Found {result['pairs']:,} pairs among {result['rows']:,} rows with {result['model']}."
-    options.announce(result, found + searching.not_compared(result), output, as_json)
+    options.announce(result, found + searching.not_compared(result), writing.names[0], as_json)

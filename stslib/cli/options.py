@@ -43,21 +43,8 @@ Guard = Annotated[
     bool,
     Option("--guard/--no-guard", help="In CSV, put ' before cells that a spreadsheet would run."),
 ]
-Output = Annotated[
-    str | None,
-    Option(
-        "--output",
-        "-o",
-        help="A Delta table, or a file: .tsv, .csv, .jsonl, .json, .txt (each also .gz), .parquet "
-        "or .xlsx. [default: standard output]",
-    ),
-]
-Format = Annotated[
-    str | None,
-    Option(
-        "--format",
-        help="delta, parquet, tsv, csv, jsonl, json, xlsx or txt. [default: by the ending]",
-    ),
+OutputTable = Annotated[
+    str | None, Option("--output", "-o", metavar="TABLE", help="A path, a URI, or table:NAME.")
 ]
 Summary = Annotated[
     bool,
@@ -97,6 +84,26 @@ _READING = {
     "sheet": Annotated[str | None, Option(help="Of an xlsx workbook.")],
     "limit": Annotated[int | None, Option(min=1, help="Read only this many rows, for a trial.")],
 }
+_WRITING = {
+    "output": Annotated[
+        str | None,
+        Option(
+            "--output",
+            "-o",
+            help="A Delta table, or a file: .tsv, .csv, .jsonl, .json, .txt (each also .gz), "
+            ".parquet or .xlsx. [default: standard output]",
+        ),
+    ],
+    "form": Annotated[
+        str | None,
+        Option(
+            "--format",
+            help="delta, parquet, tsv, csv, jsonl, json, xlsx or txt. [default: by the ending]",
+        ),
+    ],
+    "overwrite": Overwrite,
+    "guard": Guard,
+}
 _RUNNING = {
     "engine": Annotated[
         str | None, Option(help="local or spark. [default: local, unless the call needs Spark]")
@@ -111,9 +118,9 @@ _VERBOSE = Annotated[bool, Option("--verbose", "-v", help="Show Spark's log, and
 
 
 def command(function: Callable[..., None], **more: dict[str, Any]) -> Callable[..., None]:
-    """Adds --verbose, and puts groups of options in place of `reading`, `running` and `more`."""
+    """Adds --verbose, and puts groups of options for `reading`, `writing`, `running` and `more`."""
     own = inspect.signature(function).parameters
-    groups = {**more, "reading": _READING, "running": _RUNNING}
+    groups = {**more, "reading": _READING, "writing": _WRITING, "running": _RUNNING}
     added: dict[str, Any] = {
         name: kind for group in groups if group in own for name, kind in groups[group].items()
     }
@@ -129,6 +136,11 @@ def command(function: Callable[..., None], **more: dict[str, Any]) -> Callable[.
             if given["delimiter"] in ("\\t", "tab"):
                 given["delimiter"] = "\t"
             given["reading"] = read_options({name: given.pop(name) for name in _READING})
+        if "writing" in own:
+            from stslib.curate.export import Writing
+
+            output, *settings = map(given.pop, _WRITING)
+            given["writing"] = Writing([output], *settings)
         if "running" in own:
             from stslib.engines.choice import EngineOptions
 
@@ -139,14 +151,16 @@ def command(function: Callable[..., None], **more: dict[str, Any]) -> Callable[.
     keyword = inspect.Parameter.KEYWORD_ONLY
     parameters = [found.replace(kind=keyword) for name, found in own.items() if name not in groups]
     parameters += [
-        inspect.Parameter(
-            name, keyword, default=False if get_args(kind)[0] is bool else None, annotation=kind
-        )
+        inspect.Parameter(name, keyword, default=_default(kind), annotation=kind)
         for name, kind in added.items()
     ]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
+
+
+def _default(kind: Any) -> bool | None:
+    return kind is Guard if get_args(kind)[0] is bool else None
 
 
 def show(result: Any, text: str, as_json: bool) -> None:

@@ -23,9 +23,7 @@ def score(
     inputs: options.Inputs,
     reading: Any,
     running: Any,
-    output: Annotated[
-        str | None, Option("--output", "-o", metavar="TABLE", help="A path, a URI, or table:NAME.")
-    ] = None,
+    output: options.OutputTable = None,
     model: options.ModelName = None,
     dataset: options.Dataset = None,
     intervals: Annotated[

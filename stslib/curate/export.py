@@ -63,6 +63,9 @@ class Writing(NamedTuple):
     overwrite: bool
     guard: bool
 
+    def also_to(self, name: str | None) -> "Writing":
+        return self._replace(names=[*self.names, name]) if name else self
+
 
 class Target:
     def __init__(self, name: str | None, writing: Writing, engine: Engine) -> None:

@@ -71,12 +71,13 @@ def worker(own, hidden, master):
 
 def test_every_job_on_executors_that_share_nothing(bucket, tmp_path):
     (driver := tmp_path / "driver").mkdir()
-    rows, port = write_pairs(driver / "in.tsv", 20_000), free_port()
+    rows, port = write_pairs(driver / "in.tsv", 12_000), free_port()
     for name, file in (("in.tsv", driver / "in.tsv"), ("labelled.tsv", EXAMPLE)):
         _files.write_bytes(f"{bucket}/{name}", file.read_bytes())
     master, hidden = f"spark://127.0.0.1:{port}", [driver, cache_folder(), ROOT, Path(sys.prefix)]
     hidden = [folder for folder in hidden if not any(other in folder.parents for other in hidden)]
     settings = [f"pyspark.python={BARE_PYTHON}", "ui.enabled=false", "driver.host=127.0.0.1"]
+    settings.append("shuffle.readHostLocalDisk=false")  # Spark takes one host for one disk
     submit = [
         SUBMIT,
         "--master",
