@@ -170,3 +170,7 @@ def on(request, sts):
 with_each_committer = pytest.mark.parametrize(
     "on", ["local", "spark", "delta-spark"], indirect=True
 )
+# For what the engines share, such as reading: CI runs these locally, and `slow` on Spark.
+slow_on_spark = pytest.mark.parametrize(
+    "on", ["local", pytest.param("spark", marks=pytest.mark.slow)], indirect=True
+)

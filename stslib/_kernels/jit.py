@@ -91,7 +91,11 @@ def _folder(module: str) -> str:
 
 @cache
 def _source_hash(module: str) -> str:
-    """Covers the module's imports too, since numba misses a change in another file."""
+    """Covers the module's imports too, since numba misses a change in another file.
+
+    And its name: the cache holds pickles, which another release could not load if the module moved.
+    """
     source = inspect.getsource(sys.modules[module])
     imported = re.findall(r"^from (stslib\.[\w.]+) import", source, re.MULTILINE)
-    return hashlib.sha256("".join([source, *map(_source_hash, imported)]).encode()).hexdigest()
+    parts = [module, source, *map(_source_hash, imported)]
+    return hashlib.sha256("".join(parts).encode()).hexdigest()

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import stslib
-from tests.conftest import EXAMPLE, with_each_committer
+from tests.conftest import EXAMPLE, slow_on_spark, with_each_committer
 from tests.tables import ROWS, history, rows_of, scored_table
 
 
@@ -114,6 +114,7 @@ DIFFERENT = [
 ]
 
 
+@slow_on_spark
 def test_signs_and_points_tell_texts_apart_but_unicodes_forms_do_not(on, tmp_path):
     texts = [*DIFFERENT, "Café: 1,000 cups", unicodedata.normalize("NFD", "CAFÉ - 1000 cups!")]
     table = scored_table(tmp_path, [(str(n), text, "Just so.", "") for n, text in enumerate(texts)])

@@ -11,6 +11,7 @@ import pytest
 import xlsxwriter
 
 import stslib
+from tests.conftest import slow_on_spark
 
 ONE, OTHER, TWIN = (
     "How do I reset my password?",
@@ -154,6 +155,7 @@ def test_a_workbook_keeps_its_cells(sts, tmp_path):
         assert stslib.read(tmp_path / name, text="text").iloc[0, 6:9].tolist() == [*rest[5:], "a"]
 
 
+@slow_on_spark
 def test_filter_keeps_nested_values_from_files_and_tables(on, tmp_path):
     records = [
         {"s1": ONE, "s2": TWIN, "meta": meta, "n": 1} for meta in ({"k": [1]}, "[1]", None, 7)
@@ -223,6 +225,7 @@ def test_paths(sts, tmp_path, path):
     )
 
 
+@slow_on_spark
 def test_a_folder_of_documents(on, tmp_path):
     (folder := tmp_path / "in").mkdir()
     for name, text in zip(
@@ -261,6 +264,7 @@ def test_read_opens_what_dedupe_wrote(sts, tmp_path, output):
     assert stslib.read(tmp_path / output)["text"].tolist() == TEXTS[:2]
 
 
+@slow_on_spark
 def test_filter_and_report_take_scored_files_and_stream(on, sts, tmp_path):
     (tmp_path / "in.csv").write_text(
         f"s1,s2,system\n{ONE},{TWIN},x\n{ONE},{OTHER},x\n{ONE},{ONE},y\n{ONE},,y\n"

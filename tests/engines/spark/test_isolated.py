@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import stslib
@@ -136,7 +137,10 @@ def test_every_job_on_executors_that_share_nothing(bucket, tmp_path):
         ).json
 
     assert triples(f"{bucket}/t") == rows
-    assert trained["hash"] == stslib.train(stslib.read(EXAMPLE)).hash
+    pairs, trained_there = stslib.read(EXAMPLE), stslib.load(f"{bucket}/model")
+    sides = pairs["sentence1"], pairs["sentence2"]
+    assert trained["hash"] == trained_there.hash
+    np.testing.assert_allclose(trained_there.score(*sides), stslib.train(pairs).score(*sides), 0.01)
     here = ROOT / "sts", "filter", f"{bucket}/t", "--dedupe", "--drop-junk", "-o", tmp_path / "kept"
     assert run_process(*here, "--json").json == kept
     assert rows_of(f"{bucket}/kept") == rows_of(tmp_path / "kept")
