@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stslib.text.makeup import makeup
-from stslib.text.patterns import counted, has
+from stslib.text.patterns import counted, has, is_not_ascii, may_be_asian
 from stslib.text.pieces import UNSPACED
 from stslib.text.wording import begins_with, overlap
 
@@ -74,7 +74,7 @@ def junk(texts: pa.Array) -> pa.Array:
 
 
 def is_garbled(texts: pa.Array) -> np.ndarray:
-    return has(texts, _GARBLED, ~np.asarray(pc.string_is_ascii(texts)))
+    return has(texts, _GARBLED, is_not_ascii(texts))
 
 
 def length_ratio(a: pa.Array, b: pa.Array) -> pa.Array:
@@ -92,8 +92,7 @@ def is_truncated(a: pa.Array, b: pa.Array) -> np.ndarray:
 
 def endings(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     """Whether each is finished, and whether it is broken off."""
-    is_plain = pc.string_is_ascii(texts).fill_null(True)
-    has_no_stops = has(texts, _WITHOUT_STOPS, ~np.asarray(is_plain))
+    has_no_stops = has(texts, _WITHOUT_STOPS, may_be_asian(texts))
     return has(texts, _FINISHED) | has_no_stops, has(texts, _BROKEN_OFF)
 
 
@@ -118,7 +117,7 @@ def _stops_short(own: _Side, other: _Side) -> np.ndarray:
 def unspaced_words(texts: pa.Array) -> np.ndarray:
     """Roughly, the words of Chinese and Japanese beyond one for each run of them."""
     words = np.zeros(len(texts), np.int64)
-    if (rows := np.flatnonzero(has(texts, f"[{UNSPACED}]{{2}}"))).size:
+    if (rows := np.flatnonzero(has(texts, f"[{UNSPACED}]{{2}}", may_be_asian(texts)))).size:
         some = texts.take(rows)
         estimate = (
             counted(some, r"\p{Han}") / 1.5 + counted(some, r"[\p{Hiragana}\p{Katakana}]") / 2
@@ -130,9 +129,9 @@ def unspaced_words(texts: pa.Array) -> np.ndarray:
 def _weight(texts: pa.Array) -> np.ndarray:
     texts = texts.fill_null("")
     weights = _length(texts).astype(float)
-    if (rows := np.flatnonzero(pc.invert(pc.string_is_ascii(texts)))).size:
-        for script, letters in _DENSE.items():
-            weights[rows] += (letters - 1) * counted(texts.take(rows), script)
+    if (rows := np.flatnonzero(may_be_asian(texts))).size:
+        some = texts.take(rows)
+        weights[rows] += sum((n - 1) * counted(some, script) for script, n in _DENSE.items())
     return weights
 
 

@@ -14,13 +14,12 @@ import pyarrow.compute as pc
 
 from stslib._errors import StsError
 from stslib.text.makeup import makeup
-from stslib.text.patterns import has
+from stslib.text.patterns import has, is_not_ascii
 
 _HAS_CLD2 = find_spec("pycld2") is not None
 _JUDGED = 400  # characters of a text
 _UNKNOWN = ("un", "xx", "zxx")
 _OUR_CODES = {"iw": "he", "jw": "jv", "nb": "no", "fil": "tl", "in": "id"}
-_REFUSED = r"[^\pL\pM\pN\pP ]"  # the detector raises on control characters and the like
 _FEWEST_LETTERS = 12  # in the Latin script. Less is as often a name as a phrase
 _ENGLISH_WORD = r"\b(the|and|that|with|which|from|this|have|were|they|you|what)\b"
 _LEAD = 2.5  # by which py3langid must prefer another language, for each root of a byte
@@ -29,13 +28,10 @@ _LEAD = 2.5  # by which py3langid must prefer another language, for each root of
 def languages_of(texts: pa.Array, expected: Sequence[str]) -> pa.Array:
     """Codes such as "de", or null. A doubtful text gets the benefit of the doubt."""
     cut = pc.utf8_slice_codeunits(texts.fill_null(""), 0, _JUDGED)
-    plain = pc.replace_substring_regex(cut, _REFUSED, " ")
-    is_short = makeup(plain).letters < _FEWEST_LETTERS
-    is_short &= ~has(plain, r"[^\p{Latin}\PL]", is_short & ~np.asarray(pc.string_is_ascii(plain)))
-    tell, judged = (
-        _by_cld2 if _HAS_CLD2 else _by_langid,
-        pc.if_else(is_short, "", plain).to_pylist(),
-    )
+    is_short = makeup(cut).letters < _FEWEST_LETTERS
+    is_short &= ~has(cut, r"[^\p{Latin}\PL]", is_short & is_not_ascii(cut))
+    judged = list(map(_printable, pc.if_else(is_short, "", cut).to_pylist()))
+    tell = _by_cld2 if _HAS_CLD2 else _by_langid
     codes = pa.array(tell(judged, expected), pa.string()).dictionary_encode()
     tidy = [_tidied(code) for code in codes.dictionary.to_pylist()]
     return pa.array(tidy, pa.string()).take(codes.indices)
@@ -43,9 +39,7 @@ def languages_of(texts: pa.Array, expected: Sequence[str]) -> pa.Array:
 
 def is_foreign(texts: pa.Array, expected: Sequence[str]) -> np.ndarray:
     """Plain letters with a word that only English has are English, and need no detector."""
-    is_english = has(
-        texts, _ENGLISH_WORD, np.asarray(pc.string_is_ascii(texts)) & ("en" in expected)
-    )
+    is_english = has(texts, _ENGLISH_WORD, ~is_not_ascii(texts) & ("en" in expected))
     found, rows = np.zeros(len(texts), bool), np.flatnonzero(~is_english)
     told = languages_of(texts.take(rows), expected).fill_null(expected[0])
     found[rows] = ~np.asarray(pc.is_in(told, pa.array(expected)))
@@ -64,6 +58,11 @@ def parse_languages(listed: str) -> list[str]:
     if unknown := [name for name in given if name not in known]:
         raise StsError(f"there is no language {unknown[0]!r}. Give codes, such as en,de.")
     return [known[name] for name in given]
+
+
+def _printable(text: str) -> str:
+    """The detector raises on control characters and the like."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
 
 
 def _tidied(code: str) -> str | None:

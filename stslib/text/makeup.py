@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from stslib._kernels.jit import kernel
 from stslib.text.arrays import Ragged, from_arrow
 from stslib.text.hashing import key_of
+from stslib.text.patterns import is_not_ascii
 from stslib.text.splitting import character
 
 _SPACE, _LETTER, _OTHER = range(3)
@@ -32,11 +33,7 @@ class Makeup(NamedTuple):
 
 
 def makeup(texts: pa.Array) -> Makeup:
-    lower = (
-        pc.utf8_lower(texts)
-        if pc.invert(pc.string_is_ascii(texts)).true_count
-        else pc.ascii_lower(texts)
-    )
+    lower = pc.utf8_lower(texts) if is_not_ascii(texts).any() else pc.ascii_lower(texts)
     *counts, flags = _counts(from_arrow(lower.cast(pa.large_string())), _kinds(), _FLAGS)
     return Makeup(*counts, flags & _BRACKET > 0, flags & _SLASH > 0)  # type: ignore[call-arg]
 

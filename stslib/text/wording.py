@@ -13,12 +13,15 @@ import pyarrow.compute as pc
 from stslib._kernels.jit import helper, kernel
 from stslib.text.arrays import Ragged, from_arrow, span, to_arrow
 from stslib.text.hashing import key_of, keys_of, mix
+from stslib.text.patterns import may_be_asian
 from stslib.text.pieces import UNSPACED
 from stslib.text.splitting import character
 
 _SPACE, _PUNCTUATION, _CURRENCY, _SYMBOL, _LETTER, _DIGIT = range(6)
 _BLANK, _COMMA, _PERIOD, _HYPHEN, _HASH, _PERCENT, _BANG, _EQUALS, _A, _F = b" ,.-#%!=af"
 _DROPPED, _JOINING, _KEPT = range(3)
+# With its voicing marks and variation selectors.
+_CHARACTER = rf"[{UNSPACED}][\x{{3099}}\x{{309a}}\x{{fe00}}-\x{{fe0f}}\x{{e0100}}-\x{{e01ef}}]*"
 _LONGEST_PERIOD = 100  # words, of a repeat
 
 
@@ -85,8 +88,8 @@ def _lower(texts: pa.Array, is_spaced: bool = False) -> Ragged:
     is_unusual, lower = pc.invert(pc.string_is_ascii(texts)), pc.ascii_lower(texts)
     if is_unusual.true_count:
         plain = pc.utf8_lower(pc.utf8_normalize(texts.filter(is_unusual), "NFD"))
-        if is_spaced:
-            plain = pc.replace_substring_regex(plain, rf"[{UNSPACED}]\pM*", r" \0 ")
+        if is_spaced and may_be_asian(plain).any():
+            plain = pc.replace_substring_regex(plain, _CHARACTER, r" \0 ")
         lower = pc.replace_with_mask(lower, is_unusual, plain)
     return from_arrow(lower)
 
