@@ -37,6 +37,8 @@ def judged(job: Context, keeps_removed: bool, progress: Progress) -> Verdicts:
     removed, counts, left = [], Counter[str](), 0
     for rules in _rounds([rule for rule in RULES if rule.applies(job.settings)]):
         progress.begin("applying the rules")
+        if isinstance(rules[0], TextRule):  # a call of Python costs much, so its batches are filled
+            kept = database.keep(f"SELECT * FROM {kept}")
         rows, reasons = _applied(job, rules, kept)
         # A removed row that nobody asked for is only counted, so it need not fill the disk.
         held = (
@@ -53,10 +55,14 @@ def judged(job: Context, keeps_removed: bool, progress: Progress) -> Verdicts:
 
 
 def _rounds(rules: list[Rule]) -> list[list[Rule]]:
-    """Rules that can be judged in one pass."""
+    """Rules that can be judged in one pass. Cheap ones that may remove much go by themselves."""
     rounds: list[list[Rule]] = []
     for rule in rules:
-        if not rounds or (isinstance(rule, SqlRule) and rule.compares_rows):
+        if isinstance(rule, SqlRule):
+            is_new = not rounds or rule.compares_rows
+        else:
+            is_new = len(rounds[-1]) > 1 and all(isinstance(r, SqlRule) for r in rounds[-1])
+        if is_new:
             rounds.append([])
         rounds[-1].append(rule)
     return rounds
