@@ -119,6 +119,7 @@ class Reader:
     sentences: Sentences
     warnings: list[str] = field(default_factory=list, kw_only=True)
     form: Form | None = field(default=None, kw_only=True)
+    row_group: int = field(default=0, kw_only=True)  # rows that are decoded from their first on
 
     counts_rows = False  # whether `extent` is in rows, not bytes
 
@@ -152,7 +153,7 @@ class Wrapper(Reader):
 
     def __post_init__(self) -> None:
         self.counts_rows, self.warnings = self.whole.counts_rows, self.whole.warnings
-        self.form = self.whole.form
+        self.form, self.row_group = self.whole.form, self.whole.row_group
 
     @property
     def extent(self) -> int | None:

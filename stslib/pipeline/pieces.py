@@ -12,6 +12,7 @@ from stslib.pipeline.parts import Part, regrouped, write_part
 
 _SMALL = 1 << 20  # an input up to this size is not worth unpacking
 _PACKING = 3  # how much larger than its file a packed input's text tends to be
+_LARGE_GROUP, _PIECES_OF_A_GROUP = 1 << 18, 5  # rows of a row group; and the most pieces of one
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,13 @@ def first_rows(readers: Sequence[Reader], limit: int) -> Iterator[Reader]:
 
 def needs_unpacking(reader: Reader) -> bool:
     return reader.source.is_piped or (reader.extent is None and reader.source.size > _SMALL)
+
+
+def least_weight(reader: Reader) -> int:
+    """Of a piece. Each decodes its row group from the top, so a large group is cut into few."""
+    if reader.row_group < _LARGE_GROUP or not reader.extent:
+        return 0
+    return _PACKING * reader.source.size * reader.row_group // (reader.extent * _PIECES_OF_A_GROUP)
 
 
 def cut(reader: Reader, start: int, weight: int) -> list[Piece]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from stslib._progress import Progress
 from stslib.corpus.reader import Reader
 from stslib.pipeline.engine import Engine
-from stslib.pipeline.pieces import Piece, Unpacking, cut, needs_unpacking, weight_of
+from stslib.pipeline.pieces import Piece, Unpacking, cut, least_weight, needs_unpacking, weight_of
 
 _TASKS = 64  # in a job, unless they would be smaller or larger than these bytes of text
 _SMALLEST_TASK, _LARGEST_TASK = 1 << 19, 32 << 20
@@ -33,9 +33,10 @@ class Plan:
             if (start := starts.get(reader.source.name, 0)) is not None
         ]
         total = self._left = sum(_expected_weight(*each) for each in self._starts)
-        self._largest = step_bytes or max(_LARGEST_STEP, total // _FEWEST_STEPS)
-        self._first = step_bytes or max(_FIRST_STEP, self._largest // 8)
-        usual = min(max(total // _TASKS, _SMALLEST_TASK), _LARGEST_TASK)
+        least = max((least_weight(reader) for reader, _ in self._starts), default=0)
+        self._largest = step_bytes or max(_LARGEST_STEP, total // _FEWEST_STEPS, 16 * least)
+        self._first = step_bytes or max(_FIRST_STEP, self._largest // 8, 4 * least)
+        usual = max(min(total // _TASKS, _LARGEST_TASK), _SMALLEST_TASK, least)
         self._task = min(usual, max(1, self._first // 4))
         self.progress = Progress(total)
         self.is_finished = False  # whether the last step has been given

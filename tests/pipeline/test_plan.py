@@ -2,6 +2,7 @@ from dataclasses import dataclass
 
 import pytest
 
+from stslib.corpus.formats.parquet import Parquet
 from stslib.corpus.reader import Reader
 from stslib.corpus.sources.locations import Source
 from stslib.pipeline.plan import Plan
@@ -24,3 +25,11 @@ def test_steps_and_tasks_follow_the_size_of_the_input(size, steps, widest):
     pieces = [piece for shares in planned for share in shares for piece in share]
     assert [piece.start for piece in pieces] == [0, *(piece.stop for piece in pieces[:-1])]
     assert pieces[-1].stop is None
+
+
+@pytest.mark.parametrize(("group", "fewest", "most"), [(10_000, 64, 80), (1_000_000, 16, 21)])
+def test_a_large_row_group_is_cut_into_few_pieces(group, fewest, most):
+    reader = Parquet(Source("in", size=4 * 10**8), "", None, None, 4_000_000, row_group=group)
+    plan = Plan(None, [reader], {}, "", None)
+    widths = [len(plan.shares(step)) for step in plan.steps()]
+    assert fewest <= sum(widths) <= most and min(widths) >= 4

@@ -10,7 +10,13 @@ import pyarrow as pa
 
 from stslib import _files
 from stslib._errors import StsError
-from stslib.corpus.formats.parquet import described, first_values, open_parquet, read_rows
+from stslib.corpus.formats.parquet import (
+    described,
+    first_values,
+    open_parquet,
+    read_rows,
+    row_group_of,
+)
 from stslib.corpus.reader import Reader, ReadOptions
 from stslib.corpus.sources.locations import Source
 from stslib.corpus.sources.streams import reading
@@ -65,7 +71,10 @@ def delta_reader(source: Source, options: ReadOptions) -> Delta:
     schema, files = snapshot(source.location)
     first = first_values(next(iter(scan_delta(source.location, "limit 200")), None))
     sized = replace(source, size=sum(file.source.size for file in files or []))
-    return Delta(sized, "Delta table", *described(source, schema, first, options), files)
+    with reading(source):
+        group = row_group_of(open_parquet(max(files, key=lambda f: f.rows).source)) if files else 0
+    columns = described(source, schema, first, options)
+    return Delta(sized, "Delta table", *columns, files, row_group=group)
 
 
 def snapshot(location: str) -> tuple[pa.Schema, list[DataFile] | None]:

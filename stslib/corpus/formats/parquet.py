@@ -68,7 +68,12 @@ def reader(source: Source, signature: bytes, options: ReadOptions) -> Parquet | 
     own, sentences = described(source, schema, first_values(first), options)
     form = None if partitions else Form(frozenset(["parquet"]), schema=schema)
     schema = pa.schema([*own, *partitions])
-    return Parquet(source, "Parquet", schema, sentences, file.metadata.num_rows, form=form)
+    rows, group = file.metadata.num_rows, row_group_of(file)
+    return Parquet(source, "Parquet", schema, sentences, rows, form=form, row_group=group)
+
+
+def row_group_of(file: pq.ParquetFile) -> int:
+    return int(file.metadata.row_group(0).num_rows) if file.num_row_groups else 0
 
 
 def described(
