@@ -162,7 +162,7 @@ print(stslib.spark.score(frame, "a", "b").first().sts_score, spark.sql("select s
 texts = spark.createDataFrame(list(enumerate(["How do I reset it?", "It rains.", "How can I reset it?"])), "id int, text string")
 assert [row.id for row in stslib.spark.dedupe(texts, order_by="id").removed.collect()] == [2]
 assert stslib.spark.mine(texts).count() == 1
-assert stslib.spark.clean(stslib.spark.score(frame, "a", "b"), "clean", a="a", b="b").kept.count() == 1
+assert stslib.spark.clean(stslib.spark.score(frame, "a", "b"), "clean", a="a", b="b", min_score=3).kept.count() == 1
 assert len(frame.select(stslib.spark.similarity("a", "b"), stslib.spark.encode("a")).first()[1]) == 256
 stslib.spark.score_corpus(spark, sys.argv[2], sys.argv[3])
 """
@@ -196,6 +196,7 @@ def test_spark_connect(tmp_path, default):
         )
         remote = [SUBMIT, "--remote", f"sc://127.0.0.1:{port}", "filter", tmp_path / "t"]
         kept = run_process(*remote, "--min-words", 1, "-o", tmp_path / "k.tsv", "--json")
+    assert ran.status == 0, ran.err
     assert kept.json["kept"] == 31
     assert list(map(float, ran.out.split())) == pytest.approx(
         [default.score(["A man sings."], ["A guy is singing."])[0], 5]
