@@ -62,6 +62,13 @@ def test_rules(on, spark, table, tmp_path, rules, expected):
     assert kept_ids(on, table, tmp_path, *rules) == expected.split()
 
 
+def test_a_highest_score(sts, table, tmp_path):
+    scores = {row["id"]: row["sts_score"] for row in rows_of(table) if row["sts_score"] is not None}
+    low = [number for number, score in scores.items() if score <= 3]
+    assert 0 < len(low) < len(scores)
+    assert sorted(kept_ids(sts, table, tmp_path, "--max-score", 3)) == sorted(low)
+
+
 def test_a_tie_at_the_top_is_cut_exactly_and_alike_on_both_engines(on, sts, table, tmp_path):
     rules = ["--where", "id in (1, 2, 3)", "--top", 0.6]
     first = kept_ids(on, table, tmp_path, *rules)

@@ -281,6 +281,7 @@ def test_public_refusals(on, shared, tmp_path, name):
 
 @pytest.mark.parametrize("as_table", [False, True])
 @pytest.mark.parametrize("named", [[], ["--a", "said", "--b", "one", "--b", "two"]])
+@slow_on_spark
 def test_several_references(on, tmp_path, as_table, named):
     rows = {"said": [A, B, A], "one": [B, B, ""], "two": [A, None, None]}
     if not named:
