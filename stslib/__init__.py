@@ -12,11 +12,23 @@ from stslib._errors import StsError
 
 if TYPE_CHECKING:
     from stslib._frames import evaluate, read, train
-    from stslib._search import dedupe, mine
+    from stslib._leaks import decontaminate
+    from stslib._search import dedupe, mine, split
     from stslib.models.loading import load
     from stslib.models.model import Model
 
-__all__ = ["Model", "StsError", "dedupe", "evaluate", "load", "mine", "read", "train"]
+__all__ = [
+    "Model",
+    "StsError",
+    "decontaminate",
+    "dedupe",
+    "evaluate",
+    "load",
+    "mine",
+    "read",
+    "split",
+    "train",
+]
 
 
 def __getattr__(name: str) -> Any:
@@ -28,6 +40,8 @@ def __getattr__(name: str) -> Any:
         "load": "models.loading",
         "dedupe": "_search",
         "mine": "_search",
+        "split": "_search",
+        "decontaminate": "_leaks",
     }
     module = homes.get(name, "_frames")
     return getattr(import_module(f"stslib.{module}"), name)

@@ -1,4 +1,4 @@
-"""`mine` and `dedupe` in Python, on the local engine."""
+"""`mine`, `dedupe` and `split` in Python, on the local engine."""
 
 import contextlib
 import tempfile
@@ -19,10 +19,11 @@ from stslib.corpus.detection.columns import find_column
 from stslib.corpus.detection.paths import joined
 from stslib.corpus.detection.sentences import TextColumns, cells_at, find_sentences
 from stslib.corpus.types import is_list
-from stslib.curate.mine import ORDER
 from stslib.curate.search import matches
-from stslib.curate.search.criteria import MINED, TOP_K, Criteria
+from stslib.curate.search.criteria import TOP_K, Criteria
+from stslib.curate.search.mining import Mining
 from stslib.curate.search.search import Search
+from stslib.curate.search.splitting import ADDED, Splitting
 from stslib.curate.search.texts import Texts, errors_of
 from stslib.engines.local.engine import LocalEngine
 from stslib.models.loading import as_model
@@ -53,18 +54,51 @@ _REMOVALS = pa.schema(
 def mine(
     texts: Any,
     against: Any = None,
-    min_score: float = MINED,
+    min_score: float | None = None,
     *,
     top_k: int = TOP_K,
+    one_to_one: bool = False,
+    min_margin: float | None = None,
     model: Model | str | Path = "default",
     text: str | None = None,
     role: Names = None,
 ) -> Any:
-    """The similar pairs within `texts`, or between them and `against`. Positions count from 0."""
-    criteria = Criteria(scorer_of(as_model(model)), min_score, top_k)
+    """The similar pairs within `texts`, or between them and `against`. Positions count from 0.
+
+    A pair must score 4, unless `min_score` is given. With `one_to_one`, each text is in one pair
+    at most, which has its sts_margin.
+    """
+    scorer = scorer_of(as_model(model))
+    mining = Mining(scorer, min_score, top_k, against is not None, one_to_one, min_margin)
+    criteria, schema = mining.criteria, pa.schema([*_PAIRS, *mining.added])
     with _searching(criteria, *tables_of(criteria, as_frame(texts), against, text, role)) as search:
-        query = f"SELECT {', '.join(_PAIRS.names)} FROM {search.pairs()} ORDER BY {ORDER}"
-        return like(texts, _collected(search, query, _PAIRS))
+        pairs = f"SELECT {', '.join(schema.names)} FROM {mining.pairs(search)}"
+        return like(texts, _collected(search, f"{pairs} ORDER BY {mining.ORDER}", schema))
+
+
+def split(
+    frame: Any,
+    text: Names = None,
+    *,
+    test: float,
+    dev: float = 0,
+    stratify: str | None = None,
+    seed: int = 0,
+    min_score: float | None = None,
+    model: Model | str | Path = "default",
+    role: Names = None,
+) -> Any:
+    """The frame with sts_cluster and sts_split. Rows that match in any text stay together."""
+    splitting = Splitting(scorer_of(as_model(model)), min_score, test, dev, seed)
+    frame, criteria = as_frame(frame), splitting.criteria
+    _, columns = texts_in(frame, TextColumns(listed(text), not (text or role), listed(role)))
+    with _searching(
+        criteria, _numbered(criteria, columns, _groups(frame, stratify)), None
+    ) as search:
+        query = (
+            f"SELECT sts_cluster, sts_split FROM {splitting.split(search).marks} ORDER BY number"
+        )
+        return taken(frame, np.arange(len(frame)), _collected(search, query, ADDED))
 
 
 @dataclass(frozen=True)
@@ -131,6 +165,7 @@ def dedupe(
     criteria, frame = Criteria.of_duplicates(scorer_of(as_model(model)), min_score), as_frame(frame)
     tables = tables_of(criteria, frame, against, text, role, group)
     with _searching(criteria, *tables) as search:
+        search.warn_if_longer()
         found = _collected(search, f"SELECT * FROM {search.matches}", matches.SCHEMA)
     return Deduplicated(criteria.min_score, frame, criteria, tables, found)
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from stslib.cli import options
 
@@ -11,15 +11,20 @@ from stslib.cli import options
 def compare(
     a: Annotated[str, Argument(metavar="A", help="A sentence.")],
     b: Annotated[str, Argument(metavar="B", help="Another.")],
+    files: Annotated[bool, Option("--files", help="A and B are text files.")] = False,
     model: options.ModelName = "default",
     dataset: options.Dataset = None,
     as_json: options.Json = False,
 ) -> None:
-    """Score one pair, and show which words aligned and what moved the score.
+    """Score one pair, and show which words or passages aligned.
 
     Example: sts compare "A man sings." "A guy is singing."
     """
     from stslib.models.loading import load
 
+    if files:
+        from stslib.corpus.formats.documents import read_document
+
+        a, b = map(read_document, (a, b))
     explanation = load(model or "default").explain(a, b, dataset)
     options.show(explanation.to_dict(), str(explanation), as_json)

@@ -5,6 +5,9 @@ from typing import Annotated, Any
 from typer import Option
 
 from stslib.cli import options, searching
+from stslib.curate.curating import Call
+from stslib.curate.dedupe import dedupe as job
+from stslib.curate.search.criteria import Criteria
 
 
 @options.command
@@ -13,9 +16,7 @@ def dedupe(
     reading: Any,
     writing: Any,
     running: Any,
-    removed: Annotated[
-        str | None, Option(help="Also write the removed rows here, each with what it matched.")
-    ] = None,
+    removed: searching.Removed = None,
     against: Annotated[
         list[str] | None,
         Option(metavar="OTHER", help="Remove only the rows that match this corpus. Repeatable."),
@@ -31,13 +32,11 @@ def dedupe(
     group: Annotated[
         str | None, Option(metavar="COL", help="Compare only rows with the same value here.")
     ] = None,
-    min_score: Annotated[
-        float | None,
+    min_score: searching.DuplicateScore = None,
+    report: Annotated[
+        str | None,
         Option(
-            min=0,
-            max=5,
-            help="The lowest score of a duplicate. "
-            "[default: 4.3, if numbers, names and negation agree]",
+            metavar="PAGE", help="Write a page of thresholds, samples and the largest clusters."
         ),
     ] = None,
     roles: options.Roles = None,
@@ -46,27 +45,18 @@ def dedupe(
 ) -> None:
     """Keep the first of each set of rows that say the same, or remove leaks.
 
-    The same command again finishes an interrupted run.
+    The same command again finishes an interrupted run, or adds what is new to a table.
 
     Example: sts dedupe train.csv --against test.csv -o clean.csv --removed leaks.csv
     """
-    from stslib.curate.dedupe import dedupe as job
-    from stslib.curate.search.criteria import Criteria
-    from stslib.models.loading import load
-    from stslib.models.model import scorer_of
 
-    result = searching.run(
-        job,
-        running,
-        Criteria.of_duplicates(scorer_of(load(model or "default")), min_score),
-        inputs,
-        against=against,
-        options=searching.text_options(reading, text, roles),
-        writing=writing.also_to(removed),
-        group=group,
+    def describe(result: dict[str, Any]) -> str:
+        copies = "" if against else f", of which {result['copies']:,} were exact copies"
+        return f"{searching.divided(result)}{copies}.{searching.not_compared(result)}"
+
+    scorer, texts = searching.scorer_for(model), searching.text_options(reading, text, roles)
+    call = Call(
+        "dedupe", scorer, inputs, texts, writing.also_to(removed), against or (), group, report
     )
-    copies = "" if against else f", of which {result['copies']:,} were exact copies"
-    kept = f"Kept {result['kept']:,} of {result['rows']:,} rows, and removed {result['removed']:,}"
-    options.announce(
-        result, f"{kept}{copies}.{searching.not_compared(result)}", writing.names[0], as_json
-    )
+    criteria = Criteria.of_duplicates(scorer, min_score)
+    searching.run(lambda each: job(each, criteria), call, running, describe, as_json)

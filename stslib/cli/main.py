@@ -18,7 +18,9 @@ from stslib._errors import Stopped, StsError
 log = logging.getLogger("stslib")
 
 # Each is a function in the module of its name.
-COMMANDS = "score compare mine dedupe filter report evaluate train features prepare".split()
+COMMANDS = (
+    "score compare mine dedupe decontaminate split filter report evaluate train features prepare"
+).split()
 
 
 def _app(wanted: str | None) -> typer.Typer:

@@ -5,6 +5,9 @@ from typing import Annotated, Any
 from typer import Option
 
 from stslib.cli import options, searching
+from stslib.curate.curating import Call
+from stslib.curate.mine import mine as job
+from stslib.curate.search.mining import Mining
 
 
 @options.command
@@ -24,8 +27,19 @@ def mine(
             help="The column of texts, or a path such as meta.question. [default: detected]",
         ),
     ] = None,
-    min_score: Annotated[float, Option(min=0, max=5, help="The lowest score of a pair.")] = 4.0,
+    min_score: Annotated[
+        float | None,
+        Option(min=0, max=5, help="The lowest score of a pair. [default: 4, or 2.5 one to one]"),
+    ] = None,
     top_k: Annotated[int, Option(min=1, help="Keep each text's best matches, this many.")] = 10,
+    one_to_one: Annotated[
+        bool,
+        Option("--one-to-one", help="With --against: use each line once, as for translations."),
+    ] = False,
+    min_margin: Annotated[
+        float | None,
+        Option(help="One to one: how far a pair must score above its neighbours. [default: 0.9]"),
+    ] = None,
     roles: options.Roles = None,
     model: options.ModelName = "default",
     as_json: options.Summary = False,
@@ -36,19 +50,12 @@ def mine(
 
     Example: sts mine questions.csv --text question -o pairs
     """
-    from stslib.curate.mine import mine as job
-    from stslib.curate.search.criteria import Criteria
-    from stslib.models.loading import load
-    from stslib.models.model import scorer_of
 
-    result = searching.run(
-        job,
-        running,
-        Criteria(scorer_of(load(model or "default")), min_score, top_k),
-        inputs,
-        against=against,
-        options=searching.text_options(reading, text, roles),
-        writing=writing,
-    )
-    found = f"Found {result['pairs']:,} pairs among {result['rows']:,} rows with {result['model']}."
-    options.announce(result, found + searching.not_compared(result), writing.names[0], as_json)
+    def describe(result: dict[str, Any]) -> str:
+        found = f"Found {result['pairs']:,} pairs among {result['rows']:,} rows"
+        return f"{found} with {result['model']}.{searching.not_compared(result)}"
+
+    scorer, texts = searching.scorer_for(model), searching.text_options(reading, text, roles)
+    mining = Mining(scorer, min_score, top_k, bool(against), one_to_one, min_margin)
+    call = Call("mine", scorer, inputs, texts, writing, against or ())
+    searching.run(lambda each: job(each, mining), call, running, describe, as_json)

@@ -172,4 +172,4 @@ def announce(result: Any, text: str, output: str | None, as_json: bool) -> None:
     log = logging.getLogger("stslib")
     log.info(text + (f" Wrote {output}." if output else ""))
     if as_json:
-        (print if output else log.info)(json.dumps(result))
+        (log.info if output is None else print)(json.dumps(result))

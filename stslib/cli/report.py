@@ -8,7 +8,6 @@ from typing import Annotated, Any
 from typer import Option
 
 from stslib import _files
-from stslib._errors import StsError
 from stslib._progress import Progress
 from stslib.cli import options
 from stslib.curate.export import hidden_folder, workplace
@@ -16,6 +15,7 @@ from stslib.curate.scored_inputs import ScoredInputs
 from stslib.evaluation.findings import Findings
 from stslib.evaluation.gather import gather
 from stslib.evaluation.page import render
+from stslib.evaluation.templates import check_page
 from stslib.pipeline.engine import Engine
 from stslib.pipeline.inputs import find_inputs
 
@@ -44,12 +44,8 @@ def report(
 
     Example: sts report scored -o report.html
     """
-    if (
-        output
-        and _files.exists(output)
-        and not (_files.is_file(output) and output.endswith((".html", ".htm")))
-    ):
-        raise StsError(f"{output} exists, and is not a web page. Give a name that ends in .html.")
+    if output:
+        check_page(output)
 
     def job(engine: Engine) -> Findings:
         with contextlib.ExitStack() as stack:

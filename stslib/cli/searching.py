@@ -2,44 +2,71 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Annotated, Any
+
+from typer import Option
 
 from stslib._errors import StsError
+from stslib.cli import options
 from stslib.corpus.reader import ReadOptions, TextOptions
-from stslib.curate.corpora import Searching
-from stslib.curate.export import Writing
-from stslib.curate.search.criteria import Criteria
+from stslib.curate.curating import Call, Curating
 from stslib.engines.choice import EngineOptions
+from stslib.models.loading import load
+from stslib.models.model import scorer_of
+from stslib.models.scorer import Scorer
 from stslib.pipeline.engine import Engine
+
+Removed = Annotated[
+    str | None, Option(help="Also write the removed rows here, each with what it matched.")
+]
+DuplicateScore = Annotated[
+    float | None,
+    Option(
+        min=0,
+        max=5,
+        help="The lowest score of a duplicate. "
+        "[default: 4.3, if numbers, names and negation agree]",
+    ),
+]
 
 
 def text_options(
-    reading: ReadOptions, text: list[str] | None, roles: list[str] | None
+    reading: ReadOptions, text: list[str] | None, roles: list[str] | None, takes_any: bool = False
 ) -> TextOptions:
+    """`takes_any` holds unless the user has said which texts to take."""
     if reading.a:
         raise StsError("this command reads texts, so it has no --a or --b. Name them with --text.")
-    options = TextOptions(**asdict(reading), text=tuple(text or ()), roles=tuple(roles or ()))
-    return replace(options, verbatim=True)
+    chosen = TextOptions(**asdict(reading), text=tuple(text or ()), roles=tuple(roles or ()))
+    return replace(chosen, verbatim=True, takes_any=takes_any and not (text or roles))
+
+
+def scorer_for(model: str | None) -> Scorer:
+    return scorer_of(load(model or "default"))
 
 
 def run(
-    job: Callable[[Searching], dict[str, Any]],
+    job: Callable[[Curating], dict[str, Any]],
+    call: Call,
     running: EngineOptions,
-    criteria: Criteria,
-    inputs: list[str],
-    *,
-    against: list[str] | None,
-    options: TextOptions,
-    writing: Writing,
-    group: str | None = None,
-) -> dict[str, Any]:
-    def on(engine: Engine) -> dict[str, Any]:
-        with Searching(engine, criteria) as searching:
-            return job(searching.open(inputs, against or [], options, group, writing))
+    describe: Callable[[dict[str, Any]], str],
+    as_json: bool,
+) -> None:
+    def on(engine: Engine) -> None:
+        is_behind = True
+        while is_behind:
+            with Curating(engine, call) as curating:
+                result = job(curating)
+            is_behind = bool(curating.growth and curating.growth.is_behind)
+            is_written = call.writing.names[0] if curating.sources or not curating.before else ""
+            options.announce(result, describe(result), is_written, as_json and not is_behind)
 
-    return running.run(job.__name__, [*inputs, *(against or [])], writing.names, on)
+    running.run(call.job, [*call.inputs, *call.against], call.writing.names, on)
 
 
-def not_compared(result: dict[str, Any]) -> str:
+def not_compared(result: dict[str, Any], what: str = "Not compared") -> str:
     listed = ", ".join(f"{count:,} {error}" for error, count in result["errors"].items())
-    return f" Not compared: {listed}." if listed else ""
+    return f" {what}: {listed}." if listed else ""
+
+
+def divided(result: dict[str, Any]) -> str:
+    return f"Kept {result['kept']:,} of {result['rows']:,} rows, and removed {result['removed']:,}"

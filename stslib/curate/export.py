@@ -74,7 +74,7 @@ class Target:
         self.location = (
             self.table.location or name if self.table else name and _files.absolute(name)
         )
-        self._guard = writing.guard
+        self._guard, self._appends = writing.guard, False
 
     @property
     def folder(self) -> str:
@@ -83,7 +83,11 @@ class Target:
             return f"{self.table.location}/_stslib/search"
         return hidden_folder(str(self.location))
 
-    def check(self, read: Sequence[str], overwrite: bool) -> None:
+    @property
+    def is_unfinished(self) -> bool:
+        return _files.exists(f"{self.folder}/{_WRITING}")
+
+    def check(self, read: Sequence[str], overwrite: bool, appends: bool) -> None:
         if any(f"{self.location}/".startswith(f"{place}/") or place == self.name for place in read):
             raise StsError(
                 f"{self.name} is, or is inside, what is being read. Choose another place."
@@ -96,9 +100,12 @@ class Target:
                 "Choose another name."
             )
         is_there = self.table.is_written if self.table else _files.exists(self.name)
-        if is_there and not (overwrite or _files.exists(f"{self.folder}/{_WRITING}")):
+        self._appends = bool(self.table and is_there and appends)
+        if is_there and not (overwrite or self._appends or self.is_unfinished):
             raise StsError(
-                f"{self.name} exists. Add --overwrite to replace it, or choose another name."
+                f"{self.name} exists, and only a table can grow. Give this run's rows a new name."
+                if appends
+                else f"{self.name} exists. Add --overwrite to replace it, or choose another name."
             )
 
     def takes(self, origin: Origin | None) -> bool:
@@ -108,7 +115,13 @@ class Target:
     def write(self, rows: Rows, folder: str, record: Record, history: Any) -> dict[str, int]:
         schema = rows.schema if self.format == "parquet" else storable_schema(rows.schema)
         if table := self.table:
-            table.commit(rows.parts(schema, table.prefix), schema, record, history, table.exists)
+            # A run that was killed between its two commits may have added these rows already.
+            if not (self._appends and record.files.keys() <= table.record.files.keys()):
+                parts, replaces = (
+                    rows.parts(schema, table.prefix),
+                    table.exists and not self._appends,
+                )
+                table.commit(parts, schema, record, history, replaces)
             return {}
         if not self.location:
             counts = self._stream(rows, schema, folder, sys.stdout.buffer)
@@ -133,7 +146,12 @@ class Outputs(contextlib.ExitStack):
     """Checked on creation, so that a mistake shows before any work. Leave it once written."""
 
     def __init__(
-        self, engine: Engine, writing: Writing, inputs: Sequence[str], sources: Sequence[Source]
+        self,
+        engine: Engine,
+        writing: Writing,
+        inputs: Sequence[str],
+        sources: Sequence[Source],
+        appends: bool = False,
     ) -> None:
         super().__init__()
         self.targets = [Target(name, writing, engine) for name in writing.names]
@@ -148,7 +166,7 @@ class Outputs(contextlib.ExitStack):
         ]
         for target in self.targets:
             if target.location:
-                target.check(read, writing.overwrite)
+                target.check(read, writing.overwrite, appends)
 
     @property
     def has_table(self) -> bool:
@@ -171,8 +189,10 @@ class Outputs(contextlib.ExitStack):
             check_fits(target.format, rows.size, rows.schema.names, rows.origin)
         self.claim([rows.schema for rows in selections])
         guarded: list[int] = []
-        for number, (target, folder) in enumerate(zip(self.targets, self._folders, strict=True)):
-            if len(self.targets) > 1:
+        # The first output is written last, so its record says when a run is whole.
+        for number, target in reversed(list(enumerate(self.targets))):
+            folder = self._folders[number]
+            if number:
                 _files.write_bytes(f"{folder}/{_WRITING}", b"")
             guarded += target.write(selections[number], folder, records[number], history).values()
         return {"guarded": sum(guarded)} if guarded else {}

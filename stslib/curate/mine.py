@@ -7,8 +7,10 @@ import pyarrow as pa
 
 from stslib._errors import StsError
 from stslib.corpus.detection.sentences import PAIR
-from stslib.curate.corpora import PLACE, Searching
+from stslib.curate.curating import Curating
 from stslib.curate.export import Selection
+from stslib.curate.search.mining import Mining
+from stslib.pipeline.staged import PLACE, ROW
 
 SCHEMA = pa.schema(
     [
@@ -17,20 +19,23 @@ SCHEMA = pa.schema(
         *PLACE,
         ("sts_match_source", pa.string()),
         ("sts_match_position", pa.int64()),
+        ROW,
+        ("sts_match_row", pa.int64()),
     ]
 )
-ORDER = "one, sts_score DESC, other"
 
 
-def mine(job: Searching) -> dict[str, Any]:
+def mine(job: Curating, mining: Mining) -> dict[str, Any]:
+    job.open(mining.settings, job.find(job.call.against))
     if len(job.corpus.common.sentences.names) > 1:
         raise StsError("mine compares one column. Give --text once.")
-    search = job.begin([SCHEMA])
+    schema = pa.schema([*SCHEMA, *mining.added])
+    search, _ = job.search(mining.criteria, [schema])
     database = search.work.database
-    pairs = database.keep(f"SELECT * FROM {search.pairs()}")
+    pairs = database.keep(f"SELECT * FROM {mining.pairs(search)}")
     ((count,),) = database.rows(f"SELECT count(*) FROM {pairs}")
-    result, record = job.result("mine", pairs=count)
-    rows = Selection(
-        database, f"SELECT {', '.join(SCHEMA.names)} FROM {pairs}", ORDER, SCHEMA, count
-    )
-    return result | job.outputs.write([rows], [replace(record, a=PAIR[0], b=PAIR[1])], result)
+    result = job.searched(search, pairs=count)
+    query = f"SELECT {', '.join(schema.names)} FROM {pairs}"
+    rows = Selection(database, query, mining.ORDER, schema, count)
+    record = replace(job.record(result), a=PAIR[0], b=PAIR[1])
+    return result | job.outputs.write([rows], [record], result)

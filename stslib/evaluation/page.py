@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-import jinja2
 from markupsafe import Markup
 
 from stslib._errors import StsError
 from stslib.evaluation import plots
 from stslib.evaluation.findings import Example, Findings
+from stslib.evaluation.templates import rendered
 from stslib.models.explanation import marked_up
 from stslib.models.loading import load
 from stslib.models.protocol import AlignedWords
@@ -38,17 +38,13 @@ def render(findings: Findings) -> str:
         )
         for low, name in reversed(list(enumerate(_BANDS)))
     ]
-    environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
-    )
-    environment.filters["count"] = "{:,}".format
-    template = environment.from_string(Path(__file__).with_suffix(".html").read_text())
     cuts = [
         (edge, kept, findings.gold.at_cut(number) if findings.gold else ())
         for number, (edge, kept) in enumerate(zip(findings.edges, findings.kept, strict=False))
         if edge >= 2.5 or edge % 1 == 0
     ]
-    return template.render(
+    return rendered(
+        Path(__file__).with_suffix(".html"),
         found=findings,
         aligner=aligner.name,
         bands=bands,

@@ -28,9 +28,10 @@ class Explanation:
     unaligned_b: list[str]
     effects: dict[str, float]
     model: str
+    passages: list[tuple[str, str, float]] | None = None  # those that align, of long texts
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return {k: v for k, v in asdict(self).items() if k != "passages" or v is not None}
 
     @property
     def _interval(self) -> str:
@@ -47,9 +48,30 @@ class Explanation:
             "moved by": ", ".join(f"{name} {effect:+.2f}" for name, effect in self.effects.items()),
             "model": self.model,
         }
+        if self.passages is not None:
+            listed = (
+                f"\n\n{s:.2f}  A  {_line(a)}\n      B  {_line(b)}" for a, b, s in self.passages
+            )
+            lines = {name: lines[name] for name in ("score", "model")}
+            lines["passages"] = f"{len(self.passages):,} of A align{''.join(listed)}"
         return "\n".join(f"{name:<10} {text or '-'}" for name, text in lines.items())
 
     def _repr_html_(self) -> str:
+        body = self._words_html() if self.passages is None else self._passages_html()
+        return (
+            '<div class="tex2jax_ignore mathjax_ignore" style="line-height:1.8">'
+            f"<b>{self.score:.2f}</b> of 5{self._interval}{body}</div>"
+        )
+
+    def _passages_html(self) -> str:
+        cell = '<td style="text-align:left">{}</td>'
+        rows = (
+            "".join(cell.format(escape(text)) for text in (f"{score:.2f}", a, b))
+            for a, b, score in self.passages or ()
+        )
+        return f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>"
+
+    def _words_html(self) -> str:
         a, b = marked_up(
             self.a, self.b, AlignedWords(self.aligned, self.unaligned_a, self.unaligned_b)
         )
@@ -59,11 +81,11 @@ class Explanation:
             f'background:{"#2a78b5" if effect > 0 else "#d9730d"}"></span> {effect:+.2f}</div>'
             for name, effect in self.effects.items()
         )
-        return (
-            '<div class="tex2jax_ignore mathjax_ignore" style="line-height:1.8">'
-            f"<b>{self.score:.2f}</b> of 5{self._interval}"
-            f"<div>{a}</div><div>{b}</div><small>{bars}</small></div>"
-        )
+        return f"<div>{a}</div><div>{b}</div><small>{bars}</small>"
+
+
+def _line(text: str) -> str:
+    return " ".join(text.split())
 
 
 def marked_up(a: str, b: str, words: AlignedWords) -> tuple[str, str]:

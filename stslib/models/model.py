@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from stslib import _store
 from stslib._errors import StsError
+from stslib.models.documents import are_documents
 from stslib.models.explanation import Explanation, largest_effects
 from stslib.models.protocol import AlignedWords, Explaining, PairModel, Request, Stored, Storing
 from stslib.models.scorer import Scorer
@@ -81,7 +82,7 @@ class Model:
         return pa.concat_tables(parts).to_pandas()
 
     def explain(self, a: str, b: str, dataset: str | None = None) -> Explanation:
-        """Which words aligned, which did not, and what moved the score."""
+        """Which words aligned, which did not, and what moved the score. Passages too, if long."""
         scorer, sides = (
             scorer_of(self, dataset, self._inner.traits.has_intervals),
             (as_texts([a]), as_texts([b])),
@@ -90,12 +91,13 @@ class Model:
         if row["sts_error"]:
             raise StsError(f"cannot score this pair: {row['sts_error']}. Give two sentences.")
         words, effects = AlignedWords([], [], []), dict[str, float]()
-        if isinstance(self._inner, Explaining):
+        if isinstance(self._inner, Explaining) and self._inner.errors(*sides).null_count:
             words, effects = self._inner.explain(*sides, scorer.request)
+        documents = scorer.documents if are_documents(pa.concat_arrays(sides)).any() else None
         scores = row["sts_score"], row.get("sts_low"), row.get("sts_high")
-        return Explanation(
-            a, b, *scores, *words, largest_effects(effects), scorer.signature["model"]
-        )
+        about = largest_effects(effects), scorer.signature["model"]
+        passages = documents.aligned(*sides) if documents else None
+        return Explanation(a, b, *scores, *words, *about, passages)
 
     def save(self, folder: str | Path) -> None:
         """Writes a folder that holds all the model needs, its word tables included."""

@@ -3,6 +3,7 @@
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,11 @@ import pyarrow.compute as pc
 
 from stslib._errors import StsError
 from stslib.corpus.types import is_list
+from stslib.models.documents import Documents, document_errors
 from stslib.models.foreign import foreign_counts
 from stslib.models.protocol import ColumnMaker, Encoding, Explaining, PairModel, Request, Traits
 from stslib.models.references import BestReference
-from stslib.text.pairs import MAX_WORDS, as_array, as_texts, batches, text_batches
+from stslib.text.pairs import MAX_WORDS, TOO_LONG, as_array, as_texts, batches, text_batches
 
 _SAMPLED = 200  # pairs that `inspect` looks at
 
@@ -95,7 +97,17 @@ class Scorer:
         return vectors
 
     def errors(self, a: pa.Array, b: pa.Array) -> pa.Array:
-        return pa.concat_arrays([self.model.errors(*some) for some in batches(a, b)])
+        found = (self._with_documents(*some, self.model.errors(*some))[0] for some in batches(a, b))
+        return pa.concat_arrays(list(found))
+
+    @cached_property
+    def documents(self) -> Documents | None:
+        """None for a model that has no vectors."""
+        try:
+            self.vectors(pa.array([], pa.large_string()))
+        except StsError:
+            return None
+        return Documents(self.vectors, self._of_passages)
 
     def text_errors(self, texts: pa.Array) -> pa.Array:
         """Why each text could be in no pair. A short one with a letter needs no closer look."""
@@ -116,6 +128,10 @@ class Scorer:
 
     def _one_batch(self, sides: tuple[pa.Array, pa.Array]) -> pa.RecordBatch:
         found = self.model.predict(*sides, self.request)
+        errors, long = self._with_documents(*sides, found.errors)
+        if len(long) and self.documents:
+            found.scores[long] = self.documents.scores(*(side.take(long) for side in sides))
+            found.half_widths[long] = np.nan
         added = {
             "sts_score": found.scores,
             "sts_low": (found.scores - found.half_widths).clip(0, 5),
@@ -124,6 +140,20 @@ class Scorer:
         }
         if self.traits.label_range:
             added["sts_label"] = np.interp(found.scores, (0, 5), self.traits.label_range)
-        schema, failed = self.schema, np.asarray(found.errors.is_valid())
-        columns = [pa.array(added[name], mask=failed) for name in schema.names[:-1]]
-        return pa.record_batch([*columns, found.errors], schema=schema)
+        schema, failed = self.schema, np.asarray(errors.is_valid())
+        columns = [pa.array(added[n], mask=failed | np.isnan(added[n])) for n in schema.names[:-1]]
+        return pa.record_batch([*columns, errors], schema=schema)
+
+    def _with_documents(
+        self, a: pa.Array, b: pa.Array, errors: pa.Array
+    ) -> tuple[pa.Array, np.ndarray]:
+        """The errors that remain, and the pairs that are too long for all but `documents`."""
+        is_long = pc.is_in(errors, TOO_LONG)
+        if not (is_long.true_count and self.documents):
+            return errors, np.zeros(0, np.int64)
+        left = document_errors(a.filter(is_long), b.filter(is_long))
+        return pc.replace_with_mask(errors, is_long, left), np.flatnonzero(is_long)[left.is_null()]
+
+    def _of_passages(self, a: pa.Array, b: pa.Array) -> np.ndarray:
+        request = Request(self.request.dataset)
+        return np.concatenate([self.model.predict(*some, request).scores for some in batches(a, b)])

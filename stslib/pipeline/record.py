@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 _LARGEST_DIGESTED = 256 << 20
 _DIGEST_LENGTH = 20
 VERSION = 2  # 1 had no languages
-_JOBS = ("filter", "mine", "dedupe")  # whose tables `score` cannot go on with
+_JOBS = ("filter", "mine", "dedupe")  # whose results version 1 had under their own names
 
 
 @dataclass
@@ -39,6 +39,10 @@ class FileState:
     digest: str = ""
     companion: str = ""
     finished: bool = False
+
+    @classmethod
+    def of(cls, file: Source, finished: bool = False) -> "FileState":
+        return cls(file.size, file.modified, digest(file), file.companion, finished)
 
 
 @dataclass
@@ -54,6 +58,11 @@ class Record:
     progress: dict[str, int | None] = field(default_factory=dict)
     tables: list[str] = field(default_factory=list)
     results: dict[str, dict[str, Any]] = field(default_factory=dict)  # by job, but for `score`
+    # Of a table of kept or removed rows: its columns of texts, whether each file was one row, and
+    # where its index is.
+    texts: list[str] = field(default_factory=list)
+    are_documents: bool = False
+    index: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def parse(cls, text: bytes, table: str) -> "Record":
@@ -79,9 +88,9 @@ class Record:
     def sentences(self) -> Sentences:
         return Sentences(self.a, self.b, tuple(self.more))
 
-    def check_resumable(self, signature: dict[str, Any], table: str) -> None:
-        for job in self.results:
-            raise changed(table, f"it was written by `sts {job}`")
+    def check_resumable(self, signature: dict[str, Any], table: str, job: str = "score") -> None:
+        if (writer := next(iter(self.results), "score")) != job:
+            raise changed(table, f"it was written by `sts {writer}`")
         before = self.signature
         if self.model.hash == ModelId.of(signature).hash:
             before = before | {"model": signature["model"]}  # one hash, under two names
@@ -138,7 +147,7 @@ class Record:
         others = [file_source(companion)] if companion and _files.exists(companion) else []
         for file in (source, *others):
             if not _is_same(file, self.files[file.name]):
-                raise changed(table, f"{file.name} has changed since it was scored")
+                raise changed(table, f"{file.name} has changed since it was read")
 
     def _archived_from(self, source: Source, of_its_size: list[str]) -> str | None:
         """The finished file that was compressed or moved to make this one."""
@@ -161,8 +170,7 @@ class Record:
             for file in (source, *([file_source(source.companion)] if source.companion else [])):
                 name = file.alias or file.location
                 if name not in self.files:
-                    state = file.size, file.modified, digest(file), file.companion
-                    self.files[name] = FileState(*state)
+                    self.files[name] = FileState.of(file)
                 self.files[name].finished = is_finished
             if is_finished:
                 del self.progress[source.name]
@@ -171,14 +179,15 @@ class Record:
 def changed(table: str, how: str) -> StsError:
     return StsError(
         f"{table} cannot be continued: {how}.\n"
-        "Add --overwrite to score everything again (time travel keeps the old version), "
+        "Add --overwrite to start again (time travel keeps the old version), "
         "or choose another table."
     )
 
 
 def digest(source: Source) -> str:
     """Empty for a file too large or too far away to be read an extra time."""
-    if _files.is_uri(source.location) or (source.size > _LARGEST_DIGESTED and not source.alias):
+    is_large = source.size > _LARGEST_DIGESTED and not source.alias
+    if is_large or source.kind in ("delta", "catalog") or _files.is_uri(source.location):
         return ""
     with open(source.location, "rb") as file:
         return hashlib.file_digest(file, "sha1").hexdigest()[:_DIGEST_LENGTH]

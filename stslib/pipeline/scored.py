@@ -68,13 +68,13 @@ class Scored:
         return found
 
 
-def first_texts(database: Database, view: View) -> dict[str, list[Any]]:
+def first_texts(database: Database, view: View, count: int = _SAMPLED) -> dict[str, list[Any]]:
     """Each column's first values, if they may have text in them."""
     texts = {f.name: pa.types.is_nested(f.type) for f in view.schema if has_text(f.type)}
     cells = (
         f"to_json({view.column(n)})" if nests else view.column(n) for n, nests in texts.items()
     )
-    rows = database.rows(f"SELECT {', '.join([*cells, '1'])} FROM {view.name} LIMIT {_SAMPLED}")
+    rows = database.rows(f"SELECT {', '.join([*cells, '1'])} FROM {view.name} LIMIT {count}")
     found = {
         name: [parsed(row[n]) if nests else row[n] for row in rows]
         for n, (name, nests) in enumerate(texts.items())

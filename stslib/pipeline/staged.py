@@ -9,9 +9,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from stslib.corpus import errors
 from stslib.corpus.inputs import CommonSchema
@@ -29,7 +31,9 @@ from stslib.pipeline.task import write_counted
 from stslib.pipeline.workspace import Checkpoints
 
 NUMBER, VERBATIM = pa.field("sts_number", pa.int64()), pa.field("sts_verbatim", pa.binary())
-_ROWS_A_PART = 1 << 36  # a row's number is its part's times this, plus its place
+PLACE = [pa.field("sts_source", pa.string()), pa.field("sts_position", pa.int64())]
+ROW = pa.field("sts_row", pa.int64())  # in its file, from 0. A table's rows have none
+ROWS_A_PART = 1 << 36  # a row's number is its part's times this, plus its place
 
 Change = Callable[[pa.RecordBatch], pa.RecordBatch]
 
@@ -51,12 +55,27 @@ class Staged:
     def view(self, schema: pa.Schema) -> View:
         return self.work.database.parts(self.parts, storable_schema(schema))
 
+    @functools.cached_property
+    def shifts(self) -> str:
+        """By part and source: what turns a row's number into its place in its file, or in all."""
+        view = self.view(pa.schema([NUMBER, *PLACE])).named
+        runs = (
+            f"(SELECT sts_number DIV {ROWS_A_PART} AS part, sts_source AS shifted_source, "
+            f"min(sts_number) AS start, count(*) AS size, count(sts_position) AS placed "
+            f"FROM {view} GROUP BY 1, 2)"
+        )
+        shift = "CAST(sum(size) OVER ({} ORDER BY start) - size - start AS BIGINT)"
+        return self.work.database.keep(
+            f"SELECT part, shifted_source, {shift.format('')} AS to_all, CASE WHEN placed > 0 "
+            f"THEN {shift.format('PARTITION BY shifted_source')} END AS to_row FROM {runs}"
+        )
+
     def marked(self, query: str, added: pa.Schema) -> "Marked":
         """The query gives a row's `number`, and then the columns that it gains."""
         database, schema = self.work.database, pa.schema([NUMBER, *added])
         marks = database.keep(query)
         sizes = dict(
-            database.rows(f"SELECT number DIV {_ROWS_A_PART}, count(*) FROM {marks} GROUP BY 1")
+            database.rows(f"SELECT number DIV {ROWS_A_PART}, count(*) FROM {marks} GROUP BY 1")
         )
         parts = database.write(f"SELECT * FROM {marks} ORDER BY number", schema, self.work.prefix)
         bounds = list(accumulate((sizes.get(n, 0) for n in range(len(self.parts))), initial=0))
@@ -74,8 +93,23 @@ class Marked:
 
     def rows(self, has_mark: bool, schema: pa.Schema, origin: Origin | None) -> "Copied":
         size = self.size if has_mark else sum(part.rows for part in self.staged.parts) - self.size
-        copy = _Copy(self.schema, has_mark)
-        return Copied(schema, size, origin, self.staged.work.engine, self.shares, copy)
+        work, shifts = self.staged.work, list[dict[str, int]]({} for _ in self.shares)
+        if ROW.name in schema.names and ROW.name not in self.staged.schema.names:
+            query = f"SELECT part, shifted_source, to_row FROM {self.staged.shifts}"
+            for part, source, shift in work.database.rows(query):
+                shifts[part][source] = shift
+        shares = [_Share(*share, own) for share, own in zip(self.shares, shifts, strict=True)]
+        return Copied(schema, size, origin, work.engine, shares, _Copy(self.schema, has_mark))
+
+
+class _Share(NamedTuple):
+    part: Part
+    marks: list[Span]
+    shifts: dict[str, int]  # by source, if the rows are to get sts_row
+
+    def rows_in_files(self, rows: pa.RecordBatch) -> pa.Array:
+        places = pc.index_in(rows["sts_source"], pa.array(self.shifts, pa.string()))
+        return pc.add(rows[NUMBER.name], pa.array(self.shifts.values(), ROW.type).take(places))
 
 
 @dataclass(frozen=True)
@@ -83,24 +117,24 @@ class _Copy:
     marks: pa.Schema
     has_mark: bool
 
-    def batches(
-        self, schema: pa.Schema, share: tuple[Part, list[Span]]
-    ) -> Iterator[pa.RecordBatch]:
-        marks = read_spans(share[1], self.marks)
-        places, start = np.asarray(marks[NUMBER.name]) % _ROWS_A_PART, 0
-        for batch in share[0].read():
+    def batches(self, schema: pa.Schema, share: _Share) -> Iterator[pa.RecordBatch]:
+        marks = read_spans(share.marks, self.marks)
+        places, start = np.asarray(marks[NUMBER.name]) % ROWS_A_PART, 0
+        for batch in share.part.read():
             first, last = np.searchsorted(places, [start, start + len(batch)])
             is_marked = np.zeros(len(batch), bool)
             is_marked[places[first:last] - start], start = True, start + len(batch)
             rows = batch.filter(is_marked == self.has_mark)
             columns = dict(zip(rows.schema.names, rows.columns, strict=True))
+            if share.shifts:
+                columns[ROW.name] = share.rows_in_files(rows)
             if self.has_mark:
                 columns |= {n: marks[n][first:last].combine_chunks() for n in marks.column_names}
             yield pa.record_batch(
                 [converted(columns[f.name], f, "the input") for f in schema], schema=schema
             )
 
-    def write(self, schema: pa.Schema, prefix: str, share: tuple[Part, list[Span]]) -> Part:
+    def write(self, schema: pa.Schema, prefix: str, share: _Share) -> Part:
         return write_part(self.batches(schema, share), schema, prefix)
 
 
@@ -110,7 +144,7 @@ class Copied:
     size: int
     origin: Origin | None
     engine: Engine
-    shares: list[tuple[Part, list[Span]]]
+    shares: list[_Share]
     copy: _Copy
 
     def parts(self, schema: pa.Schema, prefix: str) -> list[Part]:
@@ -129,8 +163,12 @@ def stage(
     limit: int | None,
     change: Change,
     schema: pa.Schema,
+    effort: float = 1,
 ) -> Staged:
-    """`change` gives each batch the columns of `schema` that its reader did not."""
+    """`change` gives each batch the columns of `schema` that its reader did not.
+
+    `effort` is how much longer that takes than scoring.
+    """
     schema = pa.schema([*schema, VERBATIM, NUMBER])
 
     def read() -> list[Part]:
@@ -138,7 +176,8 @@ def stage(
         plan = Plan(work.engine, files, {}, work.folder, None)
         shares = plan.shares([piece for step in plan.steps() for piece in step])
         task = functools.partial(_write, common, change, schema, work.prefix)
-        parts = work.engine.map(task, list(enumerate(shares)), plan.progress.total)
+        # A catalog's rows may come in another order each time, but then so do the job's settings.
+        parts = work.each(name, task, list(enumerate(shares)), effort * plan.progress.total)
         warn_of_open_quotes(parts, {reader.source.name: reader for reader in files})
         return parts
 
@@ -153,7 +192,7 @@ def _write(
     share: tuple[int, list[Piece]],
 ) -> Part:
     def numbered() -> Iterator[pa.RecordBatch]:
-        number = share[0] * _ROWS_A_PART
+        number = share[0] * ROWS_A_PART
         for batch in (batch for piece in share[1] for batch in piece.read(common)):
             numbers = pa.array(np.arange(number, number := number + len(batch)))
             yield change(batch).append_column(NUMBER, numbers)

@@ -20,7 +20,7 @@ from stslib.pipeline.parts import Part, Span, read_spans, spans_of, write_part
 log = logging.getLogger(__name__)
 
 ALL = 1 << 62  # rows
-_LAYOUT = 2  # of the folder. Work in another is done again
+_LAYOUT = 3  # of the folder. Work in another is done again
 _HARDER = 8  # a step takes longer than scoring as many bytes of Parquet
 
 
@@ -42,6 +42,23 @@ class Workspace(Protocol):
 
         Gives a query of all the results.
         """
+
+
+class Within(NamedTuple):
+    """For a part of a job whose steps have the same names as another's."""
+
+    whole: Workspace
+    name: str
+
+    @property
+    def database(self) -> Database:
+        return self.whole.database
+
+    def send(self, value: Any, identity: Any) -> Sent:
+        return self.whole.send(value, identity)
+
+    def map(self, step: Step, query: str, by: str | int) -> str:
+        return self.whole.map(step._replace(name=f"{self.name}-{step.name}"), query, by)
 
 
 class Checkpoints:

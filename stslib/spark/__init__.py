@@ -5,13 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from stslib.spark._api import encode, register, score, score_corpus, similarity
-    from stslib.spark._curate import clean, dedupe, mine
+    from stslib.spark._curate import clean, dedupe, mine, split
+    from stslib.spark._leaks import decontaminate
     from stslib.spark._ml import SimilarityEstimator, SimilarityModel
 
 __all__ = [
     "SimilarityEstimator",
     "SimilarityModel",
     "clean",
+    "decontaminate",
     "dedupe",
     "encode",
     "mine",
@@ -19,6 +21,7 @@ __all__ = [
     "score",
     "score_corpus",
     "similarity",
+    "split",
 ]
 
 
@@ -26,9 +29,9 @@ def __getattr__(name: str) -> Any:
     """Imports on first use, so that a Python worker loads only what its task needs."""
     if name not in __all__:
         raise AttributeError(f"module 'stslib.spark' has no attribute {name!r}")
-    module = (
-        "_ml" if name[0].isupper() else "_curate" if name in ("clean", "dedupe", "mine") else "_api"
-    )
+    homes = dict.fromkeys(("clean", "dedupe", "mine", "split"), "_curate")
+    homes["decontaminate"] = "_leaks"
+    module = "_ml" if name[0].isupper() else homes.get(name, "_api")
     return getattr(import_module(f"stslib.spark.{module}"), name)
 
 

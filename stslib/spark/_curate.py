@@ -1,14 +1,11 @@
-"""`mine`, `dedupe` and `clean` on DataFrames. No row goes to the driver."""
+"""`mine`, `dedupe`, `split` and `clean` on DataFrames. No row goes to the driver."""
 
 import contextlib
-import functools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import pandas as pd
 import pyarrow as pa
-from pyspark.errors import AnalysisException
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
@@ -16,29 +13,28 @@ from stslib._containers import listed
 from stslib._errors import StsError
 from stslib._progress import Progress
 from stslib.corpus.detection.columns import Naming, find_column, kept_names
-from stslib.corpus.detection.paths import joined, text_at
 from stslib.corpus.reader import TextOptions
 from stslib.corpus.sources.locations import as_inputs
-from stslib.corpus.types import parsed
 from stslib.curate.filter import excluded_texts
 from stslib.curate.presets import settings_from, with_languages
 from stslib.curate.rules.rule import Context
-from stslib.curate.search.criteria import MINED, TOP_K, Criteria
+from stslib.curate.search.criteria import TOP_K, Criteria
+from stslib.curate.search.mining import Mining
 from stslib.curate.search.search import Search
-from stslib.curate.search.texts import Texts, errors_of
+from stslib.curate.search.splitting import Splitting
+from stslib.curate.search.texts import Texts, errors_sql
 from stslib.curate.verdicts import judged
 from stslib.engines.spark.engine import SparkEngine
 from stslib.engines.spark.frames import Frames
-from stslib.engines.spark.workers import column, plain_errors
+from stslib.engines.spark.workers import plain_errors
 from stslib.models.foreign import warn_if_foreign
 from stslib.models.loading import as_model
 from stslib.models.model import Model, scorer_of
-from stslib.pipeline.engine import Sent, View
+from stslib.pipeline.engine import View
 from stslib.pipeline.inputs import find_inputs
 from stslib.pipeline.record import Record
 from stslib.pipeline.scored import Scored
-
-Names = str | Column | Sequence[str | Column] | None
+from stslib.spark._columns import Names, found_in, several, text_of
 
 
 class Divided(NamedTuple):
@@ -51,18 +47,41 @@ def mine(
     text: str | Column = "text",
     *,
     against: DataFrame | None = None,
-    min_score: float = MINED,
+    min_score: float | None = None,
     top_k: int = TOP_K,
+    one_to_one: bool = False,
+    min_margin: float | None = None,
     order_by: Names = None,
     role: str | Sequence[str] | None = None,
     model: Model | str | Path = "default",
 ) -> DataFrame:
     """The similar pairs. sts_position and sts_match_position hold the values of `order_by`."""
-    criteria = Criteria(scorer_of(as_model(model)), min_score, top_k)
-    with _searching(criteria, df, against, _Reading(_several(text), None, order_by, role)) as found:
-        work, search, _ = found
-        names = "sentence1, sentence2, sts_score, sts_position, sts_match_position"
-        return work.frame(f"SELECT {names} FROM {search.pairs()}")
+    scorer, reading = scorer_of(as_model(model)), _Reading(several(text), None, order_by, role)
+    mining = Mining(scorer, min_score, top_k, against is not None, one_to_one, min_margin)
+    with _searching(mining.criteria, df, against, reading) as (work, search, _):
+        names = ["sentence1", "sentence2", "sts_score", "sts_position", "sts_match_position"]
+        names += [field.name for field in mining.added]
+        return work.frame(f"SELECT {', '.join(names)} FROM {mining.pairs(search)}")
+
+
+def split(
+    df: DataFrame,
+    text: Names = "text",
+    *,
+    test: float,
+    dev: float = 0,
+    stratify: str | Column | None = None,
+    seed: int = 0,
+    min_score: float | None = None,
+    role: str | Sequence[str] | None = None,
+    model: Model | str | Path = "default",
+) -> DataFrame:
+    """With sts_cluster and sts_split. Rows that match in any of their texts stay together."""
+    splitting = Splitting(scorer_of(as_model(model)), min_score, test, dev, seed)
+    reading = _Reading(several(text), stratify, None, role)
+    with _searching(splitting.criteria, df, None, reading) as (work, search, rows):
+        marks = work.frame(f"SELECT * FROM {splitting.split(search).marks}")
+    return _with_marks(df, rows, marks.withColumnRenamed("number", "sts_number"))
 
 
 def dedupe(
@@ -78,21 +97,15 @@ def dedupe(
 ) -> Divided:
     """Keeps the first of each set of near-duplicates. With `against`, removes what matches that."""
     criteria = Criteria.of_duplicates(scorer_of(as_model(model)), min_score)
-    with _searching(
-        criteria, df, against, _Reading(_several(text), group, order_by, role)
-    ) as found:
+    with _searching(criteria, df, against, _Reading(several(text), group, order_by, role)) as found:
         work, search, rows = found
+        search.warn_if_longer()
         marks = work.frame(
             "SELECT number AS sts_number, match AS sts_match, place AS sts_match_position, "
             f"score AS sts_score FROM {search.removals()}"
         )
-    own = rows.columns[: len(df.columns)]
-    return Divided(
-        rows.join(marks, "sts_number", "anti").select(*own).toDF(*df.columns),
-        rows.join(marks, "sts_number")
-        .select(*own, *marks.columns[1:])
-        .toDF(*kept_names(df.columns, Naming.BESIDE_SCORES), *marks.columns[1:]),
-    )
+    kept = rows.join(marks, "sts_number", "anti").select(*rows.columns[: len(df.columns)])
+    return Divided(kept.toDF(*df.columns), _with_marks(df, rows, marks))
 
 
 def clean(
@@ -133,6 +146,12 @@ def clean(
         )
 
 
+def _with_marks(df: DataFrame, rows: DataFrame, marks: DataFrame) -> DataFrame:
+    own, added = rows.columns[: len(df.columns)], marks.columns[1:]
+    marked = rows.join(marks, "sts_number").select(*own, *added)
+    return marked.toDF(*kept_names(df.columns, Naming.BESIDE_SCORES), *added)
+
+
 class _Reading(NamedTuple):
     texts: list[str | Column]
     group: str | Column | None
@@ -160,7 +179,7 @@ def _searching(
         search = Search(work, criteria, texts)
         if against is not None:
             has_order = all(
-                isinstance(n, str) and n in against.columns for n in _several(reading.order_by)
+                isinstance(n, str) and n in against.columns for n in several(reading.order_by)
             )
             theirs = reading._replace(
                 texts=against.columns if len(against.columns) == 1 else reading.texts,  # type: ignore[arg-type]
@@ -174,9 +193,9 @@ def _searching(
 def _numbered(
     work: Frames, criteria: Criteria, df: DataFrame, reading: _Reading
 ) -> tuple[DataFrame, Texts]:
-    order = [_found(df, name) for name in _several(reading.order_by)]
-    texts = [_text(df, _found(df, name), listed(reading.roles)) for name in reading.texts]
-    group = F.lit("") if reading.group is None else _found(df, reading.group)
+    order = [found_in(df, name) for name in several(reading.order_by)]
+    texts = [text_of(df, found_in(df, name), listed(reading.roles)) for name in reading.texts]
+    group = F.lit("") if reading.group is None else found_in(df, reading.group)
     place = (
         order[0] if len(order) == 1 else F.struct(*order) if order else F.lit(None).cast("bigint")
     )
@@ -186,49 +205,11 @@ def _numbered(
     rows = rows.toDF(*own, *names, "group", "sts_position")
     rows = work.held(rows.withColumn("sts_number", F.monotonically_increasing_id()))
     view = work.view(rows.drop(*own))
-    check = functools.partial(_errors, work.send(criteria, criteria.signature))
-    errors = work.call(check, "string", *map(view.column, names))
+    errors = errors_sql(work, criteria, map(view.column, names))
     checked = work.keep(f"SELECT *, {errors} AS c{len(view.schema)} FROM {view.name}")
     return rows, Texts.of(
         View(checked, view.schema.append(pa.field("sts_error", pa.string()))), names, "group"
     )
-
-
-def _errors(criteria: Sent, *texts: pa.Array) -> pa.Array:
-    return errors_of(criteria.open().scorer, *texts)
-
-
-def _several(names: Names) -> list[Any]:
-    return list(names) if isinstance(names, list | tuple) else [] if names is None else [names]
-
-
-def _found(df: DataFrame, given: str | Column) -> Column:
-    """A column by its name or, as Spark would read it, a path."""
-    found = (
-        F.col(column(given) if given in df.columns else given) if isinstance(given, str) else given
-    )
-    try:
-        df.select(found).schema  # noqa: B018
-    except AnalysisException:
-        raise StsError(
-            f"the DataFrame has no {given}. Choose from: {', '.join(df.columns)}."
-        ) from None
-    return found
-
-
-def _text(df: DataFrame, values: Column, roles: list[str]) -> Column:
-    """A chat, or any list of texts, as one text."""
-    kind = df.select(values).schema[0].dataType.typeName()
-    if kind in ("map", "struct"):
-        raise StsError(f"{values} holds a {kind}, not text. Pick the field with the sentence.")
-    if kind != "array":
-        return values.cast("string")
-
-    def said(lists: pd.Series) -> pd.Series:
-        return lists.map(lambda cell: joined(text_at(parsed(cell), [], roles)))
-
-    udf: Any = F.pandas_udf(said, "string")  # type: ignore[call-overload]
-    return udf(F.to_json(values))
 
 
 def _excluded(work: Frames, scored: DataFrame, given: Any) -> str:

@@ -23,6 +23,7 @@ ERRORS = pa.array(
     ],
     pa.string(),
 )
+TOO_LONG = ERRORS[-2:]
 _MISSING, _EMPTY, _TOO_MANY_BYTES, _TOO_MANY_WORDS = range(1, 5)
 # Large enough that Python's share of the time is small, and small enough to stay in the cache.
 _BATCH_PAIRS, _BATCH_BYTES = 8192, 1_000_000
@@ -77,18 +78,19 @@ def batches(a: Any, b: Any) -> Iterator[tuple[pa.Array, pa.Array]]:
     """At least one batch, even of no pairs."""
     a, b = as_texts(a), as_texts(b)
     check_lengths(a, b)
-    return ((a[rows], b[rows]) for rows in _spans(_sizes(a) + _sizes(b)))
+    return ((a[rows], b[rows]) for rows in spans(_sizes(a) + _sizes(b)))
 
 
 def text_batches(texts: pa.Array) -> Iterator[tuple[slice, pa.Array]]:
     """For vectors. A missing text is empty, and one past the limit is cut there."""
-    for rows in _spans(sizes := _sizes(texts), _LARGER_FOR_VECTORS):
+    for rows in spans(sizes := _sizes(texts), _LARGER_FOR_VECTORS):
         some = texts[rows].fill_null("")
         is_long = sizes[rows].max(initial=0) > MAX_BYTES
         yield rows, pc.utf8_slice_codeunits(some, 0, MAX_BYTES) if is_long else some
 
 
-def _spans(sizes: np.ndarray, times: int = 1) -> Iterator[slice]:
+def spans(sizes: np.ndarray, times: int = 1) -> Iterator[slice]:
+    """Batches of rows that have so many bytes. There is at least one."""
     before, start = offsets_of(sizes), 0
     while True:
         fitting = int(np.searchsorted(before, before[start] + times * _BATCH_BYTES))

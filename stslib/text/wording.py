@@ -30,6 +30,11 @@ def spelling(texts: pa.Array) -> pa.Array:
     return to_arrow(_worded(_lower(texts), _kinds(), False)).cast(pa.string())
 
 
+def spaced_spelling(texts: pa.Array) -> pa.Array:
+    """With one space between words."""
+    return to_arrow(_worded(_lower(texts, True), _kinds(), True))
+
+
 def word_count(texts: pa.Array) -> pa.Array:
     words = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(texts))
     return pc.list_value_length(words).cast(pa.int64())

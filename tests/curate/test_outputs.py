@@ -15,7 +15,7 @@ from stslib.cli.main import main
 from stslib.curate.export import Target
 
 write = Target.write
-Target.write = lambda target, *rest: os.killpg(0, signal.SIGKILL) if "removed" in target.name else write(target, *rest)
+Target.write = lambda target, *rest: os.killpg(0, signal.SIGKILL) if target.name.rpartition("/")[2].startswith("kept") else write(target, *rest)
 main()
 """
 
@@ -40,7 +40,8 @@ def test_a_kill_between_the_outputs(sts, tmp_path, job, kept):
     command = [*job, EXAMPLE, "-o", tmp_path / kept, "--removed", tmp_path / "removed.tsv"]
     with started(sys.executable, "-c", KILLED, *command) as run:
         assert run.wait(300) == -signal.SIGKILL
-    assert (tmp_path / kept).exists() and not (tmp_path / "removed.tsv").exists()
+    assert (tmp_path / "removed.tsv").exists() and not list(tmp_path.glob("kept*/_delta_log"))
+    assert not (tmp_path / "kept.tsv").exists()
     assert sts(*command).status == 0
     assert sorted(path.name for path in tmp_path.iterdir()) == [kept, "removed.tsv"]
     assert "--overwrite" in sts(*command).err

@@ -7,7 +7,8 @@ import faiss
 import pytest
 
 import stslib
-from stslib.curate.search import cells, criteria, guards
+from stslib.curate.search import cells, criteria
+from stslib.features import clashes
 from stslib.text.arrays import ragged
 
 NOTICE = "{} has been packed at our northern depot and will be delivered to the main office by the end of the week."
@@ -64,12 +65,14 @@ def test_the_guards_let_a_rewording_through(one, other, monkeypatch):
     assert len(stslib.dedupe([NOTICE.format(one), NOTICE.format(other)]).kept) == 1
 
 
-def test_numbers_clash_as_multisets_do():
+@pytest.mark.parametrize("counts_repeats", [True, False])
+def test_numbers_are_paired_off_as_in_multisets_or_sets(counts_repeats):
     draw = random.Random(0)
     rows = [draw.choices([1.0, 2.0, 3.5, -1.0, 0.0], k=draw.randint(0, 4)) for _ in range(600)]
-    counted = list(zip(map(Counter, rows[:300]), map(Counter, rows[300:]), strict=True))
-    assert guards._numbers_clash(ragged(rows, float)).tolist() == [
-        bool(a - b and b - a) for a, b in counted
+    bags = [Counter(row if counts_repeats else set(row)) for row in rows]
+    assert clashes._paired_off(ragged(rows, float), counts_repeats).T.tolist() == [
+        [(a & b).total(), (a - b).total(), (b - a).total()]
+        for a, b in zip(bags[:300], bags[300:], strict=True)
     ]
 
 
@@ -108,7 +111,7 @@ def test_different_prompts_keep_rows_apart():
 
 
 def test_exact_copies_go_however_long_they_are():
-    long = "word " * 20_000
+    long = "word " * 400_001
     result = stslib.dedupe([long, "Short and plain.", long, long + "more"])
     assert (result.removed.index.tolist(), result.unscored) == ([2], 2)
     assert stslib.dedupe([long, "Short and plain."], against=[long]).kept.index.tolist() == [1]

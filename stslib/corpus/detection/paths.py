@@ -49,6 +49,20 @@ def joined(found: str | list[str] | None) -> str | None:
     return "\n".join(found) if isinstance(found, list) else found
 
 
+def all_text(value: Any) -> str:
+    """Every string in a value, with a blank line between them. Who speaks is left out."""
+    found, left = [], [value]
+    while left:
+        if isinstance(each := left.pop(), str):
+            found.append(each)
+        elif isinstance(each, dict):
+            is_turn = is_chat([each])
+            left += [each[key] for key in reversed(each) if not (is_turn and key in _SPEAKERS)]
+        elif isinstance(each, list | tuple):
+            left += reversed(each)
+    return "\n\n".join(found).encode(errors="replace").decode()  # JSON may hold half a character
+
+
 def is_chat(value: Any) -> bool:
     turn = value[0] if isinstance(value, list) and value else None
     return isinstance(turn, dict) and all(turn.keys() & keys for keys in (_SPEAKERS, _SAID))

@@ -53,6 +53,11 @@ class Sentences(NamedTuple):
     is_pair: bool = True  # or else the columns are texts in their own right, and `b` may be empty
     is_listed: bool = False  # `b` holds lists
 
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> "Sentences":
+        """Columns that are not a pair."""
+        return cls("".join(texts[:1]), "".join(texts[1:2]), tuple(texts[2:]), is_pair=False)
+
     @property
     def is_joined(self) -> bool:
         """Both sentences are in one column, which has yet to be split."""
@@ -187,7 +192,7 @@ def _find_texts(sample: Sample, given: TextColumns, source: str) -> Sentences:
     paths = paths_in(sample)
     chats = [chat for name in found for chat in paths.get(name, [])]
     check_roles(() if given.takes_any else given.roles, chats, source)
-    return Sentences(found[0], "".join(found[1:2]), tuple(found[2:]), is_pair=False)
+    return Sentences.of(found)
 
 
 def _likely_texts(sample: Sample, given: TextColumns) -> list[str]:

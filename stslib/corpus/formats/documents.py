@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
+from stslib import _files
+from stslib._errors import StsError
 from stslib.corpus.detection.sentences import Sentences
 from stslib.corpus.errors import BAD_BYTES
 from stslib.corpus.reader import Reader, ReadOptions, TextOptions
-from stslib.corpus.sources.locations import Source
+from stslib.corpus.sources.locations import Source, file_source
 from stslib.corpus.sources.streams import LONGEST_ROW, Stream, row_too_long
 
 log = logging.getLogger(__name__)
@@ -33,17 +35,29 @@ class Documents(Reader):
 
     def read(self, start: int = 0, stop: int | None = None) -> Iterator[pa.RecordBatch]:
         for number, file in enumerate(self.files[start:stop], start):
-            if file.size > LONGEST_ROW:
-                raise row_too_long(file, "its start")
-            (stream := Stream(file, self.encoding)).open()
-            content = b"".join(stream.chunks())
-            try:
-                text, error = content.decode(stream.fallback or "utf-8").lstrip("\ufeff"), None
-            except UnicodeDecodeError:
-                text, error = None, BAD_BYTES
+            text = _text_of(file, self.encoding)
+            error = BAD_BYTES if text is None else None
             cells = (pa.array([cell], pa.string()) for cell in (file.name, text, None, error))
             path, texts, *notes = cells
             yield self.batch([path, texts], [number], *notes)
+
+
+def read_document(name: str) -> str:
+    if not _files.is_file(name):
+        raise StsError(f"{name} is not a file. Check its path.")
+    if (text := _text_of(file_source(_files.absolute(name)), None)) is None:
+        raise StsError(f"{name} has {BAD_BYTES}. Save it as UTF-8.")
+    return text
+
+
+def _text_of(file: Source, encoding: str | None) -> str | None:
+    if file.size > LONGEST_ROW:
+        raise row_too_long(file, "its start")
+    (stream := Stream(file, encoding)).open()
+    try:
+        return b"".join(stream.chunks()).decode(stream.fallback or "utf-8").lstrip("\ufeff")
+    except UnicodeDecodeError:
+        return None
 
 
 def are_documents(sources: Sequence[Source], options: ReadOptions) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from stslib.corpus.detection.paths import joined, split_path, text_at
+from stslib.corpus.detection.sentences import Sentences
 from stslib.corpus.reader import Reader, Wrapper
 from stslib.corpus.types import DERIVED, TEXTS, values_of
 
@@ -28,8 +29,8 @@ class Nested(Wrapper):
         return self.extended(batch, added)
 
 
-def with_paths(whole: Reader, roles: tuple[str, ...]) -> Reader:
-    sentences = whole.sentences
+def with_paths(whole: Reader, roles: tuple[str, ...], sentences: Sentences | None = None) -> Reader:
+    sentences = sentences or whole.sentences
     if not (paths := [name for name in sentences.names if name not in whole.schema.names]):
         return whole
     kinds = (TEXTS if sentences.is_listed and p == sentences.b else pa.string() for p in paths)

@@ -4,11 +4,17 @@ from collections.abc import Callable
 
 import pyarrow as pa
 
+from stslib.curate.lengths import warn_if_longer
 from stslib.curate.rules.rule import Context, Option, SqlRule, Test
 from stslib.text.wording import spelling, text_keys
 
 
 def _listed(job: Context, rows: str) -> Test:
+    a, b = job.scored.sides_sql
+    longer = f"(SELECT greatest(length({a}), length({b})) AS size FROM {job.scored.view.name})"
+    warn_if_longer(
+        job.scored.database, longer, f"(SELECT length(text) AS size FROM {job.excluded})"
+    )
     spelt = job.scored.database.call(spelling, "string", "text")
     known = job.scored.database.keep(f"SELECT DISTINCT {spelt} AS known FROM {job.excluded}")
     return _either_in(job, rows, "exclude", spelling, "string", known)

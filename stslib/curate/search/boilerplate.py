@@ -8,13 +8,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from stslib.curate.search.cells import Extent
+from stslib.models.documents import are_documents
 from stslib.text.arrays import offsets_of
+from stslib.text.passages import passages_of
 
 log = logging.getLogger(__name__)
 
-SAMPLED = 10_000  # texts
-_ENDS = r"""([.!?:]["')\]]*\s+|[。！？：]|\n\s*)"""
+SAMPLED, _SAMPLED_BYTES = 10_000, 16 << 20  # texts, and the most that they may fill
 _FEWEST, _LEAST_SHARE = 3, 0.002  # of the texts must have a sentence, for it to be shared
+_FEWEST_DOCUMENTS, _DOCUMENTS_SHARE = 10, 0.02  # or either of these. Versions of one share a lot
 _LEAST_BYTES = 250  # that all the copies of a text's shared sentences must fill
 _SHORTEST = 30  # bytes of shared sentences in a text. Less is left in it
 _SHOWN = 3
@@ -34,7 +37,11 @@ class Sentences(NamedTuple):
         return pc.utf8_trim_whitespace(pc.binary_join(lists, pa.scalar("", pa.large_string())))
 
 
-def shared_sentences(texts: pa.Array) -> list[str]:
+def sample_size(extent: Extent) -> int:
+    return min(SAMPLED, max(extent.fitting(_SAMPLED_BYTES), 5 * _FEWEST_DOCUMENTS))
+
+
+def shared_sentences(texts: pa.Array, least_share: float = _LEAST_SHARE) -> list[str]:
     """The commonest first."""
     texts = texts.unique()
     pieces, owners, *_ = _cut(texts, [])
@@ -42,7 +49,10 @@ def shared_sentences(texts: pa.Array) -> list[str]:
     counted = found.group_by("text").aggregate([("owner", "count_distinct")])
     counted = counted.sort_by([("owner_count_distinct", "descending"), ("text", "ascending")])
     counts, places = np.asarray(counted[1]), np.asarray(pc.index_in(found[0], counted[0]))
-    is_common = counts >= max(_FEWEST, _LEAST_SHARE * len(texts))
+    fewest = max(_FEWEST, least_share * len(texts))
+    in_documents = np.bincount(places, are_documents(texts)[owners]) > np.bincount(places) / 2
+    more = min(_FEWEST_DOCUMENTS, _DOCUMENTS_SHARE * len(texts))
+    is_common = counts >= np.where(in_documents, max(fewest, more), fewest)
     filled = (is_common * counts * np.asarray(pc.binary_length(counted[0])))[places]
     is_shared = (filled > 0) & (np.bincount(owners, filled)[owners] >= _LEAST_BYTES)
     shared = counted[0].take(np.unique(places[is_shared])).to_pylist()
@@ -72,12 +82,9 @@ def announce(shared: list[str]) -> None:
 
 
 def _cut(texts: pa.Array, shared: list[str]) -> Sentences:
-    lists = pc.split_pattern(
-        pc.replace_substring_regex(texts.fill_null(""), _ENDS, "\\1\x1e"), "\x1e"
-    )
-    pieces = lists.flatten()
+    passages = passages_of(texts)
+    pieces, owners = passages.texts, passages.owners
     ranks = pc.index_in(pc.utf8_trim_whitespace(pieces), pa.array(shared, pieces.type))
-    owners = np.asarray(pc.list_parent_indices(lists))
     return Sentences(pieces, owners, np.array(ranks.fill_null(-1), np.int64), len(texts))
 
 

@@ -7,15 +7,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from stslib._errors import StsError
 from stslib.curate.search.boilerplate import own_and_shared, without_common
 from stslib.curate.search.guards import contrasts
+from stslib.models.documents import Documents, are_documents, document_errors, unit
 from stslib.models.scorer import Scorer
 
 MINED, DUPLICATE = 4.0, 4.3  # the default thresholds
 TOP_K, MOST_K = 10, 1_000
-_FEWEST_CANDIDATES = 6
+_NEARER_DOCUMENTS = 0.1
+
+
+def check_search(scorer: Scorer, min_score: Any) -> None:
+    if not (isinstance(min_score, Real) and 0 <= float(min_score) <= 5):
+        raise StsError(f"the lowest score is {min_score!r}. Give a number from 0 to 5.")
+    scorer.vectors(pa.array([], pa.large_string()))  # refuses a model that has none
 
 
 @dataclass(frozen=True)
@@ -26,13 +34,13 @@ class Criteria:
     min_score: float
     top_k: int | None = None  # None if only the first of the rows that match is wanted
     is_strict: bool = False  # the guards can rule a match out
+    fewest_candidates: int = 6
+    searches_crowds: bool = True  # again, by their rarest words
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.min_score, Real) and 0 <= self.min_score <= 5):
-            raise StsError(f"the lowest score is {self.min_score!r}. Give a number from 0 to 5.")
+        check_search(self.scorer, self.min_score)
         if self.top_k is not None and self.top_k not in range(1, MOST_K + 1):
             raise StsError(f"top_k is {self.top_k!r}. Give a whole number from 1 to {MOST_K:,}.")
-        self.scorer.vectors(pa.array([], pa.large_string()))  # refuses a model that has none
 
     @classmethod
     def of_duplicates(cls, scorer: Scorer, min_score: float | None) -> "Criteria":
@@ -40,25 +48,42 @@ class Criteria:
 
     @property
     def signature(self) -> dict[str, Any]:
-        settings = {"min_score": self.min_score, "top_k": self.top_k, "strict": self.is_strict}
-        return {"model": self.scorer.signature["model"], **settings}
+        return vars(self) | {"model": self.scorer.signature["model"], "scorer": None}
+
+    @property
+    def given_score(self) -> float | None:
+        """As --min-score."""
+        return None if self.is_strict else self.min_score
 
     @property
     def candidates(self) -> int:
-        return max(self.top_k or 0, _FEWEST_CANDIDATES)
+        return max(self.top_k or 0, self.fewest_candidates)
 
     @property
     def least_cosine(self) -> float:
         return self.min_score / 5 - self.scorer.traits.cosine_slack
 
+    def handicaps(self, columns: Sequence["Column"]) -> np.ndarray:
+        """By row: how much nearer its matches are. Long sums are alike, if only in their topic."""
+        return _NEARER_DOCUMENTS * np.all([are_documents(c.own) for c in columns], axis=0)
+
     def vectors(self, columns: Sequence["Column"]) -> np.ndarray:
         """Near for rows that are alike as a whole, and nearer if what is their own is alike too."""
         texts = [each for column in columns for each in (column.whole, column.own)[: column.views]]
-        total = self.scorer.vectors(texts[0])
-        if len(texts) > 1:
-            total += sum(map(self.scorer.vectors, texts[1:]))
-            total /= np.linalg.norm(total, axis=1, keepdims=True) + 1e-9
-        return total
+        total = self._vectors_of(texts[0])
+        return unit(sum(map(self._vectors_of, texts[1:]), total)) if texts[1:] else total
+
+    def _vectors_of(self, texts: pa.Array) -> np.ndarray:
+        if not (is_long := are_documents(texts)).any():
+            return self.scorer.vectors(texts)
+        vectors = self.scorer.vectors(pc.if_else(is_long, pa.scalar("", texts.type), texts))
+        vectors[is_long] = self._documents.vectors(texts.filter(is_long))
+        return vectors
+
+    @property
+    def _documents(self) -> Documents:
+        assert self.scorer.documents
+        return self.scorer.documents
 
     def scores(self, columns: Sequence["Column"], one: np.ndarray, other: np.ndarray) -> np.ndarray:
         """Of these pairs of rows: the lowest column's score, or NaN if that is no match."""
@@ -90,6 +115,16 @@ class Criteria:
         return scores
 
     def _of_texts(self, a: pa.Array, b: pa.Array) -> np.ndarray:
+        if not (is_long := are_documents(a) | are_documents(b)).any():
+            return self._of_sentences(a, b)
+        scores, is_long = np.empty(len(a)), is_long & np.asarray(document_errors(a, b).is_null())
+        scores[~is_long] = self._of_sentences(a.filter(~is_long), b.filter(~is_long))
+        scores[is_long] = self._documents.scores(
+            a.filter(is_long), b.filter(is_long), self.min_score
+        )
+        return scores
+
+    def _of_sentences(self, a: pa.Array, b: pa.Array) -> np.ndarray:
         scores = self.scorer.scores(a, b).copy()
         if self.is_strict and len(close := np.flatnonzero(scores >= self.min_score)):
             scores[close[contrasts(a.take(close), b.take(close), self.scorer)]] = np.nan

@@ -1,17 +1,14 @@
 """What keeps two rows apart, however high they score: a number, a negation or a name."""
 
-from functools import cache
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from stslib._kernels.jit import helper, kernel
 from stslib.features.batch import Batch
-from stslib.features.numbers import quantities_in
-from stslib.lexicon.lexicon import CONTEXT, Lexicon
+from stslib.features.clashes import plain_batch, unpaired_numbers
 from stslib.models.scorer import Scorer
-from stslib.text.arrays import Ragged, encoded, to_arrow
+from stslib.text.arrays import Ragged, to_arrow
 from stslib.text.negation import has_negation
 from stslib.text.patterns import has
 from stslib.text.tokens import Forms
@@ -27,19 +24,12 @@ _CLASH, _FIRST_WORDS_DIFFER = 1, 2
 
 
 def contrasts(a: pa.Array, b: pa.Array, scorer: Scorer) -> np.ndarray:
-    lexicon, is_english = _lexicon(), scorer.languages == ["en"]
-    batch = Batch(lexicon.tokeniser(pa.concat_arrays([a, b])), lexicon)
+    batch = plain_batch(a, b)
     return np.asarray(
-        _numbers_clash(quantities_in(batch))
+        unpaired_numbers(batch).clashes
         | (has_negation(a) != has_negation(b))
-        | _names_differ(batch, a, b, scorer, is_english)
+        | _names_differ(batch, a, b, scorer, scorer.languages == ["en"])
     )
-
-
-@cache
-def _lexicon() -> Lexicon:
-    """With the tokeniser that reads signs and model numbers, and no table."""
-    return Lexicon({CONTEXT: encoded([]).stored("phrases")})
 
 
 def _names_differ(
@@ -68,24 +58,6 @@ def _kinds(forms: Forms) -> np.ndarray:
     spelt = to_arrow(forms.spelt)
     tests = [np.asarray(pc.match_substring_regex(spelt, each)) for each in patterns.values()]
     return np.select(tests, list(patterns), _LOWER).astype(np.uint8)
-
-
-@kernel
-def _numbers_clash(numbers: Ragged) -> np.ndarray:
-    """Each side has a number that is left over when equal ones are paired off."""
-    offsets, values = numbers
-    pairs = (len(offsets) - 1) // 2
-    clashes, is_paired = np.zeros(pairs, np.bool_), np.zeros(len(values), np.bool_)
-    for pair in range(pairs):
-        own, other = offsets[pair : pair + 2], offsets[pair + pairs : pair + pairs + 2]
-        paired = 0
-        for i in range(own[0], own[1]):
-            for j in range(other[0], other[1]):
-                if not is_paired[j] and abs(values[i] - values[j]) <= 1e-9 * abs(values[i]):
-                    is_paired[j], paired = True, paired + 1
-                    break
-        clashes[pair] = paired < min(own[1] - own[0], other[1] - other[0])
-    return clashes
 
 
 @kernel

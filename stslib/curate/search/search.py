@@ -2,89 +2,100 @@
 than a shard, and the driver holds no row and no match.
 """
 
+import copy
 import functools
-import hashlib
 from collections import Counter
-from dataclasses import dataclass, field
-
-import pyarrow as pa
+from dataclasses import dataclass, field, replace
 
 from stslib._progress import Progress
-from stslib.curate.search import boilerplate, cells, tasks
+from stslib.curate.lengths import warn_if_longer
+from stslib.curate.search import boilerplate
+from stslib.curate.search.cells import NONE, Extent
 from stslib.curate.search.criteria import Criteria
+from stslib.curate.search.index import Index, skew_of
 from stslib.curate.search.keep_first import matches_with_kept_rows
-from stslib.curate.search.matches import SCHEMA
+from stslib.curate.search.neighbours import Neighbours, Placed
 from stslib.curate.search.texts import Texts
-from stslib.pipeline.workspace import ALL, Step, Workspace
+from stslib.pipeline.engine import literal
+from stslib.pipeline.workspace import Within, Workspace
 
-_RAREST_WORDS, _MOST_WITH_A_WORD = 2, 2_000  # of a crowded row; and rows, for a word to be rare
-_FIVE = "CAST(5 AS DOUBLE)"
-_NO_MATCHES = f"(SELECT 0L AS later, 0L AS earlier, {_FIVE} AS score WHERE false)"
+FIVE = "CAST(5 AS DOUBLE)"
+_NO_MATCHES = f"(SELECT 0L AS later, 0L AS earlier, {FIVE} AS score WHERE false)"
 
 
 @dataclass
 class Search:
-    """Of `rows` among themselves, or against `others`."""
+    """Of `rows` among themselves, and with any `kept` rows before them; or with `others`."""
 
     work: Workspace
     criteria: Criteria
     rows: Texts
     others: Texts | None = None
     progress: Progress = field(default_factory=lambda: Progress(bar=False))
+    kept: Index | None = None
+    is_quiet: bool = False  # another search has said what is set aside
     shared: list[str] = field(default_factory=list)  # the sentences that it set aside
     languages: Counter[str] = field(default_factory=Counter)  # as `foreign_counts` gives them
+
+    def again(self, name: str, criteria: Criteria) -> "Search":
+        """The same rows, by other criteria."""
+        return replace(self, work=Within(self.work, name), criteria=criteria, is_quiet=True)
+
+    def warn_if_longer(self) -> list[str]:
+        sides = (self.rows, self.others) if self.others else ()
+        sizes = [f"(SELECT length({side.shown}) AS size FROM {side.query})" for side in sides]
+        return warn_if_longer(self.work.database, *sizes) if sizes else []
+
+    def cut_at(self, min_score: float, name: str) -> "Search":
+        """What it would have found with a higher score, without a new search."""
+        matches = f"(SELECT * FROM {self.matches} WHERE score >= {literal(min_score)})"
+        higher = copy.copy(self)
+        higher.work, higher.matches = Within(self.work, name), matches
+        return higher
 
     @functools.cached_property
     def matches(self) -> str:
         """Of distinct rows: later, earlier and score. Between corpora, earlier is the other's."""
         self.progress.begin("collapsing copies")
-        sides = [("false", self._firsts)]
-        sides += (
-            [("true", self.work.database.keep(f"SELECT * FROM {self.others.firsts}"))]
-            if self.others
-            else []
-        )
-        distinct = " UNION ALL ".join(
-            f"SELECT number, {wanted} AS wanted, {self.rows.key} FROM {firsts} WHERE error IS NULL"
-            for wanted, firsts in sides
-        )
-        found = [f"SELECT * FROM {each}" for each in self._near(f"({distinct})")]
-        if self.others:  # a copy is never missed
-            found.append(
-                f"SELECT own.number, other.number, {_FIVE} FROM {self._firsts} AS own "
-                f"JOIN {sides[1][1]} AS other ON {self.rows.same('own', 'other')}"
-            )
+        found = self._near.matches(self._placed) if self._placed else [_NO_MATCHES]
+        if self.kept and self._in_index:
+            found += self._in_index[0].matches(self._near_index, self._in_index[1])
+        selected = [f"SELECT * FROM {each}" for each in found]
+        if self._theirs:  # a copy is never missed
+            selected.append(f"SELECT *, {FIVE} FROM {self._same_as_theirs}")
         return self.work.database.keep(
-            f"SELECT later, earlier, max(score) AS score FROM ({' UNION ALL '.join(found)}) "
-            f"WHERE earlier <> {tasks.CROWDED} GROUP BY later, earlier"
+            f"SELECT later, earlier, max(score) AS score FROM ({' UNION ALL '.join(selected)}) "
+            "GROUP BY later, earlier"
         )
 
     def removals(self) -> str:
-        """Of each removed row: number, match (a text), source, place, score and is_copy.
+        """Of each removed row: number, match (a text), source, place, in_file, score, is_copy, and
+        earlier, which is the match's number.
 
         A copy shares the fate of the first row with its text.
         """
         matches = self.matches if self.others else matches_with_kept_rows(self.work, self.matches)
-        best, join = _best(matches, 1), "JOIN" if self.others else "LEFT JOIN"
+        best, join = best_of(matches, 1), "JOIN" if self.others else "LEFT JOIN"
+        is_copy = f"later IN (SELECT later FROM {self._same_as_theirs})" if self.kept else "false"
         removed = (
-            f"SELECT later AS number, earlier, score, false AS is_copy FROM {best} UNION ALL "
-            f"SELECT number, coalesce(earlier, original), coalesce(score, {_FIVE}), "
-            f"{not self.others} FROM {self._copies} {join} {best} ON original = later"
+            f"SELECT later AS number, earlier, score, {is_copy} AS is_copy FROM {best} UNION ALL "
+            f"SELECT number, coalesce(earlier, original), coalesce(score, {FIVE}), "
+            f"{not self.others} FROM {self.copies} {join} {best} ON original = later"
         )
         return (
-            "(SELECT removed.number, text AS match, source, place, score, is_copy "
-            f"FROM ({removed}) AS removed JOIN {(self.others or self.rows).described} AS kept "
+            "(SELECT removed.number, text AS match, source, place, in_file, score, is_copy, "
+            f"earlier FROM ({removed}) AS removed JOIN {self.earlier_rows} AS kept "
             "ON earlier = kept.number)"
         )
 
     def pairs(self) -> str:
-        """Each with its texts, score, sources and places, and the numbers `one` and `other`."""
+        """As `described` gives them."""
         count, matches = self.criteria.top_k or 1, self.matches
         if self.others:  # every copy of a text gets that text's matches
             links = (
-                f"SELECT later AS one, earlier AS other, score FROM {_best(matches, count)} "
-                f"UNION ALL SELECT number, earlier, score FROM {self._copies} "
-                f"JOIN {_best(matches, count)} ON original = later"
+                f"SELECT later AS one, earlier AS other, score FROM {best_of(matches, count)} "
+                f"UNION ALL SELECT number, earlier, score FROM {self.copies} "
+                f"JOIN {best_of(matches, count)} ON original = later"
             )
         else:  # a copy is paired with the first, which stands for it in every other pair
             either = (
@@ -92,23 +103,48 @@ class Search:
             )
             links = (
                 "SELECT DISTINCT least(later, earlier) AS one, greatest(later, earlier) AS other, "
-                f"score FROM {_best(either, count)} "
-                f"UNION ALL SELECT original, number, {_FIVE} FROM {self._copies}"
+                f"score FROM {best_of(either, count)} "
+                f"UNION ALL SELECT original, number, {FIVE} FROM {self.copies}"
             )
+        return self.described(f"({links})")
+
+    def described(self, links: str) -> str:
+        """Links of the numbers `one` and `other`, with their texts, sources and places."""
         return (
             "(SELECT a.text AS sentence1, b.text AS sentence2, score AS sts_score, "
             "a.source AS sts_source, a.place AS sts_position, b.source AS sts_match_source, "
-            f"b.place AS sts_match_position, one, other FROM ({links}) "
-            f"JOIN {self.rows.described} AS a ON one = a.number "
-            f"JOIN {(self.others or self.rows).described} AS b ON other = b.number)"
+            "b.place AS sts_match_position, a.in_file AS sts_row, b.in_file AS sts_match_row, "
+            f"links.* FROM {links} AS links JOIN {self.rows.described} AS a ON one = a.number "
+            f"JOIN {self.earlier_rows} AS b ON other = b.number)"
         )
 
-    @functools.cached_property
-    def _firsts(self) -> str:
-        return self.work.database.keep(f"SELECT * FROM {self.rows.firsts}")
+    def indexed(self, removals: str) -> tuple[Index | None, str]:
+        """The index that the rows were compared with, if any, and the entries that they add."""
+        index, placed = self._in_index or (self.kept, self._placed)
+        homes = placed.homes if placed else "(SELECT 0L AS number, 0 AS cell WHERE false)"
+        rows = (
+            f"(SELECT own.*, coalesce(cell, {NONE}) AS cell FROM {self.rows.placed} AS own "
+            f"JOIN {self._firsts} AS firsts USING (number) LEFT JOIN {homes} AS homes "
+            f"USING (number) LEFT ANTI JOIN {removals} AS removals USING (number))"
+        )
+        if placed and not index:
+            skew = skew_of(self._near, None, placed)
+            index = Index("", placed.survey, Extent(0, 0), placed.extent.texts, skew)
+        return index, Index.entries(self.work.database, self.rows, rows)
 
     @property
-    def _copies(self) -> str:
+    def earlier_rows(self) -> str:
+        """Described."""
+        if not self.kept:
+            return (self.others or self.rows).described
+        return (
+            f"(SELECT * FROM {self.rows.described} UNION ALL "
+            f"SELECT number, source, place, in_file, {self.rows.shown} FROM {self.kept.rows})"
+        )
+
+    @property
+    def copies(self) -> str:
+        """The number of each later copy, and of its original."""
         return (
             f"(SELECT copy.number, firsts.number AS original FROM {self.rows.query} AS copy "
             f"JOIN (SELECT * FROM {self._firsts} WHERE copies > 1) AS firsts "
@@ -116,80 +152,57 @@ class Search:
             "AND (copy.error IS NULL OR copy.error = firsts.error))"
         )
 
-    def _near(self, texts: str) -> list[str]:
-        """Vectors propose, and the pair model decides."""
-        work, schema = self.work, self._schema()
-        ((count,),) = work.database.rows(f"SELECT count(*) FROM {texts}")
-        if not count:
-            return [_NO_MATCHES]
-        self.progress.begin(f"placing {count:,} distinct texts in cells")
-        run, is_whole = self._surveyed(texts, count)
-        placed = self._schema(("shard", pa.int64()), ("probes", pa.list_(pa.int32())))
-        if is_whole:
-            routed = f"(SELECT *, 0 AS shard, array(0) AS probes FROM {texts})"
-        else:
-            routed = work.map(
-                Step("place", run.place, schema, placed), f"SELECT * FROM {texts}", cells.SHARD
-            )
-        self.progress.begin("searching")
-        step = Step("search", run.search_cells, placed, SCHEMA)
-        found = work.map(step, f"SELECT * FROM {routed}", ALL if is_whole else "shard")
-        return [found, *self._among_crowded(run, texts, found)]
+    @functools.cached_property
+    def _firsts(self) -> str:
+        return self.work.database.keep(f"SELECT * FROM {self.rows.firsts}")
 
-    def _surveyed(self, texts: str, count: int) -> tuple[tasks.Tasks, bool]:
-        """The tasks, and whether the texts are so few that all are compared."""
-        criteria = self.work.send(self.criteria, self.criteria.signature)
-        share = max(cells.sample_size(count), boilerplate.SAMPLED) / count
-        drawn = (
-            f"md5(concat({self.rows.key})) < '{int(share * 16**8):08x}'" if share < 1 else "true"
+    @functools.cached_property
+    def _theirs(self) -> str:
+        """The distinct texts of the other corpus or the index, if there is one."""
+        if self.others:
+            return self.work.database.keep(f"SELECT * FROM {self.others.firsts}")
+        return self.kept.rows if self.kept else ""
+
+    @functools.cached_property
+    def _same_as_theirs(self) -> str:
+        return self.work.database.keep(
+            f"SELECT own.number AS later, other.number AS earlier FROM {self._firsts} AS own "
+            f"JOIN {self._theirs} AS other ON {self.rows.same('own', 'other')}"
         )
-        step = Step(
-            "survey", functools.partial(tasks.survey, criteria, count), self._schema(), tasks.SURVEY
+
+    @property
+    def _near(self) -> Neighbours:
+        return Neighbours(self.work, self.criteria, self.rows, self.progress, bool(self.others))
+
+    @property
+    def _near_index(self) -> Neighbours:
+        work = Within(self.work, "index")
+        return replace(self._near, work=work, is_between=True, is_to_index=True)
+
+    @functools.cached_property
+    def _placed(self) -> Placed | None:
+        sides = [("false", self._firsts), *([("true", self._theirs)] if self.others else [])]
+        distinct = " UNION ALL ".join(
+            f"SELECT number, {wanted} AS wanted, {self.rows.key} FROM {firsts} WHERE error IS NULL"
+            for wanted, firsts in sides
         )
-        surveyed = self.work.map(step, f"SELECT * FROM {texts} WHERE {drawn}", ALL)
-        ((centres, notes),) = self.work.database.rows(f"SELECT * FROM {surveyed}")
-        survey = tasks.Survey.of(centres, notes)
+        if not (extent := self._near.extent(texts := f"({distinct})")).texts:
+            return None
+        survey = self._near.surveyed(texts, extent).with_shared(
+            self.kept.survey if self.kept else None
+        )
         self.shared, self.languages = survey.shared, survey.languages
-        boilerplate.announce(survey.shared)
-        sent = self.work.send(survey, hashlib.sha256(bytes(centres) + notes.encode()).hexdigest())
-        return tasks.Tasks(criteria, sent, self.others is not None), not len(centres)
+        boilerplate.announce([] if self.is_quiet else survey.shared)
+        return self._near.placed(texts, extent, survey)
 
-    def _among_crowded(self, run: tasks.Tasks, texts: str, found: str) -> list[str]:
-        """Rows of one template fill each other's lists. A row's rarest words lead to its twin."""
-        work = self.work
-        numbers = f"(SELECT DISTINCT later FROM {found} WHERE earlier = {tasks.CROWDED})"
-        ((count,),) = work.database.rows(f"SELECT count(*) FROM {numbers}")
-        if not count:
-            return []
-        self.progress.begin(f"searching {count:,} crowded rows by their rarest words")
-        crowded = work.database.keep(
-            f"SELECT texts.* FROM {texts} AS texts LEFT JOIN {numbers} ON number = later "
-            "WHERE wanted OR later IS NOT NULL"
-        )
-        step = Step("words", run.words, self._schema(), tasks.KEYS)
-        words = work.map(step, f"SELECT * FROM {crowded}", cells.SHARD)
-        rare = (
-            f"(SELECT word, count(*) AS size FROM {words} GROUP BY word HAVING count(*) BETWEEN 2 "
-            f"AND {_MOST_WITH_A_WORD} AND count(DISTINCT wanted) = {1 + bool(self.others)})"
-        )
-        rarest = (
-            "(SELECT *, row_number() OVER (PARTITION BY number, wanted ORDER BY size, word) AS nth "
-            f"FROM {words} JOIN {rare} USING (word))"
-        )
-        shards = 1 + _RAREST_WORDS * count // cells.SHARD
-        routed = (
-            f"SELECT number, wanted, {self.rows.key}, word % {shards} AS shard, word "
-            f"FROM {crowded} JOIN {rarest} USING (number, wanted) WHERE nth <= {_RAREST_WORDS}"
-        )
-        schema = self._schema(("shard", pa.int64()), ("word", pa.int64()))
-        return [work.map(Step("twins", run.search_words, schema, SCHEMA), routed, "shard")]
-
-    def _schema(self, *more: tuple[str, pa.DataType]) -> pa.Schema:
-        texts = ((name, pa.string()) for name in ["scope", *self.rows.columns])
-        return pa.schema([("number", pa.int64()), ("wanted", pa.bool_()), *texts, *more])
+    @functools.cached_property
+    def _in_index(self) -> tuple[Index, Placed] | None:
+        if not (self.kept and self._placed):
+            return None
+        return self.kept.ready_for(self._near_index, self._placed)
 
 
-def _best(matches: str, count: int) -> str:
+def best_of(matches: str, count: int) -> str:
     """Each later row's."""
     rank = "row_number() OVER (PARTITION BY later ORDER BY score DESC, earlier)"
     ranked = f"(SELECT *, {rank} AS nth FROM {matches})"

@@ -4,18 +4,19 @@ from dataclasses import dataclass
 
 import faiss
 import numpy as np
-import scipy.sparse
-from scipy.sparse.csgraph import connected_components
+import pyarrow.compute as pc
 
 from stslib.curate.search.cells import NONE
+from stslib.curate.search.clusters import firsts_of
 from stslib.curate.search.criteria import Column, Criteria
 from stslib.curate.search.keep_first import removed_rows
 from stslib.curate.search.matches import Matches
+from stslib.text.pairs import spans
 
 _GROUP_BITS, _GROUP_WEIGHT = 32, 0.5
 _HOME, _AWAY, _ALL = slice(1), slice(1, None), slice(None)  # of a row's probes
 _MOST_ROUNDS = 20
-_PAIRS_AT_ONCE = 200_000
+_BATCHES_AT_ONCE = 24
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Shard:
     groups: np.ndarray | None  # a number for each row's
     is_searched_for: np.ndarray | None  # between two corpora: the row is of the second
     probes: np.ndarray  # as `Cells.probes` gives them, with NONE for other shards' cells
+    marks_both: bool = False  # the second corpus's crowded rows too
 
     def matches(self, criteria: Criteria) -> tuple[Matches, np.ndarray]:
         """And the rows that had more near neighbours than were looked at."""
@@ -37,10 +39,12 @@ class Shard:
         found = self._judged(criteria, judged := np.unique(judged))
         if wanted is not None:  # a template may have cells that the other corpus never visits
             crowded = np.union1d(crowded, self._crowded_among(criteria, vectors, ~wanted))
+        if wanted is not None and self.marks_both:
+            crowded = np.union1d(crowded, self._around(criteria, vectors, crowded, wanted))
         # In a crowd, all of a row's neighbours may be removed. So the rows that are left look at
         # each other, and at the first row of their crowd, until that brings nothing new.
         for _ in range(_MOST_ROUNDS if wanted is None and not criteria.top_k else 0):
-            firsts, is_left = _first_of_each_crowd(found, count), everyone.copy()
+            firsts, is_left = firsts_of(found.later, found.earlier, count), everyone.copy()
             is_left[removed_rows(found.later, found.earlier)] = False
             is_crowded = is_left & (
                 np.bincount(firsts, minlength=count)[firsts] > criteria.candidates
@@ -68,7 +72,7 @@ class Shard:
         self, criteria: Criteria, vectors: np.ndarray, asking: np.ndarray, answering: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """Each asking row with its nearest, as later * rows + earlier; and those that have more."""
-        least = self._least_cosine(criteria)
+        least = self._least_cosines(criteria)
         meetings = [(self._in_cells(asking, _ALL), self._in_cells(answering, _HOME))]
         if self.is_searched_for is not None:  # they do not ask, so they are asked where they visit
             meetings.append((self._in_cells(asking, _HOME), self._in_cells(answering, _AWAY)))
@@ -80,7 +84,8 @@ class Shard:
                 cosines, places = faiss.knn(
                     vectors[rows], vectors[members], count, faiss.METRIC_INNER_PRODUCT
                 )
-                near, rank = np.nonzero((cosines >= least) & (members[places] != rows[:, None]))
+                is_near = cosines >= np.minimum(least[rows, None], least[members[places]])
+                near, rank = np.nonzero(is_near & (members[places] != rows[:, None]))
                 found.append((rows[near], members[places[near, rank]], cosines[near, rank]))
         pairs = Matches.joined(found)
         if self.groups is not None:
@@ -99,22 +104,43 @@ class Shard:
 
         A small cell says too little, so its rows count their neighbours.
         """
-        found, least = [], self._least_cosine(criteria)
+        found, in_small_cell = self._in_crowded_cells(criteria, vectors, chosen)
+        return np.append(found, self._candidates(criteria, vectors, in_small_cell, chosen)[1])
+
+    def _in_crowded_cells(
+        self, criteria: Criteria, vectors: np.ndarray, chosen: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """And a mask of the rows whose cells are too small to tell."""
+        found, least = [np.zeros(0, np.int64)], self._least_cosines(criteria)
         in_small_cell = chosen & (self.probes[:, 0] != NONE)
         for rows in self._in_cells(chosen, _HOME).values():
             if len(rows) > criteria.candidates:
-                found.append(rows[vectors[rows] @ vectors[rows].mean(axis=0) >= least])
+                found.append(rows[(own := vectors[rows]) @ own.mean(axis=0) >= least[rows]])
                 in_small_cell[rows] = False
-        _, counted = self._candidates(criteria, vectors, in_small_cell, chosen)
-        return np.concatenate([counted, *found])
+        return np.concatenate(found), in_small_cell
 
-    def _least_cosine(self, criteria: Criteria) -> float:
-        return criteria.least_cosine + (self.groups is not None) * _GROUP_BITS * _GROUP_WEIGHT**2
+    def _around(
+        self, criteria: Criteria, vectors: np.ndarray, crowded: np.ndarray, chosen: np.ndarray
+    ) -> np.ndarray:
+        """The chosen rows that may be of one template with the crowded ones."""
+        found = [self._in_crowded_cells(criteria, vectors, chosen)[0]]
+        is_crowded, least = np.isin(np.arange(len(chosen)), crowded), self._least_cosines(criteria)
+        visitors = self._in_cells(is_crowded, _ALL)
+        for cell, rows in self._in_cells(chosen, _HOME).items():
+            if cell in visitors:
+                cosines = vectors[rows] @ vectors[visitors[cell]].T
+                found.append(rows[cosines.max(axis=1) >= least[rows]])
+        return np.concatenate(found)
+
+    def _least_cosines(self, criteria: Criteria) -> np.ndarray:
+        in_group = (self.groups is not None) * _GROUP_BITS * _GROUP_WEIGHT**2
+        return criteria.least_cosine + in_group + criteria.handicaps(self.texts)
 
     def _judged(self, criteria: Criteria, pairs: np.ndarray) -> Matches:
-        found = []
-        for start in range(0, len(pairs), _PAIRS_AT_ONCE):
-            later, earlier = np.divmod(pairs[start : start + _PAIRS_AT_ONCE], len(self.numbers))
+        found, sizes = [], sum(np.asarray(pc.binary_length(each.whole)) for each in self.texts)
+        laters, earliers = np.divmod(pairs, len(self.numbers))
+        for some in spans(np.take(sizes, laters) + np.take(sizes, earliers), _BATCHES_AT_ONCE):
+            later, earlier = laters[some], earliers[some]
             scores = criteria.scores(self.texts, later, earlier)
             found.append(Matches(later, earlier, scores).take(~np.isnan(scores)))
         return Matches.joined(found)
@@ -125,10 +151,3 @@ class Shard:
         order = np.argsort(cells, kind="stable")
         names, starts = np.unique(cells[order], return_index=True)
         return dict(zip(names.tolist(), np.split(rows[order], starts[1:]), strict=False))
-
-
-def _first_of_each_crowd(matches: Matches, rows: int) -> np.ndarray:
-    """By row: the first of those that it is linked with through any matches."""
-    links = scipy.sparse.coo_matrix((np.ones(len(matches.scores)), matches[:2]), (rows, rows))
-    crowds = connected_components(links, directed=False)[1]
-    return np.asarray(np.unique(crowds, return_index=True)[1][crowds])

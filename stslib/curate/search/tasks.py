@@ -1,5 +1,6 @@
 """What workers do in a search. Texts travel between steps: vectors are larger, and cheap."""
 
+import hashlib
 import json
 from collections import Counter
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stslib.curate.search import boilerplate
-from stslib.curate.search.cells import NONE, Cells, cells_for, one_thread
+from stslib.curate.search.cells import NONE, Cells, Extent, cells_for, one_thread
 from stslib.curate.search.criteria import Column, Criteria
 from stslib.curate.search.matches import SCHEMA, Matches
 from stslib.curate.search.shard import Shard
@@ -23,7 +24,7 @@ SURVEY = pa.schema([("centres", pa.binary()), ("notes", pa.string())])
 KEYS = pa.schema([("number", pa.int64()), ("wanted", pa.bool_()), ("word", pa.int64())])
 CROWDED = -1  # in place of the earlier row, for a row with more near neighbours than were judged
 _SPACE = pa.scalar(" ", pa.large_string())
-_INSPECTED = 1_000  # rows, for their languages
+_INSPECTED = 1_000  # rows, and characters of each, for their languages
 
 
 class Survey(NamedTuple):
@@ -33,6 +34,16 @@ class Survey(NamedTuple):
     shared: list[str]
     languages: Counter[str]
 
+    @property
+    def identity(self) -> str:
+        notes = json.dumps([self.cells.shards.tolist(), self.shared])
+        return hashlib.sha256(self.cells.centres.tobytes() + notes.encode()).hexdigest()
+
+    def with_shared(self, other: "Survey | None") -> "Survey":
+        """A prompt that was set aside once stays so."""
+        shared = [*self.shared, *(other.shared if other else [])]
+        return self._replace(shared=list(dict.fromkeys(shared)))
+
     @classmethod
     def of(cls, centres: bytes, notes: str) -> "Survey":
         shards, shared, languages = json.loads(notes)
@@ -40,18 +51,19 @@ class Survey(NamedTuple):
         return cls(cells, shared, Counter(languages))
 
 
-def survey(sent: Sent, count: int, sample: pa.Table) -> pa.Table:
-    """`count` is of all the texts. A sample in any order gives the same result."""
+def survey(sent: Sent, extent: Extent, sample: pa.Table) -> pa.Table:
+    """`extent` is of all the texts. A sample in any order gives the same result."""
     criteria: Criteria = sent.open()
     sample = sample.sort_by([(name, "ascending") for name in [*_text_names(sample), "wanted"]])
     sample = sample.take(np.random.default_rng(0).permutation(len(sample)))
     texts = [as_texts(sample[name]) for name in _text_names(sample)]
     shared = boilerplate.shared_sentences(
-        pa.concat_arrays([t[: boilerplate.SAMPLED] for t in texts])
+        pa.concat_arrays([t[: boilerplate.sample_size(extent)] for t in texts])
     )
     with one_thread():
-        cells = cells_for(lambda: criteria.vectors([Column.of(t, shared) for t in texts]), count)
+        cells = cells_for(lambda: criteria.vectors([Column.of(t, shared) for t in texts]), extent)
     own = texts[0].filter(pc.invert(sample["wanted"].combine_chunks()))[:_INSPECTED]
+    own = pc.utf8_slice_codeunits(own, 0, _INSPECTED)
     notes = [cells.shards.tolist(), shared, foreign_counts(criteria.scorer.languages, own, own)]
     return pa.table([[cells.centres.tobytes()], [json.dumps(notes)]], schema=SURVEY)
 
@@ -61,6 +73,9 @@ class Tasks:
     criteria: Sent
     survey: Sent
     is_between: bool
+    is_to_index: (
+        bool  # the second corpus is large, so only the crowded part of it is searched again
+    )
 
     def place(self, rows: pa.Table) -> pa.Table:
         """A row for each text and shard that it visits."""
@@ -78,7 +93,9 @@ class Tasks:
 
     def search_cells(self, rows: pa.Table) -> pa.Table:
         rows = rows.sort_by([("wanted", "ascending"), ("number", "ascending")])
-        probes = np.asarray(pc.list_flatten(rows["probes"])).reshape(len(rows), -1)
+        lengths = np.asarray(pc.list_value_length(rows["probes"]))  # an index has only homes
+        probes = np.full((len(rows), lengths.max()), NONE)
+        probes[np.arange(lengths.max()) < lengths[:, None]] = pc.list_flatten(rows["probes"])
         matches, crowded = self._search(rows, probes)
         marks = crowded, np.full(len(crowded), CROWDED), np.zeros(len(crowded))
         return pa.table(list(Matches.joined([matches, marks])), schema=SCHEMA)
@@ -107,6 +124,7 @@ class Tasks:
             np.asarray(scopes.indices) if len(scopes.dictionary) > 1 else None,
             np.asarray(rows["wanted"]) if self.is_between else None,
             probes,
+            self.is_to_index,
         )
         with one_thread():
             return shard.matches(self.criteria.open())

@@ -1,0 +1,68 @@
+"""sts decontaminate"""
+
+from typing import Annotated, Any
+
+from typer import Option
+
+from stslib.cli import options, searching
+from stslib.curate.curating import Call
+from stslib.curate.decontaminate import decontaminate as job
+
+
+@options.command
+def decontaminate(
+    inputs: options.Inputs,
+    reading: Any,
+    writing: Any,
+    running: Any,
+    against: Annotated[
+        list[str], Option(metavar="BENCHMARK", help="Its items are looked for. Repeatable.")
+    ],
+    removed: searching.Removed = None,
+    text: Annotated[
+        list[str] | None,
+        Option(metavar="PATH", help="Look only in this field. Repeatable. [default: in all]"),
+    ] = None,
+    item: Annotated[
+        list[str] | None,
+        Option(
+            metavar="PATH", help="The benchmarks' field of items. Repeatable. [default: detected]"
+        ),
+    ] = None,
+    min_score: Annotated[
+        float | None,
+        Option(
+            min=0,
+            max=5,
+            help="The lowest score of a reworded item. "
+            "[default: from 3 up, by the item, if the numbers agree]",
+        ),
+    ] = None,
+    report: Annotated[
+        str | None, Option(metavar="PAGE", help="Write a page of items beside their passages.")
+    ] = None,
+    roles: options.Roles = None,
+    model: options.ModelName = "default",
+    as_json: options.Summary = False,
+) -> None:
+    """Remove the rows that hold a benchmark's item anywhere, even reworded.
+
+    The same command again finishes an interrupted run, or adds what is new to a table.
+
+    Example: sts decontaminate train.jsonl --against test.jsonl -o clean.jsonl --removed leaks.jsonl
+    """
+    scorer, texts = searching.scorer_for(model), searching.text_options(reading, text, roles, True)
+    call = Call(
+        "decontaminate", scorer, inputs, texts, writing.also_to(removed), against, None, report
+    )
+    searching.run(lambda each: job(each, item or [], min_score), call, running, _described, as_json)
+
+
+def _described(result: dict[str, Any]) -> str:
+    shares = [
+        f"{name}: {found['leaked']:,} of {found['items']:,} items leaked ({found['share']:.1%}).\n"
+        for name, found in result["benchmarks"].items()
+    ]
+    verbatim = f", of which {result['verbatim']:,} held an item word for word."
+    broken = searching.not_compared(result, "Searched only as raw text")
+    return "".join([*shares, searching.divided(result), verbatim, broken])

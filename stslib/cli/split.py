@@ -1,0 +1,56 @@
+"""sts split"""
+
+from dataclasses import replace
+from typing import Annotated, Any
+
+from typer import Option
+
+from stslib.cli import options, searching
+from stslib.curate.curating import Call
+from stslib.curate.search.splitting import Splitting
+from stslib.curate.split import split as job
+
+
+@options.command
+def split(
+    inputs: options.Inputs,
+    reading: Any,
+    writing: Any,
+    running: Any,
+    test: Annotated[float, Option(metavar="SHARE", help="Of the rows, such as 0.2.")],
+    dev: Annotated[float, Option(metavar="SHARE", help="Of the rows.")] = 0,
+    stratify: Annotated[
+        str | None, Option(metavar="COL", help="Give each value of this column the same shares.")
+    ] = None,
+    seed: Annotated[int, Option(help="Another gives another split.")] = 0,
+    text: Annotated[
+        list[str] | None,
+        Option(
+            metavar="COL",
+            help="A column of texts, or a path. Repeat it if any of several links two rows. "
+            "[default: all that are detected]",
+        ),
+    ] = None,
+    min_score: searching.DuplicateScore = None,
+    roles: options.Roles = None,
+    model: options.ModelName = "default",
+    as_json: options.Summary = False,
+) -> None:
+    """Split rows into train, dev and test, with no near-duplicates on different sides.
+
+    Example: sts split questions.csv --test 0.2 --stratify intent -o split.csv
+    """
+    scorer, named = searching.scorer_for(model), [*(text or ()), *reading.sentences]
+    texts = searching.text_options(replace(reading, a=None, b=None), named, roles, True)
+    splitting = Splitting(scorer, min_score, test, dev, seed)
+    call = Call("split", scorer, inputs, texts, writing, group=stratify)
+    searching.run(lambda each: job(each, splitting), call, running, _described, as_json)
+
+
+def _described(result: dict[str, Any]) -> str:
+    sides = ", ".join(
+        f"{result[s]:,} {s}" for s in ("train", "dev", "test") if result[s] or s != "dev"
+    )
+    clusters = f"{result['clusters']:,} clusters, and the largest has {result['largest_cluster']:,}"
+    unread = searching.not_compared(result)
+    return f"Split {result['rows']:,} rows: {sides}. They form {clusters}.{unread}"

@@ -1,0 +1,1 @@
+"""Finds the items of a benchmark inside texts of any length."""

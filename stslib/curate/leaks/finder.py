@@ -1,0 +1,106 @@
+"""What goes to every worker: the benchmarks, and the model that judges passages."""
+
+import hashlib
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from stslib.curate.leaks.reworded import FOUND, Reworded
+from stslib.curate.leaks.verbatim import Verbatim
+from stslib.curate.search.boilerplate import SAMPLED, announce, own_and_shared, shared_sentences
+from stslib.curate.search.criteria import check_search
+from stslib.models.scorer import Scorer
+from stslib.text.pairs import as_texts
+
+LEAK = pa.schema(
+    [
+        ("sts_match", pa.string()),
+        ("sts_match_source", pa.string()),
+        ("sts_match_row", pa.int64()),
+        ("sts_passage", pa.string()),
+        ("sts_score", pa.float64()),
+    ]
+)
+# With every item that the row holds, as `shares` takes them; and whether the best is verbatim.
+NOTED = pa.schema([*LEAK, ("sts_items", pa.list_(pa.int64())), ("sts_is_verbatim", pa.bool_())])
+_PROMPT_SHARE = 0.2  # of a benchmark's items have a sentence, if it is their prompt
+
+
+class Finder:
+    def __init__(self, scorer: Scorer, items: pa.Table, min_score: float | None) -> None:
+        """`items` has the columns of ITEMS. They are searched for without their prompts."""
+        check_search(scorer, 0 if min_score is None else min_score)
+        self.scorer, self.items, self.min_score = scorer, items, min_score
+        own = as_texts(items["text"])
+        for source in items["source"].unique():
+            is_its = pc.equal(items["source"], source).combine_chunks()
+            own = pc.replace_with_mask(own, is_its, _without_prompt(own.filter(is_its)))
+        distinct = own.dictionary_encode()
+        self._texts, self._places = distinct.dictionary, np.asarray(distinct.indices)
+        self._firsts = np.unique(self._places, return_index=True)[1]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {k: v for k, v in vars(self).items() if k not in ("_verbatim", "_reworded")}
+
+    @cached_property
+    def identity(self) -> tuple[str, float | None, str]:
+        content = hashlib.sha256(repr(self.items.to_pydict()).encode()).hexdigest()[:16]
+        return self.scorer.signature["model"], self.min_score, content
+
+    def leaks(self, texts: pa.Array) -> pa.Table:
+        """For each text, NOTED of its best match, or nulls."""
+        texts = as_texts(texts).fill_null("")
+        verbatim = self._copies_in(texts)
+        found = pa.concat_tables([verbatim, self._reworded.found(texts)])
+        rows, items = np.asarray(found["row"]), np.asarray(found["item"])
+        is_verbatim = np.arange(len(found)) < len(verbatim)
+        order = np.lexsort((np.where(is_verbatim, -1, items), -np.asarray(found["score"]), rows))
+        leaked, starts = np.unique(rows[order], return_index=True)
+        best = order[starts]
+        named = self.items.take(self._firsts[items[best]])
+        held = pa.ListArray.from_arrays(np.append(starts, len(order)).astype("i4"), items[order])
+        passages = pc.utf8_trim_whitespace(found["passage"].take(best))
+        columns = [*named.columns, passages, found["score"].take(best), held, is_verbatim[best]]
+        places = pc.index_in(np.arange(len(texts)), pa.array(leaked))
+        return pa.table(columns, NOTED.names).cast(NOTED).take(places)
+
+    def shares(self, leaked: Iterable[int]) -> dict[str, dict[str, Any]]:
+        """By benchmark: its rows that have an item, and those of them that leaked."""
+        rows = self.items.append_column("leaked", [np.isin(self._places, list(leaked))])
+        by_row = rows.group_by(["source", "row"], use_threads=False).aggregate([("leaked", "max")])
+        by_source = by_row.group_by("source", use_threads=False)
+        counted = by_source.aggregate([("row", "count"), ("leaked_max", "sum")])
+        return {
+            source: {"items": count, "leaked": found, "share": found / count}
+            for source, count, found in zip(*counted.to_pydict().values(), strict=True)
+        }
+
+    @cached_property
+    def _verbatim(self) -> tuple[Verbatim, np.ndarray]:
+        """Of the items with their prompts and without; and which item each of those is."""
+        whole = as_texts(self.items["text"])
+        differs = np.asarray(pc.not_equal(whole, self._texts.take(self._places)))
+        items = np.append(np.arange(len(self._texts)), self._places[differs])
+        return Verbatim(pa.concat_arrays([self._texts, whole.filter(differs)])), items
+
+    @cached_property
+    def _reworded(self) -> Reworded:
+        return Reworded.of(self.scorer, self._texts, self.min_score)
+
+    def _copies_in(self, texts: pa.Array) -> pa.Table:
+        """Only a row's first is shown, so only that gets its passage."""
+        verbatim, items = self._verbatim
+        hits = verbatim.hits(texts)
+        firsts = {hit.row: hit for hit in reversed(hits)}
+        passages = [verbatim.passage(texts, hit) if firsts[hit.row] is hit else "" for hit in hits]
+        places = [hit.row for hit in hits], items[[hit.item for hit in hits]]
+        return pa.table([*places, passages, np.full(len(hits), 5.0)], schema=FOUND)
+
+
+def _without_prompt(items: pa.Array) -> pa.Array:
+    announce(shared := shared_sentences(items[:SAMPLED], _PROMPT_SHARE))
+    return own_and_shared(items, shared)[0] if shared else items

@@ -1,0 +1,305 @@
+"""`decontaminate`: what counts as a leak, and the command on both engines."""
+
+import json
+import random
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+import stslib
+import stslib.spark
+from stslib.curate.leaks import finder, items, reworded, windows
+from stslib.pipeline import plan
+from stslib.text.passages import passages_of
+from tests.conftest import EXAMPLE, slow_on_spark
+from tests.stories import BEES, BRIDGE
+from tests.tables import MARKUP, rows_of
+
+PENCILS = "Omar buys 12 boxes of pencils. Each box holds 8 pencils. He gives away 5. How many pencils does he keep?"
+CODE = 'def gap(xs, k):\n    """Largest gap."""\n    return max(b - a for a, b in zip(xs, xs[k:]))'
+BENCHMARK = [
+    {
+        "question": "Which planet in the solar system has the strongest winds?",
+        "answer": "Neptune has them",
+    },
+    {"question": PENCILS, "answer": "He keeps 91"},
+    {"question": CODE, "answer": "No answer given"},
+    {"question": "Which of the following is true?", "answer": "None of the above"},
+    {"question": "What is 17 * 23?", "answer": "It is 391"},
+    {"question": "When was the temple of Venus in Rome built?", "answer": "In the second century"},
+]
+QUESTIONS = [row["question"] for row in BENCHMARK]
+
+
+def inside(text):
+    lines = BRIDGE.splitlines()
+    return " ".join([*lines[:6], text, *lines[6:]])
+
+
+@pytest.mark.parametrize(
+    ("text", "row", "is_verbatim"),
+    [
+        (QUESTIONS[0], 0, True),
+        ("so tell me which planet in the  SOLAR system\nhas the strongest winds, please", 0, True),
+        (f"```python\n{CODE.replace('    ', chr(9))}\n```", 2, True),
+        ("Quick: what is 17*23", 4, True),
+        (
+            "Of all the planets in our solar system, which one has the most powerful winds?",
+            0,
+            False,
+        ),
+        (
+            "Omar purchases 12 boxes with 8 pencils in each. After giving 5 away, how many pencils has he left?",
+            1,
+            False,
+        ),
+    ],
+)
+def test_leaks(text, row, is_verbatim):
+    (found,) = stslib.decontaminate([BEES, inside(text)], QUESTIONS).removed.itertuples()
+    assert (found.Index, found.sts_match_row, found.sts_match) == (1, row, QUESTIONS[row])
+    assert (found.sts_score == 5) == is_verbatim
+    assert (
+        text.strip("`python\n")[-12:] in found.sts_passage
+        and len(found.sts_passage) < len(text) + 130
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Which of the following is true?",
+        "Neptune has them.",
+        "Which planet in the solar system has the most moons?",
+        "Omar buys 14 boxes of pencils. Each box holds 9 pencils. He gives away 5. How many pencils does he keep?",
+        "What is 17 * 235?",
+        "The temple of Venus in Rome was built on a hill.",
+        "\nThe temple of Venus in Rome:\n",
+    ],
+)
+def test_innocent_rows(text):
+    assert stslib.decontaminate([inside(text)], pd.DataFrame(BENCHMARK)).removed.empty
+
+
+def test_a_score_of_ones_own_replaces_the_other_conditions():
+    rows = [inside(PENCILS.replace("12", "14")), inside(QUESTIONS[0])]
+    assert len(stslib.decontaminate(rows, QUESTIONS, min_score=3.5).removed) == 2
+    assert stslib.decontaminate(rows, QUESTIONS, min_score=5).removed.index.tolist() == [1]
+
+
+def test_an_item_with_close_relatives_needs_a_higher_score(default):
+    relatives = [
+        f"What are the {what} of type two diabetes?"
+        for what in "symptoms causes signs risks stages".split()
+    ]
+    texts = pa.array([*relatives, QUESTIONS[0]], pa.large_string())
+    bars = reworded.Reworded.of(stslib.models.model.scorer_of(default), texts, None)._bars(
+        np.array([0, 5])
+    )
+    assert bars[0] > 3.7 and bars[1] == reworded.LOWEST
+
+
+def test_short_items_stock_phrases_and_prompts():
+    assert stslib.decontaminate(
+        ["We play music daily.", "Play music", "This it a category."], ["play music", "is it a cat"]
+    ).removed.index.tolist() == [1]
+    choices = pd.DataFrame(
+        {"question": [QUESTIONS[3]], "choices": [["Whales breathe air", "Sharks are mammals"]]}
+    )
+    asked = "Which of the following is true? Whales breathe air; sharks are mammals"
+    assert stslib.decontaminate([QUESTIONS[3], asked], choices).removed.index.tolist() == [1]
+    prompt = "You are taking a very hard exam, so read the question with great care and answer briefly.\n"
+    prompted = [prompt + question for question in (*QUESTIONS[:2], *QUESTIONS[4:])]
+    found = stslib.decontaminate([prompt + "Why is the sky blue?", inside(QUESTIONS[0])], prompted)
+    assert found.removed.index.tolist() == [1]
+
+
+def test_a_leak_across_the_slices_of_a_very_long_row(monkeypatch):
+    monkeypatch.setattr(reworded, "_SLICE", 700)
+    monkeypatch.setattr(reworded, "_OVERLAP", 200)
+    text = "Of all the planets in our solar system, which one has the most powerful winds? "
+    rows = [f"{BEES[:at]}. {text}{BEES}" for at in (10, 660, 1390)]
+    assert len(stslib.decontaminate([*rows, BEES], QUESTIONS).removed) == 3
+
+
+@pytest.mark.slow
+def test_a_translation():
+    rows = [
+        f"Guten Tag zusammen. {text} Danke!"
+        for text in (
+            "Welcher Planet im Sonnensystem hat die stärksten Winde?",
+            "Wo liegt der Bahnhof?",
+        )
+    ]
+    rows.append("你好。太阳系中哪颗行星的风最强？谢谢。")
+    assert stslib.decontaminate(rows, QUESTIONS, model="multi").removed.index.tolist() == [0, 2]
+
+
+def test_windows_against_the_plain_version():
+    """Every window that is near an item is found, with its true cosine."""
+    draw, table = random.Random(0), np.random.default_rng(0).normal(size=(60, 256)).astype("f")
+
+    def encode(texts):
+        return table[[int(text.split()[0]) for text in texts.to_pylist()]] / 16
+
+    def text(numbers):
+        return "".join(f"{n} {'x' * (10 + n % 7)}? " for n in numbers)
+
+    def vector(numbers):
+        total = sum(table[n] * len(text([n])) ** 0.5 for n in numbers)
+        return total / np.linalg.norm(total)
+
+    wanted = [draw.sample(range(60), draw.randint(1, 7)) for _ in range(40)]
+    rows = [
+        [*draw.sample(range(60), n % 5), *item, *draw.sample(range(60), n % 3)]
+        for n, item in enumerate(wanted)
+    ]
+    passages = passages_of(pa.array(list(map(text, rows))))
+    found = windows.near_windows(
+        passages, windows.indexed(pa.array(list(map(text, wanted))), encode), encode, 0.5
+    )
+    flat = [n for row in rows for n in row]
+    best = {(passages.owners[start], item): 0 for start, _, item, _ in zip(*found, strict=True)}
+    for start, stop, item, cosine in zip(*found, strict=True):
+        cosines = [
+            vector(flat[start:end]) @ vector(wanted[item])
+            for end in (stop - 1, stop)
+            if end > start
+        ]
+        assert min(abs(cosine - each) for each in cosines) < 1e-4  # it may be one passage longer
+        best[passages.owners[start], item] = max(best[passages.owners[start], item], cosine)
+    assert [best[n, n] for n in range(40)] == pytest.approx([1] * 40, abs=1e-4)
+
+
+ROWS = [
+    {"id": 0, "text": BEES, "messages": [], "meta": {"note": "fine"}},
+    {"id": 1, "text": inside(QUESTIONS[0] + MARKUP), "messages": [], "meta": None},
+    {"id": 2, "text": "", "messages": [{"role": "system", "content": CODE}], "meta": None},
+    {
+        "id": 3,
+        "text": "Hello.",
+        "messages": [],
+        "meta": {"note": PENCILS.replace("buys", "purchases")},
+    },
+    {"id": 4, "text": json.dumps([{"content": CODE}]), "messages": [], "meta": None},
+    {"id": 5, "text": None, "messages": [{"role": "user", "content": QUESTIONS[3]}], "meta": None},
+]
+
+
+@pytest.fixture
+def files(tmp_path):
+    for name, rows in {"train": ROWS, "test": BENCHMARK}.items():
+        (tmp_path / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return tmp_path / "train.jsonl", "--against", tmp_path / "test.jsonl"
+
+
+def test_the_command(on, files, tmp_path):
+    (tmp_path / "other.txt").write_text(
+        "Why is the sky blue, and not green?\nWhere do bees sleep?\n"
+    )
+    kept, removed, page = (tmp_path / name for name in ("kept.jsonl", "leaks", "leaks.html"))
+    more = "--against", tmp_path / "other.txt", "--removed", removed, "--report", page, "--json"
+    result = on("decontaminate", *files, "-o", kept, *more).json
+    assert (result["kept"], result["removed"], result["verbatim"]) == (2, 4, 3)
+    assert list(result["benchmarks"].values()) == [
+        {"items": 5, "leaked": 3, "share": 0.6},
+        {"items": 2, "leaked": 0, "share": 0},
+    ]
+    lines = files[0].read_text().splitlines()
+    assert kept.read_text().splitlines() == [lines[0], lines[5]]
+    found = [
+        (r["id"], r["sts_row"], r["sts_match_row"], r["sts_match_source"]) for r in rows_of(removed)
+    ]
+    assert found == [(n, n, row, str(files[2])) for n, row in ((1, 0), (2, 2), (3, 1), (4, 2))]
+    assert "Omar purchases" in page.read_text() and "<script>" not in page.read_text()
+
+
+def test_fields_can_be_named_and_broken_rows_are_searched(sts, files):
+    assert [
+        row["id"]
+        for row in sts("decontaminate", *files, "--text", "meta.note", "--format", "jsonl").rows
+    ] == [0, 1, 2, 4, 5]
+    assert "5 items in answer" in sts("decontaminate", *files, "--item", "answer").err
+    with files[0].open("a") as file:
+        file.write(json.dumps({"text": QUESTIONS[0]})[:-2] + "\n")
+    assert "removed 5" in (ran := sts("decontaminate", *files)).err and "1 invalid JSON" in ran.err
+
+
+@slow_on_spark
+def test_a_table_takes_only_new_files(on, files, tmp_path):
+    (folder := tmp_path / "days").mkdir()
+    command = "decontaminate", folder, *files[1:], "-o", tmp_path / "kept", "--json"
+    for day in (1, 2):
+        (folder / f"{day}.jsonl").write_text(files[0].read_text())
+        assert on(*command).json["rows"] == 6
+    assert on(*command).json["rows"] == 0 and len(rows_of(tmp_path / "kept")) == 4
+    files[2].write_text(json.dumps(BENCHMARK[0]))
+    assert "--against was" in on(*command).err
+
+
+def test_an_interrupted_run_does_not_search_again(sts, files, tmp_path, monkeypatch):
+    (second := tmp_path / "more.jsonl").write_text(
+        json.dumps(ROWS[0] | {"id": 9, "text": BRIDGE * 40})
+    )
+    leaks, seen = finder.Finder.leaks, []
+
+    def failing(self, texts):
+        seen.append(len(texts))
+        if len(seen) == 2:
+            raise OSError("the disk went away")
+        return leaks(self, texts)
+
+    monkeypatch.setattr(finder.Finder, "leaks", failing)
+    monkeypatch.setattr(plan, "_SMALLEST_TASK", 1)
+    command = (
+        "decontaminate",
+        files[0],
+        second,
+        *files[1:],
+        "-o",
+        tmp_path / "kept.jsonl",
+        "--cores",
+        1,
+    )
+    assert sts(*command).status == 1
+    assert sts(*command, "--json").json["kept"] == 3
+    assert sum(seen) == 7 + seen[1]  # only the task that failed was done twice
+
+
+def test_refusals(sts, files, tmp_path, monkeypatch):
+    (stock := tmp_path / "stock.txt").write_text(QUESTIONS[3] + "\n")
+    assert "has no items" in sts("decontaminate", files[0], "--against", stock).err
+    assert "no vectors" in sts("decontaminate", *files, "--model", "polyu").err
+    assert "not a web page" in sts("decontaminate", *files, "--report", files[2]).err
+    monkeypatch.setattr(items, "MOST_ITEMS", 3)
+    assert "limit of 3 items" in sts("decontaminate", *files).err
+
+
+def test_the_other_commands_point_here(sts, files, tmp_path):
+    (pairs := tmp_path / "pairs.tsv").write_text(f"a\tb\n{inside('x')}\t{inside('y')}\n")
+    for command in (
+        ("dedupe", files[0], "--text", "text", "--against"),
+        ("filter", pairs, "--exclude"),
+    ):
+        assert "sts decontaminate" in sts(*command, files[2]).err
+    assert "decontaminate" not in sts("filter", EXAMPLE, "--exclude", files[2]).err
+
+
+def test_on_data_frames(spark):
+    frame = spark.createDataFrame(
+        [tuple(row.values()) for row in ROWS],
+        "id int, text string, messages array<struct<role: string, content: string>>, meta map<string, string>",
+    ).selectExpr("*", "interval 1 day AS `a.b`")
+    kept, removed, shares = stslib.spark.decontaminate(
+        frame, spark.createDataFrame(pd.DataFrame(BENCHMARK))
+    )
+    assert kept.dtypes == removed.dtypes[:-5] == frame.dtypes
+    assert sorted((row.id, row.sts_match_row) for row in removed.collect()) == [
+        (1, 0),
+        (2, 2),
+        (3, 1),
+        (4, 2),
+    ]
+    assert shares == {"against": {"items": 5, "leaked": 3, "share": 0.6}} and kept.count() == 2
