@@ -76,7 +76,9 @@ def translated(data: Path) -> None:
 
 def on_one_core(*command: object) -> dict[str, float]:
     core = {min(os.sched_getaffinity(0))}
-    return measured([*STS, *command, "--cores", 1], preexec_fn=lambda: os.sched_setaffinity(0, core))
+    return measured(
+        [*STS, *command, "--cores", 1], preexec_fn=lambda: os.sched_setaffinity(0, core)
+    )
 
 
 def speed(data: Path) -> None:
@@ -89,11 +91,18 @@ def speed(data: Path) -> None:
         with (path := RESULTS / "articles.jsonl").open("w") as file:
             for seed in range(times):
                 shuffled = articles["text"].sample(frac=1, random_state=seed)
-                file.writelines(json.dumps({"text": t}, ensure_ascii=False) + "\n" for t in shuffled)
-        output = "-o", kept := RESULTS / "clean.jsonl", "--overwrite"
-        took, size = on_one_core("decontaminate", path, "--against", against, *output), path.stat().st_size
+                file.writelines(
+                    json.dumps({"text": t}, ensure_ascii=False) + "\n" for t in shuffled
+                )
+        output = "-o", (kept := RESULTS / "clean.jsonl"), "--overwrite"
+        took, size = (
+            on_one_core("decontaminate", path, "--against", against, *output),
+            path.stat().st_size,
+        )
         removed = times * len(articles) - sum(1 for _ in kept.open("rb"))
-        rows.append([size // 10**6, f"{took['seconds']:.1f}", f"{size / 1e6 / took['seconds']:.1f}"])
+        rows.append(
+            [size // 10**6, f"{took['seconds']:.1f}", f"{size / 1e6 / took['seconds']:.1f}"]
+        )
         rows[-1] += [round(took["all"]), removed]
     markdown(["MB", "seconds", "MB a second", "peak MB", "rows removed"], rows)
 
@@ -123,7 +132,9 @@ def documents(data: Path) -> None:
         share = (len(news) - left.count()) / (len(news) - stories)
         lost = stories - left.nunique(), len(wikipedia) - int(left.isna().sum())
         rows.append([name, f"{share:.1%}", *lost, f"{seconds:.1f}"])
-    markdown(["", "rewrites removed", "stories lost", "Wikipedia articles removed", "seconds"], rows)
+    markdown(
+        ["", "rewrites removed", "stories lost", "Wikipedia articles removed", "seconds"], rows
+    )
 
 
 if __name__ == "__main__":

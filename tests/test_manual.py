@@ -60,10 +60,11 @@ def test_the_readmes_python(checkout):
 
 
 @pytest.mark.parametrize(
-    "name", ["explore", pytest.param("papers", marks=pytest.mark.slow), "adapt"]
+    "name",
+    ["explore", "adapt", *(pytest.param(n, marks=pytest.mark.slow) for n in ("papers", "dedupe"))],
 )
 def test_notebooks(checkout, name, request, monkeypatch):
-    if name == "papers":
+    if name in ("papers", "dedupe"):
         request.getfixturevalue("shared")
         monkeypatch.setenv("STSLIB_SHARED", str(SHARED))
     notebook = jupytext.read(ROOT / "notebooks" / f"{name}.py")

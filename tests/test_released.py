@@ -155,7 +155,9 @@ def test_the_later_tables(stored_later, sts, name):
     assert len(stslib.read(table)) == len(rows_of(table)) > 0
     if TABLES[name].startswith("score"):
         assert "Nothing to do" in sts(*TABLES[name].split(), "-o", table).err
-    if name != "unique":
+    if name == "unique":
+        assert "an earlier stslib wrote it" in sts(*TABLES[name].split(), "-o", table).err
+    else:
         kept = sts("filter", table, "--min-score", 3, "--format", "jsonl").rows
         assert len(kept) == sum((row["sts_score"] or 0) >= 3 for row in rows_of(table))
 

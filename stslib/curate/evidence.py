@@ -5,7 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from stslib.curate.search.search import Search
+from stslib.curate.search.criteria import THOROUGH
+from stslib.curate.search.search import Search, best_of
 from stslib.evaluation.templates import rendered
 from stslib.pipeline.engine import literal
 
@@ -19,19 +20,21 @@ def evidence_page(
 ) -> str:
     """It searches again, lower and without the guards, so the page never changes the result."""
     database, cut = search.work.database, search.criteria.min_score
-    thresholds = sorted({*_THRESHOLDS, cut, max(0, cut - _NEAR)})
-    plain = replace(search.criteria, min_score=thresholds[0], is_strict=False)
+    thresholds = sorted({*_THRESHOLDS, cut})
+    lowest = max(0, min(thresholds[0], cut - _NEAR))
+    plain = replace(search.criteria, min_score=lowest, is_strict=False, fewest_candidates=THOROUGH)
     wide, counts = search.again("wide", plain), {}
     for number, threshold in enumerate(thresholds):
         found = wide.cut_at(threshold, f"cut{number}").removals()
         ((counts[threshold],),) = database.rows(f"SELECT count(*) FROM {found}")
     numbers = f"(SELECT number FROM {removals})"
     stayed = (
-        f"(SELECT later AS one, earlier AS other, score FROM {wide.matches} "
+        f"(SELECT later, earlier, score FROM {wide.matches} "
         f"LEFT ANTI JOIN {numbers} AS gone ON later = gone.number"
         + ("" if search.others else f" LEFT ANTI JOIN {numbers} AS too ON earlier = too.number")
         + ")"
     )
+    stayed = f"(SELECT later AS one, earlier AS other, score FROM {best_of(stayed, 1)})"
     gone = f"(SELECT number AS one, earlier AS other, score FROM {removals})"
 
     def sample(links: str, low: float, high: float) -> list[tuple[Any, ...]]:

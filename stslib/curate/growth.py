@@ -30,7 +30,7 @@ class Growth:
             if table and table.is_written:
                 table.check_own(False)
                 if job in table.record.results and "output" not in table.record.signature:
-                    raise changed(table.name, "an earlier stslib wrote it, and kept no account")
+                    raise changed(table.name, "an earlier stslib wrote it, and noted too little")
                 table.record.check_resumable(self.signature | {"output": role}, table.name, job)
         self.before = first.record if first.record.columns else None
         self.starts_again = not self.before  # its inputs were empty, so it has no columns yet

@@ -56,7 +56,8 @@ class StoredIndex:
             Part(f"{self._folder}/{name}", *counts) for name, counts in about["files"].items()
         )
         self._parts = [part for part in listed if part.name != about["cells"]]
-        self._stored_rows = self._database.parts(self._parts, self._schema).named
+        view = self._database.parts(self._parts, self._schema)
+        self._stored_rows = self._database.keep(f"SELECT * FROM {view.named}")
         arrays = np.load(io.BytesIO(_files.read_bytes(f"{self._folder}/{about['cells']}")))
         survey = Survey(
             Cells.around(arrays["centres"], arrays["shards"]), about["shared"], Counter()

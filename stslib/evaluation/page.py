@@ -8,7 +8,7 @@ from markupsafe import Markup
 from stslib._errors import StsError
 from stslib.evaluation import plots
 from stslib.evaluation.findings import Example, Findings
-from stslib.evaluation.templates import rendered
+from stslib.evaluation.templates import brief, rendered
 from stslib.models.explanation import marked_up
 from stslib.models.loading import load
 from stslib.models.protocol import AlignedWords
@@ -16,12 +16,15 @@ from stslib.pipeline.record import Record
 
 _BANDS = ("unrelated", "same topic", "some details shared", "roughly equivalent", "equivalent")
 _LISTED_INPUTS = 10
+_LONGEST_MARKED = 1_500  # characters
 
 
 def render(findings: Findings) -> str:
     aligner = load("default" if findings.record.languages in ([], ["en"]) else "multi")
 
     def marked(example: Example) -> list[Markup]:
+        if max(len(example.a), len(example.b)) > _LONGEST_MARKED:
+            return [Markup.escape(brief(text)) for text in (example.a, example.b)]
         try:
             found = aligner.explain(example.a, example.b)
         except StsError:

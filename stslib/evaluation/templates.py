@@ -20,8 +20,12 @@ def rendered(template: Path, **values: Any) -> str:
         trim_blocks=True,
     )
     environment.filters["count"] = "{:,}".format
-    environment.filters["brief"] = lambda text: text[:_SHOWN] + "…" * (len(text) > _SHOWN)
+    environment.filters["brief"] = brief
     return environment.get_template(template.name).render(values)
+
+
+def brief(text: str) -> str:
+    return text[:_SHOWN] + "…" * (len(text) > _SHOWN)
 
 
 def check_page(page: str, others: Sequence[str | None] = ()) -> None:

@@ -19,7 +19,7 @@ _HEAVY = 0.4  # the weight of a content word, at least
 _REVERSIBLE = "by of and or with 's"  # words may change places around these, and keep their roles
 
 
-def _sameness(batch: Batch) -> np.ndarray:
+def sameness(batch: Batch) -> np.ndarray:
     """A contrast matters as far as the rest of the pair agrees."""
     seen = batch.view(embedded_words)
     shared = seen.words.count_marked(seen.is_shared)
@@ -34,7 +34,7 @@ def _polarity(batch: Batch) -> np.ndarray:
     opposed = off_diagonal(rows.keep(rows.values >= 0), antonyms.neighbours, antonyms.values) > 0
     negated = negation_differs(batch)
     kinds = [negated & ~opposed, opposed & ~negated, negated & opposed]
-    return np.column_stack(kinds) * batch.view(_sameness)[:, None]
+    return np.column_stack(kinds) * batch.view(sameness)[:, None]
 
 
 def _names(batch: Batch) -> np.ndarray:
@@ -49,7 +49,7 @@ def _order(batch: Batch) -> np.ndarray:
     reverses = seen.words.through(batch.tokens.by_form(_reverses)).values
     disorder, swapped = _disorder(seen.words.offsets, partners, best, seen.weights, reverses)
     rephrased = sides(seen.words.count_marked(reverses & ~seen.is_shared)).any(axis=0)
-    roles_swapped = (swapped > _HEAVY) * ~rephrased * batch.view(_sameness) ** 4
+    roles_swapped = (swapped > _HEAVY) * ~rephrased * batch.view(sameness) ** 4
     return np.column_stack([dice(ngrams(seen.running, 2)), disorder, roles_swapped])
 
 

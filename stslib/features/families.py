@@ -18,6 +18,7 @@ from stslib.features import (
     semantic_matrix,
     semantic_vectors,
     skip_bigrams,
+    substitutes,
     sums,
     surface,
 )
@@ -45,6 +46,7 @@ FAMILIES = {
     "polarity": contrasts.POLARITY,
     "names": contrasts.NAMES,
     "order": contrasts.ORDER,
+    "substitutes": substitutes.SUBSTITUTES,
     "quantities": numbers.QUANTITIES,
     "digits": numbers.DIGITS,
     "context": context.CONTEXT_UNITS,

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from stslib._errors import StsError
 from stslib.corpus.types import is_list
-from stslib.models.documents import Documents, document_errors
+from stslib.models.documents import MAX_BYTES, Documents, document_errors
 from stslib.models.foreign import foreign_counts
 from stslib.models.protocol import ColumnMaker, Encoding, Explaining, PairModel, Request, Traits
 from stslib.models.references import BestReference
@@ -111,7 +111,8 @@ class Scorer:
 
     def text_errors(self, texts: pa.Array) -> pa.Array:
         """Why each text could be in no pair. A short one with a letter needs no closer look."""
-        is_short = pc.less(pc.binary_length(texts), MAX_WORDS // 4)  # a symbol can be two words
+        longest = MAX_BYTES if self.documents else MAX_WORDS // 4  # a symbol can be two words
+        is_short = pc.less(pc.binary_length(texts), longest)
         is_plain = pc.and_(is_short, pc.match_substring_regex(texts, r"^[^<]*[A-Za-z0-9]"))
         doubtful = texts.filter(is_doubtful := pc.invert(is_plain.fill_null(False)))
         errors = self.errors(doubtful, pa.repeat(pa.scalar("a", texts.type), len(doubtful)))

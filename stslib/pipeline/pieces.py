@@ -13,6 +13,7 @@ from stslib.pipeline.parts import Part, regrouped, write_part
 _SMALL = 1 << 20  # an input up to this size is not worth unpacking
 _PACKING = 3  # how much larger than its file a packed input's text tends to be
 _LARGE_GROUP, _PIECES_OF_A_GROUP = 1 << 18, 5  # rows of a row group; and the most pieces of one
+_HEAVY_GROUP = 32 << 20  # bytes, as a few thousand documents have
 
 
 @dataclass(frozen=True)
@@ -59,9 +60,9 @@ def needs_unpacking(reader: Reader) -> bool:
 
 def least_weight(reader: Reader) -> int:
     """Of a piece. Each decodes its row group from the top, so a large group is cut into few."""
-    if reader.row_group < _LARGE_GROUP or not reader.extent:
-        return 0
-    return _PACKING * reader.source.size * reader.row_group // (reader.extent * _PIECES_OF_A_GROUP)
+    group = _PACKING * reader.source.size * reader.row_group // (reader.extent or 1 << 60)
+    is_large = reader.row_group >= _LARGE_GROUP or group >= _HEAVY_GROUP
+    return is_large * group // _PIECES_OF_A_GROUP
 
 
 def cut(reader: Reader, start: int, weight: int) -> list[Piece]:

@@ -70,6 +70,7 @@ class Corpus:
         ] == [(1, 2, "1", 0), (2, 1, "1", 0), (2, 2, "1", 1), (3, 0, "2", 0), (3, 2, "1", 0)]
 
 
+@slow_on_spark
 def test_each_day_adds_only_its_new_rows(on, tmp_path):
     corpus = Corpus(tmp_path, on)
     results = [corpus.add(day).json for day in DAYS[:2]]

@@ -13,7 +13,7 @@ from sklearn.linear_model import LinearRegression
 from tools.distil import manufacture, teachers
 from tools.distil.held_out import intent_pairs
 from tools.distil.material import Material
-from tools.distil.minimal_pairs import minimal_pairs
+from tools.distil.minimal_pairs import contrasting_pairs, minimal_pairs
 from tools.distil.sources import COLUMNS, HELD_OUT_PAIRS, INTENTS, sampled
 from tools.distil.teachers import Pair
 
@@ -29,6 +29,7 @@ class Lessons:
     """Each table has COLUMNS and `domain`."""
 
     material: Material
+    blended_pairs: int = BLENDED
 
     @cached_property
     def gold(self) -> pd.DataFrame:
@@ -45,7 +46,7 @@ class Lessons:
     @cached_property
     def blended(self) -> pd.DataFrame:
         """Model-labelled, by all three teachers."""
-        pairs, domains = zip(*self.material.unlabelled[:BLENDED], strict=True)
+        pairs, domains = zip(*self.material.unlabelled[: self.blended_pairs], strict=True)
         return _table(pairs, self.blend.predict(_opinions(pairs)).clip(0, 5), domains)
 
     def extended(self, features: Callable[[pd.DataFrame], np.ndarray]) -> pd.DataFrame:
@@ -72,9 +73,17 @@ class Lessons:
 
     @cached_property
     def by_rule(self) -> pd.DataFrame:
+        return self._ruled(minimal_pairs, _RULE_PAIRS)
+
+    @cached_property
+    def contrasting(self) -> pd.DataFrame:
+        return self._ruled(contrasting_pairs, _RULE_PAIRS // 2)
+
+    def _ruled(
+        self, make: Callable[[list[str], int], dict[Pair, float]], count: int
+    ) -> pd.DataFrame:
         sources = self.material.sources
-        texts = [text for some in sources.sentences.values() for text in some]
-        made = minimal_pairs(texts, _RULE_PAIRS)
+        made = make([text for some in sources.sentences.values() for text in some], count)
         free = [pair for pair in made if all(map(sources.is_free, pair))]
         return _table(free, [made[pair] for pair in free], ["rule"] * len(free))
 

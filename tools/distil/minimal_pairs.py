@@ -1,14 +1,19 @@
 """Rule-labelled pairs, for differences that every teacher is blind to, and their harmless twins."""
 
+import itertools
 import random
 import re
 from collections.abc import Callable, Iterator, Sequence
 
+from stslib.features.clashes import plain_batch, unpaired_numbers
+from stslib.features.substitutes import SMALL_WORDS, THINGS
 from stslib.text import nltk_data
+from stslib.text.pairs import as_texts
 from tools.distil.manufacture import Editor
 from tools.distil.teachers import Pair
 
 _SAME, _NEAR, _DIFFERENT = 4.8, 4.3, 3.0  # "some important information differs" is 3
+_OTHER_NUMBER = 3.2
 _NUMBER = re.compile(r"(?<![\w$£€.,-])\d+(\.\d+)?(?![\w%,.-])")
 _NAME = r"(?:the )?\w+"
 # Each group's ways to write an amount differ from one another, and each way has its spellings.
@@ -44,6 +49,12 @@ _AMOUNTS = [
     [["{} hours", "{} hrs"], ["{} minutes", "{} min"], ["{} days"], ["{} weeks"]],
     [["A{}"], ["B{}"], ["A{}+"], ["A#{}"]],
 ]
+# Verbs in one entry may stand for each other.
+_ACTIONS = (
+    "make create build/use/delete remove cancel/change update edit/find locate/buy purchase order/sell"
+    "/open/close/start begin/stop/send/receive/check see view/add/fix repair/move transfer/copy/hide"
+    "/pay/read/write/save keep/install/play/share/clean/learn/teach/avoid prevent"
+).split("/")
 
 
 def minimal_pairs(sentences: Sequence[str], count: int) -> dict[Pair, float]:
@@ -136,3 +147,59 @@ def _with_twin(text: str, same: str, different: str) -> Iterator[tuple[str, str,
 def _is_noun(word: str) -> bool:
     senses = nltk_data.wordnet().synsets(word)
     return bool(senses) and all(sense.pos() == "n" for sense in senses)
+
+
+def contrasting_pairs(sentences: Sequence[str], count: int) -> dict[Pair, float]:
+    """More kinds, each beside an edit that keeps the sense."""
+    draw = random.Random(1)
+    texts = draw.sample(short := [text for text in sentences if len(text) < 100], k=len(short))
+    editor, made = Editor(texts[:20_000], draw), dict[Pair, float]()
+    edits = [_member_of(THINGS), _member_of(SMALL_WORDS), _other_verb, Editor.number, Editor.name]
+    for edit in edits:
+        changed = ((text, edit(editor, text)) for text in draw.sample(texts, len(texts)))
+        for text, other in itertools.islice(
+            ((a, b) for a, b in changed if a.lower() != b.lower()), count
+        ):
+            made[text, other] = _OTHER_NUMBER if edit is Editor.number else _DIFFERENT
+            if (same := editor.synonym(text)) != text:
+                made[text, same] = _NEAR + 0.2
+    # An edit may only have spelt a number in digits.
+    counted = [pair for pair, label in made.items() if label == _OTHER_NUMBER]
+    clashes = unpaired_numbers(
+        plain_batch(*(as_texts([p[n] for p in counted]) for n in (0, 1)))
+    ).clashes
+    return made | {
+        pair: _SAME for pair, differs in zip(counted, clashes, strict=True) if not differs
+    }
+
+
+def _member_of(sets: Sequence[str]) -> Callable[[Editor, str], str]:
+    members = [[member.split("/") for member in each.split()] for each in sets]
+    others = {
+        word: [other[min(n, len(other) - 1)] for other in each if other is not member]
+        for each in members
+        for member in each
+        for n, word in enumerate(member)
+    }
+    pattern = re.compile(rf"\b({'|'.join(others)})\b", re.IGNORECASE)
+
+    def edit(editor: Editor, text: str) -> str:
+        def other(found: re.Match[str]) -> str:
+            word = editor.draw.choice(others[found[0].lower()])
+            return word.capitalize() if found[0][0].isupper() else word
+
+        return pattern.sub(other, text, count=1)
+
+    return edit
+
+
+def _other_verb(editor: Editor, text: str) -> str:
+    """To make something is not to use it."""
+    if not (
+        found := re.search(
+            rf"\b(?:I|to|you|please) ({'|'.join(' '.join(_ACTIONS).split())})\b", text
+        )
+    ):
+        return text
+    other = editor.draw.choice([each for each in _ACTIONS if found[1] not in each.split()])
+    return text[: found.start(1)] + editor.draw.choice(other.split()) + text[found.end(1) :]

@@ -1,9 +1,11 @@
 """The teachers' outputs, cached on disk so that an interrupted rebuild carries on."""
 
+import json
 import logging
 import uuid
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,8 @@ import torch
 from tokenizers import Tokenizer
 
 from stslib._home import cache_folder
+from stslib.models.contextual.conversion import converted
+from stslib.models.contextual.runtime import Runtime
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +34,7 @@ WORD_TEACHERS = {
 MULTI_WORD_TEACHERS = {"sentence-transformers/LaBSE": 1.0, MULTILINGUAL: 0.6}
 _CHUNK, _BATCH_TOKENS = 2_000, 1_000
 _MOST_TOKENS = 256
+_POSITIONS = "embeddings.position_embeddings.weight"
 
 
 def word_pieces() -> list[str]:
@@ -40,6 +45,8 @@ def embed(name: str, texts: Sequence[str]) -> np.ndarray:
     """A bi-encoder's unit vectors."""
 
     def encode(inputs: dict[str, torch.Tensor]) -> torch.Tensor:
+        if name == BI_ENCODER:
+            return torch.nn.functional.normalize(_states(name, inputs).mean(dim=1))
         return torch.nn.functional.normalize(_teacher(name)(inputs)["sentence_embedding"].float())
 
     return _cached(name, texts, encode)
@@ -53,7 +60,7 @@ def similarity(pairs: Sequence[Pair]) -> np.ndarray:
     """The cross-encoder's scores, from 0 to 5."""
 
     def predict(inputs: dict[str, torch.Tensor]) -> torch.Tensor:
-        return _teacher(CROSS_ENCODER)(**inputs).logits[:, 0].float().sigmoid()
+        return _logits(CROSS_ENCODER, inputs)[:, 0].sigmoid()
 
     return 5 * _cached(CROSS_ENCODER, pairs, predict)
 
@@ -62,22 +69,51 @@ def entailment(pairs: Sequence[Pair]) -> np.ndarray:
     """By pair and direction: the chances of contradiction, entailment and neither."""
 
     def predict(inputs: dict[str, torch.Tensor]) -> torch.Tensor:
-        return _teacher(ENTAILMENT)(**inputs).logits.float().softmax(dim=1)
+        return _logits(ENTAILMENT, inputs).softmax(dim=1)
 
     both_ways = [each for a, b in pairs for each in ((a, b), (b, a))]
     return _cached(ENTAILMENT, both_ways, predict).reshape(-1, 2, 3)
 
 
+def _states(name: str, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
+    batches = _in_int8(name)[0].states(inputs["input_ids"].tolist())
+    return torch.from_numpy(np.concatenate([states for _, states in batches]))
+
+
+def _logits(name: str, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
+    head, linear = _in_int8(name)[1], torch.nn.functional.linear
+    hidden = linear(_states(name, inputs)[:, 0], head["dense.weight"], head["dense.bias"]).tanh()
+    return linear(hidden, head["out_proj.weight"], head["out_proj.bias"])
+
+
+@lru_cache(maxsize=2)
+def _in_int8(name: str) -> tuple[Runtime, dict[str, torch.Tensor]]:
+    """A BERT or a RoBERTa, three times as fast as in PyTorch; and its classifier, if any."""
+    from huggingface_hub import hf_hub_download
+    from safetensors.numpy import load_file
+
+    config = json.loads(Path(hf_hub_download(name, "config.json")).read_text())
+    stored = load_file(hf_hub_download(name, "model.safetensors"))
+    weights = {key.removeprefix("roberta."): values for key, values in stored.items()}
+    if config["model_type"] == "roberta":  # it counts positions from 2
+        weights[_POSITIONS] = weights[_POSITIONS][2:]
+    head = {
+        k.removeprefix("classifier."): torch.tensor(v)
+        for k, v in stored.items()
+        if "classifier" in k
+    }
+    return Runtime(converted(weights, config)), head
+
+
 @lru_cache(maxsize=2)
 def _teacher(name: str) -> Any:
     from sentence_transformers import SentenceTransformer
-    from transformers import AutoModelForSequenceClassification
 
-    is_cross = name in (CROSS_ENCODER, ENTAILMENT)
-    load = AutoModelForSequenceClassification.from_pretrained if is_cross else SentenceTransformer
     # Where the processor has bfloat16 it is several times as fast, and near enough for a teacher.
     is_native = torch.cpu._is_avx512_bf16_supported()
-    return load(name).to("cpu", torch.bfloat16 if is_native else torch.float32).eval()
+    return (
+        SentenceTransformer(name).to("cpu", torch.bfloat16 if is_native else torch.float32).eval()
+    )
 
 
 @lru_cache(maxsize=2)

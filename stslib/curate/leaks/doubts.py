@@ -57,4 +57,5 @@ def _swaps_a_phrase(items: pa.Array, passages: pa.Array, scorer: Scorer) -> np.n
         end = len(os.path.commonprefix([a[start:][::-1], b[start:][::-1]]))
         is_mostly_same = 2 * (start + end) >= max(len(a), len(b))
         phrases.append([" ".join(w[start : len(w) - end]) * is_mostly_same for w in (a, b)])
-    return np.asarray(scorer.scores(*([pair[n] for pair in phrases] for n in (0, 1))) < _SYNONYMS)
+    old, new = ([pair[n] for pair in phrases] for n in (0, 1))
+    return np.asarray(scorer.scores(old, new) < _SYNONYMS)

@@ -23,7 +23,8 @@ def row_texts(rows: pa.RecordBatch | pa.Table, fields: Iterable[pa.Field]) -> pa
             texts.append(as_texts(list(map(all_text, values_of(rows[field.name], field)))))
         else:
             texts.append(with_unescaped(as_texts(rows[field.name])))
-    return pc.binary_join_element_wise(*texts, _BETWEEN, null_handling="skip")
+    filled = (pc.if_else(pc.equal(each, ""), None, each) for each in texts[1:])
+    return pc.binary_join_element_wise(texts[0], *filled, _BETWEEN, null_handling="skip")
 
 
 def with_unescaped(cells: pa.Array) -> pa.Array:

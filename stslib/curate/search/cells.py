@@ -86,16 +86,16 @@ class Extent(NamedTuple):
         return max(1, size * self.texts // max(1, self.size))
 
 
-def cells_for(sample: Callable[[], np.ndarray], extent: Extent) -> Cells:
-    """From the vectors of about `extent.sampled` texts. For a few texts there are no cells."""
-    if extent.cells == 1:
+def cells_for(sample: Callable[[], np.ndarray], cells: int, shards: int) -> Cells:
+    """From the vectors of a sample of the texts. For a few texts there are no cells."""
+    if cells == 1:
         return Cells.around(np.zeros((0, 0), np.float32), np.zeros(1, np.int64))
     vectors = sample()
-    index = _centres(vectors, min(extent.cells, len(vectors)))
+    index = _centres(vectors, min(cells, len(vectors)))
     centres = index.reconstruct_n(0, index.ntotal)
     # Cells that lie together share a shard, so that a text is sent to few of them.
-    shards = _centres(centres, min(len(centres), extent.shards)).search(centres, 1)[1]
-    return Cells(faiss.serialize_index(index), shards[:, 0])
+    nearest = _centres(centres, min(len(centres), shards)).search(centres, 1)[1]
+    return Cells(faiss.serialize_index(index), nearest[:, 0])
 
 
 def _empty_index(width: int, count: int) -> Any:

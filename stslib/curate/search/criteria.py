@@ -17,7 +17,9 @@ from stslib.models.scorer import Scorer
 
 MINED, DUPLICATE = 4.0, 4.3  # the default thresholds
 TOP_K, MOST_K = 10, 1_000
-_NEARER_DOCUMENTS = 0.1
+THOROUGH = 16  # candidates, where all of a row's matches count and not just its first
+_NEARER_DOCUMENTS = 0.12
+_SLIGHT = 0.1  # of a document. Shared sentences that fill less cannot decide its match
 
 
 def check_search(scorer: Scorer, min_score: Any) -> None:
@@ -69,9 +71,16 @@ class Criteria:
 
     def vectors(self, columns: Sequence["Column"]) -> np.ndarray:
         """Near for rows that are alike as a whole, and nearer if what is their own is alike too."""
-        texts = [each for column in columns for each in (column.whole, column.own)[: column.views]]
-        total = self._vectors_of(texts[0])
-        return unit(sum(map(self._vectors_of, texts[1:]), total)) if texts[1:] else total
+        total, *others = map(self._in_both_views, columns)
+        return unit(sum(others, total)) if others or columns[0].shared else total
+
+    def _in_both_views(self, column: "Column") -> np.ndarray:
+        vectors = self._vectors_of(column.own)
+        if column.shared:
+            differs = (column.asides > 0) & ~column.has_slight_asides
+            vectors[~differs] *= 2
+            vectors[differs] += self._vectors_of(column.whole.filter(differs))
+        return vectors
 
     def _vectors_of(self, texts: pa.Array) -> np.ndarray:
         if not (is_long := are_documents(texts)).any():
@@ -102,7 +111,8 @@ class Criteria:
         if not column.shared:
             return scores
         a, b = column.asides[one], column.asides[other]
-        rows = np.flatnonzero(a != b)
+        is_slight = column.has_slight_asides
+        rows = np.flatnonzero((a != b) & ~(is_slight[one] & is_slight[other]))
         sides = column.whole.take(one[rows]), column.whole.take(other[rows])
         in_common = self._of_texts(*without_common(*sides, column.shared))
         has_none = (a[rows] == 0) | (b[rows] == 0)
@@ -148,5 +158,6 @@ class Column(NamedTuple):
         return cls(texts, own, np.asarray(numbered.indices)[1:], shared)
 
     @property
-    def views(self) -> int:
-        return 1 + bool(self.shared)
+    def has_slight_asides(self) -> np.ndarray:
+        own, whole = (np.asarray(pc.binary_length(texts)) for texts in (self.own, self.whole))
+        return np.asarray(are_documents(self.own) & (own >= (1 - _SLIGHT) * whole))

@@ -49,10 +49,13 @@ class Neighbours:
         return self.shape.extent_of(self.work.database, texts)
 
     def surveyed(self, texts: str, extent: Extent) -> Survey:
-        share = max(extent.sampled, boilerplate.sample_size(extent)) / extent.texts
+        inspected = boilerplate.sample_size(extent)
+        share = max(extent.sampled, inspected) / extent.texts
         lot = f"md5(concat({self.shape.key}))"
         drawn = f"{lot} < '{int(share * 16**8):08x}'" if share < 1 else "true"
-        run = functools.partial(tasks.survey, self._criteria, extent)
+        run = functools.partial(
+            tasks.survey, self._criteria, (extent.cells, extent.shards), inspected
+        )
         step = Step("survey", run, self._schema(), tasks.SURVEY)
         surveyed = self.work.map(step, f"SELECT * FROM {texts} WHERE {drawn}", ALL)
         return Survey.of(*self.work.database.rows(f"SELECT * FROM {surveyed}")[0])

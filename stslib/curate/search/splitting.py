@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from stslib._errors import StsError
 from stslib.curate.search.clusters import roots_of
-from stslib.curate.search.criteria import Criteria
+from stslib.curate.search.criteria import THOROUGH, Criteria
 from stslib.curate.search.dealing import SIDES, sides_of
 from stslib.curate.search.search import Search
 from stslib.curate.search.texts import Texts, errors_sql
@@ -18,7 +18,6 @@ from stslib.models.scorer import Scorer
 log = logging.getLogger(__name__)
 
 ADDED = pa.schema([("sts_cluster", pa.int64()), ("sts_split", pa.string())])
-_CANDIDATES = 16  # one missed match is a leak, so it looks further than dedupe needs to
 _TOLERANCE = 0.02
 
 
@@ -54,7 +53,7 @@ class Splitting:
     @property
     def criteria(self) -> Criteria:
         duplicates = Criteria.of_duplicates(self.scorer, self.min_score)
-        return replace(duplicates, fewest_candidates=_CANDIDATES)
+        return replace(duplicates, fewest_candidates=THOROUGH)
 
     def split(self, given: Search) -> Split:
         """The search is by `criteria`, and its rows' scopes are their strata."""

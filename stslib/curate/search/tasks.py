@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stslib.curate.search import boilerplate
-from stslib.curate.search.cells import NONE, Cells, Extent, cells_for, one_thread
+from stslib.curate.search.cells import NONE, Cells, cells_for, one_thread
 from stslib.curate.search.criteria import Column, Criteria
 from stslib.curate.search.matches import SCHEMA, Matches
 from stslib.curate.search.shard import Shard
@@ -51,17 +51,15 @@ class Survey(NamedTuple):
         return cls(cells, shared, Counter(languages))
 
 
-def survey(sent: Sent, extent: Extent, sample: pa.Table) -> pa.Table:
-    """`extent` is of all the texts. A sample in any order gives the same result."""
+def survey(sent: Sent, counts: tuple[int, int], inspected: int, sample: pa.Table) -> pa.Table:
+    """`counts` are of the cells and shards. A sample in any order gives the same result."""
     criteria: Criteria = sent.open()
     sample = sample.sort_by([(name, "ascending") for name in [*_text_names(sample), "wanted"]])
     sample = sample.take(np.random.default_rng(0).permutation(len(sample)))
     texts = [as_texts(sample[name]) for name in _text_names(sample)]
-    shared = boilerplate.shared_sentences(
-        pa.concat_arrays([t[: boilerplate.sample_size(extent)] for t in texts])
-    )
+    shared = boilerplate.shared_sentences(pa.concat_arrays([t[:inspected] for t in texts]))
     with one_thread():
-        cells = cells_for(lambda: criteria.vectors([Column.of(t, shared) for t in texts]), extent)
+        cells = cells_for(lambda: criteria.vectors([Column.of(t, shared) for t in texts]), *counts)
     own = texts[0].filter(pc.invert(sample["wanted"].combine_chunks()))[:_INSPECTED]
     own = pc.utf8_slice_codeunits(own, 0, _INSPECTED)
     notes = [cells.shards.tolist(), shared, foreign_counts(criteria.scorer.languages, own, own)]

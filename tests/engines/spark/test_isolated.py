@@ -15,7 +15,7 @@ import stslib
 from stslib import _files
 from stslib._home import cache_folder
 from stslib.engines.spark.delta_jars import spark_home
-from tests.conftest import EXAMPLE, ROOT, run_process, write_pairs
+from tests.conftest import EXAMPLE, ROOT, random_pairs, run_process, write_pairs
 from tests.fetch import yarn_jars
 from tests.servers import executors_of, free_port, is_listening, started, wait_for
 from tests.tables import rows_of, triples
@@ -24,6 +24,7 @@ pytestmark = pytest.mark.slow
 
 SUBMIT = ROOT / "spark-submit.sh"
 UNSHARE = ["unshare", *([] if os.geteuid() == 0 else ["--map-root-user"])]
+ITEMS = [text for text in next(random_pairs(500, seed=1)) if len(text) > 50][:3]
 BARE_PYTHON = os.path.realpath(sys.executable)  # outside the virtual environment
 
 
@@ -135,8 +136,31 @@ def test_every_job_on_executors_that_share_nothing(bucket, tmp_path):
         unique = run(
             "dedupe", f"{bucket}/in.tsv", "--text", "sentence1", "-o", f"{bucket}/unique"
         ).json
+        (driver / "items.txt").write_text("\n".join(ITEMS))
+        leaks = run(
+            "decontaminate",
+            f"{bucket}/in.tsv",
+            "--against",
+            driver / "items.txt",
+            "-o",
+            f"{bucket}/clean",
+        ).json
+        assert (
+            run(
+                "score", f"{bucket}/labelled.tsv", "-m", "accurate", "-o", f"{bucket}/accurate"
+            ).status
+            == 0
+        )
 
     assert triples(f"{bucket}/t") == rows
+    assert (
+        leaks["removed"]
+        == len(stslib.decontaminate(stslib.read(driver / "in.tsv"), ITEMS).removed)
+        > 0
+    )
+    assert (
+        sum(row["sts_escalated"] for row in rows_of(f"{bucket}/accurate") if row["sts_score"]) > 0
+    )
     pairs, trained_there = stslib.read(EXAMPLE), stslib.load(f"{bucket}/model")
     sides = pairs["sentence1"], pairs["sentence2"]
     assert trained["hash"] == trained_there.hash

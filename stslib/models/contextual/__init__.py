@@ -1,0 +1,1 @@
+"""The papers' method on words in context, from a small transformer."""

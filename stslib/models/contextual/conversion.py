@@ -1,0 +1,57 @@
+"""Turns a BERT's safetensors into CTranslate2's int8 format. Its own converter needs PyTorch."""
+
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+
+def converted(weights: Mapping[str, np.ndarray], config: Mapping[str, Any]) -> dict[str, bytes]:
+    """Its files, by name."""
+    from ctranslate2 import specs
+
+    def linear(spec: Any, *names: str) -> None:
+        spec.weight, spec.bias = (
+            np.concatenate([weights[f"{name}.{kind}"] for name in names])
+            for kind in ("weight", "bias")
+        )
+
+    def norm(spec: Any, name: str) -> None:
+        spec.gamma, spec.beta = (weights[f"{name}.LayerNorm.{kind}"] for kind in ("weight", "bias"))
+
+    encoder = specs.TransformerEncoderSpec(
+        config["num_hidden_layers"],
+        config["num_attention_heads"],
+        pre_norm=False,
+        activation=specs.Activation.GELU,
+        layernorm_embedding=True,
+    )
+    encoder.scale_embeddings = False
+    encoder.embeddings[0].weight = weights["embeddings.word_embeddings.weight"]
+    # Every token is of the first type, so that embedding is one more part of its position's.
+    encoder.position_encodings.encodings = (
+        weights["embeddings.position_embeddings.weight"]
+        + weights["embeddings.token_type_embeddings.weight"][0]
+    )
+    norm(encoder.layernorm_embedding, "embeddings")
+    for number, layer in enumerate(encoder.layer):
+        name, attention = f"encoder.layer.{number}", layer.self_attention
+        linear(
+            attention.linear[0],
+            *(f"{name}.attention.self.{each}" for each in ("query", "key", "value")),
+        )
+        linear(attention.linear[1], f"{name}.attention.output.dense")
+        norm(attention.layer_norm, f"{name}.attention.output")
+        linear(layer.ffn.linear_0, f"{name}.intermediate.dense")
+        linear(layer.ffn.linear_1, f"{name}.output.dense")
+        norm(layer.ffn.layer_norm, f"{name}.output")
+    model = specs.TransformerEncoderModelSpec(encoder)
+    model.config.layer_norm_epsilon, model.config.unk_token = config["layer_norm_eps"], "0"
+    model.register_vocabulary(list(map(str, range(config["vocab_size"]))))  # it is given numbers
+    model.validate()
+    model.optimize(quantization="int8")
+    with tempfile.TemporaryDirectory(prefix="stslib-") as folder:
+        model.save(folder)
+        return {path.name: path.read_bytes() for path in sorted(Path(folder).iterdir())}

@@ -1,0 +1,30 @@
+"""Runs a converted encoder, on the calling thread's core alone."""
+
+import io
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+_TOKENS = 192  # in a batch, so that its activations stay in the processor's cache
+
+
+class Runtime:
+    def __init__(self, files: Mapping[str, bytes]) -> None:
+        import ctranslate2
+
+        streams = {name: io.BytesIO(content) for name, content in files.items()}
+        self._encoder = ctranslate2.Encoder(
+            "encoder", compute_type="int8", intra_threads=1, files=streams
+        )
+
+    def states(self, texts: Sequence[list[int]]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Some texts' places, with a vector for each of their tokens.
+
+        A batch has texts of one length. Nothing is padded, so no result depends on another text.
+        """
+        lengths = np.fromiter(map(len, texts), int)
+        for length in np.unique(lengths).tolist():
+            rows, step = np.flatnonzero(lengths == length), max(1, _TOKENS // length)
+            for some in np.split(rows, range(step, len(rows), step)):
+                found = self._encoder.forward_batch([texts[row] for row in some])
+                yield some, np.array(found.last_hidden_state)
