@@ -39,6 +39,7 @@ rebuild)
         install_once neural --editable "$root[neural]"
         python -m tools.distil english "$data"
         python -m tools.distil multi "$data"
+        python -m tools.distil accurate "$data"
     fi
     ;;
 pin)

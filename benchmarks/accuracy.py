@@ -18,16 +18,17 @@ from stslib.evaluation.evaluate import evaluate_pairs
 from stslib.evaluation.measures import spearman
 from stslib.models.labelled import Labelled
 from stslib.models.labels import pearson
-from stslib.models.lexical.trainer import Trainer
 from stslib.models.model import scorer_of
+from stslib.models.trainer import Trainer
 from tools.distil.held_out import held_out_sets
 from tools.distil.sources import Sources
 
 TRAINED_ON_SEMEVAL = ("sri2", "polyu", "sri-plus")
-TOO_SLOW_FOR_ALL = ("accurate", "cross-encoder")
+TOO_SLOW_FOR_ALL = ("accurate-2", "cross-encoder")
 # These are there to be timed.
 UNMEASURED = ("NLTK reference", "MiniLM int8", "multilingual MiniLM", "cross-encoder as st:")
 LINES = ("contrasts", "ordering")
+DEV_LINES = Path(__file__).parent.parent / "tools/distil/contrasts.tsv"
 _LABELS_TO_ADAPT, _SPLITS = 300, 5
 
 
@@ -92,7 +93,7 @@ def uses(data: Path, sets: dict[str, Labelled]) -> None:
     sent = scorer_of(stslib.load("accurate")).columns(sets["STSb"].a, sets["STSb"].b)[
         "sts_escalated"
     ]
-    print(f"accurate sends {np.mean(sent):.1%} of the STSb pairs to the cross-encoder")
+    print(f"accurate sends {np.mean(sent):.1%} of the STSb pairs to the encoder")
     adapted = stslib.train(stslib.read(data / "mrpc/msr-para-train.tsv"))
     (found,) = evaluate_pairs(adapted, sets["MRPC"])["datasets"].values()
     print(f"adapted to MRPC: accuracy {found['accuracy']:.4f}, F1 {found['f1']:.4f}")
@@ -110,6 +111,7 @@ if __name__ == "__main__":
             found |= {
                 n: lines_in_order(score, given.data.parent / f"inputs/{n}.tsv") for n in LINES
             }
+            found["dev lines"] = lines_in_order(score, DEV_LINES)
             found |= {} if name in TOO_SLOW_FOR_ALL else areas(score, held_out)
         save("accuracy", {name: found})
     sizes = {name: len(pairs.a) for name, pairs in sets.items()} | {
@@ -117,7 +119,7 @@ if __name__ == "__main__":
     }
     for columns in (
         ["STSb", "STSb Spearman", COMMON, *UNSEEN_DOMAINS, "unseen mean", "MRPC"],
-        [*held_out, *LINES],
+        [*held_out, *LINES, "dev lines"],
     ):
         results = {"pairs": sizes} | load("accuracy")
         markdown(

@@ -119,12 +119,13 @@ SCORERS: dict[str, tuple[Callable[[], Score], float]] = {
     "WordLlama": (wordllama, 0.1),
     "model2vec": (model2vec, 0.1),
     "TF-IDF": (tfidf, 0.25),
-    "MiniLM": (minilm, 0.001),
+    "MiniLM": (minilm, 0.01),
     "MiniLM int8": (partial(minilm, int8=True), 0.001),
     "multilingual MiniLM": (partial(minilm, name=MULTILINGUAL), 0.0005),
     "NLTK reference": (nltk_reference, 0.00002),
-    # The time of `accurate` depends on which pairs it meets, so these three share a larger sample.
-    "accurate": (partial(ours, "accurate"), 0.003),
+    "accurate": (partial(ours, "accurate"), 0.01),
+    # The time of `accurate-2` depends on which pairs it meets, so these three share a sample.
+    "accurate-2": (partial(ours, "accurate-2"), 0.003),
     "cross-encoder": (cross_encoder, 0.003),
     "cross-encoder as st:": (partial(ours, f"st:{CROSS_ENCODER}"), 0.003),
 }

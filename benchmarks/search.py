@@ -73,9 +73,11 @@ def _cost(took: dict[str, float]) -> str:
     return f"{took['seconds']:.0f} s, {took['cores']:.0f} s of cores, {took['all']:,.0f} MB"
 
 
-def mined(path: Path, *launcher: str) -> tuple[set[frozenset[str]], dict[str, float]]:
+def mined(
+    path: Path, *launcher: str, model: str = "default"
+) -> tuple[set[frozenset[str]], dict[str, float]]:
     shutil.rmtree(table := RESULTS / "mined", ignore_errors=True)
-    took = measured([*(launcher or STS), "mine", path, "-o", table])
+    took = measured([*(launcher or STS), "mine", path, "--model", model, "-o", table])
     found = stslib.read(table)
     return set(map(frozenset, zip(found["sentence1"], found["sentence2"], strict=True))), took
 

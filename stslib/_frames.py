@@ -18,9 +18,9 @@ from stslib.corpus.sources.locations import as_inputs
 from stslib.evaluation.evaluate import evaluate_pairs
 from stslib.models.labelled import from_frame
 from stslib.models.labels import parse_labels
-from stslib.models.lexical.trainer import Trainer
 from stslib.models.loading import as_model
 from stslib.models.model import Model
+from stslib.models.trainer import Trainer
 
 
 def read(inputs: str | Path | Sequence[str | Path], **options: Any) -> pd.DataFrame:

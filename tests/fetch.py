@@ -8,7 +8,7 @@ from stslib.engines.spark.options import Options
 from stslib.text import nltk_data
 
 BI_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-CROSS_ENCODER = "cross-encoder/stsb-distilroberta-base"  # which `accurate` uses
+CROSS_ENCODER = "cross-encoder/stsb-distilroberta-base"  # which `accurate-2` uses
 _MINI_CLUSTER_NEEDS = (  # and does not declare
     "org.junit.jupiter:junit-jupiter-api:5.10.2",
     "org.bouncycastle:bcpkix-jdk18on:1.78.1",
@@ -27,6 +27,7 @@ def yarn_jars():
 if __name__ == "__main__":
     stslib.load(f"st:{BI_ENCODER}")
     stslib.load("accurate")
+    stslib.load("accurate-2")
     stslib.load("sri2")
     for corpus in ("wordnet", "wordnet_ic", "lin_thesaurus", "stopwords"):
         nltk_data.locate(f"corpora/{corpus}")

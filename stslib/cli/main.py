@@ -19,7 +19,8 @@ log = logging.getLogger("stslib")
 
 # Each is a function in the module of its name.
 COMMANDS = (
-    "score compare mine dedupe decontaminate split filter report evaluate train features prepare"
+    "score compare mine dedupe decontaminate split filter report evaluate train features "
+    "prepare fetch"
 ).split()
 
 

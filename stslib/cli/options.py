@@ -20,7 +20,7 @@ ModelName = Annotated[
     Option(
         "--model",
         "-m",
-        help="default, multi, accurate, en-1, en-2, multi-1, accurate-1, accurate-2, sri1, sri2, "
+        help="default, multi, accurate, en-1, en-2, multi-1, accurate-1 to accurate-3, sri1, sri2, "
         "sri3, polyu, sri-plus, st:NAME for sentence-transformers, or a model's folder or URI.",
     ),
 ]

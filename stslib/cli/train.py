@@ -21,8 +21,8 @@ def train(
         Option(
             "--system",
             "--model",
-            help="default, multi, en-1 or en-2 to adapt; sri1, sri2, sri3, polyu, sri-plus, or a "
-            "recipe file to train.",
+            help="default, multi, accurate, en-1 or en-2 to adapt; sri1, sri2, sri3, polyu, "
+            "sri-plus, or a recipe file to train.",
         ),
     ] = "default",
     label: options.Label = None,
@@ -41,7 +41,7 @@ def train(
     """
     from stslib._store import check_target
     from stslib.evaluation.tables import training_text
-    from stslib.models.lexical.trainer import Trainer
+    from stslib.models.trainer import Trainer
     from stslib.pipeline.labelled import collect_labelled
 
     check_target(output, "model")

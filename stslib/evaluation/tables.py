@@ -13,7 +13,7 @@ _BY_ERROR = "The choice goes by a clear gain in rmse, which is in points of scor
 _KEPT = {
     "unchanged": f"Adapting does not clearly help, so the model is unchanged.\n{_BY_ERROR}",
     "recalibrated": "Adapting changed no ranking: the recalibrated model only moves the scores.\n"
-    f"{_BY_ERROR} To change the order, give more labels.",
+    f"{_BY_ERROR} To change the order, give more labels, or adapt `accurate`.",
     "refitted": f"Kept the refitted model.\n{_BY_ERROR}",
     "reweighted": f"Kept the refitted model with its own word weights.\n{_BY_ERROR}",
 }

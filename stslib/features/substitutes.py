@@ -1,4 +1,4 @@
-"""Words that rule each other out, though their vectors are near: Monday and Friday, red and blue."""
+"""Words that rule each other out, though their vectors are near, such as Monday and Friday."""
 
 import numpy as np
 

@@ -10,7 +10,7 @@ from stslib.models.model import Model
 from stslib.models.names import ALIASES, PERMANENT, permanent_name, shipped_folder
 
 # By a manifest's kind: the module whose `open_model(folder)` gives the model.
-_STORED = {"lexical": "lexical.model", "cascade": "cascade.model"}
+_STORED = {"lexical": "lexical.model", "cascade": "cascade.model", "contextual": "contextual.model"}
 # By the prefix of PREFIX:NAME: the module whose `open_named(name)` gives the model and its hash.
 _NAMED = {"st": "transformer.model"}
 

@@ -12,7 +12,7 @@ log = logging.getLogger(__name__)
 # By alias: the models that it has meant, the present one last.
 ALIASES = {
     "default": ("en-1", "en-2"),
-    "accurate": ("accurate-1", "accurate-2"),
+    "accurate": ("accurate-1", "accurate-2", "accurate-3"),
     "multi": ("multi-1",),
 }
 PAPERS = ("sri1", "sri2", "sri3", "polyu", "sri-plus")

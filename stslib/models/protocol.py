@@ -91,6 +91,13 @@ class Explaining(Protocol):
 
 
 @runtime_checkable
+class Screening(Protocol):
+    @property
+    def screen(self) -> tuple[PairModel, float] | None:
+        """A far cheaper model, and how much lower its score may be. A search asks that first."""
+
+
+@runtime_checkable
 class Storing(Protocol):
     def stored(self) -> Stored:
         """`about` has its `kind`, which names the folder of `models/` that opens it again."""

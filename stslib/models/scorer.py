@@ -1,8 +1,9 @@
 """A model with a run's options, as the columns that it adds. Every engine and UDF wraps this."""
 
 from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,9 +15,19 @@ from stslib._errors import StsError
 from stslib.corpus.types import is_list
 from stslib.models.documents import MAX_BYTES, Documents, document_errors
 from stslib.models.foreign import foreign_counts
-from stslib.models.protocol import ColumnMaker, Encoding, Explaining, PairModel, Request, Traits
+from stslib.models.protocol import (
+    ColumnMaker,
+    Encoding,
+    Explaining,
+    PairModel,
+    Request,
+    Screening,
+    Traits,
+)
 from stslib.models.references import BestReference
 from stslib.text.pairs import MAX_WORDS, TOO_LONG, as_array, as_texts, batches, text_batches
+
+Guard = Callable[[pa.Array, pa.Array, "Scorer"], np.ndarray]
 
 _SAMPLED = 200  # pairs that `inspect` looks at
 
@@ -81,6 +92,29 @@ class Scorer:
         if self.request.intervals:
             return np.array([np.array(added[f"sts_{n}"], float) for n in ("score", "low", "high")])
         return np.array(added["sts_score"], float)
+
+    def scores_from(
+        self, a: pa.Array, b: pa.Array, least: float, rules_out: Guard | None = None
+    ) -> np.ndarray:
+        """NaN for a pair that scores less, or that the guard rules out. The cheapest goes first."""
+        quick, slack = self._screen
+        scores = quick.scores(a, b)
+        rows = np.flatnonzero(scores >= least - slack)
+        if rules_out and len(rows):
+            rows = rows[~rules_out(a.take(rows), b.take(rows), quick)]
+        found = np.full(len(a), np.nan)
+        found[rows] = scores[rows] if quick is self else self.scores(a.take(rows), b.take(rows))
+        return np.where(found >= least, found, np.nan)
+
+    @property
+    def quick(self) -> "Scorer":
+        """For where a rough score will do."""
+        return self._screen[0]
+
+    @property
+    def _screen(self) -> tuple["Scorer", float]:
+        screen = self.model.screen if isinstance(self.model, Screening) else None
+        return (replace(self, model=screen[0]), screen[1]) if screen else (self, 0)
 
     def vectors(self, texts: pa.Array) -> np.ndarray:
         if not isinstance(self.model, Encoding):

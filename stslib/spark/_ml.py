@@ -97,7 +97,7 @@ class SimilarityEstimator(Estimator, _PairParams):
         self._setDefault(system="default", labelCol="label", labelRange=[])
 
     def _fit(self, dataset: DataFrame) -> SimilarityModel:
-        from stslib.models.lexical.trainer import Trainer
+        from stslib.models.trainer import Trainer
 
         trainer, get = Trainer(self.getOrDefault("system")), self.getOrDefault
         names = [

@@ -103,7 +103,7 @@ def test_mistakes_show_before_spark_starts(sts, tmp_path, monkeypatch, arguments
 
 def test_accurate_says_how_to_install_its_extra(sts, monkeypatch):
     monkeypatch.setitem(sys.modules, "sentence_transformers", None)
-    assert "stslib[neural]" in sts("compare", "a", "b", "--model", "accurate").err
+    assert "stslib[neural]" in sts("compare", "a", "b", "--model", "accurate-2").err
 
 
 @pytest.mark.parametrize(

@@ -116,6 +116,17 @@ def test_short_items_stock_phrases_and_prompts():
     assert found.removed.index.tolist() == [1]
 
 
+def test_choices_without_a_header_are_no_items(sts, tmp_path):
+    rows = [
+        [question, "The blue one", "Nobody knows yet", "B"]
+        for question in (QUESTIONS[0], QUESTIONS[5])
+    ]
+    pd.DataFrame(rows).to_csv(path := tmp_path / "test.csv", header=False, index=False)
+    assert stslib.decontaminate(
+        ["Nobody knows yet.", inside(QUESTIONS[5])], path
+    ).removed.index.tolist() == [1]
+
+
 def test_a_leak_across_the_slices_of_a_very_long_row(monkeypatch):
     monkeypatch.setattr(reworded, "_SLICE", 700)
     monkeypatch.setattr(reworded, "_OVERLAP", 200)
@@ -237,6 +248,12 @@ def test_a_table_takes_only_new_files(on, files, tmp_path):
     assert on(*command).json["rows"] == 0 and len(rows_of(tmp_path / "kept")) == 4
     files[2].write_text(json.dumps(BENCHMARK[0]))
     assert "--against was" in on(*command).err
+
+
+def test_chats_in_a_table_go_on_to_the_next_command(sts, files, tmp_path):
+    assert sts("decontaminate", *files, "-o", tmp_path / "kept").status == 0
+    rows = sts("split", tmp_path / "kept", "--test", 0.5, "--format", "jsonl").rows
+    assert [row["messages"] for row in rows] == [ROWS[0]["messages"], ROWS[5]["messages"]]
 
 
 def test_an_interrupted_run_does_not_search_again(sts, files, tmp_path, monkeypatch):

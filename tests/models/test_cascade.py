@@ -12,7 +12,7 @@ from tests.tables import rows_of
 
 @pytest.mark.slow
 def test_accurate_runs_on_executors_without_the_network(tmp_path):
-    model, pairs = stslib.load("accurate"), stslib.read(EXAMPLE)
+    model, pairs = stslib.load("accurate-2"), stslib.read(EXAMPLE)
     offline = tmp_path / "python"
     offline.write_text(
         f'#!/bin/sh\nHF_HUB_OFFLINE=1 HF_HOME={tmp_path} exec {sys.executable} "$@"\n'
@@ -25,7 +25,7 @@ def test_accurate_runs_on_executors_without_the_network(tmp_path):
         "-o",
         tmp_path / "t",
         "--model",
-        "accurate",
+        "accurate-2",
         "--committer",
         "deltalake",
     ]
@@ -45,7 +45,7 @@ def test_accurate_runs_on_executors_without_the_network(tmp_path):
 def test_accurate_with_a_threshold_sends_only_the_pairs_that_span_it(sts):
     plain = sts("score", EXAMPLE, "--intervals", "--format", "jsonl").rows[:-1]
     steered = sts(
-        "score", EXAMPLE, "--model", "accurate", "--threshold", 3, "--format", "jsonl"
+        "score", EXAMPLE, "--model", "accurate-2", "--threshold", 3, "--format", "jsonl"
     ).rows[:-1]
     assert [row["sts_escalated"] for row in steered] == [
         row["sts_low"] <= 3 <= row["sts_high"] for row in plain
@@ -56,7 +56,7 @@ def test_threads_share_one_cross_encoder(monkeypatch):
     pairs = stslib.read(EXAMPLE)[:-1]
     sides = pairs["sentence1"], pairs["sentence2"]
     monkeypatch.setattr("stslib.text.pairs._BATCH_PAIRS", 4)
-    scorer = scorer_of(stslib.load("accurate"))
+    scorer = scorer_of(stslib.load("accurate-2"))
     together = scorer.scores(*sides, threads=4)
     assert together == pytest.approx(scorer.scores(*reversed(sides)), abs=1e-4)
     assert (abs(together - stslib.load().score(*sides)) > 0.01).any()

@@ -11,7 +11,8 @@ from sklearn.svm import SVR
 import stslib
 from stslib import StsError
 from stslib.features.families import Matrix
-from stslib.models.lexical import adaptation, fitting, training
+from stslib.models import validation
+from stslib.models.lexical import fitting, training
 from stslib.models.lexical.predictor import Predictor
 from stslib.models.lexical.recipe import Fitting, read_recipe
 from stslib.models.model import scorer_of
@@ -97,7 +98,7 @@ def test_a_narrow_sample_leaves_the_rest_of_the_scale_alone(default):
 def test_a_narrow_sample_does_not_tie_pairs_at_an_end_of_the_scale(end):
     from_end = np.random.default_rng(0).uniform(0.1, 2.5, 300)
     scores, labels = abs(end - from_end), abs(end - from_end / 5)
-    moved = np.polyval(adaptation._line(scores, labels), scores).clip(0, 5)
+    moved = np.polyval(validation.best_line(scores, labels), scores).clip(0, 5)
     assert abs(moved - labels).mean() < abs(scores - labels).mean()
     assert np.mean(moved == end) < 0.06
 

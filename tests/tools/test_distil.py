@@ -1,13 +1,17 @@
 """A tiny student, beside the arrays that are exported from it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import torch
 
+import stslib
 from stslib.models.lexical.recipe import read_recipe
 from stslib.text.arrays import encoded
+from stslib.text.pairs import as_texts
 from tests.conftest import WORDS, random_pairs
-from tools.distil import trained, tuning
+from tools.distil import head_training, trained, tuning
 from tools.distil.vocabulary import Vocabulary
 
 
@@ -51,3 +55,25 @@ def test_the_exported_arrays_give_the_trained_students_scores():
         ].numpy()
     np.testing.assert_allclose(exported.clip(0, 5), own.clip(0, 5), atol=0.05)
     assert np.abs(own - labels).mean() < 0.8 * np.abs(untrained - labels).mean()
+
+
+def test_the_trained_head_gives_the_same_scores_in_numpy():
+    inner, (a, b) = stslib.load("accurate")._inner, random_pairs(120)
+    labels = [5 * (len(x.split()) > 6 and len(y.split()) > 6) for x, y in zip(a, b, strict=True)]
+    pairs = pd.DataFrame({"sentence1": a, "sentence2": b, "label": labels})
+    examples = head_training.examples_of(
+        pairs.assign(domain="made", is_binary=False, share=1.0), inner.encoder, inner.first.lexicon
+    )
+    errors = []
+    for steps in (20, 60):
+        arrays = head_training.trained_head(examples, head_training.Schedule(steps=steps))
+        rows, reading = replace(inner, head=arrays).read(as_texts(a), as_texts(b), np.arange(120))
+        errors.append(abs(reading.scores - np.take(labels, rows)).mean())
+    unfolded = arrays | {
+        "projection": np.linalg.pinv(examples.axes.astype("f")) @ arrays["projection"]
+    }
+    own = head_training.scores_of(
+        {k: torch.tensor(v) for k, v in unfolded.items()}, examples, np.arange(len(rows))
+    )
+    np.testing.assert_allclose(reading.scores, own.numpy(), atol=0.02)
+    assert errors[1] < 0.9 * errors[0]

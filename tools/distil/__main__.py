@@ -1,4 +1,4 @@
-"""python -m tools.distil papers|english|multi DATA: rebuilds shipped models in place."""
+"""python -m tools.distil papers|english|multi|accurate DATA: rebuilds shipped models in place."""
 
 import argparse
 import logging
@@ -8,9 +8,9 @@ from stslib._home import SHIPPED
 from stslib.evaluation.tables import training_text
 from stslib.models.labelled import read_labelled
 from stslib.models.lexical.recipe import read_recipe
-from stslib.models.lexical.trainer import Trainer
 from stslib.models.model import write_model
 from stslib.models.names import PAPERS
+from stslib.models.trainer import Trainer
 
 
 def rebuild_papers(data: Path) -> None:
@@ -23,7 +23,7 @@ def rebuild_papers(data: Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", choices=["papers", "english", "multi"])
+    parser.add_argument("models", choices=["papers", "english", "multi", "accurate"])
     parser.add_argument(
         "data", type=Path, help="holds sts2012/, stsb/, mrpc/, open/ and wikipedia/"
     )
@@ -34,9 +34,14 @@ if __name__ == "__main__":
     if arguments.models == "papers":
         rebuild_papers(arguments.data)
     else:
+        from tools.distil.accurate import rebuild_accurate
         from tools.distil.english import rebuild_english
         from tools.distil.multi import rebuild_multi
         from tools.distil.sources import Sources
 
-        rebuild = rebuild_english if arguments.models == "english" else rebuild_multi
-        rebuild(Sources(arguments.data))
+        rebuilds = {
+            "english": rebuild_english,
+            "multi": rebuild_multi,
+            "accurate": rebuild_accurate,
+        }
+        rebuilds[arguments.models](Sources(arguments.data))

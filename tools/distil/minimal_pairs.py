@@ -51,9 +51,9 @@ _AMOUNTS = [
 ]
 # Verbs in one entry may stand for each other.
 _ACTIONS = (
-    "make create build/use/delete remove cancel/change update edit/find locate/buy purchase order/sell"
-    "/open/close/start begin/stop/send/receive/check see view/add/fix repair/move transfer/copy/hide"
-    "/pay/read/write/save keep/install/play/share/clean/learn/teach/avoid prevent"
+    "make create build/use/delete remove cancel/change update edit/find locate/buy purchase order"
+    "/sell/open/close/start begin/stop/send/receive/check see view/add/fix repair/move transfer"
+    "/copy/hide/pay/read/write/save keep/install/play/share/clean/learn/teach/avoid prevent"
 ).split("/")
 
 

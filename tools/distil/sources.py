@@ -37,7 +37,7 @@ def sampled(items: list, count: int) -> list:
 
 @dataclass
 class Sources:
-    """Reads stsb/, sts2012/, mrpc/, open/ and wikipedia/."""
+    """Reads stsb/, sts2012/, open/ and wikipedia/. From mrpc/ it takes only what to avoid."""
 
     folder: Path
 
@@ -66,17 +66,6 @@ class Sources:
         train = self.benchmark("train")
         repeated = {key for split in ("dev", "test") for key in keys(self.benchmark(split))}
         return train[[key not in repeated for key in keys(train)]]
-
-    def mrpc(self, split: str) -> pd.DataFrame:
-        path = self.folder / f"mrpc/msr-para-{split}.tsv"
-        rows = pd.read_csv(path, sep="\t", quoting=csv.QUOTE_NONE, encoding="utf-8-sig")
-        return rows[["#1 String", "#2 String", "Quality"]].set_axis(COLUMNS, axis=1)
-
-    @cached_property
-    def paraphrases(self) -> pd.DataFrame:
-        """MRPC's train split, without held-out sentences."""
-        pairs = self.mrpc("train")
-        return pairs[pairs["sentence1"].map(self.is_free) & pairs["sentence2"].map(self.is_free)]
 
     @cached_property
     def pairs(self) -> dict[str, pd.DataFrame]:

@@ -12,11 +12,12 @@ import pyarrow.parquet as pq
 
 from stslib._errors import StsError
 from stslib.corpus.detection.columns import check_width, distinct_names
+from stslib.corpus.detection.paths import is_chat
 from stslib.corpus.detection.sentences import Sentences, find_sentences
-from stslib.corpus.reader import Form, Reader, ReadOptions
+from stslib.corpus.reader import Form, Reader, ReadOptions, TextOptions
 from stslib.corpus.sources.locations import Source
 from stslib.corpus.sources.streams import open_file, reading
-from stslib.corpus.types import has_text, is_text
+from stslib.corpus.types import JSON, has_text, is_text, parsed
 
 _BATCH = 16384
 
@@ -83,6 +84,12 @@ def described(
     check_width(len(schema), source.base_name)
     schema = pa.schema(zip(distinct_names(schema.names), schema.types, strict=True))
     sample = dict(zip(schema.names, first or [()] * len(schema), strict=True))
+    if source.kind in ("delta", "catalog") and isinstance(options, TextOptions):
+        # A table that was written from JSON has its chats as text.
+        for name in [n for n in sample if schema.field(n).type == pa.string()]:
+            if any(map(is_chat, cells := list(map(parsed, sample[name])))):
+                field, sample[name] = schema.field(name).with_metadata(JSON), cells
+                schema = schema.set(schema.get_field_index(name), field)
     sentences = find_sentences(sample, options.sentences, source.base_name)
     for name in set(sentences.names) & set(schema.names):
         if not is_text(kind := schema.field(name).type):

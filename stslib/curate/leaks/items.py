@@ -72,6 +72,9 @@ def _likely_fields(columns: Mapping[str, Sequence[Any]], detected: Sequence[str]
     asking = [name for name in columns if plain(name.split(".")[-1]) in _ASKING and sizes[name] > 1]
     detected = [n for n in columns if any(n == d or n.startswith(f"{d}.") for d in detected)]
     long = [n for n in detected if sizes[n] >= _LONG_FIELD and not _is_texts(columns[n][0])]
+    if not asking and len(detected) > 2:  # such as a question and its choices, without a header
+        longest = max(sizes[name] for name in detected)
+        asking = [detected[0], *(name for name in detected if 2 * sizes[name] >= longest)]
     return list(dict.fromkeys([*asking, *long] if asking else detected))
 
 

@@ -31,6 +31,9 @@ def read_items(
     else:
         each = open_others(sources, functools.partial(open_inputs, engine), theirs, None)
         readings = [(e.whole, e.is_guess) for e in each if isinstance(e, EachText)]
+        readings = [
+            (r, is_guess) for r, is_guess in readings if not (is_guess and r.sentences.is_pair)
+        ]
     tables, read = [], Summary("")
     for reader, is_guess in readings:
         columns, counts = _columns(engine, reader)

@@ -50,12 +50,14 @@ class Reworded(NamedTuple):
         passages, least = passages_of(texts, _SHORTEST), _COSINE - self.scorer.traits.cosine_slack
         windows = near_windows(passages, self.items, self.scorer.vectors, least)
         items, said = self.texts.take(windows.items), passages.stretches(*windows[:2])
-        scores = self.scorer.scores(items, said)
-        kept = np.flatnonzero(scores >= (LOWEST if self.min_score is None else self.min_score))
+        scores = self.scorer.scores_from(
+            items, said, LOWEST if self.min_score is None else self.min_score
+        )
+        kept = np.flatnonzero(~np.isnan(scores))
         if self.min_score is None:
             kept = kept[scores[kept] >= self._bars(windows.items[kept])]
             kept = kept[
-                scores[kept] >= least_scores(items.take(kept), said.take(kept), self.scorer)
+                scores[kept] >= least_scores(items.take(kept), said.take(kept), self.scorer.quick)
             ]
         owners = rows[passages.owners[windows.starts[kept]]]
         return pa.table([owners, windows.items[kept], said.take(kept), scores[kept]], schema=FOUND)

@@ -37,6 +37,7 @@ class Criteria:
     top_k: int | None = None  # None if only the first of the rows that match is wanted
     is_strict: bool = False  # the guards can rule a match out
     fewest_candidates: int = 6
+    joins_clusters: bool = False  # every link counts, and not only a row's match with a kept one
     searches_crowds: bool = True  # again, by their rarest words
 
     def __post_init__(self) -> None:
@@ -135,10 +136,7 @@ class Criteria:
         return scores
 
     def _of_sentences(self, a: pa.Array, b: pa.Array) -> np.ndarray:
-        scores = self.scorer.scores(a, b).copy()
-        if self.is_strict and len(close := np.flatnonzero(scores >= self.min_score)):
-            scores[close[contrasts(a.take(close), b.take(close), self.scorer)]] = np.nan
-        return scores
+        return self.scorer.scores_from(a, b, self.min_score, contrasts if self.is_strict else None)
 
 
 class Column(NamedTuple):

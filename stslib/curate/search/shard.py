@@ -16,6 +16,7 @@ from stslib.text.pairs import spans
 _GROUP_BITS, _GROUP_WEIGHT = 32, 0.5
 _HOME, _AWAY, _ALL = slice(1), slice(1, None), slice(None)  # of a row's probes
 _MOST_ROUNDS = 20
+_DEPTH = 200  # neighbours, among which a row looks for those of another cluster
 _BATCHES_AT_ONCE = 24
 
 
@@ -41,17 +42,9 @@ class Shard:
             crowded = np.union1d(crowded, self._crowded_among(criteria, vectors, ~wanted))
         if wanted is not None and self.marks_both:
             crowded = np.union1d(crowded, self._around(criteria, vectors, crowded, wanted))
-        # In a crowd, all of a row's neighbours may be removed. So the rows that are left look at
-        # each other, and at the first row of their crowd, until that brings nothing new.
+        propose = self._across_clusters if criteria.joins_clusters else self._among_the_kept
         for _ in range(_MOST_ROUNDS if wanted is None and not criteria.top_k else 0):
-            firsts, is_left = firsts_of(found.later, found.earlier, count), everyone.copy()
-            is_left[removed_rows(found.later, found.earlier)] = False
-            is_crowded = is_left & (
-                np.bincount(firsts, minlength=count)[firsts] > criteria.candidates
-            )
-            followers = np.flatnonzero(is_left & (firsts < np.arange(count)))
-            near, _ = self._candidates(criteria, vectors, is_crowded, is_left)
-            new = np.setdiff1d(np.append(near, followers * count + firsts[followers]), judged)
+            new = np.setdiff1d(propose(criteria, vectors, found), judged)
             more, judged = self._judged(criteria, new), np.append(judged, new)
             if not len(more.scores):
                 break
@@ -59,6 +52,29 @@ class Shard:
         found = Matches(self.numbers[found.later], self.numbers[found.earlier], found.scores)
         is_itself = (found.later == found.earlier) & (wanted is None)  # a row may be here twice
         return found.take(~is_itself), self.numbers[crowded]
+
+    def _among_the_kept(
+        self, criteria: Criteria, vectors: np.ndarray, found: Matches
+    ) -> np.ndarray:
+        """In a crowd, all of a row's neighbours may be removed.
+
+        So the rows that are left look at each other, and at the first row of their crowd.
+        """
+        count = len(self.numbers)
+        firsts, is_left = firsts_of(found.later, found.earlier, count), np.ones(count, bool)
+        is_left[removed_rows(found.later, found.earlier)] = False
+        is_crowded = is_left & (np.bincount(firsts)[firsts] > criteria.candidates)
+        followers = np.flatnonzero(is_left & (firsts < np.arange(count)))
+        near, _ = self._candidates(criteria, vectors, is_crowded, is_left)
+        return np.append(near, followers * count + firsts[followers])
+
+    def _across_clusters(
+        self, criteria: Criteria, vectors: np.ndarray, found: Matches
+    ) -> np.ndarray:
+        """A large cluster fills its rows' lists, so they look again, beyond it."""
+        firsts = firsts_of(found.later, found.earlier, len(self.numbers))
+        is_in_large = np.bincount(firsts)[firsts] > criteria.candidates // 2
+        return self._candidates(criteria, vectors, is_in_large, firsts >= 0, firsts)[0]
 
     def _vectors(self, criteria: Criteria) -> np.ndarray:
         """With a group's code after it, a vector is nearer to all of its group than to others."""
@@ -69,9 +85,19 @@ class Shard:
         return np.hstack([vectors, (_GROUP_WEIGHT * signs).astype(np.float32)[self.groups]])
 
     def _candidates(
-        self, criteria: Criteria, vectors: np.ndarray, asking: np.ndarray, answering: np.ndarray
+        self,
+        criteria: Criteria,
+        vectors: np.ndarray,
+        asking: np.ndarray,
+        answering: np.ndarray,
+        clusters: np.ndarray | None = None,
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Each asking row with its nearest, as later * rows + earlier; and those that have more."""
+        """Each asking row with its nearest, as later * rows + earlier; and those that have more.
+
+        With `clusters`, only the nearest in another.
+        """
+        depth = criteria.candidates + 2 if clusters is None else _DEPTH
+        clusters = np.arange(len(self.numbers)) if clusters is None else clusters
         least = self._least_cosines(criteria)
         meetings = [(self._in_cells(asking, _ALL), self._in_cells(answering, _HOME))]
         if self.is_searched_for is not None:  # they do not ask, so they are asked where they visit
@@ -80,12 +106,15 @@ class Shard:
         for askers, answers in meetings:
             for cell in sorted(askers.keys() & answers.keys()):
                 rows, members = askers[cell], answers[cell]
-                count = min(criteria.candidates + 2, len(members))
+                count = min(depth, len(members))
                 cosines, places = faiss.knn(
                     vectors[rows], vectors[members], count, faiss.METRIC_INNER_PRODUCT
                 )
                 is_near = cosines >= np.minimum(least[rows, None], least[members[places]])
-                near, rank = np.nonzero(is_near & (members[places] != rows[:, None]))
+                is_near &= clusters[members[places]] != clusters[rows, None]
+                near, rank = np.nonzero(
+                    is_near & (is_near.cumsum(axis=1) <= criteria.candidates + 2)
+                )
                 found.append((rows[near], members[places[near, rank]], cosines[near, rank]))
         pairs = Matches.joined(found)
         if self.groups is not None:

@@ -53,7 +53,7 @@ class Splitting:
     @property
     def criteria(self) -> Criteria:
         duplicates = Criteria.of_duplicates(self.scorer, self.min_score)
-        return replace(duplicates, fewest_candidates=THOROUGH)
+        return replace(duplicates, fewest_candidates=THOROUGH, joins_clusters=True)
 
     def split(self, given: Search) -> Split:
         """The search is by `criteria`, and its rows' scopes are their strata."""

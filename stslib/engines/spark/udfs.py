@@ -63,12 +63,14 @@ def vectors_of(spark: SparkSession, scorer: Scorer, texts: str | Column) -> Colu
 
 
 def collect_features(
-    spark: SparkSession, extractor: Extractor, a: list[str], b: list[str]
+    spark: SparkSession, extractor: Any, a: list[str], b: list[str]
 ) -> tuple[Matrix, np.ndarray]:
     """What `extractor(a, b)` gives, computed over partitions."""
     import scipy.sparse
 
-    sent = Sent(spark, extractor, ("matrix", FeatureColumns("", extractor).signature))
+    is_lexical = isinstance(extractor, Extractor)
+    identity = FeatureColumns("", extractor).signature if is_lexical else extractor.identity
+    sent = Sent(spark, extractor, ("matrix", identity))
 
     def extract(batches: Pairs) -> Iterator[pd.DataFrame]:
         for left, right in batches:

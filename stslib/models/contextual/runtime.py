@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-_TOKENS = 192  # in a batch, so that its activations stay in the processor's cache
+_TOKENS = 128  # in a batch, so that its activations stay in the processor's cache
 
 
 class Runtime:

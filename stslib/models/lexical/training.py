@@ -19,10 +19,10 @@ from stslib.models.lexical.model import LexicalModel
 from stslib.models.lexical.predictor import NARROWEST, Domain, Predictor, with_scores
 from stslib.models.lexical.recipe import Fitting, Recipe
 from stslib.models.lexical.regressor import Regressor
+from stslib.models.validation import FOLDS
 
 log = logging.getLogger(__name__)
 
-FOLDS = 5
 COVERAGE = 0.9
 _MOST_VALIDATED = 30_000
 _HALF_WIDTH = Fitting(scale=True, linear=True, centres=32, gamma=0.03)

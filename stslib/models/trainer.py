@@ -2,25 +2,29 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any, cast
 
 import numpy as np
 
 from stslib._errors import StsError
 from stslib._progress import Progress
 from stslib.features.families import Matrix
+from stslib.models.contextual import adaptation as contextual
 from stslib.models.foreign import check_languages
 from stslib.models.labelled import Labelled
 from stslib.models.labels import check_learnable, label_scale, pearson, warn_if_opposed
-from stslib.models.lexical.adaptation import adapt
-from stslib.models.lexical.extractor import Extractor, extractor_for
-from stslib.models.lexical.model import LexicalModel, open_model
+from stslib.models.lexical import adaptation as lexical
+from stslib.models.lexical.extractor import extractor_for
 from stslib.models.lexical.recipe import read_recipe
 from stslib.models.lexical.training import fit_model
-from stslib.models.model import Model
-from stslib.models.names import ALIASES, permanent_name, shipped_folder
+from stslib.models.loading import load
+from stslib.models.model import Model, scorer_of
+from stslib.models.names import ALIASES, permanent_name
+from stslib.models.protocol import PairModel
 
-Extraction = Callable[[Extractor, list[str], list[str]], tuple[Matrix, np.ndarray]]
+Extraction = Callable[[Any, list[str], list[str]], tuple[Matrix, np.ndarray]]
 
+_IN_CONTEXT = ("accurate-3",)
 _CHECKED = 5_000  # pairs whose labels are compared with the default's scores
 
 
@@ -28,25 +32,27 @@ class Trainer:
     """Opens all that it needs at once, so that a mistake shows before Spark starts."""
 
     def __init__(self, recipe: str | Path, lexicon: str | Path | None = None) -> None:
-        self._adapts = permanent_name(recipe) in (*ALIASES["default"], *ALIASES["multi"])
+        name = permanent_name(recipe)
+        self._adapts = name in (*ALIASES["default"], *ALIASES["multi"], *_IN_CONTEXT)
         if self._adapts and lexicon:
             raise StsError(
                 f"`{recipe}` is adapted with its own word table. Leave out --lexicon, "
                 "or give a recipe file."
             )
-        folder = shipped_folder(str(permanent_name(recipe if self._adapts else "default")))
-        self._base = open_model(folder)
-        self._shipped = Model(self._base, folder.manifest["hash"])
-        self.recipe = self._base.recipe if self._adapts else read_recipe(recipe)
-        self.extractor = (
-            self._base.extractor if self._adapts else extractor_for(self.recipe, lexicon)
-        )
+        self._shipped = load(str(name) if self._adapts else "default")
+        self._base = cast(Any, self._shipped._inner)
+        self._is_in_context = name in _IN_CONTEXT
+        first = self._base.first if self._is_in_context else self._base
+        self.recipe = first.recipe if self._adapts else read_recipe(recipe)
+        self.extractor = first.extractor if self._adapts else extractor_for(self.recipe, lexicon)
+        if self._is_in_context:
+            self.extractor = contextual.AdapterInputs(self._base, self._shipped.hash)
 
     def train(
         self,
         pairs: Labelled,
         label_range: tuple[float, float] | None = None,
-        extract: Extraction = Extractor.__call__,
+        extract: Extraction = lambda extractor, a, b: extractor(a, b),
     ) -> Model:
         if any(isinstance(other, list) for other in pairs.b):
             raise StsError("training needs pairs, and the rows have several references. Give one.")
@@ -59,15 +65,16 @@ class Trainer:
             features, pairs = features.take(usable[errors == 0]), pairs.take(usable)
             check_learnable(pairs.labels)
             some = pairs.take(np.arange(0, len(pairs.a), 1 + len(pairs.a) // _CHECKED))
-            scores = self._shipped.score(some.a, some.b)
+            scores = scorer_of(self._shipped).quick.scores(some.a, some.b)
             warn_if_opposed(pearson(scores, some.labels), "the training pairs")
             progress.begin("fitting and cross-validating")
             return Model(self._fit(features, pairs, scale))
 
-    def _fit(self, features: Matrix, pairs: Labelled, scale: list[float] | None) -> LexicalModel:
+    def _fit(self, features: Matrix, pairs: Labelled, scale: list[float] | None) -> PairModel:
         if not self._adapts:
             lexicon = self.extractor.lexicon
             return fit_model(self.recipe, lexicon, features, pairs.labels, pairs.datasets, scale)
+        adapt: Any = contextual.adapt if self._is_in_context else lexical.adapt
         adapted = adapt(self._base, pairs, features, scale)
         adapted.training["adapted_from"] = self._shipped.hash
         return adapted

@@ -1,0 +1,120 @@
+"""The small transformer, fetched once and pinned by hash. Its weights travel with the model."""
+
+import contextlib
+import hashlib
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from stslib import _store
+from stslib._errors import StsError
+from stslib._home import cache_folder
+from stslib._store import Arrays, Folder
+from stslib.models.contextual.conversion import converted
+from stslib.models.contextual.runtime import Runtime
+from stslib.text.arrays import Ragged, offsets_of
+
+log = logging.getLogger(__name__)
+
+MOST_TOKENS = 256  # it learned from no longer texts
+_WEIGHTS, _TOKENISER = "model.safetensors", "tokenizer.json"
+
+
+@dataclass(frozen=True)
+class Published:
+    name: str  # on Hugging Face
+    checksums: dict[str, str]  # by file
+    config: dict[str, Any]
+
+
+class Encoded(NamedTuple):
+    tokens: Ragged  # a row of each one's vector, times a projection
+    vectors: np.ndarray  # by text, of unit length
+
+
+class Encoder:
+    def __init__(self, files: Arrays) -> None:
+        self.files = files
+        self._idle: list[Runtime] = []  # a thread takes one, or makes its own
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Encoder, (self.files,)
+
+    def tokens(self, texts: list[str]) -> list[list[int]]:
+        return [each.ids for each in self._tokeniser.encode_batch_fast(texts)]
+
+    def can_read(self, tokens: Sequence[list[int]]) -> np.ndarray:
+        """Not a text that is too long, or much of which is in signs that it lacks."""
+        unknown = self._tokeniser.token_to_id("[UNK]")
+        return np.array([4 * t.count(unknown) + 2 < len(t) <= MOST_TOKENS for t in tokens], bool)
+
+    def encode(self, tokens: Sequence[list[int]], projection: np.ndarray) -> Encoded:
+        offsets = offsets_of(list(map(len, tokens)))
+        codes = np.empty((offsets[-1], projection.shape[1]), projection.dtype)
+        vectors = np.empty((len(tokens), len(projection)), np.float32)
+        with self._runtime() as runtime:
+            for rows, states in runtime.states(tokens):
+                codes[offsets[rows, None] + np.arange(states.shape[1])] = states @ projection
+                vectors[rows] = states.mean(axis=1)
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+        return Encoded(Ragged(offsets, codes), vectors)
+
+    @contextlib.contextmanager
+    def _runtime(self) -> Iterator[Runtime]:
+        try:
+            runtime = self._idle.pop()
+        except IndexError:
+            runtime = Runtime({name: data.tobytes() for name, data in self.files.items()})
+        yield runtime
+        self._idle.append(runtime)
+
+    @cached_property
+    def _tokeniser(self) -> Any:
+        from tokenizers import Tokenizer
+
+        tokeniser = Tokenizer.from_buffer(self.files[_TOKENISER].tobytes())
+        tokeniser.no_padding()
+        tokeniser.enable_truncation(MOST_TOKENS + 1)
+        tokeniser.encode_special_tokens = True  # a user's [SEP] stays text
+        return tokeniser
+
+
+def fetched(published: Published) -> Encoder:
+    """From the user's cache, or else from Hugging Face."""
+    folder = cache_folder("encoders") / published.checksums[_WEIGHTS][:16]
+    with contextlib.suppress(StsError):
+        return Encoder(Folder(folder, "encoder")["files"])
+    from safetensors.numpy import load
+
+    log.info("Fetching %s. This happens once on each machine.", published.name)
+    files = converted(load(_downloaded(published, _WEIGHTS)), published.config)
+    files[_TOKENISER] = _downloaded(published, _TOKENISER)
+    arrays = {name: np.frombuffer(content, np.uint8) for name, content in files.items()}
+    with contextlib.suppress(OSError, StsError):  # another process may be writing the same
+        _store.write(folder, "encoder", {"name": published.name}, {"files": arrays})
+    return Encoder(arrays)
+
+
+def _downloaded(published: Published, file: str) -> bytes:
+    from huggingface_hub import hf_hub_download
+
+    remedy = "Run `sts fetch accurate -o DIR` where there is internet, and give --model DIR here."
+    try:
+        content = Path(hf_hub_download(published.name, file)).read_bytes()
+    except Exception as error:  # the hub's client raises many kinds
+        cause = str(error).strip().partition("\n")[0]
+        raise StsError(
+            f"cannot fetch {published.name} from Hugging Face: {cause}\n{remedy}"
+        ) from None
+    if hashlib.sha256(content).hexdigest() != published.checksums[file]:
+        raise StsError(
+            f"{file} of {published.name} is not the file that this model was built on.\n"
+            "Clear it from Hugging Face's cache, and try again. "
+            "If it has changed there, upgrade stslib."
+        )
+    return content
