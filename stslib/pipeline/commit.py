@@ -88,7 +88,7 @@ def deltalake_for(location: str) -> Committer:
 
 def commit_with_deltalake(commit: Commit) -> None:
     from deltalake import CommitProperties, Schema, Transaction
-    from deltalake.exceptions import CommitFailedError
+    from deltalake.exceptions import DeltaError
     from deltalake.transaction import AddAction, create_table_with_add_actions
 
     now = int(1000 * time.time())
@@ -111,6 +111,6 @@ def commit_with_deltalake(commit: Commit) -> None:
             table.create_write_transaction(
                 actions, commit.mode, schema, commit_properties=properties
             )
-    except CommitFailedError:
+    except DeltaError:  # perhaps another run has just made the table, or moved it on
         commit.snapshot()
         raise

@@ -189,12 +189,12 @@ def test_a_search_asks_the_encoder_only_about_likely_pairs(accurate, monkeypatch
     monkeypatch.setattr(
         encoder.Encoder, "tokens", lambda self, some: seen.update(some) or tokens(self, some)
     )
-    removed = stslib.dedupe(texts, model=accurate).removed
+    removed = stslib.dedupe(texts, model=accurate, min_score=4.6).removed
     assert removed.index.tolist() == [2] and seen == set(texts[:3])
     assert removed["sts_score"][2] == pytest.approx(
         accurate.score(texts[:1], texts[2:3])[0], abs=1e-4
     )
-    assert stslib.dedupe(texts).removed.index.tolist() == [1, 2]
+    assert stslib.dedupe(texts, min_score=4.6).removed.index.tolist() == [1, 2]
     leaks = stslib.decontaminate(
         [f"Hello there. {text} Thanks." for text in texts[2:]], texts[:1], model=accurate
     )

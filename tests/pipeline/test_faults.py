@@ -4,11 +4,13 @@ import gzip
 import os
 import signal
 import sys
+from dataclasses import replace
 
 import pytest
 
 import stslib
 from stslib import _files
+from stslib.pipeline.commit import Commit, commit_with_deltalake
 from tests.conftest import ROOT, run_process, write_pairs
 from tests.servers import executors_of, started, wait_for
 from tests.tables import triples
@@ -140,3 +142,16 @@ def test_an_object_store(bucket, tmp_path, launcher):
     )
     assert kept.status == 0, kept.err
     assert len(stslib.read(f"{bucket}/kept.tsv")) == 3_000
+
+
+def test_losing_the_race_to_make_a_table(sts, tmp_path, monkeypatch):
+    write_pairs(tmp_path / "in.tsv", 10)
+    snapshot = Commit.snapshot
+
+    def overtaken(commit):
+        monkeypatch.setattr(Commit, "snapshot", snapshot)
+        commit_with_deltalake(replace(commit, parts=[], transaction=1))
+
+    monkeypatch.setattr(Commit, "snapshot", overtaken)
+    ran = sts("score", tmp_path / "in.tsv", "-o", tmp_path / "t")
+    assert ran.status == 2 and "another run is writing" in ran.err
