@@ -18,7 +18,7 @@ from stslib.models.lexical.model import open_model as open_lexical
 from stslib.models.protocol import AlignedWords, Prediction, Request, Stored, Traits
 
 FAMILIES = ["polarity", "quantities", "lengths", "names", "order", "substitutes"]
-_SCREEN_SLACK = 0.5
+_SCREEN_SLACK = 0.25  # with more, a search also accepts more pairs with swapped words
 _TOKEN_PAIRS = 1 << 17  # that the head compares at once
 
 
