@@ -94,8 +94,8 @@ def common_schema(
         if {name.lower() for name in own.names} != {name.lower() for name in sentences.names}:
             raise _mismatch(
                 reader,
-                f"its sentences are in {' and '.join(own.names)}, "
-                f"but in {first} they are in {' and '.join(sentences.names)}",
+                f"its sentences are in {' and '.join(own.names) or 'every field'}, "
+                f"but in {first} they are in {' and '.join(sentences.names) or 'every field'}",
             )
         for name, given in zip(names.values(), reader.schema, strict=True):
             text = TEXTS if is_list(given.type) else pa.string()
@@ -209,5 +209,5 @@ def limited(batches: Iterable[pa.RecordBatch], limit: int | None) -> Iterator[pa
 def _mismatch(reader: Reader, how: str) -> StsError:
     return StsError(
         f"{reader.source.name} does not match the other rows: {how}.\n"
-        "Score it into a table of its own, or give the files the same columns."
+        "Give it a table of its own, or give the files the same columns."
     )

@@ -74,15 +74,15 @@ class Curating(contextlib.ExitStack):
         call, options, writing = self.call, self.call.options, self.call.writing
         self.signature = {"model": self.summary.model, **settings}
         self.signature |= {"group": call.group, "role": options.roles, "limit": options.limit}
-        if grows:
+        if grows and options.limit is None:  # a trial leaves files unfinished
             self.growth = growth = Growth(self.engine, writing, call.job, self.signature)
             own = growth.new(find_inputs(self, call.inputs, options, growth.had, growth.place))
-            writing = writing._replace(overwrite=growth.starts_again)
         else:
             own = self.find(call.inputs)
         before, fixed = self.before, None
         read = [*call.inputs, *call.against], [*own, *others]
-        self.outputs = self.enter_context(Outputs(self.engine, writing, *read, bool(before)))
+        goes_on = bool(self.growth and self.growth.goes_on)
+        self.outputs = self.enter_context(Outputs(self.engine, writing, *read, goes_on))
         if call.report:
             check_page(call.report, [*read[0], *writing.names])
         if before and before.common:
@@ -107,6 +107,8 @@ class Curating(contextlib.ExitStack):
     def has_nothing_new(self) -> bool:
         if self.before and not self.sources:
             log.info("%s has all of these files already.", self.outputs.targets[0].name)
+            for target in (each for each in self.outputs.targets if each.is_unfinished):
+                _files.remove(target.folder)  # a run was killed as it tidied up
         return bool(self.before and not self.sources)
 
     def report(self, page: Callable[[], str]) -> None:

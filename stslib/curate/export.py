@@ -100,8 +100,8 @@ class Target:
                 "Choose another name."
             )
         is_there = self.table.is_written if self.table else _files.exists(self.name)
-        self._appends = bool(self.table and is_there and appends)
-        if is_there and not (overwrite or self._appends or self.is_unfinished):
+        self._appends = bool(appends and self.table and self.table.record.columns)
+        if is_there and not (overwrite or (appends and self.table) or self.is_unfinished):
             raise StsError(
                 f"{self.name} exists, and only a table can grow. Give this run's rows a new name."
                 if appends

@@ -23,8 +23,9 @@ class Growth:
         self._tables = [Target(name, writing, engine).table for name in writing.names]
         self.before: Record | None = None
         self.is_behind = False  # whether files are left for another round
-        self.starts_again, first = writing.overwrite, self._tables[0]
-        if self.starts_again or not (first and first.is_written):
+        first = self._tables[0]
+        self.goes_on = bool(first and first.is_written and not writing.overwrite)
+        if not (first and self.goes_on):
             return
         for table, role in zip(self._tables, ROLES, strict=False):
             if table and table.is_written:
@@ -32,8 +33,9 @@ class Growth:
                 if job in table.record.results and "output" not in table.record.signature:
                     raise changed(table.name, "an earlier stslib wrote it, and noted too little")
                 table.record.check_resumable(self.signature | {"output": role}, table.name, job)
-        self.before = first.record if first.record.columns else None
-        self.starts_again = not self.before  # its inputs were empty, so it has no columns yet
+        self.before = (
+            first.record if first.record.columns else None
+        )  # its inputs may have been empty
 
     @property
     def place(self) -> str:

@@ -204,3 +204,14 @@ def test_an_empty_first_day(sts, tmp_path, first):
     corpus.add(DAYS[0])
     assert corpus.add([]).json["rows"] == 0
     assert corpus.add(DAYS[1]).json["removed"] == 2
+
+
+def test_a_trial_does_not_grow_and_no_file_is_replaced(sts, tmp_path):
+    corpus = Corpus(tmp_path, sts)
+    corpus.add([])
+    corpus.arrive(DAYS[0])
+    (mine := tmp_path / "mine.csv").write_text("precious")
+    assert sts(*corpus.command[:-1], mine).status == 2 and mine.read_text() == "precious"
+    assert sts(*corpus.command, "--limit", 2, "--overwrite").status == 0
+    assert "exists" in sts(*corpus.command, "--limit", 2).err
+    assert "--limit was 2" in sts(*corpus.command).err

@@ -111,8 +111,8 @@ def test_short_items_stock_phrases_and_prompts():
     asked = "Which of the following is true? Whales breathe air; sharks are mammals"
     assert stslib.decontaminate([QUESTIONS[3], asked], choices).removed.index.tolist() == [1]
     prompt = "You are taking a very hard exam, so read the question with great care and answer briefly.\n"
-    prompted = [prompt + question for question in (*QUESTIONS[:2], *QUESTIONS[4:])]
-    found = stslib.decontaminate([prompt + "Why is the sky blue?", inside(QUESTIONS[0])], prompted)
+    prompted = [prompt + question for question in (*QUESTIONS[:2], *QUESTIONS[3:])]
+    found = stslib.decontaminate([prompt + QUESTIONS[3], inside(QUESTIONS[0])], prompted)
     assert found.removed.index.tolist() == [1]
 
 
@@ -125,6 +125,26 @@ def test_choices_without_a_header_are_no_items(sts, tmp_path):
     assert stslib.decontaminate(
         ["Nobody knows yet.", inside(QUESTIONS[5])], path
     ).removed.index.tolist() == [1]
+
+
+def test_verbatim_items_in_odd_places(sts, tmp_path):
+    russian, formula = "Какая река самая длинная в Европе?", "3x - 7 = 2x - 1"
+    rows = [
+        {"text": "Hello there, friend.", "more": [{"arguments": json.dumps({"q": russian})}]},
+        {"text": "Here is my homework 3x-7=2x-1 and more text follows.", "more": []},
+        {"text": "Hello again, friend.", "more": [{russian: "Volga"}]},
+    ]
+    lines = [*map(json.dumps, rows), json.dumps({"text": russian, "more": "abc def"})[:-5]]
+    (tmp_path / "in.jsonl").write_text("\n".join(lines))
+    pd.DataFrame({"text": ["Hello there."], "raw": [russian.encode()]}).to_parquet(
+        tmp_path / "in.parquet"
+    )
+    (tmp_path / "test.txt").write_text(f"{russian}\n{formula}\n")
+    for name, count in (("in.jsonl", 4), ("in.parquet", 1)):
+        assert (
+            f"of which {count} held"
+            in sts("decontaminate", tmp_path / name, "--against", tmp_path / "test.txt").err
+        )
 
 
 def test_a_leak_across_the_slices_of_a_very_long_row(monkeypatch):

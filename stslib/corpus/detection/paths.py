@@ -57,7 +57,8 @@ def all_text(value: Any) -> str:
             found.append(each)
         elif isinstance(each, dict):
             is_turn = is_chat([each])
-            left += [each[key] for key in reversed(each) if not (is_turn and key in _SPEAKERS)]
+            for key in (key for key in reversed(each) if not (is_turn and key in _SPEAKERS)):
+                left += [each[key], key] if " " in str(key) else [each[key]]  # a phrase is no name
         elif isinstance(each, list | tuple):
             left += reversed(each)
     return "\n\n".join(found).encode(errors="replace").decode()  # JSON may hold half a character

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from stslib.curate.leaks.items import checked, is_stock
 from stslib.curate.leaks.reworded import FOUND, Reworded
 from stslib.curate.leaks.verbatim import Verbatim
 from stslib.curate.search.boilerplate import SAMPLED, announce, own_and_shared, shared_sentences
@@ -34,12 +35,16 @@ class Finder:
     def __init__(self, scorer: Scorer, items: pa.Table, min_score: float | None) -> None:
         """`items` has the columns of ITEMS. They are searched for without their prompts."""
         check_search(scorer, 0 if min_score is None else min_score)
-        self.scorer, self.items, self.min_score = scorer, items, min_score
+        self.scorer, self.min_score = scorer, min_score
         own = as_texts(items["text"])
         for source in items["source"].unique():
             is_its = pc.equal(items["source"], source).combine_chunks()
             own = pc.replace_with_mask(own, is_its, _without_prompt(own.filter(is_its)))
-        distinct = own.dictionary_encode()
+        says_more = [not is_stock(text) for text in own.to_pylist()]
+        self.items, distinct = (
+            checked([items.filter(says_more)]),
+            own.filter(says_more).dictionary_encode(),
+        )
         self._texts, self._places = distinct.dictionary, np.asarray(distinct.indices)
         self._firsts = np.unique(self._places, return_index=True)[1]
 

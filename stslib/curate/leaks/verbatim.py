@@ -86,7 +86,7 @@ def _spelt(texts: pa.Array) -> pa.Array:
 def _signed(texts: pa.Array) -> pa.Array:
     """With symbols for the operators that would pass for punctuation."""
     texts = pc.replace_substring(pc.replace_substring(texts, "*", "×"), "/", "÷")
-    return pc.replace_substring_regex(texts, r"\s-\s", " − ")
+    return pc.replace_substring_regex(texts, r"-\s*(\d|[a-zA-Z]\b|\()", r"−\1")
 
 
 def _bytes(texts: pa.Array) -> list[bytes]:
