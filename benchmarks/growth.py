@@ -17,7 +17,7 @@ from benchmarks.search import corpus, planted_pairs
 from stslib.corpus.formats.delta import scan_delta
 
 STS = [sys.executable, "-m", "stslib"]
-DAYS, SHARE = 30, 0.02
+SHARE = 0.02
 
 
 def lines_for(data: Path, count: int) -> list[str]:
@@ -40,9 +40,9 @@ def removed_in(table: Path) -> set[tuple[str, int]]:
     return set(zip(rows["sts_source"].to_pylist(), rows["sts_row"].to_pylist(), strict=True))
 
 
-def days(data: Path, first: int) -> None:
+def days(data: Path, first: int, count: int) -> None:
     daily = int(SHARE * first)
-    lines, folder = lines_for(data, first + DAYS * daily), RESULTS / "growth"
+    lines, folder = lines_for(data, first + count * daily), RESULTS / "growth"
     shutil.rmtree(folder, ignore_errors=True)
     (folder / "days").mkdir(parents=True)
 
@@ -58,13 +58,16 @@ def days(data: Path, first: int) -> None:
         (folder / f"days/{day:02}.jsonl").write_text("".join(rows))
         seconds.append(run("daily"))
     print("seconds:", *(f"{each:.1f}" for each in seconds))
-    print(f"the first day's 2% took {seconds[1] / seconds[0]:.3f} of the first run")
+    print(
+        f"the median day took {np.median(seconds[1:]) / seconds[0]:.3f} of the first run",
+        flush=True,
+    )
     print(f"one run over everything: {run('whole'):.0f} s")
     ours, whole = (
         {row for row in removed_in(folder / f"{name}-removed") if not row[0].endswith("00.jsonl")}
         for name in ("daily", "whole")
     )
-    print(f"of the {DAYS} days' rows, the days removed {len(ours):,} and one run {len(whole):,}")
+    print(f"of the {count} days' rows, the days removed {len(ours):,} and one run {len(whole):,}")
     print(f"both removed {len(ours & whole) / len(ours | whole):.1%} of those that either did")
 
 
@@ -89,7 +92,10 @@ def split(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    given = arguments(__doc__, rows=1_000_000)
-    parts = {"split": lambda: split(given.data), "days": lambda: days(given.data, given.rows)}
+    given = arguments(__doc__, rows=1_000_000, days=30)
+    parts = {
+        "split": lambda: split(given.data),
+        "days": lambda: days(given.data, given.rows, given.days),
+    }
     for part in given.only or parts:
         parts[part]()

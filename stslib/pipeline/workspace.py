@@ -21,7 +21,6 @@ log = logging.getLogger(__name__)
 
 ALL = 1 << 62  # rows
 _LAYOUT = 3  # of the folder. Work in another is done again
-_HARDER = 8  # a step takes longer than scoring as many bytes of Parquet
 
 
 class Step(NamedTuple):
@@ -29,6 +28,7 @@ class Step(NamedTuple):
     run: Callable[[pa.Table], pa.Table]
     given: pa.Schema
     result: pa.Schema
+    effort: float = 8  # how much longer it takes than scoring as many bytes of Parquet
 
 
 class Workspace(Protocol):
@@ -84,7 +84,7 @@ class Checkpoints:
             _note(path, parts, bounds)
         parts, bounds = _noted(path)
         task = functools.partial(_run_step, step, self.prefix)
-        weight = _HARDER * sum(part.size for part in parts)
+        weight = step.effort * sum(part.size for part in parts)
         results = self.each(step.name, task, spans_of(parts, bounds), weight)
         return self.database.parts(results, step.result).named
 

@@ -51,10 +51,8 @@ class Index:
             if skew_of(near, self.rows, placed) <= _DRIFT * self.skew:
                 return replace(self, survey=survey), placed
         old = self._texts(near.shape)
-        near, both = (
-            _within(near, "again"),
-            f"(SELECT * FROM {old} UNION ALL SELECT * FROM {new.texts})",
-        )
+        near = _within(near, "again")
+        both = f"(SELECT * FROM {old} UNION ALL SELECT * FROM {new.texts})"
         extent = near.extent(both)
         survey = near.surveyed(both, extent).with_shared(new.survey)
         homes = _within(near, "kept").placed(old, extent, survey).homes
@@ -64,9 +62,8 @@ class Index:
             f"FROM {self.rows} AS kept LEFT JOIN {homes} AS homes USING (number)"
         )
         placed = near.placed(new.texts, new.extent, survey)
-        return Index(
-            rows, survey, near.extent(old), extent.texts, skew_of(near, rows, placed)
-        ), placed
+        skew = skew_of(near, rows, placed)
+        return Index(rows, survey, near.extent(old), extent.texts, skew), placed
 
     def matches(self, near: Neighbours, new: Placed) -> list[str]:
         """Only the cells that a new text visits are read into a task."""

@@ -72,6 +72,7 @@ class Neighbours:
         self.progress.begin("searching")
         run, by = self._tasks(placed.survey), "shard" if len(placed.survey.cells.centres) else ALL
         step = Step("search", run.search_cells, self._schema(*_ROUTE), SCHEMA)
+        step = step._replace(effort=1) if self.is_to_index else step  # few of its rows ask
         found = self.work.map(step, f"SELECT * FROM {placed.routed}", by)
         again = self._among_crowded(run, placed, found) if self.criteria.searches_crowds else []
         return [f"(SELECT * FROM {found} WHERE earlier <> {CROWDED})", *again]

@@ -175,8 +175,9 @@ class Shard:
         return Matches.joined(found)
 
     def _in_cells(self, chosen: np.ndarray, probed: slice) -> dict[int, np.ndarray]:
-        rows, ranks = np.nonzero((self.probes[:, probed] != NONE) & chosen[:, None])
-        cells = self.probes[:, probed][rows, ranks]
+        probes = self.probes[rows := np.flatnonzero(chosen), probed]
+        places, ranks = np.nonzero(probes != NONE)
+        rows, cells = rows[places], probes[places, ranks]
         order = np.argsort(cells, kind="stable")
         names, starts = np.unique(cells[order], return_index=True)
         return dict(zip(names.tolist(), np.split(rows[order], starts[1:]), strict=False))

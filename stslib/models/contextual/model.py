@@ -91,15 +91,10 @@ class ContextualModel:
 
     @property
     def input_blocks(self) -> list[int]:
+        """The widths of the opinions, the head's plain and learned features, and the rest."""
         plain, width = 1 + len(self.extractor.names), len(self.head["projection"])
-        return [
-            3,
-            plain,
-            len(self.head["out"]) - plain,
-            len(self.first.extractor.names),
-            width,
-            width,
-        ]
+        lexical = len(self.first.extractor.names)
+        return [3, plain, len(self.head["out"]) - plain, lexical, width, width]
 
     def _escalated(
         self, a: pa.Array, b: pa.Array, request: Request
@@ -119,19 +114,15 @@ class ContextualModel:
     def read(self, a: pa.Array, b: pa.Array, rows: np.ndarray) -> tuple[np.ndarray, Reading]:
         """Those of these pairs that the encoder can read. It runs once for each distinct text."""
         texts = pa.concat_arrays([a.take(rows), b.take(rows)]).dictionary_encode()
-        tokens, places = (
-            self.encoder.tokens(texts.dictionary.to_pylist()),
-            np.asarray(texts.indices),
-        )
+        tokens = self.encoder.tokens(texts.dictionary.to_pylist())
+        places = np.asarray(texts.indices)
         is_read = self.encoder.can_read(tokens)[places].reshape(2, -1).all(axis=0)
         needed, places = np.unique(places.reshape(2, -1)[:, is_read], return_inverse=True)
         rows, places = rows[is_read], places.reshape(2, -1)
         encoded = self.encoder.encode([tokens[n] for n in needed], self.head["projection"])
         lexical = self.extractor(a.take(rows), b.take(rows))[0].dense
-        scores, features = (
-            np.zeros(len(rows)),
-            np.zeros((len(rows), len(self.head["out"])), np.float32),
-        )
+        scores = np.zeros(len(rows))
+        features = np.zeros((len(rows), len(self.head["out"])), np.float32)
         for some in _of_like_length(encoded.tokens.lengths[places].max(axis=0, initial=0)):
             one, other = (padded(encoded, side[some]) for side in places)
             scores[some], features[some] = forward(np, self.head, one, other, lexical[some])
