@@ -30,6 +30,7 @@ def read_lines(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
 
 
+@slow_on_spark
 def test_json_lines_pass_through_even_late_misfits(on, tmp_path):
     lines = [f'{{"text":"{ONE}",  "price": 10, "meta": {{"tags": ["a"]}}}}'] * 16_000
     late = [f'{{"price": 10.50, "text": "{OTHER}", "new": null}}', "{cut sho"]
@@ -65,6 +66,7 @@ def test_json_arrays_and_lines_turn_into_each_other(sts, tmp_path, output):
         ) == records[:2]
 
 
+@slow_on_spark
 def test_parquet_keeps_every_type(on, tmp_path):
     columns = {
         "text": pa.array(TEXTS, pa.large_string()),

@@ -14,7 +14,7 @@ from stslib import StsError
 from stslib.curate.search import cells, keep_first, tasks
 from stslib.engines.local.engine import LocalEngine
 from stslib.pipeline.workspace import Checkpoints
-from tests.conftest import WORDS
+from tests.conftest import WORDS, slow_on_spark
 
 ROWS = [
     ("1", "web", "How do I reset my password?"),
@@ -158,6 +158,7 @@ def test_mine_finds_what_scoring_every_pair_finds(default):
     )
 
 
+@slow_on_spark
 def test_shards_find_what_one_search_finds(on, sts, tmp_path, monkeypatch):
     (path := tmp_path / "in.txt").write_text("\n".join(made := texts(1200)))
     whole = stslib.mine(made, min_score=4.3)

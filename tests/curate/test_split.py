@@ -21,6 +21,7 @@ from tests.tables import MARKUP
 ROWS = pd.DataFrame({"text": texts(400), "kind": ["rare", *["usual"] * 9] * 40})
 
 
+@slow_on_spark
 def test_no_match_crosses_and_every_kind_has_its_share(on, tmp_path):
     for name, rows in {"a": ROWS[:150], "b": ROWS[150:]}.items():
         rows.to_csv(tmp_path / f"{name}.csv", index=False)
