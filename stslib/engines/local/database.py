@@ -1,5 +1,6 @@
 """Runs Spark's SQL on DuckDB."""
 
+import contextlib
 import functools
 import itertools
 from collections.abc import Callable, Iterable, Sequence
@@ -48,7 +49,9 @@ class DuckDatabase:
             "python_enable_replacements": False,
         }
         self._connection = duckdb.connect(config=settings)
-        self._connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+        self._connection.execute("SET TimeZone = 'UTC'")
+        with contextlib.suppress(duckdb.InvalidInputException):  # a notebook that cannot show one
+            self._connection.execute("SET enable_progress_bar = false")
         self._names = (f"sts_{number}" for number in itertools.count())
 
         for change in (str.lower, str.upper):
