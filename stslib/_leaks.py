@@ -54,7 +54,9 @@ def decontaminate(
     if text or role:
         columns = texts_in(frame, TextColumns(listed(text), False, listed(role)))[1]
     else:
-        columns = [as_texts(list(map(all_text, cells))) for cells in Columns(frame).values()]
+        cells = Columns(frame)
+        own = [name for name in cells if name != "sts_source"]  # which `read` adds
+        columns = [as_texts(list(map(all_text, cells[name]))) for name in own]
     rows = pa.table(columns, list(map(str, range(len(columns)))))
     texts = row_texts(rows, rows.schema)
     found = pa.concat_tables(
