@@ -40,6 +40,7 @@ rebuild)
         python -m tools.distil english "$data"
         python -m tools.distil multi "$data"
         python -m tools.distil accurate "$data"
+        python -m tools.distil judge "$data"
     fi
     ;;
 pin)

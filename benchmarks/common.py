@@ -22,14 +22,14 @@ LENGTHS = {"short": 10, "long": 25}
 RESULTS = Path("out", "benchmarks")
 
 
-def arguments(description: str | None, **counts: int) -> argparse.Namespace:
+def arguments(description: str | None, **defaults: int | str) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument(
         "data", type=Path, help="holds sts2012/, stsb/, mrpc/, wikipedia/, wordsim/"
     )
     parser.add_argument("--only", nargs="+", help="run just these parts")
-    for name, default in counts.items():
-        parser.add_argument(f"--{name}", type=int, default=default)
+    for name, default in defaults.items():
+        parser.add_argument(f"--{name}", type=type(default), default=default)
     return parser.parse_args()
 
 

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 from stslib._errors import StsError
 
 if TYPE_CHECKING:
-    from stslib._frames import evaluate, read, train
-    from stslib._leaks import decontaminate
-    from stslib._search import dedupe, mine, split
+    from stslib.frames.leaks import decontaminate
+    from stslib.frames.pairs import evaluate, read, train
+    from stslib.frames.search import dedupe, mine, split
     from stslib.models.loading import load
     from stslib.models.model import Model
 
@@ -38,12 +38,12 @@ def __getattr__(name: str) -> Any:
     homes = {
         "Model": "models.model",
         "load": "models.loading",
-        "dedupe": "_search",
-        "mine": "_search",
-        "split": "_search",
-        "decontaminate": "_leaks",
+        "dedupe": "frames.search",
+        "mine": "frames.search",
+        "split": "frames.search",
+        "decontaminate": "frames.leaks",
     }
-    module = homes.get(name, "_frames")
+    module = homes.get(name, "frames.pairs")
     return getattr(import_module(f"stslib.{module}"), name)
 
 

@@ -1,5 +1,6 @@
 """Local paths and object-store URIs, behind one set of functions."""
 
+import contextlib
 import os
 import re
 import uuid
@@ -67,6 +68,18 @@ def is_file(location: str) -> bool:
 
 def exists(location: str) -> bool:
     return bool(info(location).type != fs.FileType.NotFound)
+
+
+def check_not_in_a_table(output: str) -> None:
+    """VACUUM deletes every file in a Delta table's folder that the table's log does not list."""
+    folder = absolute(output)
+    while (folder := folder.rpartition("/")[0]) and not folder.endswith(":/"):
+        with contextlib.suppress(OSError):  # the user may have no right to look there
+            if children(f"{folder}/_delta_log"):
+                raise StsError(
+                    f"{output} is inside the Delta table {folder}, where VACUUM would delete it. "
+                    "Choose a place outside it."
+                )
 
 
 def children(location: str, recursive: bool = False) -> list[fs.FileInfo]:

@@ -90,6 +90,7 @@ def content_hash(description: Any, parts: Mapping[str, Arrays]) -> str:
 
 def check_target(location: str | Path, kind: str) -> None:
     """Refuses a place that holds anything but an earlier folder of the same kind."""
+    _files.check_not_in_a_table(str(location))
     names = {child.base_name for child in _files.children(str(location))}
     with contextlib.suppress(StsError):
         names -= {MANIFEST, *(f"{part}.npz" for part in Folder(location, kind))}

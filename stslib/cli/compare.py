@@ -16,7 +16,7 @@ def compare(
     dataset: options.Dataset = None,
     as_json: options.Json = False,
 ) -> None:
-    """Score one pair, and show which words or passages aligned.
+    """Score one pair, say whether it is a duplicate, and show which words or passages aligned.
 
     Example: sts compare "A man sings." "A guy is singing."
     """

@@ -7,6 +7,7 @@ from typer import Option
 from stslib.cli import options, searching
 from stslib.curate.curating import Call
 from stslib.curate.decontaminate import decontaminate as job
+from stslib.curate.search.criteria import Criteria
 
 
 @options.command
@@ -34,10 +35,10 @@ def decontaminate(
         Option(
             min=0,
             max=5,
-            help="The lowest score of a reworded item. "
-            "[default: from 3 up, by the item, if the numbers agree]",
+            help="The lowest score of a reworded item. [default: the model's own cut, such as 3]",
         ),
     ] = None,
+    by_score_alone: searching.ByScoreAlone = False,
     report: Annotated[
         str | None, Option(metavar="PAGE", help="Write a page of items beside their passages.")
     ] = None,
@@ -55,7 +56,8 @@ def decontaminate(
     call = Call(
         "decontaminate", scorer, inputs, texts, writing.also_to(removed), against, None, report
     )
-    searching.run(lambda each: job(each, item or [], min_score), call, running, _described, as_json)
+    criteria = Criteria.of_leaks(scorer, min_score, by_score_alone)
+    searching.run(lambda each: job(each, item or [], criteria), call, running, _described, as_json)
 
 
 def _described(result: dict[str, Any]) -> str:

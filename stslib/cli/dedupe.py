@@ -1,10 +1,13 @@
 """sts dedupe"""
 
+from dataclasses import replace
 from typing import Annotated, Any
 
 from typer import Option
 
+from stslib._errors import StsError
 from stslib.cli import options, searching
+from stslib.curate.comparing import check_options
 from stslib.curate.curating import Call
 from stslib.curate.dedupe import dedupe as job
 from stslib.curate.search.criteria import Criteria
@@ -26,24 +29,38 @@ def dedupe(
         Option(
             metavar="COL",
             help="The column of texts, or a path such as meta.question. "
-            "Repeat it if several must all match.",
+            "Repeat it if several must all match. [default: all of a row's content]",
         ),
     ] = None,
     group: Annotated[
         str | None, Option(metavar="COL", help="Compare only rows with the same value here.")
     ] = None,
     min_score: searching.DuplicateScore = None,
+    by_score_alone: searching.ByScoreAlone = False,
+    keep: Annotated[
+        str, Option(metavar="WHICH", help="The survivor: first, longest, max:COL or min:COL.")
+    ] = "first",
+    label: Annotated[
+        str | None, Option(metavar="COL", help="Never merge rows that differ here, and list them.")
+    ] = None,
+    conflicts: Annotated[
+        str | None, Option(metavar="FILE", help="With --label: write all of that list here.")
+    ] = None,
+    review: Annotated[
+        str | None,
+        Option(metavar="FILE", help="Write the most doubtful pairs, to label for `sts train`."),
+    ] = None,
     report: Annotated[
         str | None,
         Option(
-            metavar="PAGE", help="Write a page of thresholds, samples and the largest clusters."
+            metavar="PAGE", help="Write a page of thresholds, near misses and the largest clusters."
         ),
     ] = None,
     roles: options.Roles = None,
     model: options.ModelName = "default",
     as_json: options.Summary = False,
 ) -> None:
-    """Keep the first of each set of rows that say the same, or remove leaks.
+    """Keep one of each set of rows that are the same item, or remove leaks.
 
     The same command again finishes an interrupted run, or adds what is new to a table.
 
@@ -54,9 +71,12 @@ def dedupe(
         copies = "" if against else f", of which {result['copies']:,} were exact copies"
         return f"{searching.divided(result)}{copies}.{searching.not_compared(result)}"
 
+    check_options(bool(against), label, keep)
+    if conflicts and not label:
+        raise StsError("--conflicts lists duplicates whose labels differ. Name those with --label.")
     scorer, texts = searching.scorer_for(model), searching.text_options(reading, text, roles)
-    call = Call(
-        "dedupe", scorer, inputs, texts, writing.also_to(removed), against or (), group, report
-    )
-    criteria = Criteria.of_duplicates(scorer, min_score)
+    texts = replace(texts, takes_content=not (text or roles or against))
+    given = "dedupe", scorer, inputs, texts, writing.also_to(removed), against or ()
+    call = Call(*given, group, report, label, keep, review, conflicts)
+    criteria = Criteria.of_duplicates(scorer, min_score, by_score_alone, bool(against))
     searching.run(lambda each: job(each, criteria), call, running, describe, as_json)

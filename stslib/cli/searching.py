@@ -1,5 +1,6 @@
 """What the commands that compare texts share."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from typing import Annotated, Any
@@ -16,6 +17,8 @@ from stslib.models.model import scorer_of
 from stslib.models.scorer import Scorer
 from stslib.pipeline.engine import Engine
 
+log = logging.getLogger(__name__)
+
 Removed = Annotated[
     str | None, Option(help="Also write the removed rows here, each with what it matched.")
 ]
@@ -24,8 +27,15 @@ DuplicateScore = Annotated[
     Option(
         min=0,
         max=5,
-        help="The lowest score of a duplicate. "
-        "[default: 4.3, if numbers, names and negation agree]",
+        help="How alike duplicates must be. What differs between them must not matter either. "
+        "[default: the model's own cut, such as 3.9]",
+    ),
+]
+ByScoreAlone = Annotated[
+    bool,
+    Option(
+        "--by-score-alone",
+        help="Do not ask whether what differs matters. --min-score is then 4.3 by default.",
     ),
 ]
 
@@ -57,7 +67,9 @@ def run(
             with Curating(engine, call) as curating:
                 result = job(curating)
             is_behind = bool(curating.growth and curating.growth.is_behind)
-            is_written = call.writing.names[0] if curating.sources or not curating.before else ""
+            is_written = "" if curating.has_nothing_new else call.writing.names[0]
+            if curating.has_nothing_new:
+                log.info("%s has all of these files already.", call.writing.names[0])
             options.announce(result, describe(result), is_written, as_json and not is_behind)
 
     running.run(call.job, [*call.inputs, *call.against], call.writing.names, on)

@@ -32,6 +32,7 @@ def split(
         ),
     ] = None,
     min_score: searching.DuplicateScore = None,
+    by_score_alone: searching.ByScoreAlone = False,
     roles: options.Roles = None,
     model: options.ModelName = "default",
     as_json: options.Summary = False,
@@ -42,7 +43,7 @@ def split(
     """
     scorer, named = searching.scorer_for(model), [*(text or ()), *reading.sentences]
     texts = searching.text_options(replace(reading, a=None, b=None), named, roles, True)
-    splitting = Splitting(scorer, min_score, test, dev, seed)
+    splitting = Splitting(scorer, min_score, by_score_alone, test, dev, seed)
     call = Call("split", scorer, inputs, texts, writing, group=stratify)
     searching.run(lambda each: job(each, splitting), call, running, _described, as_json)
 

@@ -53,8 +53,8 @@ def train(
 
     model = running.run("train", inputs, [], job)
     model.save(output)
-    result = {"model": model.name, "hash": model.hash, **model._inner.traits.training}
-    options.show(
-        result, training_text(f"{model.name} {model.hash}", model._inner.traits.training), as_json
-    )
+    training = model._inner.traits.training
+    judge = {name: value for name, value in training["judge"].items() if name != "head"}
+    result = {"model": model.name, "hash": model.hash, **training, "judge": judge}
+    options.show(result, training_text(f"{model.name} {model.hash}", training), as_json)
     log.info("Saved to %s. Use it with --model %s", output, output)

@@ -50,7 +50,7 @@ def open_others(
 ) -> list[Reader]:
     """`options.text` helps to pick the columns, but any of sentences will do."""
     readers = open_readers(sources, replace(options, takes_any=True))
-    guesses = [guess for reader in readers for guess in _other_readings(reader, options)]
+    guesses = [guess for reader in readers for guess in other_readings(reader, options)]
     return [
         *(_each_text(reader, group, False) for reader in readers),
         *(_each_text(reader, None, True) for reader in guesses if not group),
@@ -64,7 +64,7 @@ def _each_text(whole: Reader, group: str | None, is_guess: bool) -> Reader:
     return EachText(whole.source, whole.description, schema, texts, whole, group, is_guess)
 
 
-def _other_readings(reader: Reader, options: TextOptions) -> list[Reader]:
+def other_readings(reader: Reader, options: TextOptions) -> list[Reader]:
     """One field may hold a pair. Without a header, a comma may part two texts or lie within one."""
     found: list[Reader] = []
     if reader.source.kind != "file" or reader.source.member or options.layout:

@@ -78,10 +78,11 @@ class TextOptions(ReadOptions):
     text: tuple[str, ...] = ()
     takes_any: bool = False  # every column of sentences, besides or in place of `text`
     roles: tuple[str, ...] = ()  # of a chat's turns
+    takes_content: bool = False  # every text of a row, in place of `text`
 
     @property
     def sentences(self) -> list[str]:
-        return TextColumns(self.text, self.takes_any, self.roles)
+        return TextColumns(self.text, self.takes_any, self.roles, self.takes_content)
 
 
 def read_options(given: dict[str, Any]) -> ReadOptions:

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -19,8 +20,8 @@ from stslib.corpus.reader import Reader, TextOptions
 from stslib.corpus.sources.locations import Source
 from stslib.corpus.types import storable_schema
 from stslib.corpus.writing.writers import check_fits
-from stslib.curate.corpora import RAW, Corpus, warn_if_unread
-from stslib.curate.export import Outputs, Writing
+from stslib.curate.corpora import RAW, Corpus, alike, warn_if_unread
+from stslib.curate.export import Outputs, Writing, check_apart
 from stslib.curate.growth import ROLES, Growth
 from stslib.curate.search.criteria import Criteria
 from stslib.curate.search.search import Search
@@ -49,6 +50,10 @@ class Call:
     against: Sequence[str] = ()
     group: str | None = None
     report: str | None = None
+    label: str | None = None
+    keep: str = "first"
+    review: str | None = None
+    conflicts: str | None = None
 
 
 class Curating(contextlib.ExitStack):
@@ -67,6 +72,7 @@ class Curating(contextlib.ExitStack):
         self,
         settings: dict[str, Any],
         others: Sequence[Source] = (),
+        judge: str = "",
         grows: bool = False,
         prepare: Callable[[Reader], Reader] = lambda reader: reader,
     ) -> None:
@@ -74,30 +80,79 @@ class Curating(contextlib.ExitStack):
         call, options, writing = self.call, self.call.options, self.call.writing
         self.signature = {"model": self.summary.model, **settings}
         self.signature |= {"group": call.group, "role": options.roles, "limit": options.limit}
+        self._judge = judge
         if grows and options.limit is None:  # a trial leaves files unfinished
-            self.growth = growth = Growth(self.engine, writing, call.job, self.signature)
+            self.growth = growth = Growth(self.engine, writing, call.job, self.signature, judge)
             own = growth.new(find_inputs(self, call.inputs, options, growth.had, growth.place))
+            writing = growth.writing
         else:
             own = self.find(call.inputs)
-        before, fixed = self.before, None
         read = [*call.inputs, *call.against], [*own, *others]
         goes_on = bool(self.growth and self.growth.goes_on)
         self.outputs = self.enter_context(Outputs(self.engine, writing, *read, goes_on))
+        self._beside = self._outputs_beside(*read)
         if call.report:
             check_page(call.report, [*read[0], *writing.names])
+        self.corpus = self._corpus_of(own, prepare)
+        self.summary.warnings = [text for each in self.corpus.readers for text in each.warnings]
+        self.summary.warnings += (
+            self.growth.warn_if_the_judge_is_new() if self.growth and own else []
+        )
+        self.sources, self._others = own, others
+        self._settings = list(map(identity, read[1])), len(own), options, self.signature, judge
+
+    def _corpus_of(self, sources: Sequence[Source], prepare: Callable[[Reader], Reader]) -> Corpus:
+        """A table that goes on has its own texts and columns."""
+        call, options, before, fixed = self.call, self.call.options, self.before, None
         if before and before.common:
-            layout = "documents" if before.are_documents else options.layout
-            options = replace(options, text=options.text or tuple(before.texts), layout=layout)
-            fixed = CommonSchema(before.common.columns, Sentences.of(before.texts), Naming.IN_TABLE)
-        readers = open_inputs(self.engine, own, options)
+            # Before there was a judge, a table did not note whether its texts had been named.
+            takes_content = options.takes_content and not (before.judges and before.notes is None)
+            options = replace(
+                options,
+                text=() if takes_content else options.text or tuple(before.texts),
+                layout="documents" if before.are_documents else options.layout,
+                takes_content=takes_content,
+            )
+        readers = open_inputs(self.engine, sources, options)
         self._are_documents = options.layout == "documents"
         self._are_documents |= any(isinstance(reader, Documents) for reader in readers)
-        readers = list(map(prepare, readers))
+        readers = alike(list(map(prepare, readers)), before and Sentences.of(before.texts))
+        if before and before.common:
+            found = readers[0].sentences.notes if readers else None
+            notes = found if found is None or before.notes is None else tuple(before.notes)
+            texts = Sentences.of(before.texts)._replace(notes=notes)
+            fixed = CommonSchema(before.common.columns, texts, Naming.IN_TABLE)
         naming = Naming.IN_TABLE if self.outputs.has_table else Naming.BESIDE_SCORES
-        self.corpus = Corpus.of(readers, naming, call.group, options.limit, fixed)
-        self.summary.warnings = [text for reader in readers for text in reader.warnings]
-        self.sources, self._others = own, others
-        self._settings = list(map(identity, read[1])), len(own), options, naming, self.signature
+        chosen = {
+            "roles": options.roles,
+            "group": call.group,
+            "label": call.label,
+            "keep": call.keep,
+        }
+        return Corpus.of(readers, naming, options.limit, fixed, call.job != "split", **chosen)
+
+    def _outputs_beside(
+        self, inputs: Sequence[str], sources: Sequence[Source]
+    ) -> dict[str, Outputs]:
+        """For the lists of pairs that a run may write as well. Their endings give their formats."""
+        names, writing = (
+            [n for n in (self.call.review, self.call.conflicts) if n],
+            self.call.writing,
+        )
+        if names:
+            check_apart([name for name in (*writing.names, *names) if name])
+        each = (writing._replace(names=[name], format=None) for name in names)
+        return {
+            w.names[0] or "": self.enter_context(Outputs(self.engine, w, inputs, sources))
+            for w in each
+        }
+
+    def write_beside(self, lists: dict[str, Any]) -> None:
+        """From the name of each such output to its rows."""
+        for name, rows in lists.items():
+            record = Record(self.signature, a="sentence1", b="sentence2", results={"mine": {}})
+            self._beside[name].write([rows], [record], {})
+            log.info("Wrote %s pairs to %s.", f"{rows.size:,}", name)
 
     @property
     def before(self) -> Record | None:
@@ -105,10 +160,6 @@ class Curating(contextlib.ExitStack):
 
     @property
     def has_nothing_new(self) -> bool:
-        if self.before and not self.sources:
-            log.info("%s has all of these files already.", self.outputs.targets[0].name)
-            for target in (each for each in self.outputs.targets if each.is_unfinished):
-                _files.remove(target.folder)  # a run was killed as it tidied up
         return bool(self.before and not self.sources)
 
     def report(self, page: Callable[[], str]) -> None:
@@ -123,7 +174,8 @@ class Curating(contextlib.ExitStack):
         folder = self.outputs.claim(schemas, is_resumable=True)
         database = self.enter_context(self.engine.database())
         self.progress = self.enter_context(Progress())
-        settings = self._settings, self.before and (list(self.before.files), self.before.index)
+        before = self.before and (list(self.before.files), self.before.index)
+        settings = self._settings, self.corpus.common.naming, before
         return Checkpoints(self.engine, database, folder, settings)
 
     def search(self, criteria: Criteria, schemas: Sequence[pa.Schema]) -> tuple[Search, Staged]:
@@ -135,7 +187,9 @@ class Curating(contextlib.ExitStack):
         summary.counts, has_long = staged.counts, any("text over" in e for e in staged.counts)
         if summary.rows and not (summary.scored or has_long or self.before):
             raise StsError(f"no row can be compared ({summary.listed}). Check the detected layout.")
-        search = Search(work, criteria, self.corpus.texts(staged), progress=self.progress)
+        rows = self.corpus.texts(staged)
+        rows = rows if self.call.keep == "first" else rows.by_rank(work.database)
+        search = Search(work, criteria, rows, progress=self.progress)
         if self.call.against:
             theirs = against.staged(work, "against", criteria)
             summary.warnings += warn_if_unread(Summary("", theirs.counts))
@@ -144,14 +198,21 @@ class Curating(contextlib.ExitStack):
 
     def searched(self, search: Search, **counts: Any) -> dict[str, Any]:
         self.summary.warnings += warn_if_foreign(search.languages, self.summary.rows)
-        return self.summary.to_dict() | counts | {"set_aside": search.shared}
+        return self.summary.to_dict() | counts | {"set_aside": search.shared} | self.judged
+
+    @property
+    def judged(self) -> dict[str, str]:
+        return {"judge": self._judge} if self._judge else {}
 
     def record(self, result: dict[str, Any]) -> Record:
         named = {source.name: FileState() for source in (*self.sources, *self._others)}
         is_kept = self.growth and self.outputs.has_table
         files = self.growth.files(self.sources) if self.growth and is_kept else named
         languages, results = self.call.scorer.languages, {self.call.job: result}
-        return Record(self.signature, languages, files=files, results=results)
+        record = Record(self.signature, languages, files=files, results=results)
+        record.judges = self.growth.judges if self.growth else [self._judge] * bool(self._judge)
+        record.generation = self.before.generation if self.before else uuid.uuid4().hex
+        return record
 
     def schemas(self, added: pa.Schema) -> list[pa.Schema]:
         """Of the kept rows and the removed. A table's rows have no order, so they keep places."""
@@ -171,6 +232,7 @@ class Curating(contextlib.ExitStack):
         if corpus.readers or self.before:
             record.fix_columns(storable_schema(corpus.common.columns))
         record.texts, record.are_documents = corpus.common.sentences.names, self._are_documents
+        record.notes = None if (notes := corpus.common.sentences.notes) is None else list(notes)
         records = [replace(record, signature=self.signature | {"output": role}) for role in ROLES]
         records[1] = replace(records[1], a=a, b="sts_match", index={})
         self.progress.begin("writing")

@@ -8,13 +8,14 @@ from typing import Any
 import pyarrow as pa
 
 from stslib.corpus.detection.sentences import Sentences
-from stslib.corpus.formats.nested import Nested
+from stslib.corpus.formats.nested import with_sentences
 from stslib.corpus.reader import Reader
 from stslib.curate.corpora import RAW
 from stslib.curate.curating import Curating
 from stslib.curate.leaks.fields import row_texts
-from stslib.curate.leaks.finder import LEAK, NOTED, Finder
+from stslib.curate.leaks.finder import LEAK, NEAR_MISS, NOTED, Finder
 from stslib.curate.leaks.reading import read_items
+from stslib.curate.search.criteria import Criteria
 from stslib.evaluation.templates import rendered
 from stslib.pipeline.engine import Database, Sent
 from stslib.pipeline.staged import NUMBER, ROWS_A_PART, Staged, stage
@@ -25,13 +26,14 @@ _EFFORT = 8  # times that of scoring as many bytes
 _SHOWN = 100  # leaks of each kind, in the report
 
 
-def decontaminate(job: Curating, item: list[str], min_score: float | None) -> dict[str, Any]:
+def decontaminate(job: Curating, item: list[str], criteria: Criteria) -> dict[str, Any]:
     """Writes the clean rows to the first output, and the leaks to the second, if any."""
     call, others = job.call, job.find(job.call.against)
     items, warnings = read_items(job.engine, others, call.options, item)
-    finder, takes_all = Finder(call.scorer, items, min_score), call.options.takes_any
-    settings = {"min_score": min_score, "against": finder.identity[-1]}
-    job.open(settings, others, grows=True, prepare=_whole_rows if takes_all else lambda same: same)
+    finder, takes_all = Finder(criteria, items), call.options.takes_any
+    settings = {"min_score": criteria.given_score, "against": finder.identity[-1]}
+    prepare = _whole_rows if takes_all else lambda same: same
+    job.open(settings, others, criteria.judge_name, grows=True, prepare=prepare)
     job.summary.warnings += warnings
     if job.has_nothing_new:
         counts = dict.fromkeys(("kept", "removed", "verbatim"), 0)
@@ -52,12 +54,12 @@ def decontaminate(job: Curating, item: list[str], min_score: float | None) -> di
     marks = f"SELECT sts_number AS number, {', '.join(LEAK.names)} FROM {leaks}"
     marked = staged.marked(marks, LEAK)
     result = job.summary.to_dict() | {"kept": job.summary.rows - marked.size}
-    result |= {"removed": marked.size, **summed_up(database, leaks, finder)}
-    job.report(lambda: _page(call.inputs, staged, leaks, result))
+    result |= {"removed": marked.size, **_summed_up(database, leaks, finder), **job.judged}
+    job.report(lambda: _page(call.inputs, staged, noted, finder, result))
     return job.divide(marked, LEAK, job.record(result), "sts_passage")
 
 
-def summed_up(database: Database, leaks: str, finder: Finder) -> dict[str, Any]:
+def _summed_up(database: Database, leaks: str, finder: Finder) -> dict[str, Any]:
     ((verbatim,),) = database.rows(f"SELECT count(*) FROM {leaks} WHERE sts_is_verbatim")
     leaked = database.rows(f"SELECT DISTINCT * FROM (SELECT explode(sts_items) FROM {leaks})")
     return {"verbatim": verbatim, "benchmarks": finder.shares(item for (item,) in leaked)}
@@ -65,8 +67,7 @@ def summed_up(database: Database, leaks: str, finder: Finder) -> dict[str, Any]:
 
 def _whole_rows(reader: Reader) -> Reader:
     """No column is singled out, so files may differ in where their text is."""
-    whole = reader.whole if isinstance(reader, Nested) else reader
-    return Nested(whole.source, whole.description, whole.schema, Sentences.of([]), whole, ())
+    return with_sentences(reader, Sentences.of([]))
 
 
 def _with_leaks(fields: list[pa.Field], finder: Sent, batch: pa.RecordBatch) -> pa.RecordBatch:
@@ -75,19 +76,23 @@ def _with_leaks(fields: list[pa.Field], finder: Sent, batch: pa.RecordBatch) -> 
     return pa.record_batch([*batch.columns, *added], schema=pa.schema([*batch.schema, *NOTED]))
 
 
-def _page(inputs: list[str], staged: Staged, leaks: str, result: dict[str, Any]) -> str:
-    def listed(condition: str) -> list[tuple[Any, ...]]:
+def _page(
+    inputs: list[str], staged: Staged, noted: str, finder: Finder, result: dict[str, Any]
+) -> str:
+    def listed(columns: pa.Schema, condition: str, order: str) -> list[tuple[Any, ...]]:
         return staged.work.database.rows(
-            f"SELECT {', '.join(LEAK.names)}, sts_source, sts_number + to_row FROM {leaks} JOIN "
+            f"SELECT {', '.join(columns.names)}, sts_source, sts_number + to_row FROM {noted} JOIN "
             f"{staged.shifts} ON sts_number DIV {ROWS_A_PART} = part "
             f"AND sts_source = shifted_source WHERE {condition} "
-            f"ORDER BY sts_score, sts_number LIMIT {_SHOWN}"
+            f"ORDER BY {order}, sts_number LIMIT {_SHOWN}"
         )
 
+    misses = listed(NEAR_MISS, "sts_score IS NULL AND sts_near_score > 0", "sts_near_score DESC")
     return rendered(
         Path(__file__).with_suffix(".html"),
         inputs=", ".join(inputs),
         result=result,
-        reworded=listed("NOT sts_is_verbatim"),
-        verbatim=listed("sts_is_verbatim"),
+        reworded=listed(LEAK, "NOT sts_is_verbatim", "sts_score"),
+        verbatim=listed(LEAK, "sts_is_verbatim", "sts_score"),
+        misses=finder.criteria.judge and [(*miss, finder.why_not(*miss[:3])) for miss in misses],
     )

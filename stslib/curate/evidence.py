@@ -1,61 +1,67 @@
 """What `dedupe --report` shows, so that a threshold can be chosen from evidence."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from stslib.curate.search.criteria import THOROUGH
+from stslib.curate.export import Selection
+from stslib.curate.search.criteria import CONFLICT
 from stslib.curate.search.search import Search, best_of
 from stslib.evaluation.templates import rendered
 from stslib.pipeline.engine import literal
 
-_THRESHOLDS = (3.5, 3.75, 4.0, 4.3, 4.5, 4.75, 4.9)
+_STEPS = (-0.4, -0.2, 0, 0.2, 0.4, 0.6, 0.8, 1.0)  # from the cut to the other thresholds
 _NEAR = 0.25  # to the cut, for a sample
-_SAMPLES, _CLUSTERS, _MEMBERS = 12, 10, 4
+_SAMPLES, _CLUSTERS, _MEMBERS, _CONFLICTS = 12, 10, 4, 100
 
 
 def evidence_page(
-    inputs: Sequence[str], search: Search, removals: str, result: dict[str, Any]
+    inputs: Sequence[str],
+    search: Search,
+    wide: Search,
+    removals: str,
+    conflicts: Selection | None,
+    result: dict[str, Any],
 ) -> str:
-    """It searches again, lower and without the guards, so the page never changes the result."""
-    database, cut = search.work.database, search.criteria.min_score
-    thresholds = sorted({*_THRESHOLDS, cut})
-    lowest = max(0, min(thresholds[0], cut - _NEAR))
-    plain = replace(search.criteria, min_score=lowest, is_strict=False, fewest_candidates=THOROUGH)
-    wide, counts = search.again("wide", plain), {}
-    for number, threshold in enumerate(thresholds):
-        found = wide.cut_at(threshold, f"cut{number}").removals()
+    """`wide` is the same search with a lower cut, which notes the near misses too."""
+    database, criteria, cut = search.work.database, search.criteria, search.criteria.min_score
+    counts = {cut: result["removed"]}
+    for threshold in (round(cut + step, 2) for step in _STEPS if step and 0 <= cut + step <= 5):
+        found = wide.cut_at(threshold, f"cut{len(counts)}").removals()
         ((counts[threshold],),) = database.rows(f"SELECT count(*) FROM {found}")
-    numbers = f"(SELECT number FROM {removals})"
-    stayed = (
-        f"(SELECT later, earlier, score FROM {wide.matches} "
-        f"LEFT ANTI JOIN {numbers} AS gone ON later = gone.number"
-        + ("" if search.others else f" LEFT ANTI JOIN {numbers} AS too ON earlier = too.number")
-        + ")"
-    )
-    stayed = f"(SELECT later AS one, earlier AS other, score FROM {best_of(stayed, 1)})"
-    gone = f"(SELECT number AS one, earlier AS other, score FROM {removals})"
+
+    def stayed(condition: str) -> str:
+        gone = f"LEFT ANTI JOIN (SELECT number FROM {removals}) AS {{0}}s ON {{0}} = {{0}}s.number"
+        sides = ("later",) if search.others else ("later", "earlier")
+        pairs = (
+            f"(SELECT * FROM {wide.verdicts} {' '.join(map(gone.format, sides))} WHERE {condition})"
+        )
+        return f"(SELECT later AS one, earlier AS other, score FROM {best_of(pairs, 1)})"
 
     def sample(links: str, low: float, high: float) -> list[tuple[Any, ...]]:
-        within = (
-            f"(SELECT * FROM {links} WHERE score >= {literal(low)} AND score < {literal(high)})"
-        )
+        within = f"score >= {literal(low)} AND score < {literal(high)}"
         drawn = database.rows(
-            f"SELECT sts_score, sentence1, sts_row, sentence2, sts_match_row FROM "
-            f"{search.described(within)} ORDER BY md5(sentence1), one, other LIMIT {_SAMPLES}"
+            "SELECT sts_score, sentence1, sts_row, sentence2, sts_match_row FROM "
+            f"{search.described(f'(SELECT * FROM {links} WHERE {within})')} "
+            f"ORDER BY md5(sentence1), one, other LIMIT {_SAMPLES}"
         )
         return sorted(drawn, key=lambda pair: -pair[0])
 
+    gone = f"(SELECT number AS one, earlier AS other, score FROM {removals})"
+    misses = sample(stayed(f"doubt >= 0 AND doubt < {CONFLICT}"), cut, 6)
+    judge, given = criteria.judge, criteria.given_score
     return rendered(
         Path(__file__).with_suffix(".html"),
         inputs=", ".join(inputs),
         result=result,
-        criteria=search.criteria,
-        counts=counts,
-        above=sample(gone, cut, cut + _NEAR) or sample(gone, cut, 6),
-        below=sample(stayed, cut - _NEAR, cut),
-        guarded=sample(stayed, cut, 6) if search.criteria.is_strict else [],
+        criteria=criteria,
+        counts=dict(sorted(counts.items())),
+        above=sample(gone, cut, cut + _NEAR) or sample(gone, 0, 6),
+        below=sample(stayed("doubt < 0"), cut - _NEAR, cut),
+        misses=misses,
+        reasons=[judge.verdict(pair[1], pair[3], given).why for pair in misses] if judge else [],
+        conflicts=conflicts
+        and database.rows(f"{conflicts.query} ORDER BY {conflicts.order} LIMIT {_CONFLICTS}"),
         clusters=_largest_clusters(search, removals),
     )
 

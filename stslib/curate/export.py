@@ -1,10 +1,12 @@
 """Writes a job's rows as a Delta table, as one file, or to standard output."""
 
 import contextlib
+import json
 import re
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
+from itertools import permutations
 from typing import IO, Any, NamedTuple, Protocol
 
 import pyarrow as pa
@@ -67,6 +69,13 @@ class Writing(NamedTuple):
         return self._replace(names=[*self.names, name]) if name else self
 
 
+class Begun(NamedTuple):
+    """What a run notes beside its second output, until it has written its first."""
+
+    record: Record
+    overwrites: bool
+
+
 class Target:
     def __init__(self, name: str | None, writing: Writing, engine: Engine) -> None:
         self.name, self.format = name or "standard output", _format_of(name, writing.format)
@@ -84,24 +93,42 @@ class Target:
         return hidden_folder(str(self.location))
 
     @property
-    def is_unfinished(self) -> bool:
-        return _files.exists(f"{self.folder}/{_WRITING}")
+    def state(self) -> str:
+        """It changes whenever this output is written."""
+        if self.table:
+            return str(self.table.transaction)
+        return str(self.location and _files.info(self.location).mtime_ns)
 
-    def check(self, read: Sequence[str], overwrite: bool, appends: bool) -> None:
+    def begin(self, first: "Target", record: Record, overwrites: bool) -> None:
+        noted = [first.location, first.state, record.to_json().decode(), overwrites]
+        _files.write_bytes(f"{self.folder}/{_WRITING}", json.dumps(noted).encode())
+
+    def begun(self, first: "Target") -> Begun | None:
+        """If a run began to write this second output, and did not get to write the first."""
+        if not (self.location and _files.exists(path := f"{self.folder}/{_WRITING}")):
+            return None
+        noted = json.loads(_files.read_bytes(path) or "[]")
+        if noted[:2] != [first.location, first.state]:
+            return None
+        return Begun(Record.parse(noted[2], self.name), noted[3])
+
+    def check(self, read: Sequence[str], overwrite: bool, appends: bool, first: "Target") -> None:
         if any(f"{self.location}/".startswith(f"{place}/") or place == self.name for place in read):
             raise StsError(
                 f"{self.name} is, or is inside, what is being read. Choose another place."
             )
         if self.table:
             self.table.check_own(overwrite)
-        elif _files.exists(self.name) and not _files.is_file(self.name):
+        else:
+            _files.check_not_in_a_table(self.name)
+        if not self.table and _files.exists(self.name) and not _files.is_file(self.name):
             raise StsError(
                 f"{self.name} is a folder, and {self.format} is written as one file. "
                 "Choose another name."
             )
         is_there = self.table.is_written if self.table else _files.exists(self.name)
         self._appends = bool(appends and self.table and self.table.record.columns)
-        if is_there and not (overwrite or (appends and self.table) or self.is_unfinished):
+        if is_there and not (overwrite or (appends and self.table) or self.begun(first)):
             raise StsError(
                 f"{self.name} exists, and only a table can grow. Give this run's rows a new name."
                 if appends
@@ -156,8 +183,8 @@ class Outputs(contextlib.ExitStack):
         super().__init__()
         self.targets = [Target(name, writing, engine) for name in writing.names]
         self._folders: list[str] = []
-        if len({target.location for target in self.targets}) < len(self.targets):
-            raise StsError("two outputs have the same place. Give each its own.")
+        self._overwrites = writing.overwrite
+        check_apart([target.location for target in self.targets if target.location])
         read = [
             (engine.locate(n) or n) if n.startswith(CATALOG) else _files.absolute(n) for n in inputs
         ]
@@ -166,7 +193,7 @@ class Outputs(contextlib.ExitStack):
         ]
         for target in self.targets:
             if target.location:
-                target.check(read, writing.overwrite, appends)
+                target.check(read, writing.overwrite, appends, self.targets[0])
 
     @property
     def has_table(self) -> bool:
@@ -193,9 +220,20 @@ class Outputs(contextlib.ExitStack):
         for number, target in reversed(list(enumerate(self.targets))):
             folder = self._folders[number]
             if number:
-                _files.write_bytes(f"{folder}/{_WRITING}", b"")
+                target.begin(self.targets[0], records[number], self._overwrites)
             guarded += target.write(selections[number], folder, records[number], history).values()
         return {"guarded": sum(guarded)} if guarded else {}
+
+
+def check_apart(outputs: Sequence[str]) -> None:
+    places = (name if name.startswith(CATALOG) else _files.absolute(name) for name in outputs)
+    for outer, inner in permutations(places, 2):
+        if inner == outer:
+            raise StsError("two outputs have the same place. Give each its own.")
+        if inner.startswith(f"{outer}/"):
+            raise StsError(
+                f"{inner} is inside {outer}, where VACUUM would delete it. Put it beside."
+            )
 
 
 def hidden_folder(file: str) -> str:

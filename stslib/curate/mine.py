@@ -27,7 +27,7 @@ SCHEMA = pa.schema(
 
 def mine(job: Curating, mining: Mining) -> dict[str, Any]:
     job.open(mining.settings, job.find(job.call.against))
-    if len(job.corpus.common.sentences.names) > 1:
+    if len(job.call.options.text) > 1:
         raise StsError("mine compares one column. Give --text once.")
     schema = pa.schema([*SCHEMA, *mining.added])
     search, _ = job.search(mining.criteria, [schema])

@@ -1,10 +1,11 @@
 """The job that gives every row its cluster, and its side of a split."""
 
+import re
 from typing import Any
 
 import pyarrow as pa
 
-from stslib.corpus.formats.nested import with_paths
+from stslib.corpus.formats.nested import with_sentences
 from stslib.corpus.reader import Reader
 from stslib.corpus.types import is_list
 from stslib.corpus.writing.writers import check_fits
@@ -15,9 +16,13 @@ from stslib.pipeline.staged import PLACE, ROW
 
 
 def split(job: Curating, splitting: Splitting) -> dict[str, Any]:
-    job.open(splitting.settings, prepare=_with_lists_joined)
+    job.open(splitting.settings, judge=splitting.criteria.judge_name, prepare=_with_lists_joined)
     (target,), origin = job.outputs.targets, job.corpus.origin(is_whole=False)
-    schema = pa.schema([*job.corpus.columns, *ADDED, *([*PLACE, RAW, ROW] if target.table else [])])
+    added = pa.schema([*ADDED, *([*PLACE, RAW, ROW] if target.table else [])])
+    names = _first_names([field.name for field in job.corpus.columns], [*added.names, RAW.name])
+    schema = pa.schema(
+        [*(field.with_name(names[field.name]) for field in job.corpus.columns), *added]
+    )
     check_fits(target.format, 0, schema.names, origin)
     search, staged = job.search(splitting.criteria, [schema])
     if staged.has_raw_rows and not (target.table or target.takes(origin)):
@@ -25,11 +30,17 @@ def split(job: Curating, splitting: Splitting) -> dict[str, Any]:
     found = splitting.split(search)
     job.summary.warnings += found.warnings
     result = job.searched(found.search, **found.counts)
-    rows = staged.marked(f"SELECT * FROM {found.marks}", ADDED).rows(True, schema, origin)
+    rows = staged.marked(f"SELECT * FROM {found.marks}", ADDED).rows(True, schema, origin, names)
     return result | job.outputs.write([rows], [job.record(result)], result)
+
+
+def _first_names(staged: list[str], written: list[str]) -> dict[str, str]:
+    """Staging calls every sts_x sts_previous_x. Only those that a split writes need stay so."""
+    first = {name: re.sub("^sts_previous_", "sts_", name) for name in staged}
+    return {name: name if was in written else was for name, was in first.items()}
 
 
 def _with_lists_joined(reader: Reader) -> Reader:
     lists = [n for n in reader.sentences.names if is_list(reader.schema.field(n).type)]
     sentences = reader.sentences.renamed({name: f"{name}[]" for name in lists})
-    return with_paths(reader, (), sentences) if lists else reader
+    return with_sentences(reader, sentences) if lists else reader

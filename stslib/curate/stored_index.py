@@ -16,31 +16,38 @@ import pyarrow as pa
 
 from stslib import _files
 from stslib._errors import StsError
-from stslib.corpus.detection.paths import joined, split_path, text_at
-from stslib.corpus.types import parsed
-from stslib.curate.corpora import Corpus
+from stslib.corpus.types import storable_schema
+from stslib.curate.comparing import Comparing
+from stslib.curate.corpora import RAW, Corpus
 from stslib.curate.search.cells import NONE, Cells, Extent
 from stslib.curate.search.index import Index
 from stslib.curate.search.search import Search
 from stslib.curate.search.tasks import Survey
-from stslib.curate.search.texts import errors_sql, scope_of
-from stslib.pipeline.engine import View
+from stslib.pipeline.engine import Sent, View
 from stslib.pipeline.parts import Part
+from stslib.pipeline.staged import PLACE, ROW
 from stslib.pipeline.table import Table
+from stslib.pipeline.workspace import Step
 
 log = logging.getLogger(__name__)
 
-VERSION = 1
+VERSION = 2  # 1 had groups as each engine spelt them, and did not say what its scopes were
+_ROWS_IN_A_TASK = 100_000
 
 
 class StoredIndex:
-    def __init__(self, table: Table, search: Search) -> None:
-        self._table, self._search, self._database = table, search, search.work.database
+    def __init__(self, table: Table, search: Search, corpus: Corpus) -> None:
+        self._table = table
+        self._search = search
+        self._corpus = corpus
+        self._database = search.work.database
+        comparing = corpus.comparing
+        self._scopes = [comparing.group, comparing.label, list(comparing.exact or ())]
         self._folder, self._schema = f"{table.location}/_stslib/index", Index.schema(search.rows)
         self._parts: list[Part] = []
         self._stored_rows, self._table_rows = "", 0
 
-    def opened(self, corpus: Corpus, roles: tuple[str, ...]) -> Index:
+    def opened(self) -> Index:
         about, view = self._table.record.index, self._database.open(self._table.location)
         if about.get("version", VERSION) > VERSION:
             raise StsError(f"{self._table.name} was written by a newer stslib. Upgrade stslib.")
@@ -49,9 +56,10 @@ class StoredIndex:
         is_whole = all(
             sizes.get(name) == size for name, (size, _) in about.get("files", {}).items()
         )
+        is_whole &= about.get("scopes", [None, None, []]) == self._scopes
         if not (is_whole and about.get("table_rows") == self._table_rows and about["cells"]):
             log.info("Making the index of %s again, from its rows.", self._table.name)
-            return Index(self._from_rows(view, corpus, roles))
+            return Index(self._from_rows(view))
         listed = (
             Part(f"{self._folder}/{name}", *counts) for name, counts in about["files"].items()
         )
@@ -86,6 +94,7 @@ class StoredIndex:
             "version": VERSION,
             "files": {cells: [content.tell(), 0]} | {p.name: [p.size, p.rows] for p in parts},
             "cells": cells,
+            "scopes": self._scopes,
             "shared": index.survey.shared,
             "extent": list(map(sum, zip(index.extent, added, strict=True))),
             "made_for": index.made_for,
@@ -99,36 +108,31 @@ class StoredIndex:
             if child.base_name not in self._table.record.index.get("files", ()):
                 _files.remove(f"{self._folder}/{child.base_name}")
 
-    def _from_rows(self, view: View, corpus: Corpus, roles: tuple[str, ...]) -> str:
+    def _from_rows(self, view: View) -> str:
         """Each text is in cell 0, until there are cells."""
-        search, database = self._search, self._database
-        texts = (self._text(view, name, roles) for name in corpus.common.sentences.names)
-        columns = [
-            f"{text} AS {name}" for text, name in zip(texts, search.rows.columns, strict=True)
-        ]
-        notes = {"source": "sts_source", "place": "sts_position", "in_file": "sts_row"}
-        columns += [f"{view.column(name)} AS {alias}" for alias, name in notes.items()]
-        rows = database.keep(
-            f"SELECT {scope_of(view, corpus.group)} AS scope, {', '.join(columns)} FROM {view.name}"
+        work, shape, comparing = self._search.work, self._search.rows, self._corpus.comparing
+        given = storable_schema(pa.schema([*self._corpus.columns, RAW, *PLACE, ROW]))
+        result = pa.schema([*comparing.schema, *PLACE, ROW])
+        criteria = work.send(self._search.criteria, self._search.criteria.signature)
+        step = Step("table", functools.partial(_as_rows, comparing, criteria), given, result)
+        own = f"SELECT {', '.join(map(view.column, given.names))} FROM {view.name}"
+        rows = (
+            "(SELECT sts_scope AS scope, sts_error AS error, sts_source AS source, "
+            f"sts_position AS place, sts_row AS in_file, {', '.join(shape.columns)} "
+            f"FROM {work.map(step, own, _ROWS_IN_A_TASK)})"
         )
-        error = errors_sql(search.work, search.criteria, search.rows.columns)
-        nth = f"row_number() OVER (PARTITION BY {search.rows.key} ORDER BY source, place)"
+        nth = f"row_number() OVER (PARTITION BY {shape.key} ORDER BY source, place)"
         celled = (
             f"(SELECT *, CASE WHEN error IS NULL THEN 0 ELSE {NONE} END AS cell "
-            f"FROM (SELECT *, {error} AS error, {nth} AS nth FROM {rows}) "
+            f"FROM (SELECT *, {nth} AS nth FROM {rows}) "
             "WHERE nth = 1 AND (error IS NULL OR error LIKE 'text over %'))"
         )
-        return database.keep(f"SELECT * FROM {Index.entries(database, search.rows, celled)}")
-
-    def _text(self, view: View, name: str, roles: tuple[str, ...]) -> str:
-        if name in view.schema.names:
-            return f"CAST({view.column(name)} AS STRING)"
-        column, steps = split_path(name, view.schema.names) or ("", [])
-        is_nested, cells = pa.types.is_nested(view.schema.field(column).type), view.column(column)
-        read = functools.partial(_texts_at, steps, roles)
-        return self._database.call(read, "string", f"to_json({cells})" if is_nested else cells)
+        return self._database.keep(f"SELECT * FROM {Index.entries(self._database, shape, celled)}")
 
 
-def _texts_at(steps: list[str], roles: tuple[str, ...], cells: pa.Array) -> pa.Array:
-    found = (joined(text_at(parsed(cell), steps, roles)) for cell in cells.to_pylist())
-    return pa.array(found, pa.string())
+def _as_rows(comparing: Comparing, criteria: Sent, table: pa.Table) -> pa.Table:
+    batch = pa.record_batch([column.combine_chunks() for column in table.columns], table.schema)
+    rows = comparing.rows(criteria.open().scorer, batch)
+    return pa.table(
+        [*rows.columns, *batch.columns[-3:]], [*rows.schema.names, *batch.schema.names[-3:]]
+    )

@@ -65,7 +65,18 @@ def training_text(name: str, training: dict[str, Any]) -> str:
         datasets = training["cross_validated"]
         total = {"n": sum(found["n"] for found in datasets.values()), "pearson": training["all"]}
         parts.append(_by_dataset(datasets | {"ALL": total}, {"n": "n", "pearson": "Pearson"}))
-    return "\n\n".join(parts + _gater_text(training))
+    return "\n\n".join(parts + _gater_text(training) + _judge_text(training.get("judge")))
+
+
+def _judge_text(judge: dict[str, Any] | None) -> list[str]:
+    if not judge:
+        return []
+    cuts = f"On this model's scale, duplicates score from {judge['duplicate']:g}, and leaks from {judge['leak']:g}."
+    if "after" not in judge:
+        return [cuts]
+    rows = [[when, *judge[when].values()] for when in ("before", "after")]
+    heading = "The judge of `dedupe` and `split` now follows your labels. Cross-validated:"
+    return [f"{heading}\n{table(['judge', 'precision', 'recall'], rows)}", cuts]
 
 
 def _by_dataset(datasets: dict[str, Any], headings: dict[str, str]) -> str:

@@ -30,6 +30,7 @@ def brief(text: str) -> str:
 
 def check_page(page: str, others: Sequence[str | None] = ()) -> None:
     """Only a web page is ever replaced, and `others` are the command's inputs and outputs."""
+    _files.check_not_in_a_table(page)
     if _files.exists(page) and not (_files.is_file(page) and page.endswith((".html", ".htm"))):
         raise StsError(f"{page} exists, and is not a web page. Give a name that ends in .html.")
     if _files.absolute(page) in (_files.absolute(name) for name in others if name):

@@ -30,8 +30,8 @@ def plain_batch(a: pa.Array, b: pa.Array) -> Batch:
     return Batch(_lexicon().tokeniser(pa.concat_arrays([a, b])), _lexicon())
 
 
-def unpaired_numbers(batch: Batch, counts_repeats: bool = True) -> Unpaired:
-    return Unpaired(*_paired_off(quantities_in(batch), counts_repeats))
+def unpaired_numbers(batch: Batch) -> Unpaired:
+    return Unpaired(*_paired_off(quantities_in(batch)))
 
 
 @cache
@@ -40,20 +40,16 @@ def _lexicon() -> Lexicon:
 
 
 @kernel
-def _paired_off(numbers: Ragged, counts_repeats: bool) -> np.ndarray:
+def _paired_off(numbers: Ragged) -> np.ndarray:
     offsets, values = numbers
     pairs = (len(offsets) - 1) // 2
     counts, is_free = np.zeros((3, pairs), np.int64), np.ones(len(values), np.bool_)
-    for row in range(0 if counts_repeats else 2 * pairs):
-        for i in range(offsets[row], offsets[row + 1]):
-            is_free[i] = _place_of(values, i, offsets[row], i, is_free) < 0
     for pair in range(pairs):
         other = offsets[pair + pairs], offsets[pair + pairs + 1]
         for i in range(offsets[pair], offsets[pair + 1]):
-            if is_free[i]:
-                partner = _place_of(values, i, other[0], other[1], is_free)
-                counts[np.int64(partner < 0), pair] += 1
-                is_free[i if partner < 0 else partner] = False
+            partner = _place_of(values, i, other[0], other[1], is_free)
+            counts[np.int64(partner < 0), pair] += 1
+            is_free[i if partner < 0 else partner] = False
         counts[2, pair] = is_free[other[0] : other[1]].sum()
     return counts
 

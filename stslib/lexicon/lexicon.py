@@ -2,6 +2,7 @@
 
 from collections import ChainMap
 from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -59,8 +60,15 @@ def word_tables(
     """From a lexicon's folder. The learned table there is en-1's; a later `owner` has its own."""
     source: Any = lexicon_folder(location)
     if CONTEXT in names:
-        source = ChainMap(Folder(SHIPPED / "models" / owner, "model"), source)  # type: ignore[arg-type]
+        source = ChainMap(_own_tables(owner), source)
     return load_parts(names, source)
+
+
+@cache
+def _own_tables(model: str) -> dict[str, Arrays]:
+    """Read once, so that a model and its judge hold and send the same arrays."""
+    folder = Folder(SHIPPED / "models" / model, "model")
+    return {name: folder[name] for name in ("learned", CONTEXT)}
 
 
 def load_parts(names: Iterable[str], source: Mapping[str, Arrays]) -> Lexicon:

@@ -22,7 +22,8 @@ TOO_LONG = f"text over {MAX_BYTES:,} bytes"
 _SHORTEST = 30  # bytes of a passage
 _NEAR = 0.55  # the cosine from which the pair model is asked
 _CREDIT = (2.25, 3.25, 5), (0, 0.95, 1)  # from a passage's score, to how much of it is said
-_SCALE = (0, 0.5, 1), (0, 4.3, 5)  # from the share, to the score. Half makes a duplicate
+HALF_SAID = 4.3  # the score at which half of the text is said, which makes a duplicate
+_SCALE = (0, 0.5, 1), (0, HALF_SAID, 5)  # from the share, to the score
 _CELLS = 1 << 22  # cosines at once
 
 
@@ -64,19 +65,25 @@ class Documents:
         sides = (pc.utf8_trim_whitespace(s).to_pylist() for s in _texts(passages, links, rows))
         return list(zip(*sides, scores[rows].round(2).tolist(), strict=True))
 
+    def said(self, a: pa.Array, b: pa.Array) -> tuple[np.ndarray, np.ndarray, pa.Array, pa.Array]:
+        """The scores; and for each passage that is said opposite, its pair, its text and that."""
+        passages, links = self._linked(a, b)
+        credit = np.interp(self._judged(passages, links, links.cosines >= _NEAR), *_CREDIT)
+        rows = np.flatnonzero(credit >= 0.5)
+        return (
+            _scaled(passages, links, credit),
+            links.sides[rows] // 2,
+            *_texts(passages, links, rows),
+        )
+
     def _scores(self, a: pa.Array, b: pa.Array, least: float) -> np.ndarray:
         if not len(a):
             return np.zeros(0)
         passages, links = self._linked(a, b)
-        sizes = passages.sizes[links.own]
-
-        def scaled(credit: np.ndarray) -> np.ndarray:
-            shares = np.bincount(links.sides, sizes * credit) / np.bincount(links.sides, sizes)
-            return np.asarray(np.interp(shares.reshape(-1, 2).min(axis=1), *_SCALE))
-
-        bounds = scaled(is_near := links.cosines >= _NEAR)
+        bounds = _scaled(passages, links, is_near := links.cosines >= _NEAR)
         scores = self._judged(passages, links, is_near & (bounds >= least)[links.sides // 2])
-        return np.where(bounds >= least, scaled(np.interp(scores, *_CREDIT)), bounds)
+        credit = np.interp(scores, *_CREDIT)
+        return np.where(bounds >= least, _scaled(passages, links, credit), bounds)
 
     def _linked(self, a: pa.Array, b: pa.Array) -> tuple[Passages, Links]:
         texts = pa.concat_arrays([a, b]).dictionary_encode()
@@ -135,6 +142,13 @@ def summed(vectors: np.ndarray, passages: Passages) -> np.ndarray:
 
 def unit(vectors: np.ndarray) -> np.ndarray:
     return np.asarray(vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9))
+
+
+def _scaled(passages: Passages, links: Links, credit: np.ndarray) -> np.ndarray:
+    """From how much of each passage is said, to each pair's score."""
+    sizes = passages.sizes[links.own]
+    shares = np.bincount(links.sides, sizes * credit) / np.bincount(links.sides, sizes)
+    return np.asarray(np.interp(shares.reshape(-1, 2).min(axis=1), *_SCALE))
 
 
 def _nearest(

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from html import escape
 from typing import Any
 
+from stslib.models.judge.verdict import Verdict
 from stslib.models.protocol import AlignedWords
 
 _SMALLEST_EFFECT = 0.02
@@ -28,6 +29,7 @@ class Explanation:
     unaligned_b: list[str]
     effects: dict[str, float]
     model: str
+    verdict: Verdict
     passages: list[tuple[str, str, float]] | None = None  # those that align, of long texts
 
     def to_dict(self) -> dict[str, Any]:
@@ -40,6 +42,7 @@ class Explanation:
     def __str__(self) -> str:
         lines = {
             "score": f"{self.score:.2f} of 5{self._interval}",
+            "verdict": str(self.verdict),
             "aligned": ", ".join(
                 a if a.lower() == b.lower() else f"{a} ~ {b} ({s:.2f})" for a, b, s in self.aligned
             ),
@@ -52,7 +55,7 @@ class Explanation:
             listed = (
                 f"\n\n{s:.2f}  A  {_line(a)}\n      B  {_line(b)}" for a, b, s in self.passages
             )
-            lines = {name: lines[name] for name in ("score", "model")}
+            lines = {name: lines[name] for name in ("score", "verdict", "model")}
             lines["passages"] = f"{len(self.passages):,} of A align{''.join(listed)}"
         return "\n".join(f"{name:<10} {text or '-'}" for name, text in lines.items())
 
@@ -60,7 +63,7 @@ class Explanation:
         body = self._words_html() if self.passages is None else self._passages_html()
         return (
             '<div class="tex2jax_ignore mathjax_ignore" style="line-height:1.8">'
-            f"<b>{self.score:.2f}</b> of 5{self._interval}{body}</div>"
+            f"<b>{self.score:.2f}</b> of 5{self._interval}: {escape(str(self.verdict))}{body}</div>"
         )
 
     def _passages_html(self) -> str:

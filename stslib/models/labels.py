@@ -12,7 +12,7 @@ from stslib.corpus.detection.values import is_number
 log = logging.getLogger(__name__)
 
 FEWEST = 10  # pairs that a regressor is fitted to
-TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+TRUTHS = {"true": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "no": 0.0, "n": 0.0}
 _UNLABELLED = {"", "na", "n/a", "nan", "null", "none", "-", "<na>"}
 _GOOD_SHARE = 0.8  # of the scale: 4 of 5 is "mostly equivalent"
 _OPPOSED = -0.1  # a correlation

@@ -82,7 +82,12 @@ class Model:
         return pa.concat_tables(parts).to_pandas()
 
     def explain(self, a: str, b: str, dataset: str | None = None) -> Explanation:
-        """Which words aligned, which did not, and what moved the score. Passages too, if long."""
+        """Which words aligned, which did not, and what moved the score. Passages too, if long.
+
+        Its `verdict` says whether `dedupe` would call the texts duplicates, and why.
+        """
+        from stslib.models.judge.judge import Judge  # scoring has no need of its kernels
+
         scorer, sides = (
             scorer_of(self, dataset, self._inner.traits.has_intervals),
             (as_texts([a]), as_texts([b])),
@@ -97,7 +102,8 @@ class Model:
         scores = row["sts_score"], row.get("sts_low"), row.get("sts_high")
         about = largest_effects(effects), scorer.signature["model"]
         passages = documents.aligned(*sides) if documents else None
-        return Explanation(a, b, *scores, *words, *about, passages)
+        verdict = Judge.of(scorer).verdict(a, b)
+        return Explanation(a, b, *scores, *words, *about, verdict, passages)
 
     def save(self, folder: str | Path) -> None:
         """Writes a folder that holds all the model needs, its word tables included."""

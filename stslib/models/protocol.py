@@ -44,6 +44,22 @@ class Stored(NamedTuple):
     identity: list[Any]  # the settings that, with the arrays, decide its scores
 
 
+class Cuts(NamedTuple):
+    """Where the judge cuts this model's scale."""
+
+    duplicate: float = 3.9
+    leak: float = 3.0
+    head: tuple[float, ...] = ()  # weights that a user's labels gave the judge's second question
+
+    @classmethod
+    def of(cls, training: dict[str, Any], usual: "Cuts") -> "Cuts":
+        """As training noted them. Before there was a judge, it noted the best cut for yes or no."""
+        if own := training.get("judge"):
+            return cls(own["duplicate"], own["leak"], tuple(own["head"]))
+        cut = training.get("candidates", {}).get(training.get("kept"), {}).get("cut")
+        return usual if cut is None else cls(cut, cut * usual.leak / usual.duplicate)
+
+
 @dataclass(frozen=True)
 class Traits:
     name: str
@@ -53,6 +69,7 @@ class Traits:
     has_intervals: bool = False
     escalates: bool = False  # it sends some pairs on to a slower model
     cosine_slack: float = 0.25  # how far a match's cosine may be below a fifth of its score
+    cuts: Cuts = Cuts()
     training: dict[str, Any] = field(default_factory=dict)  # its figures, for people to read
 
 

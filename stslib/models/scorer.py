@@ -1,7 +1,6 @@
 """A model with a run's options, as the columns that it adds. Every engine and UDF wraps this."""
 
 from collections import Counter
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
@@ -26,8 +25,6 @@ from stslib.models.protocol import (
 )
 from stslib.models.references import BestReference
 from stslib.text.pairs import MAX_WORDS, TOO_LONG, as_array, as_texts, batches, text_batches
-
-Guard = Callable[[pa.Array, pa.Array, "Scorer"], np.ndarray]
 
 _SAMPLED = 200  # pairs that `inspect` looks at
 
@@ -93,15 +90,11 @@ class Scorer:
             return np.array([np.array(added[f"sts_{n}"], float) for n in ("score", "low", "high")])
         return np.array(added["sts_score"], float)
 
-    def scores_from(
-        self, a: pa.Array, b: pa.Array, least: float, rules_out: Guard | None = None
-    ) -> np.ndarray:
-        """NaN for a pair that scores less, or that the guard rules out. The cheapest goes first."""
+    def scores_from(self, a: pa.Array, b: pa.Array, least: float) -> np.ndarray:
+        """NaN for a pair that scores less. The cheaper model is asked first."""
         quick, slack = self._screen
         scores = quick.scores(a, b)
         rows = np.flatnonzero(scores >= least - slack)
-        if rules_out and len(rows):
-            rows = rows[~rules_out(a.take(rows), b.take(rows), quick)]
         found = np.full(len(a), np.nan)
         found[rows] = scores[rows] if quick is self else self.scores(a.take(rows), b.take(rows))
         return np.where(found >= least, found, np.nan)
@@ -110,6 +103,11 @@ class Scorer:
     def quick(self) -> "Scorer":
         """For where a rough score will do."""
         return self._screen[0]
+
+    @property
+    def screen_slack(self) -> float:
+        """How far below a cut the quick score of a pair that meets it may be."""
+        return self._screen[1]
 
     @property
     def _screen(self) -> tuple["Scorer", float]:

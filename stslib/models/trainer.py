@@ -1,6 +1,7 @@
 """From labelled pairs to a model, wherever the features are computed."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -11,6 +12,7 @@ from stslib._progress import Progress
 from stslib.features.families import Matrix
 from stslib.models.contextual import adaptation as contextual
 from stslib.models.foreign import check_languages
+from stslib.models.judge.learning import judged_anew
 from stslib.models.labelled import Labelled
 from stslib.models.labels import check_learnable, label_scale, pearson, warn_if_opposed
 from stslib.models.lexical import adaptation as lexical
@@ -20,7 +22,8 @@ from stslib.models.lexical.training import fit_model
 from stslib.models.loading import load
 from stslib.models.model import Model, scorer_of
 from stslib.models.names import ALIASES, permanent_name
-from stslib.models.protocol import PairModel
+from stslib.models.protocol import Request
+from stslib.models.scorer import Scorer
 
 Extraction = Callable[[Any, list[str], list[str]], tuple[Matrix, np.ndarray]]
 
@@ -68,13 +71,19 @@ class Trainer:
             scores = scorer_of(self._shipped).quick.scores(some.a, some.b)
             warn_if_opposed(pearson(scores, some.labels), "the training pairs")
             progress.begin("fitting and cross-validating")
-            return Model(self._fit(features, pairs, scale))
+            trained, held_out = self._fit(features, pairs, scale)
+            scorers = scorer_of(self._shipped), Scorer(trained, "", Request())
+            training = trained.training | {"judge": judged_anew(*scorers, pairs, held_out)}
+            return Model(replace(trained, training=training))
 
-    def _fit(self, features: Matrix, pairs: Labelled, scale: list[float] | None) -> PairModel:
+    def _fit(
+        self, features: Matrix, pairs: Labelled, scale: list[float] | None
+    ) -> tuple[Any, np.ndarray | None]:
+        """The model; and if it is an adapted one, its cross-validated scores."""
         if not self._adapts:
-            lexicon = self.extractor.lexicon
-            return fit_model(self.recipe, lexicon, features, pairs.labels, pairs.datasets, scale)
+            labelled = features, pairs.labels, pairs.datasets
+            return fit_model(self.recipe, self.extractor.lexicon, *labelled, scale), None
         adapt: Any = contextual.adapt if self._is_in_context else lexical.adapt
-        adapted = adapt(self._base, pairs, features, scale)
+        adapted, held_out = adapt(self._base, pairs, features, scale)
         adapted.training["adapted_from"] = self._shipped.hash
-        return adapted
+        return adapted, held_out

@@ -31,7 +31,7 @@ def chosen(
     names: list[str], trial: Trial, pairs: Labelled, targets: np.ndarray, scale: list[float] | None
 ) -> Choice:
     groups = _groups(pairs)
-    if np.bincount(folds := _folds(groups), minlength=FOLDS).max() > len(folds) / 2:
+    if _is_lopsided(folds := _folds(groups)):
         # The pairs hang together too much to be held out. Only a line cannot learn them by heart.
         names, groups = names[:2], np.arange(len(groups))
         folds = _folds(groups)
@@ -49,6 +49,16 @@ def chosen(
     }
     training = {"pairs": len(targets), "label_range": scale, "candidates": candidates, "kept": kept}
     return Choice(kept, predictions[kept], training)
+
+
+def folds_of(pairs: Labelled) -> np.ndarray:
+    """Pairs that share a sentence are in one fold, unless they hang together too much for that."""
+    folds = _folds(_groups(pairs))
+    return _folds(np.arange(len(folds))) if _is_lopsided(folds) else folds
+
+
+def _is_lopsided(folds: np.ndarray) -> bool:
+    return bool(np.bincount(folds).max() > len(folds) / 2)
 
 
 def best_line(scores: np.ndarray, targets: np.ndarray) -> tuple[float, float]:

@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 _LARGEST_DIGESTED = 256 << 20
 _DIGEST_LENGTH = 20
-VERSION = 2  # 1 had no languages
+VERSION = 3  # 1 had no languages, and 2 had no judges, notes or generation
 _JOBS = ("filter", "mine", "dedupe")  # whose results version 1 had under their own names
 
 
@@ -63,6 +63,9 @@ class Record:
     texts: list[str] = field(default_factory=list)
     are_documents: bool = False
     index: dict[str, Any] = field(default_factory=dict)
+    notes: list[str] | None = None  # the columns that are not content, if all else was compared
+    judges: list[str] = field(default_factory=list)  # that have decided its rows, the latest last
+    generation: str = ""  # the kept and the removed rows have the same, until they start again
 
     @classmethod
     def parse(cls, text: bytes, table: str) -> "Record":

@@ -91,7 +91,14 @@ class Marked:
     schema: pa.Schema  # of the marks
     size: int
 
-    def rows(self, has_mark: bool, schema: pa.Schema, origin: Origin | None) -> "Copied":
+    def rows(
+        self,
+        has_mark: bool,
+        schema: pa.Schema,
+        origin: Origin | None,
+        names: dict[str, str] | None = None,
+    ) -> "Copied":
+        """`names` has the new name of each staged column that is to be written under another."""
         size = self.size if has_mark else sum(part.rows for part in self.staged.parts) - self.size
         work, shifts = self.staged.work, list[dict[str, int]]({} for _ in self.shares)
         if ROW.name in schema.names and ROW.name not in self.staged.schema.names:
@@ -99,7 +106,9 @@ class Marked:
             for part, source, shift in work.database.rows(query):
                 shifts[part][source] = shift
         shares = [_Share(*share, own) for share, own in zip(self.shares, shifts, strict=True)]
-        return Copied(schema, size, origin, work.engine, shares, _Copy(self.schema, has_mark))
+        return Copied(
+            schema, size, origin, work.engine, shares, _Copy(self.schema, has_mark, names or {})
+        )
 
 
 class _Share(NamedTuple):
@@ -116,6 +125,7 @@ class _Share(NamedTuple):
 class _Copy:
     marks: pa.Schema
     has_mark: bool
+    names: dict[str, str]
 
     def batches(self, schema: pa.Schema, share: _Share) -> Iterator[pa.RecordBatch]:
         marks = read_spans(share.marks, self.marks)
@@ -126,6 +136,7 @@ class _Copy:
             is_marked[places[first:last] - start], start = True, start + len(batch)
             rows = batch.filter(is_marked == self.has_mark)
             columns = dict(zip(rows.schema.names, rows.columns, strict=True))
+            columns |= {new: rows[old] for old, new in self.names.items()}
             if share.shifts:
                 columns[ROW.name] = share.rows_in_files(rows)
             if self.has_mark:

@@ -35,14 +35,12 @@ class Table:
         self.name, self._engine = name, engine
         self.location = engine.locate(name) if name.startswith(CATALOG) else _files.absolute(name)
         self._run, self._step = uuid.uuid4().hex[:12], 0
-        self._transaction: int | None = None
+        self.transaction: int | None = None
         self.record = Record()
         if self.exists:
-            self._transaction = open_delta(self.location).transaction_version(APPLICATION)
-        if self._transaction is not None and _files.exists(self._record_path(self._transaction)):
-            self.record = Record.parse(
-                _files.read_bytes(self._record_path(self._transaction)), name
-            )
+            self.transaction = open_delta(self.location).transaction_version(APPLICATION)
+        if self.transaction is not None and _files.exists(self._record_path(self.transaction)):
+            self.record = Record.parse(_files.read_bytes(self._record_path(self.transaction)), name)
 
     @property
     def exists(self) -> bool:
@@ -51,7 +49,7 @@ class Table:
     @property
     def is_written(self) -> bool:
         """A catalog's table exists as soon as it is claimed."""
-        return self._transaction is not None
+        return self.transaction is not None
 
     @property
     def work_folder(self) -> str:
@@ -68,13 +66,15 @@ class Table:
                 f"{self.location} has a % that Delta's log would read as an escape. "
                 "Choose a path without one."
             )
+        if not self.name.startswith(CATALOG):
+            _files.check_not_in_a_table(self.name)
         if self.exists:
             self._engine.committer(self.location, self.name.startswith(CATALOG))
         if not self.location or self.record != Record():
             return
         if re.search(r"\.([ct]sv|jsonl?|xlsx|parquet)(\.\w+)?$", self.name.lower()):
             log.warning("%s will be a Delta table, which is a folder, despite its name.", self.name)
-        if self._transaction is not None:
+        if self.transaction is not None:
             if overwrite:
                 return
             raise StsError(
@@ -113,17 +113,17 @@ class Table:
     ) -> None:
         schema = pa.schema(field.remove_metadata() for field in schema)
         commit, parts = self._committer, [part for part in parts if part.rows]
-        step = (self._transaction or 0) // _TOKENS + 1
+        step = (self.transaction or 0) // _TOKENS + 1
         transaction = step * _TOKENS + secrets.randbelow(_TOKENS)
         self.record = record
         _files.write_bytes(self._record_path(transaction), record.to_json())
         self._step += 1  # from here on the table may hold the parts, even if this run fails
         commit(
-            Commit(self.location, parts, schema, self._transaction, transaction, overwrite, history)
+            Commit(self.location, parts, schema, self.transaction, transaction, overwrite, history)
         )
-        if self._transaction is not None:
-            _files.remove(self._record_path(self._transaction))
-        self._transaction = transaction
+        if self.transaction is not None:
+            _files.remove(self._record_path(self.transaction))
+        self.transaction = transaction
 
     def _remove_uncommitted(self) -> None:
         """On a store without locks, another run may be at work in a folder of its own."""

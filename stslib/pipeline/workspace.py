@@ -20,7 +20,7 @@ from stslib.pipeline.parts import Part, Span, read_spans, spans_of, write_part
 log = logging.getLogger(__name__)
 
 ALL = 1 << 62  # rows
-_LAYOUT = 3  # of the folder. Work in another is done again
+_LAYOUT = 4  # of the folder. Work in another is done again
 
 
 class Step(NamedTuple):

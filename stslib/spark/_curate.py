@@ -1,40 +1,35 @@
 """`mine`, `dedupe`, `split` and `clean` on DataFrames. No row goes to the driver."""
 
-import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import pyarrow as pa
 from pyspark.sql import Column, DataFrame
-from pyspark.sql import functions as F
 
-from stslib._containers import listed
 from stslib._errors import StsError
 from stslib._progress import Progress
 from stslib.corpus.detection.columns import Naming, find_column, kept_names
 from stslib.corpus.reader import TextOptions
 from stslib.corpus.sources.locations import as_inputs
+from stslib.curate.comparing import check_options
 from stslib.curate.filter import excluded_texts
 from stslib.curate.presets import settings_from, with_languages
 from stslib.curate.rules.rule import Context
 from stslib.curate.search.criteria import TOP_K, Criteria
+from stslib.curate.search.doubtful import conflicts_in
 from stslib.curate.search.mining import Mining
-from stslib.curate.search.search import Search
-from stslib.curate.search.splitting import Splitting
-from stslib.curate.search.texts import Texts, errors_sql
+from stslib.curate.search.splitting import ADDED, Splitting
 from stslib.curate.verdicts import judged
 from stslib.engines.spark.engine import SparkEngine
 from stslib.engines.spark.frames import Frames
-from stslib.engines.spark.workers import plain_errors
-from stslib.models.foreign import warn_if_foreign
+from stslib.frames.containers import listed
 from stslib.models.loading import as_model
 from stslib.models.model import Model, scorer_of
-from stslib.pipeline.engine import View
 from stslib.pipeline.inputs import find_inputs
 from stslib.pipeline.record import Record
 from stslib.pipeline.scored import Scored
-from stslib.spark._columns import Names, found_in, several, text_of
+from stslib.spark._columns import Names, own_columns, several
+from stslib.spark._rows import Reading, searching, workspace
 
 
 class Divided(NamedTuple):
@@ -42,9 +37,13 @@ class Divided(NamedTuple):
     removed: DataFrame
 
 
+class Deduplicated(Divided):
+    conflicts: DataFrame | None  # with `label`: the rows that would be duplicates but for it
+
+
 def mine(
     df: DataFrame,
-    text: str | Column = "text",
+    text: str | Column | None = None,
     *,
     against: DataFrame | None = None,
     min_score: float | None = None,
@@ -56,9 +55,9 @@ def mine(
     model: Model | str | Path = "default",
 ) -> DataFrame:
     """The similar pairs. sts_position and sts_match_position hold the values of `order_by`."""
-    scorer, reading = scorer_of(as_model(model)), _Reading(several(text), None, order_by, role)
+    scorer, reading = scorer_of(as_model(model)), Reading(_or_usual(df, text), role, order_by)
     mining = Mining(scorer, min_score, top_k, against is not None, one_to_one, min_margin)
-    with _searching(mining.criteria, df, against, reading) as (work, search, _):
+    with searching(mining.criteria, df, against, reading) as (work, search, _):
         names = ["sentence1", "sentence2", "sts_score", "sts_position", "sts_match_position"]
         names += [field.name for field in mining.added]
         return work.frame(f"SELECT {', '.join(names)} FROM {mining.pairs(search)}")
@@ -66,46 +65,68 @@ def mine(
 
 def split(
     df: DataFrame,
-    text: Names = "text",
+    text: Names = None,
     *,
     test: float,
     dev: float = 0,
     stratify: str | Column | None = None,
     seed: int = 0,
     min_score: float | None = None,
+    by_score_alone: bool = False,
     role: str | Sequence[str] | None = None,
     model: Model | str | Path = "default",
 ) -> DataFrame:
     """With sts_cluster and sts_split. Rows that match in any of their texts stay together."""
-    splitting = Splitting(scorer_of(as_model(model)), min_score, test, dev, seed)
-    reading = _Reading(several(text), stratify, None, role)
-    with _searching(splitting.criteria, df, None, reading) as (work, search, rows):
-        marks = work.frame(f"SELECT * FROM {splitting.split(search).marks}")
-    return _with_marks(df, rows, marks.withColumnRenamed("number", "sts_number"))
+    splitting = Splitting(scorer_of(as_model(model)), min_score, by_score_alone, test, dev, seed)
+    reading = Reading(_or_usual(df, text), role, group=stratify, takes_any=not role)
+    with searching(splitting.criteria, df, None, reading) as (work, search, rows):
+        marks = f"SELECT number AS sts_number, {', '.join(ADDED.names)} FROM {splitting.split(search).marks}"
+        marked = work.result(_with_marks(df, rows, work.spark.sql(marks)))
+    renamed = zip(df.columns, kept_names(df.columns, Naming.BESIDE_SCORES), strict=True)
+    return marked.toDF(*(new if old in ADDED.names else old for old, new in renamed), *ADDED.names)
 
 
 def dedupe(
     df: DataFrame,
-    text: Names = "text",
+    text: Names = None,
     *,
     order_by: Names = None,
     against: DataFrame | None = None,
     group: str | Column | None = None,
     min_score: float | None = None,
+    by_score_alone: bool = False,
+    keep: str = "first",
+    label: str | Column | None = None,
     role: str | Sequence[str] | None = None,
     model: Model | str | Path = "default",
-) -> Divided:
-    """Keeps the first of each set of near-duplicates. With `against`, removes what matches that."""
-    criteria = Criteria.of_duplicates(scorer_of(as_model(model)), min_score)
-    with _searching(criteria, df, against, _Reading(several(text), group, order_by, role)) as found:
-        work, search, rows = found
+) -> Deduplicated:
+    """Keeps one of each set of duplicates. With `against`, removes what matches that.
+
+    Unless `text` names what to compare, all of a row's content must match.
+    """
+    is_against, scorer = against is not None, scorer_of(as_model(model))
+    check_options(is_against, None if label is None else str(label), keep)
+    criteria = Criteria.of_duplicates(scorer, min_score, by_score_alone, is_against)
+    takes_content = text is None and not (role or is_against)
+    texts = [] if takes_content else _or_usual(df, text)
+    reading = Reading(texts, role, order_by, group, label, keep, takes_content=takes_content)
+    with searching(criteria, df, against, reading) as (work, search, rows):
         search.warn_if_longer()
-        marks = work.frame(
-            "SELECT number AS sts_number, match AS sts_match, place AS sts_match_position, "
+        marks = work.spark.sql(
+            "SELECT given AS sts_number, match AS sts_match, place AS sts_match_position, "
             f"score AS sts_score FROM {search.removals()}"
         )
-    kept = rows.join(marks, "sts_number", "anti").select(*rows.columns[: len(df.columns)])
-    return Divided(kept.toDF(*df.columns), _with_marks(df, rows, marks))
+        marked = work.result(
+            rows.join(marks, "sts_number", "left").select(*own_columns(df), *marks.columns[1:])
+        )
+        conflicts = None if label is None else work.frame(f"SELECT * FROM {conflicts_in(search)}")
+    names = *kept_names(df.columns, Naming.BESIDE_SCORES), *marks.columns[1:]
+    result = Deduplicated(
+        marked.where("sts_score IS NULL").select(*own_columns(df)).toDF(*df.columns),
+        marked.where("sts_score IS NOT NULL").toDF(*names),
+    )
+    result.conflicts = conflicts
+    return result
 
 
 def clean(
@@ -128,7 +149,7 @@ def clean(
     record.a, record.b, *record.more = (
         find_column(name, scored.columns, "the DataFrame") for name in (a, *listed(b))
     )
-    with _workspace(scored) as work:
+    with workspace(scored) as work:
         view = work.view(scored := scored.drop("sts_removed"))
         pairs = Scored("the DataFrame", record, work, view)
         job = Context(
@@ -147,69 +168,12 @@ def clean(
 
 
 def _with_marks(df: DataFrame, rows: DataFrame, marks: DataFrame) -> DataFrame:
-    own, added = rows.columns[: len(df.columns)], marks.columns[1:]
-    marked = rows.join(marks, "sts_number").select(*own, *added)
-    return marked.toDF(*kept_names(df.columns, Naming.BESIDE_SCORES), *added)
+    return rows.join(marks, "sts_number").select(*own_columns(df), *marks.columns[1:])
 
 
-class _Reading(NamedTuple):
-    texts: list[str | Column]
-    group: str | Column | None
-    order_by: Names
-    roles: str | Sequence[str] | None
-
-
-@contextlib.contextmanager
-def _workspace(df: DataFrame) -> Iterator[Frames]:
-    if df.isStreaming:
-        raise StsError(
-            "this compares rows with each other, so it cannot take a stream. Use foreachBatch."
-        )
-    with plain_errors(), Frames(df.sparkSession) as work:
-        yield work
-
-
-@contextlib.contextmanager
-def _searching(
-    criteria: Criteria, df: DataFrame, against: DataFrame | None, reading: _Reading
-) -> Iterator[tuple[Frames, Search, DataFrame]]:
-    """With the rows: their own columns under safe names, and then ours."""
-    with _workspace(df) as work:
-        rows, texts = _numbered(work, criteria, df, reading)
-        search = Search(work, criteria, texts)
-        if against is not None:
-            has_order = all(
-                isinstance(n, str) and n in against.columns for n in several(reading.order_by)
-            )
-            theirs = reading._replace(
-                texts=against.columns if len(against.columns) == 1 else reading.texts,  # type: ignore[arg-type]
-                order_by=reading.order_by if has_order else None,
-            )
-            search.others = _numbered(work, criteria, against, theirs)[1]
-        yield work, search, rows
-        warn_if_foreign(search.languages, search.languages["checked"])
-
-
-def _numbered(
-    work: Frames, criteria: Criteria, df: DataFrame, reading: _Reading
-) -> tuple[DataFrame, Texts]:
-    order = [found_in(df, name) for name in several(reading.order_by)]
-    texts = [text_of(df, found_in(df, name), listed(reading.roles)) for name in reading.texts]
-    group = F.lit("") if reading.group is None else found_in(df, reading.group)
-    place = (
-        order[0] if len(order) == 1 else F.struct(*order) if order else F.lit(None).cast("bigint")
-    )
-    names = [f"text{n}" for n in range(len(texts))]
-    own = [f"own{n}" for n in range(len(df.columns))]
-    rows = (df.orderBy(*order) if order else df).select("*", *texts, group, place)
-    rows = rows.toDF(*own, *names, "group", "sts_position")
-    rows = work.held(rows.withColumn("sts_number", F.monotonically_increasing_id()))
-    view = work.view(rows.drop(*own))
-    errors = errors_sql(work, criteria, map(view.column, names))
-    checked = work.keep(f"SELECT *, {errors} AS c{len(view.schema)} FROM {view.name}")
-    return rows, Texts.of(
-        View(checked, view.schema.append(pa.field("sts_error", pa.string()))), names, "group"
-    )
+def _or_usual(df: DataFrame, text: Names) -> list[str | Column]:
+    """None leaves the texts to be detected, unless there is a column called text."""
+    return several(text) or ["text"] * ("text" in df.columns)
 
 
 def _excluded(work: Frames, scored: DataFrame, given: Any) -> str:

@@ -1,30 +1,30 @@
 """`decontaminate` on DataFrames. Only the benchmark goes to the driver."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 import pyarrow as pa
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import from_arrow_schema
 
-from stslib._containers import listed
 from stslib._errors import StsError
-from stslib._leaks import items_in
 from stslib.corpus.detection.columns import Naming, kept_names
-from stslib.corpus.types import JSON
-from stslib.curate.leaks.fields import row_texts
+from stslib.corpus.formats.nested import texts_at
+from stslib.curate.leaks.fields import OURS, row_texts
 from stslib.curate.leaks.finder import LEAK, NOTED, Finder
 from stslib.curate.leaks.items import MOST_ITEMS, check_size
+from stslib.curate.search.criteria import Criteria
 from stslib.engines.spark.frames import Frames
 from stslib.engines.spark.workers import plain_errors
+from stslib.frames.containers import listed
+from stslib.frames.leaks import items_of_each
 from stslib.models.loading import as_model
 from stslib.models.model import Model, scorer_of
 from stslib.pipeline.engine import Sent
-from stslib.spark._columns import Names, found_in, several, text_of
-from stslib.text.pairs import as_texts
+from stslib.spark._columns import Names, across, as_text_names, own_columns, several, with_columns
 
 
 class Decontaminated(NamedTuple):
@@ -40,6 +40,7 @@ def decontaminate(
     *,
     item: str | Sequence[str] | None = None,
     min_score: float | None = None,
+    by_score_alone: bool = False,
     role: str | Sequence[str] | None = None,
     model: Model | str | Path = "default",
 ) -> Decontaminated:
@@ -52,18 +53,14 @@ def decontaminate(
     if role and text is None:
         raise StsError("role picks the turns of a chat. Name its column with text.")
     named = against if isinstance(against, Mapping) else {"against": against}
-    items = items_in({name: _collected(each) for name, each in named.items()}, listed(item))
-    finder, own = (
-        Finder(scorer_of(as_model(model)), items, min_score),
-        [f"own{n}" for n in range(len(df.columns))],
-    )
+    items = items_of_each({name: _collected(each) for name, each in named.items()}, listed(item))
+    finder = Finder(Criteria.of_leaks(scorer_of(as_model(model)), min_score, by_score_alone), items)
+    own, (rows, added) = own_columns(df), with_columns(df, several(text))
+    texts = as_text_names(rows, added, several(text))
     with plain_errors(), Frames(df.sparkSession) as work:
-        texts = [text_of(df, found_in(df, name), listed(role)) for name in several(text)]
-        rows = df.select("*", *texts).toDF(
-            *own, *(names := [f"text{n}" for n in range(len(texts))])
-        )
-        found = _found(rows, names or own, work.send(finder, finder.identity))
-        rows = work.held(rows.select(*own, found.alias("found")).select(*own, "found.*"))
+        find = functools.partial(_leaks, work.send(finder, finder.identity), texts, listed(role))
+        found = across(rows, {name: name for name in added or _with_text(df)}, find, NOTED)
+        rows = work.result(rows.select(*own, found.alias("found")).select(*own, "found.*"))
         leaks = rows.where("sts_score IS NOT NULL")
         leaked = leaks.select(F.explode("sts_items")).distinct().collect()
     return Decontaminated(
@@ -75,24 +72,24 @@ def decontaminate(
     )
 
 
-def _found(rows: DataFrame, names: list[str], finder: Sent) -> Column:
-    """Nested values cross as JSON, and values without text do not cross."""
-    kinds = {name: rows.schema[name].dataType.simpleString() for name in names}
-    is_nested = {name: "<" in kind for name, kind in kinds.items() if "string" in kind}
-    if not is_nested:
-        raise StsError(f"the DataFrame has no column of text. It has {', '.join(kinds.values())}.")
-    fields = [
-        pa.field(n, pa.string(), True, JSON if nests else None) for n, nests in is_nested.items()
+def _with_text(df: DataFrame) -> list[str]:
+    """Values without text do not cross to Python."""
+    kinds = [field.dataType.simpleString() for field in df.schema]
+    columns = zip(own_columns(df), df.columns, kinds, strict=True)
+    found = [
+        n
+        for n, name, kind in columns
+        if ("string" in kind or kind == "binary") and name not in OURS
     ]
+    if not found:
+        raise StsError(f"the DataFrame has no column of text. It has {', '.join(kinds)}.")
+    return found
 
-    def leaks(cells: pd.DataFrame) -> pd.DataFrame:
-        table = pa.table({field.name: as_texts(cells[field.name]) for field in fields})
-        found = finder.open().leaks(row_texts(table, fields))
-        return found.to_pandas(integer_object_nulls=True)
 
-    udf: Any = F.pandas_udf(leaks, from_arrow_schema(NOTED))  # type: ignore[call-overload]
-    cells = (F.to_json(n).alias(n) if nests else F.col(n) for n, nests in is_nested.items())
-    return udf.asNondeterministic()(F.struct(*cells))  # or Spark may run it once for each field
+def _leaks(finder: Sent, texts: list[str], roles: list[str], batch: pa.RecordBatch) -> pa.Table:
+    if texts:
+        batch = pa.record_batch([texts_at(batch, name, roles) for name in texts], texts)
+    return finder.open().leaks(row_texts(batch, batch.schema))
 
 
 def _collected(benchmark: Any) -> Any:

@@ -6,7 +6,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stslib.text.languages import languages_of
 from stslib.text.patterns import has
 
 _WORDS = {
@@ -69,17 +68,6 @@ _HINTS = {
     "zh": "[非否别別难難少勿莫禁]|只|失[败敗]",
 }
 LANGUAGES = (*_WORDS, *_UNSPACED)
-
-
-def has_negation(texts: pa.Array) -> np.ndarray:
-    """In the text's own language, since one's negation is another's plain word."""
-    found = is_negated(texts, ["en"])
-    rows = np.flatnonzero(is_negated(texts, LANGUAGES) & ~found)
-    told = np.array(languages_of(texts.take(rows), LANGUAGES).fill_null("").to_pylist(), str)
-    for code in np.unique(told):
-        some = rows[told == code]
-        found[some] = is_negated(texts.take(some), [code]) if code in LANGUAGES else True
-    return found
 
 
 def is_negated(texts: pa.Array, languages: Sequence[str]) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""python -m tools.distil papers|english|multi|accurate DATA: rebuilds shipped models in place."""
+"""python -m tools.distil papers|english|multi|accurate|judge DATA: rebuilds shipped models."""
 
 import argparse
 import logging
@@ -23,7 +23,7 @@ def rebuild_papers(data: Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", choices=["papers", "english", "multi", "accurate"])
+    parser.add_argument("models", choices=["papers", "english", "multi", "accurate", "judge"])
     parser.add_argument(
         "data", type=Path, help="holds sts2012/, stsb/, mrpc/, open/ and wikipedia/"
     )
@@ -36,6 +36,7 @@ if __name__ == "__main__":
     else:
         from tools.distil.accurate import rebuild_accurate
         from tools.distil.english import rebuild_english
+        from tools.distil.judge.fitting import rebuild_judge
         from tools.distil.multi import rebuild_multi
         from tools.distil.sources import Sources
 
@@ -43,5 +44,6 @@ if __name__ == "__main__":
             "english": rebuild_english,
             "multi": rebuild_multi,
             "accurate": rebuild_accurate,
+            "judge": rebuild_judge,
         }
         rebuilds[arguments.models](Sources(arguments.data))

@@ -92,13 +92,13 @@ class Editor:
         return self.draw.choices(list(edits), list(edits.values()))[0](text)
 
     def synonym(self, text: str) -> str:
-        return self._replace_word(text, lambda word: _related(word)[0])
+        return self._replace_word(text, lambda word: related(word)[0])
 
     def sibling(self, text: str) -> str:
-        return self._replace_word(text, lambda word: _related(word)[1])
+        return self._replace_word(text, lambda word: related(word)[1])
 
     def antonym(self, text: str) -> str:
-        return self._replace_word(text, lambda word: _related(word)[2])
+        return self._replace_word(text, lambda word: related(word)[2])
 
     def unrelated(self, text: str) -> str:
         return self._replace_word(text, lambda _: [self.draw.choice(self.words)])
@@ -110,7 +110,7 @@ class Editor:
 
     def negate_opposite(self, text: str) -> str:
         found = re.search(r"\b(?:is|are|was|were) ([a-z]{3,})\b(?<!ing)", text)
-        opposites = _related(found[1])[2] if found and not found[1].endswith("ed") else []
+        opposites = related(found[1])[2] if found and not found[1].endswith("ed") else []
         if not (found and opposites) or " not " in text:
             return text
         return f"{text[: found.start(1)]}not {opposites[0]}{text[found.end(1) :]}"
@@ -167,7 +167,7 @@ class Editor:
 
 
 @cache
-def _related(word: str) -> tuple[list[str], list[str], list[str]]:
+def related(word: str) -> tuple[list[str], list[str], list[str]]:
     """A word's synonyms, siblings and antonyms, in its commonest sense."""
     wordnet = nltk_data.wordnet()
     lemmas = [

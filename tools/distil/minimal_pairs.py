@@ -154,7 +154,7 @@ def contrasting_pairs(sentences: Sequence[str], count: int) -> dict[Pair, float]
     draw = random.Random(1)
     texts = draw.sample(short := [text for text in sentences if len(text) < 100], k=len(short))
     editor, made = Editor(texts[:20_000], draw), dict[Pair, float]()
-    edits = [_member_of(THINGS), _member_of(SMALL_WORDS), _other_verb, Editor.number, Editor.name]
+    edits = [member_of(THINGS), member_of(SMALL_WORDS), other_verb, Editor.number, Editor.name]
     for edit in edits:
         changed = ((text, edit(editor, text)) for text in draw.sample(texts, len(texts)))
         for text, other in itertools.islice(
@@ -173,7 +173,7 @@ def contrasting_pairs(sentences: Sequence[str], count: int) -> dict[Pair, float]
     }
 
 
-def _member_of(sets: Sequence[str]) -> Callable[[Editor, str], str]:
+def member_of(sets: Sequence[str]) -> Callable[[Editor, str], str]:
     members = [[member.split("/") for member in each.split()] for each in sets]
     others = {
         word: [other[min(n, len(other) - 1)] for other in each if other is not member]
@@ -185,7 +185,7 @@ def _member_of(sets: Sequence[str]) -> Callable[[Editor, str], str]:
 
     def edit(editor: Editor, text: str) -> str:
         def other(found: re.Match[str]) -> str:
-            word = editor.draw.choice(others[found[0].lower()])
+            word = editor.draw.choice(others.get(found[0].lower(), [found[0]]))  # ı matches i
             return word.capitalize() if found[0][0].isupper() else word
 
         return pattern.sub(other, text, count=1)
@@ -193,7 +193,7 @@ def _member_of(sets: Sequence[str]) -> Callable[[Editor, str], str]:
     return edit
 
 
-def _other_verb(editor: Editor, text: str) -> str:
+def other_verb(editor: Editor, text: str) -> str:
     """To make something is not to use it."""
     if not (
         found := re.search(

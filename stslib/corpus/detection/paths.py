@@ -64,6 +64,20 @@ def all_text(value: Any) -> str:
     return "\n\n".join(found).encode(errors="replace").decode()  # JSON may hold half a character
 
 
+def unspoken(chat: list[Any]) -> list[Any]:
+    """What a chat has besides the text that `text_at` gives: prompts, calls, results and media."""
+    return [_unspoken(turn) if _is_heard(turn, ()) else turn for turn in chat]
+
+
+def _unspoken(part: Any) -> Any:
+    if isinstance(part, list):
+        return list(map(_unspoken, part))
+    if not isinstance(part, dict):
+        return None
+    rest = {key: value for key, value in part.items() if key not in (*_SPEAKERS, "type")}
+    return rest | {key: _unspoken(rest[key]) for key in _SAID if key in rest}
+
+
 def is_chat(value: Any) -> bool:
     turn = value[0] if isinstance(value, list) and value else None
     return isinstance(turn, dict) and all(turn.keys() & keys for keys in (_SPEAKERS, _SAID))

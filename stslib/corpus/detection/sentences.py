@@ -5,10 +5,12 @@ import re
 import shlex
 import textwrap
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 from stslib._errors import StsError
 from stslib.corpus.detection.columns import find_column, header_hint, is_unnamed, plain
+from stslib.corpus.detection.content import is_media, is_note
 from stslib.corpus.detection.paths import (
     chats_in,
     check_roles,
@@ -36,9 +38,12 @@ _LIKELY = [
     for pair in "a/b left/right first/second source/target src/tgt src/trg original/paraphrase "
     "phrase/paraphrase text/paraphrase sentence/paraphrase reference/paraphrase "
     "reference/translation reference/hypothesis reference/candidate word1/word2 "
-    "hypothesis/references candidate/references prediction/references".split()
+    "hypothesis/references candidate/references prediction/references "
+    "chosen/rejected instruction/output".split()
 ]
 _SINGLE = "text sentence question query utterance prompt instruction content title".split()
+# The fields that ask, and those that answer, in the usual layouts of training data.
+_TRAINING = {("instruction", "input"): ("output",), ("prompt",): ("chosen", "rejected")}
 _TOPIC = re.compile(r"column\d+|.*(topic|trend|categor|genre|domain|class|group|tag|type).*", re.I)
 _TAG_WORDS, _TOPIC_WORDS = 3, 5
 _CHATS = ("messages[]", "conversations[]", "conversation[]")
@@ -52,6 +57,9 @@ class Sentences(NamedTuple):
     more: tuple[str, ...] = ()  # further references
     is_pair: bool = True  # or else the columns are texts in their own right, and `b` may be empty
     is_listed: bool = False  # `b` holds lists
+    notes: tuple[str, ...] | None = (
+        None  # the columns that are not content, if all else is compared
+    )
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> "Sentences":
@@ -73,15 +81,24 @@ class Sentences(NamedTuple):
 
     def renamed(self, names: Mapping[str, str]) -> "Sentences":
         a, b, *more = (names.get(name, name) for name in (self.a, self.b, *self.more))
-        return Sentences(a, b, tuple(more), self.is_pair, self.is_listed)
+        notes = self.notes and tuple(names.get(name, name) for name in self.notes)
+        return Sentences(a, b, tuple(more), self.is_pair, self.is_listed, notes)
 
 
 class TextColumns(list[str]):
     """What --text names, if anything. It stands where the names of a pair would."""
 
-    def __init__(self, names: Sequence[str], takes_any: bool, roles: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        names: Sequence[str],
+        takes_any: bool,
+        roles: Sequence[str] = (),
+        takes_content: bool = False,
+    ) -> None:
         super().__init__(names)
-        self.takes_any, self.roles = takes_any, roles
+        self.takes_any = takes_any
+        self.roles = roles
+        self.takes_content = takes_content
 
 
 class InDoubt(StsError):
@@ -183,8 +200,12 @@ def _inside(sample: Sample) -> list[str]:
 
 
 def _find_texts(sample: Sample, given: TextColumns, source: str) -> Sentences:
+    if given.takes_content:
+        return _find_content(sample, given, source)
     if given and not given.takes_any:
         found = list(dict.fromkeys(_column_or_path(name, sample, source) for name in given))
+    elif (asking := _in_training_layout(sample)[0]) and not (given.takes_any or given.roles):
+        found = [_column_or_path(name, sample, source) for name in asking]
     elif len(found := _likely_texts(sample, given)) != 1 and not (found and given.takes_any):
         raise _in_doubt(sample, source, is_pair=False)
     if not given.takes_any:
@@ -195,7 +216,45 @@ def _find_texts(sample: Sample, given: TextColumns, source: str) -> Sentences:
     return Sentences.of(found)
 
 
+def _find_content(sample: Sample, given: TextColumns, source: str) -> Sentences:
+    """All of a row's prose, and the columns that are only notes about it."""
+    notes = [name for name, cells in sample.items() if is_note(name, cells)]
+    content = {n: c for n, c in sample.items() if n not in notes and not is_media(n, c)}
+    objects = _holding_objects(content)
+    known = {*_SINGLE, *map(plain, chain(*_in_training_layout(sample)))}
+    flat = {name: cells for name, cells in content.items() if name not in objects}
+    texts = [
+        f"{name}[]" if _holds_lists(cells) else name
+        for name, cells in flat.items()
+        if (plain(name) in known and cells and all(isinstance(c, str) for c in filled(cells)))
+        or (kind_of(cells) in (Kind.PROSE, Kind.LISTS) and not is_topic(cells, _TAG_WORDS))
+    ]
+    inner = {p: c for p, c in _inner_texts(content).items() if not is_note(p.split(".")[-1], c)}
+    records = [path for path in inner if "[]." in path]  # each of which may be an item
+    if _SMALL_PART * _size(inner, records) > _size(flat, list(flat)) + _size(
+        inner, list(inner.keys() - records)
+    ):
+        raise _in_doubt(sample, source, is_pair=False)
+    found = [*texts, *inner] or _find_texts(sample, TextColumns((), False), source).names
+    return Sentences.of(found)._replace(notes=tuple(notes))
+
+
+def _in_training_layout(sample: Sample) -> tuple[list[str], list[str]]:
+    """The columns that ask, and those that answer; or none. `input` may be left out."""
+    named = {plain(name): name for name in sample}
+    for asking, answering in _TRAINING.items():
+        if {asking[0], *answering} <= named.keys():
+            return [named[n] for n in asking if n in named], [named[n] for n in answering]
+    return [], []
+
+
 def _likely_texts(sample: Sample, given: TextColumns) -> list[str]:
+    if given.takes_any and (usual := list(chain(*_in_training_layout(sample)))):
+        return [
+            _column_or_path(name, sample, "")
+            for name in usual
+            if name not in _holding_objects(sample) or f"{name}[]" in chats_in(sample)
+        ]
     if chats := chats_in(sample):
         return [name for name in chats if name in _CHATS][:1] or chats
     own, (texts, words) = [n for n in sample if not n.startswith("sts_")], _candidates(sample)

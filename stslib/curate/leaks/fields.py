@@ -13,12 +13,14 @@ from stslib.text.pairs import as_texts
 from stslib.text.patterns import has
 
 _BETWEEN = pa.scalar("\n\n", pa.large_string())
+OURS = ("sts_source", "sts_previous_source")  # names of files, which `read` and the jobs add
+_TERMINAL_CODE = r"(\x1b|\\(u001[bB]|x1[bB]|033|e))\[[0-9;?]*[A-Za-z]"  # a colour, perhaps escaped
 _ESCAPES = re.compile(r"""(\\u[0-9a-fA-F]{4}|\\["\\/nrt])+""")
 
 
 def row_texts(rows: pa.RecordBatch | pa.Table, fields: Iterable[pa.Field]) -> pa.Array:
     texts = []
-    for field in (each for each in fields if has_text(each.type)):
+    for field in (each for each in fields if has_text(each.type) and each.name not in OURS):
         if pa.types.is_nested(field.type) or field.metadata == JSON:
             texts.append(as_texts(list(map(all_text, values_of(rows[field.name], field)))))
         else:
@@ -26,9 +28,8 @@ def row_texts(rows: pa.RecordBatch | pa.Table, fields: Iterable[pa.Field]) -> pa
                 texts.append(as_texts(rows[field.name].cast(pa.large_string())))
     filled = (pc.if_else(pc.equal(each, ""), None, each) for each in texts)
     start = pa.repeat(pa.scalar("", pa.large_string()), len(rows))
-    return _with_unescaped(
-        pc.binary_join_element_wise(start, *filled, _BETWEEN, null_handling="skip")
-    )
+    joined = pc.binary_join_element_wise(start, *filled, _BETWEEN, null_handling="skip")
+    return pc.replace_substring_regex(_with_unescaped(joined), _TERMINAL_CODE, "")
 
 
 def _with_unescaped(texts: pa.Array) -> pa.Array:

@@ -9,12 +9,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stslib.curate.leaks.items import checked, is_stock
+from stslib.curate.leaks.items import is_stock, no_items
 from stslib.curate.leaks.reworded import FOUND, Reworded
 from stslib.curate.leaks.verbatim import Verbatim
+from stslib.curate.leaks.windows import indexed
 from stslib.curate.search.boilerplate import SAMPLED, announce, own_and_shared, shared_sentences
-from stslib.curate.search.criteria import check_search
-from stslib.models.scorer import Scorer
+from stslib.curate.search.criteria import Criteria
+from stslib.models.judge.template import Template
+from stslib.models.judge.weighing import CERTAIN
 from stslib.text.pairs import as_texts
 
 LEAK = pa.schema(
@@ -26,25 +28,33 @@ LEAK = pa.schema(
         ("sts_score", pa.float64()),
     ]
 )
+NEAR_MISS = pa.schema(
+    [
+        ("sts_near_item", pa.string()),
+        ("sts_near_passage", pa.string()),
+        ("sts_near_score", pa.float64()),
+    ]
+)
 # With every item that the row holds, as `shares` takes them; and whether the best is verbatim.
-NOTED = pa.schema([*LEAK, ("sts_items", pa.list_(pa.int64())), ("sts_is_verbatim", pa.bool_())])
+_HELD = pa.schema([*LEAK, ("sts_items", pa.list_(pa.int64())), ("sts_is_verbatim", pa.bool_())])
+NOTED = pa.schema([*_HELD, *NEAR_MISS])
+_SHORTEST_PROMPT = 30  # characters
 _PROMPT_SHARE = 0.2  # of a benchmark's items have a sentence, if it is their prompt
 
 
 class Finder:
-    def __init__(self, scorer: Scorer, items: pa.Table, min_score: float | None) -> None:
+    def __init__(self, criteria: Criteria, items: pa.Table) -> None:
         """`items` has the columns of ITEMS. They are searched for without their prompts."""
-        check_search(scorer, 0 if min_score is None else min_score)
-        self.scorer, self.min_score = scorer, min_score
+        self.criteria = criteria
         own = as_texts(items["text"])
         for source in items["source"].unique():
             is_its = pc.equal(items["source"], source).combine_chunks()
             own = pc.replace_with_mask(own, is_its, _without_prompt(own.filter(is_its)))
         says_more = [not is_stock(text) for text in own.to_pylist()]
-        self.items, distinct = (
-            checked([items.filter(says_more)]),
-            own.filter(says_more).dictionary_encode(),
-        )
+        self.items = items.filter(says_more)
+        if lost := set(items["source"].to_pylist()) - set(self.items["source"].to_pylist()):
+            raise no_items(min(lost).rpartition("/")[2], " but for their common prompt")
+        distinct = own.filter(says_more).dictionary_encode()
         self._texts, self._places = distinct.dictionary, np.asarray(distinct.indices)
         self._firsts = np.unique(self._places, return_index=True)[1]
 
@@ -52,15 +62,21 @@ class Finder:
         return {k: v for k, v in vars(self).items() if k not in ("_verbatim", "_reworded")}
 
     @cached_property
-    def identity(self) -> tuple[str, float | None, str]:
+    def identity(self) -> tuple[dict[str, Any], str]:
         content = hashlib.sha256(repr(self.items.to_pydict()).encode()).hexdigest()[:16]
-        return self.scorer.signature["model"], self.min_score, content
+        return self.criteria.signature, content
 
     def leaks(self, texts: pa.Array) -> pa.Table:
-        """For each text, NOTED of its best match, or nulls."""
+        """For each text, NOTED of its best match, and of its nearest miss, or nulls."""
         texts = as_texts(texts).fill_null("")
-        verbatim = self._copies_in(texts)
-        found = pa.concat_tables([verbatim, self._reworded.found(texts)])
+        verbatim, alike = self._copies_in(texts), self._reworded.found(texts)
+        is_miss = pc.field("doubt") >= 0
+        held = self._held(verbatim, alike.filter(~is_miss), len(texts))
+        misses = self._nearest_misses(alike.filter(is_miss), len(texts))
+        return pa.table([*held.columns, *misses.columns], schema=NOTED)
+
+    def _held(self, verbatim: pa.Table, reworded: pa.Table, count: int) -> pa.Table:
+        found = pa.concat_tables([verbatim, reworded])
         rows, items = np.asarray(found["row"]), np.asarray(found["item"])
         is_verbatim = np.arange(len(found)) < len(verbatim)
         order = np.lexsort((np.where(is_verbatim, -1, items), -np.asarray(found["score"]), rows))
@@ -70,8 +86,25 @@ class Finder:
         held = pa.ListArray.from_arrays(np.append(starts, len(order)).astype("i4"), items[order])
         passages = pc.utf8_trim_whitespace(found["passage"].take(best))
         columns = [*named.columns, passages, found["score"].take(best), held, is_verbatim[best]]
-        places = pc.index_in(np.arange(len(texts)), pa.array(leaked))
-        return pa.table(columns, NOTED.names).cast(NOTED).take(places)
+        places = pc.index_in(np.arange(count), pa.array(leaked))
+        return pa.table(columns, _HELD.names).cast(_HELD).take(places)
+
+    def _nearest_misses(self, misses: pa.Table, count: int) -> pa.Table:
+        misses = misses.sort_by([("score", "descending"), ("item", "ascending")])
+        misses = misses.take(pc.index_in(np.arange(count), misses["row"].combine_chunks()))
+        columns = [
+            self._texts.take(misses["item"]),
+            pc.utf8_trim_whitespace(misses["passage"]),
+            misses["score"],
+        ]
+        return pa.table(columns, NEAR_MISS.names).cast(NEAR_MISS)
+
+    def why_not(self, item: str, passage: str, score: float) -> str:
+        """Of a near miss."""
+        judge, template = self.criteria.judge, self._reworded.template
+        assert judge and template
+        own = template.take(np.array([self._texts.index(item).as_py()]))
+        return judge.near_miss(item, passage, own, score).why
 
     def shares(self, leaked: Iterable[int]) -> dict[str, dict[str, Any]]:
         """By benchmark: its rows that have an item, and those of them that leaked."""
@@ -94,7 +127,10 @@ class Finder:
 
     @cached_property
     def _reworded(self) -> Reworded:
-        return Reworded.of(self.scorer, self._texts, self.min_score)
+        whole, judge = self.items.take(self._firsts), self.criteria.judge
+        sources = np.asarray(as_texts(whole["source"]).dictionary_encode().indices)
+        template = Template.of(judge.vocabulary, as_texts(whole["text"]), sources) if judge else None
+        return Reworded(self.criteria, self._texts, indexed(self._texts, self.criteria.scorer.vectors), template)
 
     def _copies_in(self, texts: pa.Array) -> pa.Table:
         """Only a row's first is shown, so only that gets its passage."""
@@ -103,9 +139,18 @@ class Finder:
         firsts = {hit.row: hit for hit in reversed(hits)}
         passages = [verbatim.passage(texts, hit) if firsts[hit.row] is hit else "" for hit in hits]
         places = [hit.row for hit in hits], items[[hit.item for hit in hits]]
-        return pa.table([*places, passages, np.full(len(hits), 5.0)], schema=FOUND)
+        return pa.table(
+            [*places, passages, *np.full((len(hits), 2), (5, -CERTAIN)).T], schema=FOUND
+        )
 
 
 def _without_prompt(items: pa.Array) -> pa.Array:
-    announce(shared := shared_sentences(items[:SAMPLED], _PROMPT_SHARE))
+    """A short sentence may be a step that many puzzles have, unless nearly all have it."""
+    sample = items[:SAMPLED]
+    shared = [
+        sentence
+        for sentence in shared_sentences(sample, _PROMPT_SHARE)
+        if len(sentence) >= _SHORTEST_PROMPT or pc.match_substring(sample, sentence).true_count >= 0.9 * len(sample)
+    ]
+    announce(shared)
     return own_and_shared(items, shared)[0] if shared else items

@@ -2,23 +2,25 @@
 
 import logging
 import re
-from collections.abc import Mapping, Sequence
-from statistics import median
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
 
 from stslib._errors import StsError
-from stslib.corpus.detection.columns import plain
-from stslib.corpus.detection.paths import all_text
+from stslib.corpus.detection.paths import all_text, is_chat, text_at
+from stslib.corpus.detection.sentences import cells_at
 
 log = logging.getLogger(__name__)
 
+Columns = Mapping[str, Sequence[Any]]
+
 ITEMS = pa.schema([("text", pa.large_string()), ("source", pa.string()), ("row", pa.int64())])
 MOST_ITEMS, MOST_BYTES = 500_000, 200_000_000
-_ASKING = "question prompt problem query instruction input inputs goal stem".split()
-_LONG_FIELD = 20  # words. Beside a question, a shorter field is an answer, which any text may have
-# An item that has no other words asks nothing by itself.
+LONG = 20  # words. Beside a question, a shorter text is an answer, which any row may have
+_SHORTEST_DESCRIPTION = 5  # words
+# An item that has no other words, and is no puzzle made of them, asks nothing by itself.
 _STOCK = set(
     "a above accurate all among an and answer answers apply applies are assertion assertions "
     "be below best both choice choices choose complete correct correctly describe describes "
@@ -27,61 +29,52 @@ _STOCK = set(
     "pick please question right select sentence statement statements that the these this those to "
     "true valid what which why wrong yes".split()
 )
+_LONGEST_STOCK = 15  # words
+_DOCUMENTATION = re.compile(r'"""(.*?)"""|' + r"'''(.*?)'''|/\*+(.*?)\*/", re.DOTALL)
+_EXAMPLES = re.compile(
+    r"(?im)>>>|\b(for )?examples?( \d)?\s*(:|$)|\bfor example\b|^\W*(assert )?\w+\(.*\)\s*(=|-|➞|#|$|should|returns)"
+)
 
 
 def items_of(
-    columns: Mapping[str, Sequence[Any]], fields: Sequence[str], source: str, are_named: bool = True
+    columns: Columns, asking: Sequence[str], others: Sequence[str], source: str
 ) -> pa.Table:
-    """Each of these fields' texts. A stock phrase counts only with the rest of its row.
+    """Every text of the fields that ask, and the long texts of the others.
 
-    Fields that the user has not named are only those that were detected.
+    A stock phrase counts only with the rest of its row.
     """
-    found, stock = [], 0
-    if not are_named:
-        fields = _likely_fields(columns := _flattened(columns), fields)
-    for field in fields:
-        for row, cell in enumerate(columns[field]):
-            for text in map(all_text, cell if _is_texts(cell) else [cell]):
-                if text.strip() and is_stock(text):
-                    rest = (all_text(columns[name][row]) for name in columns if name != field)
-                    text = "\n".join([text, *(each for each in rest if _words(each) > 2)])
-                    stock += is_stock(text)
-                found += [] if is_stock(text) else [(text.strip(), source, row)]
+    found, stock, name = [], 0, source.rpartition("/")[2]
+    for field in asking:
+        before = len(found)
+        for row, text in _texts(columns, field):
+            if is_stock(text):
+                rest = (all_text(columns[n][row]) for n in columns if n != field)
+                text = "\n".join([text, *(each for each in rest if word_count(each) > 2)])
+            stock += is_stock(text)
+            found += (
+                [] if is_stock(text) else [(t, source, row) for t in (text, *_descriptions(text))]
+            )
+        if len(found) == before and not _is_optional(field, asking):
+            raise no_items(name, f" in {field}")
+    for field in others:
+        found += [(text, source, row) for row, text in _texts(columns, field) if _is_own(text)]
     left_out = f", leaving out {stock:,} stock phrases" * bool(stock)
-    name = source.rpartition("/")[2]
-    log.info("%s: %s items in %s%s", name, f"{len(found):,}", " and ".join(fields), left_out)
+    fields = " and ".join([*asking, *others])
+    log.info("%s: %s items in %s%s", name, f"{len(found):,}", fields, left_out)
     return pa.Table.from_pylist([dict(zip(ITEMS.names, f, strict=True)) for f in found], ITEMS)
 
 
-def _flattened(columns: Mapping[str, Sequence[Any]], depth: int = 3) -> dict[str, Sequence[Any]]:
-    """With a column for each key of an object, under its path."""
-    flat: dict[str, Sequence[Any]] = {}
-    for name, cells in columns.items():
-        if depth and any(cells) and all(isinstance(cell, dict | None) for cell in cells):
-            keys = dict.fromkeys(key for cell in cells[:1000] for key in cell or ())
-            inner = {f"{name}.{key}": [(cell or {}).get(key) for cell in cells] for key in keys}
-            flat |= _flattened(inner, depth - 1)
-        else:
-            flat[name] = cells
-    return flat
-
-
-def _likely_fields(columns: Mapping[str, Sequence[Any]], detected: Sequence[str]) -> list[str]:
-    """The question, if the rows have one, and any long field; or else all that were detected."""
-    sizes = {n: median([_words(all_text(c)) for c in columns[n][:1000]] or [0]) for n in columns}
-    asking = [name for name in columns if plain(name.split(".")[-1]) in _ASKING and sizes[name] > 1]
-    detected = [n for n in columns if any(n == d or n.startswith(f"{d}.") for d in detected)]
-    long = [n for n in detected if sizes[n] >= _LONG_FIELD and not _is_texts(columns[n][0])]
-    if not asking and len(detected) > 2:  # such as a question and its choices, without a header
-        longest = max(sizes[name] for name in detected)
-        asking = [detected[0], *(name for name in detected if 2 * sizes[name] >= longest)]
-    return list(dict.fromkeys([*asking, *long] if asking else detected))
+def no_items(benchmark: str, where: str = "") -> StsError:
+    return StsError(
+        f"{benchmark} has no items{where}, so no leak of it could be found.\n"
+        "Check it, or name its questions with --item."
+    )
 
 
 def checked(tables: Sequence[pa.Table]) -> pa.Table:
     items = pa.concat_tables([ITEMS.empty_table(), *tables])
     if not len(items):
-        raise StsError("the benchmark has no items. Check it, or name its questions with --item.")
+        raise no_items("the benchmark")
     check_size(len(items), items["text"].nbytes)
     return items.combine_chunks()
 
@@ -95,12 +88,45 @@ def check_size(count: int, size: int) -> None:
 
 
 def is_stock(text: str) -> bool:
-    return _STOCK.issuperset(re.findall(r"\w+|[^\w\s.,:;!?'\"()…-]", text.lower()))
+    """Such as "Which of the following is true?". A puzzle has brackets, or repeats its words."""
+    words = Counter(re.findall(r"\w+|[^\w\s.,:;!?'\"…-]", text[:999].lower().replace("(s)", "")))
+    repeats = [
+        word for word, count in words.items() if count > 1 and word not in ("the", "of", "is")
+    ]
+    return _STOCK.issuperset(words) and words.total() <= _LONGEST_STOCK and not repeats
 
 
-def _words(text: str) -> int:
+def word_count(text: str) -> int:
+    """Each Chinese or Japanese character is a word."""
     return len(re.findall(r"[\u2e80-\u9fff]|[^\s\u2e80-\u9fff]+", text))
 
 
-def _is_texts(cell: Any) -> bool:
-    return isinstance(cell, list) and all(isinstance(each, str | None) for each in cell)
+def texts_in(cell: Any) -> list[str]:
+    """Each text of a list is one, and so is each turn of the user in a chat."""
+    if is_chat(cell):
+        cell = [text_at([turn], [], ["user"]) for turn in cell]
+    is_texts = isinstance(cell, list) and all(isinstance(each, str | None) for each in cell)
+    return [text for each in (cell if is_texts else [cell]) if (text := all_text(each).strip())]
+
+
+def _texts(columns: Columns, field: str) -> Iterator[tuple[int, str]]:
+    cells = columns.get(field.removesuffix("[]")) or cells_at(field, columns)
+    return ((row, text) for row, cell in enumerate(cells) for text in texts_in(cell))
+
+
+def _is_optional(field: str, asking: Sequence[str]) -> bool:
+    """Beside an instruction, the input is often empty."""
+    return field == "input" and len(asking) > 1
+
+
+def _is_own(answer: str) -> bool:
+    """Whether it is this task's alone. Other programs may have any one line of code."""
+    return word_count(answer) >= LONG and not ("\n" not in answer and answer.startswith("return "))
+
+
+def _descriptions(code: str) -> Iterator[str]:
+    """What a task's documentation says before its examples. It leaks without its code."""
+    for found in _DOCUMENTATION.finditer(code):
+        prose = _EXAMPLES.split("".join(found.groups("")), 1)[0]
+        if word_count(prose) >= _SHORTEST_DESCRIPTION:
+            yield " ".join(prose.split())

@@ -1,6 +1,5 @@
 """Reads benchmarks on the driver."""
 
-import functools
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,13 +7,14 @@ from typing import Any
 
 import pyarrow as pa
 
-from stslib.corpus.detection.sentences import cells_at
-from stslib.corpus.others import EachText, open_others
+from stslib.corpus.formats.documents import Documents
+from stslib.corpus.others import other_readings
 from stslib.corpus.reader import Reader, TextOptions
 from stslib.corpus.sources.locations import Source
-from stslib.corpus.types import values_of
+from stslib.corpus.types import DERIVED, values_of
 from stslib.curate.corpora import options_for_others, warn_if_unread
-from stslib.curate.leaks.items import MOST_ITEMS, check_size, checked, items_of
+from stslib.curate.leaks.items import MOST_ITEMS, Columns, check_size, checked, items_of, no_items
+from stslib.curate.leaks.layouts import fields_of, is_multiple_choice
 from stslib.pipeline.engine import Engine
 from stslib.pipeline.inputs import open_inputs
 from stslib.pipeline.scored import first_texts
@@ -24,37 +24,52 @@ from stslib.pipeline.summary import Summary, count_errors
 def read_items(
     engine: Engine, sources: Sequence[Source], options: TextOptions, named: Sequence[str]
 ) -> tuple[pa.Table, list[str]]:
-    """And the warnings. Of a chat, the item is what the user says."""
-    theirs = replace(options_for_others(options, named), roles=() if named else ("user",))
-    if named:
-        readings = [(reader, False) for reader in open_inputs(engine, sources, theirs)]
-    else:
-        each = open_others(sources, functools.partial(open_inputs, engine), theirs, None)
-        readings = [(e.whole, e.is_guess) for e in each if isinstance(e, EachText)]
-        readings = [
-            (r, is_guess) for r, is_guess in readings if not (is_guess and r.sentences.is_pair)
-        ]
-    tables, read = [], Summary("")
-    for reader, is_guess in readings:
+    """And the warnings."""
+    theirs = replace(options_for_others(options, named), roles=(), takes_any=not named)
+    readers, tables, read = open_inputs(engine, sources, theirs), [], Summary("")
+    opened = {place for r in readers for place in (r.source.location, r.source.companion)}
+    empty = [source for source in sources if source.location not in opened]
+    if empty and not any(isinstance(reader, Documents) for reader in readers):
+        raise no_items(empty[0].base_name)
+    for reader in readers:
         columns, counts = _columns(engine, reader)
-        read.counts += Counter() if is_guess else counts
-        tables.append(items_of(columns, reader.sentences.names, reader.source.name, bool(named)))
+        read.counts += counts
+        name = reader.source.name
+        tables.append(items_in(columns, reader.sentences.names if named else (), name))
+        if not (named or is_multiple_choice(columns) or _spans_lines(columns)):
+            lines = (r for r in other_readings(reader, theirs) if not r.sentences.is_pair)
+            tables += [items_in(_columns(engine, each)[0], (), name) for each in lines]
         check_size(sum(map(len, tables)), sum(table["text"].nbytes for table in tables))
     return checked(tables), warn_if_unread(read)
 
 
-def _columns(engine: Engine, reader: Reader) -> tuple[dict[str, Any], Counter[str]]:
+def items_in(columns: Columns, named: Sequence[str], source: str) -> pa.Table:
+    """Of one benchmark, from the named fields, or else from those that are detected."""
+    if not any(map(len, columns.values())):
+        raise no_items(source.rpartition("/")[2])
+    return items_of(*((columns, named, []) if named else fields_of(columns, source)), source)
+
+
+def _spans_lines(columns: Columns) -> bool:
+    """Then its commas cannot be those of plain sentences."""
+    return any(
+        "\n" in cell for cells in columns.values() for cell in cells if isinstance(cell, str)
+    )
+
+
+def _columns(engine: Engine, reader: Reader) -> tuple[Columns, Counter[str]]:
     if reader.source.kind == "catalog":
         with engine.database() as database:
             found = first_texts(database, database.open(reader.source.location), MOST_ITEMS + 1)
         columns = {name: cells for name, cells in found.items() if cells}
-        columns |= {name: list(cells_at(name, found)) for name in reader.sentences.names}
-        return columns, Counter({"": max(map(len, columns.values()))})
-    columns, counts, size = {name: [] for name in reader.schema.names}, Counter[str](), 0
+        return columns, Counter({"": max(map(len, columns.values()), default=0)})
+    own = [field for field in reader.schema if field.metadata != DERIVED]
+    cells: dict[str, list[Any]] = {field.name: [] for field in own}
+    counts, size = Counter[str](), 0
     for batch in reader.read():
         counts += count_errors(batch["sts_error"], batch["sts_raw"])
         size += sum(batch[name].nbytes for name in reader.sentences.names)
         check_size(counts.total(), size)
-        for field in reader.schema:
-            columns[field.name] += values_of(batch[field.name], field)
-    return columns, counts
+        for field in own:
+            cells[field.name] += values_of(batch[field.name], field)
+    return cells, counts

@@ -1,45 +1,35 @@
-"""Finds items in other words, or another language. Windows propose, and the pair model decides."""
+"""Finds items in other words, or another language. Windows propose, and the judge decides."""
 
 from typing import NamedTuple
 
-import faiss
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stslib.curate.leaks.doubts import least_scores
-from stslib.curate.leaks.windows import Items, indexed, near_windows
-from stslib.curate.search.cells import one_thread
-from stslib.models.scorer import Scorer
+from stslib.curate.leaks.windows import Items, Windows, near_windows
+from stslib.curate.search.criteria import Criteria
+from stslib.models.judge.template import Template
+from stslib.models.judge.weighing import CERTAIN
 from stslib.text.pairs import spans
-from stslib.text.passages import passages_of
+from stslib.text.passages import Passages, passages_of
 
 FOUND = pa.schema(
     [
         *(("row", pa.int64()), ("item", pa.int64())),
-        *(("passage", pa.large_string()), ("score", pa.float64())),
+        *(("passage", pa.large_string()), ("score", pa.float64()), ("doubt", pa.float64())),
     ]
 )
-# An item with close relatives in its benchmark has innocent ones outside it too. So the score that
-# a passage needs rises with the item's mean score against its nearest few.
-BAR, RISE, LOWEST, HIGHEST = 2.45, 0.42, 3.0, 4.3
-_RELATIVES = 4
 _COSINE = 0.7  # less the model's slack, for a window to be judged
+_WHOLE = 0.97  # of an item's size
 _SHORTEST = 8  # bytes of a passage
 _SLICE, _OVERLAP = 250_000, 25_000  # characters of a long row, so that memory stays flat
 
 
 class Reworded(NamedTuple):
-    scorer: Scorer
+    criteria: Criteria
     texts: pa.Array
     items: Items
-    min_score: float | None
-    bars: np.ndarray  # by item, or NaN until one is needed
-
-    @classmethod
-    def of(cls, scorer: Scorer, texts: pa.Array, min_score: float | None) -> "Reworded":
-        bars = np.full(len(texts), np.nan)
-        return cls(scorer, texts, indexed(texts, scorer.vectors), min_score, bars)
+    template: Template | None  # for the judge
 
     def found(self, texts: pa.Array) -> pa.Table:
         slices, rows = _sliced(texts)
@@ -47,32 +37,34 @@ class Reworded(NamedTuple):
         return pa.concat_tables(self._in(slices[some], rows[some]) for some in spans(sizes))
 
     def _in(self, texts: pa.Array, rows: np.ndarray) -> pa.Table:
-        passages, least = passages_of(texts, _SHORTEST), _COSINE - self.scorer.traits.cosine_slack
-        windows = near_windows(passages, self.items, self.scorer.vectors, least)
+        scorer, judge = self.criteria.scorer, self.criteria.judge
+        passages, least = passages_of(texts, _SHORTEST), _COSINE - scorer.traits.cosine_slack
+        windows = near_windows(passages, self.items, scorer.vectors, least)
         items, said = self.texts.take(windows.items), passages.stretches(*windows[:2])
-        scores = self.scorer.scores_from(
-            items, said, LOWEST if self.min_score is None else self.min_score
-        )
-        kept = np.flatnonzero(~np.isnan(scores))
-        if self.min_score is None:
-            kept = kept[scores[kept] >= self._bars(windows.items[kept])]
-            kept = kept[
-                scores[kept] >= least_scores(items.take(kept), said.take(kept), self.scorer.quick)
-            ]
-        owners = rows[passages.owners[windows.starts[kept]]]
-        return pa.table([owners, windows.items[kept], said.take(kept), scores[kept]], schema=FOUND)
+        contexts = _contexts(passages, windows, np.asarray(pc.binary_length(items)))
+        if judge and self.template:
+            template, given = self.template.take(windows.items), self.criteria.given_score
+            scores, doubts = judge.leaks(items, said, contexts, template, given)
+            said = pc.if_else(doubts < 0, said, contexts)  # which shows why it is a near miss
+        else:
+            scores = scorer.scores_from(items, said, self.criteria.min_score)
+            doubts = np.full(len(scores), -CERTAIN)
+        owners = rows[passages.owners[windows.starts]]
+        found = pa.table([owners, windows.items, said, scores, doubts], schema=FOUND)
+        return found.filter(~np.isnan(scores))
 
-    def _bars(self, items: np.ndarray) -> np.ndarray:
-        """Few items ever have a candidate, so each one's bar is worked out when it first does."""
-        if len(new := np.unique(items[np.isnan(self.bars[items])])):
-            numbers, vectors = self.items.numbers, self.items.vectors
-            count, own = min(_RELATIVES + 1, len(numbers)), vectors[np.argsort(numbers)[new]]
-            with one_thread():
-                near = numbers[faiss.knn(own, vectors, count, faiss.METRIC_INNER_PRODUCT)[1]]
-            scores = self.scorer.scores(*map(self.texts.take, (new.repeat(count), near.ravel())))
-            others = np.sort(np.nan_to_num(scores).reshape(near.shape))[:, :-1]
-            self.bars[new] = (BAR + RISE * others.sum(axis=1) / _RELATIVES).clip(LOWEST, HIGHEST)
-        return np.asarray(self.bars[items])
+
+def _contexts(passages: Passages, windows: Windows, sizes: np.ndarray) -> pa.Array:
+    """The windows, with whole passages on both sides where they have fewer bytes than their items.
+
+    A window is the part of a row that is most like the item, so it may leave out what differs.
+    """
+    offsets, owners = passages.pieces.offsets, passages.owners[windows.starts]
+    start, stop = offsets[windows.starts], offsets[windows.stops]
+    lacking = np.where(stop - start < _WHOLE * sizes, sizes - (stop - start), 0)
+    starts = np.maximum(offsets.searchsorted(start - lacking, "right") - 1, passages.bounds[owners])
+    stops = np.minimum(offsets.searchsorted(stop + lacking), passages.bounds[owners + 1])
+    return passages.stretches(starts, stops)
 
 
 def _sliced(texts: pa.Array) -> tuple[pa.Array, np.ndarray]:

@@ -3,6 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -10,14 +12,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from ahocorasick_rs import BytesAhoCorasick
 
-from stslib.text.arrays import from_arrow
+from stslib.text.arrays import from_arrow, offsets_of
 from stslib.text.passages import passages_of
+from stslib.text.patterns import counted, has
 from stslib.text.wording import spaced_spelling, spelling
 
-_ANCHOR = 64  # bytes from an item's middle. They are searched for, and the rest is compared
+_ANCHOR = 64  # bytes from an item's middle. They are searched for, and the rest is looked up
 _SHORT = 40  # bytes. A shorter item could lie across other words by chance
 _FEWEST_WORDS = 3  # of an item that may be anywhere. A shorter one must be a whole passage
 _NUMBER_GOES_ON = re.compile(rb"\d[.]?\d")
+_OPERATION = r"[\w)\]]\s*[-+*^×÷]\s*[\d(]"
+_FORMULA = 1 / 5  # brackets to a word, from which they are no mere punctuation
+_SPACE = ord(" ")
 
 
 class Hit(NamedTuple):
@@ -28,23 +34,36 @@ class Hit(NamedTuple):
 
 class Verbatim:
     def __init__(self, items: pa.Array) -> None:
-        self._spelt, self._spaced = _bytes(_spelt(items)), _bytes(spaced_spelling(_signed(items)))
-        anchored = defaultdict(list)
+        self._spelt = _bytes(_spelt(items))
+        spaced = _bytes(spaced_spelling(_signed(items)))
+        self._is_tiny = [len(re.findall(r"\w+|\S", t.decode())) < _FEWEST_WORDS for t in spaced]
+        is_formula = counted(items, r"[()\[\]{}]") >= _FORMULA * counted(items, r"\S+")
+        formulas = np.flatnonzero(is_formula | has(items, _OPERATION))
+        bracketed = _bytes(_bracketed(items.take(formulas)))
+        self._formulas = dict(zip(formulas.tolist(), bracketed, strict=True))
+        # The items of a template have one anchor. A hit costs a look-up for each of their lengths.
+        self._by_spelling, lengths = defaultdict(list), defaultdict(set)
         for item, spelt in enumerate(self._spelt):
-            lead = max(0, len(spelt) - _ANCHOR) // 2
-            anchored[spelt[lead : lead + _ANCHOR]].append((item, lead))
-        self._anchored, self._automaton = list(anchored.values()), BytesAhoCorasick(list(anchored))
+            self._by_spelling[spelt].append(item)
+            lengths[spelt[_lead(len(spelt)) :][:_ANCHOR]].add(len(spelt))
+        self._lengths = list(map(sorted, lengths.values()))
+        self._automaton = BytesAhoCorasick(list(lengths))
 
     def hits(self, texts: pa.Array) -> list[Hit]:
         """The first of each item in each row."""
         firsts: dict[tuple[int, int], Hit] = {}
-        for hit in self._occurrences(texts):
-            firsts.setdefault((hit.row, hit.item), hit)
-        return [h for h in firsts.values() if self._stands_alone(h.item, texts[h.row : h.row + 1])]
+        for number, found in groupby(self._occurrences(texts), lambda hit: hit.row):
+            row = _Row(texts[number : number + 1])
+            for hit in found:
+                if hit[:2] not in firsts and self._stands_alone(hit, row):
+                    firsts[hit[:2]] = hit
+        return list(firsts.values())
 
     def passage(self, texts: pa.Array, hit: Hit) -> str:
         """Passages are spelt almost as their text is, so the first guess is nearly always right."""
         passages, item = passages_of(texts[hit.row : hit.row + 1]), self._spelt[hit.item]
+        if len(passages.bounds) == passages.bounds[-1] + 1:  # it has only one
+            return str(texts[hit.row].as_py())
         ends = np.cumsum(pc.binary_length(_spelt(passages.texts)))
         first, last = np.searchsorted(ends, [hit.start + 1, hit.start + len(item)])
         for margin in (0, *(2**n for n in range(len(ends).bit_length() + 1))):
@@ -56,27 +75,62 @@ class Verbatim:
     def _occurrences(self, texts: pa.Array) -> Iterator[Hit]:
         offsets, values = from_arrow(_spelt(texts).cast(pa.large_string()))
         data = values.tobytes()
-        for anchor, at, _ in self._automaton.find_matches_as_indexes(data, overlapping=True):
+        found = self._automaton.find_matches_as_indexes(data, overlapping=True)
+        for anchor, at, _ in sorted(found, key=lambda match: match[1]):
             row = int(offsets.searchsorted(at, "right")) - 1
             low, high = offsets[row : row + 2].tolist()
-            for item, lead in self._anchored[anchor]:
-                start, stop = at - lead, at - lead + len(self._spelt[item])
-                if start >= low and data.startswith(self._spelt[item], start, high):
-                    is_cut = _NUMBER_GOES_ON.match(data, stop - 1, high) or (
-                        start > low and data[start - 1 : start + 1].isdigit()
-                    )
-                    if not is_cut:
-                        yield Hit(row, item, start - low)
+            for length in self._lengths[anchor]:
+                start = at - _lead(length)
+                if start < low or start + length > high:
+                    continue
+                is_cut = _NUMBER_GOES_ON.match(data, start + length - 1, high) or (
+                    start > low and data[start - 1 : start + 1].isdigit()
+                )
+                items = () if is_cut else self._by_spelling.get(data[start : start + length], ())
+                yield from (Hit(row, item, start - low) for item in items)
 
-    def _stands_alone(self, item: int, text: pa.Array) -> bool:
-        if len(self._spelt[item]) >= _SHORT:
+    def _stands_alone(self, hit: Hit, row: "_Row") -> bool:
+        spelt = self._spelt[hit.item]
+        if hit.item in self._formulas and self._formulas[hit.item] not in row.bracketed:
+            return False
+        if len(spelt) >= _SHORT:
             return True
-        words = self._spaced[item]
-        if len(re.findall(r"\w+|\S", words.decode())) < _FEWEST_WORDS:
-            return self._spelt[item] in _bytes(_spelt(passages_of(text).texts))
-        loose = b" ?".join(re.escape(bytes([byte])) for byte in words.replace(b" ", b""))
-        edges = (rb"\b" * words[at].isalnum() for at in (slice(1), slice(-1, None)))
-        return bool(re.search(loose.join(edges), _bytes(spaced_spelling(_signed(text)))[0]))
+        if self._is_tiny[hit.item]:
+            return spelt in row.passages
+        return row.has_edges(hit.start, hit.start + len(spelt))
+
+
+class _Row:
+    """A text that has a hit. It is spelt in each further way at most once, however many it has."""
+
+    def __init__(self, text: pa.Array) -> None:
+        self._text = text
+
+    @cached_property
+    def bracketed(self) -> bytes:
+        return _bytes(_bracketed(self._text))[0]
+
+    @cached_property
+    def passages(self) -> set[bytes]:
+        return set(_bytes(_spelt(passages_of(self._text).texts)))
+
+    def has_edges(self, start: int, stop: int) -> bool:
+        """Whether this stretch of its spelling begins and ends outside a word."""
+        return not self._is_inside_a_word[[start, stop]].any()
+
+    @cached_property
+    def _is_inside_a_word(self) -> np.ndarray:
+        """By place in its spelling, which has no spaces but those between numbers."""
+        spelt, spaced = (_bytes(way(_signed(self._text)))[0] for way in (spelling, spaced_spelling))
+        inside = re.sub(rb"(?<=[a-z\d])[a-z\d]", b"\0", spaced.replace(b"\0", b"\1"))
+        is_inside = np.frombuffer(inside.replace(b" ", b"") + b".", np.uint8) == 0
+        is_letter = np.frombuffer(spelt, np.uint8) != _SPACE
+        return is_inside[offsets_of(is_letter)] & np.append(is_letter, False)
+
+
+def _lead(length: int) -> int:
+    """The bytes before an item's anchor."""
+    return max(0, length - _ANCHOR) // 2
 
 
 def _spelt(texts: pa.Array) -> pa.Array:
@@ -87,6 +141,14 @@ def _signed(texts: pa.Array) -> pa.Array:
     """With symbols for the operators that would pass for punctuation."""
     texts = pc.replace_substring(pc.replace_substring(texts, "*", "×"), "/", "÷")
     return pc.replace_substring_regex(texts, r"-\s*(\d|[a-zA-Z]\b|\()", r"−\1")
+
+
+def _bracketed(texts: pa.Array) -> pa.Array:
+    """Spelt with symbols for the brackets too, but for those around the label of a choice."""
+    texts = pc.replace_substring_regex(_signed(texts), r"(^|\s)\(?([A-Za-z])\)", r"\1\2")
+    for bracket, symbol in zip("()[]{}", "⊂⊃⊏⊐⋐⋑", strict=True):
+        texts = pc.replace_substring(texts, bracket, symbol)
+    return spelling(texts)
 
 
 def _bytes(texts: pa.Array) -> list[bytes]:

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from stslib.curate.search.cells import Extent
 from stslib.models.documents import are_documents
 from stslib.text.arrays import offsets_of
+from stslib.text.courtesies import are_courtesies
 from stslib.text.passages import passages_of
 
 log = logging.getLogger(__name__)
@@ -89,10 +90,15 @@ def _cut(texts: pa.Array, shared: list[str]) -> Sentences:
 
 
 def _set_aside(texts: pa.Array, shared: list[str]) -> Sentences:
-    """With a rank only for what a text can spare. One of nothing else keeps its rarest sentence."""
+    """With a rank only for what a text can spare.
+
+    One that has nothing else but courtesies keeps its rarest sentence.
+    """
     pieces, owners, ranks, size = cut = _cut(texts, shared)
     lengths = np.asarray(pc.binary_length(pc.utf8_trim_whitespace(pieces)))
-    has_own, rarest = np.bincount(owners, lengths * (ranks < 0), size) > 0, np.full(size, -1)
+    is_courtesy, rarest = np.asarray(are_courtesies(pieces)), np.full(size, -1)
+    ranks[is_courtesy] = -1
+    has_own = np.bincount(owners, (ranks < 0) & ~is_courtesy, size) > 0
     np.maximum.at(rarest, owners, ranks)
     ranks[~has_own[owners] & (ranks == rarest[owners])] = -1
     ranks[np.bincount(owners, lengths * (ranks >= 0), size)[owners] < _SHORTEST] = -1

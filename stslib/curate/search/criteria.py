@@ -1,7 +1,7 @@
 """What counts as a match."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -11,11 +11,14 @@ import pyarrow.compute as pc
 
 from stslib._errors import StsError
 from stslib.curate.search.boilerplate import own_and_shared, without_common
-from stslib.curate.search.guards import contrasts
 from stslib.models.documents import Documents, are_documents, document_errors, unit
+from stslib.models.judge.judge import BY_SCORE_ALONE, COPY, Judge
+from stslib.models.judge.weighing import CERTAIN
 from stslib.models.scorer import Scorer
+from stslib.text.courtesies import without_courtesies
 
-MINED, DUPLICATE = 4.0, 4.3  # the default thresholds
+MINED, SCORE_ALONE = 4.0, 4.3  # the default thresholds where there is no judge
+CONFLICT = 2 * CERTAIN  # the doubt of duplicates whose labels differ
 TOP_K, MOST_K = 10, 1_000
 THOROUGH = 16  # candidates, where all of a row's matches count and not just its first
 _NEARER_DOCUMENTS = 0.12
@@ -35,7 +38,10 @@ class Criteria:
     scorer: Scorer
     min_score: float
     top_k: int | None = None  # None if only the first of the rows that match is wanted
-    is_strict: bool = False  # the guards can rule a match out
+    judge: Judge | None = None  # without one, the score alone decides
+    is_given: bool = True  # `min_score` is the user's, and not the model's own cut
+    notes_misses: bool = False  # pairs that are alike but not the same are wanted too
+    is_against: bool = False  # another corpus, whose texts may lack these rows' prompt
     fewest_candidates: int = 6
     joins_clusters: bool = False  # every link counts, and not only a row's match with a kept one
     searches_crowds: bool = True  # again, by their rarest words
@@ -46,17 +52,37 @@ class Criteria:
             raise StsError(f"top_k is {self.top_k!r}. Give a whole number from 1 to {MOST_K:,}.")
 
     @classmethod
-    def of_duplicates(cls, scorer: Scorer, min_score: float | None) -> "Criteria":
-        return cls(scorer, DUPLICATE if min_score is None else min_score, None, min_score is None)
+    def of_duplicates(
+        cls, scorer: Scorer, min_score: float | None, by_score_alone: bool, is_against: bool = False
+    ) -> "Criteria":
+        usual = SCORE_ALONE if by_score_alone else scorer.traits.cuts.duplicate
+        return cls(
+            scorer,
+            usual if min_score is None else min_score,
+            judge=None if by_score_alone else Judge.of(scorer),
+            is_given=min_score is not None,
+            is_against=is_against,
+        )
+
+    @classmethod
+    def of_leaks(cls, scorer: Scorer, min_score: float | None, by_score_alone: bool) -> "Criteria":
+        criteria = cls.of_duplicates(scorer, min_score, by_score_alone)
+        is_usual = criteria.judge and min_score is None
+        return replace(criteria, min_score=scorer.traits.cuts.leak) if is_usual else criteria
 
     @property
     def signature(self) -> dict[str, Any]:
-        return vars(self) | {"model": self.scorer.signature["model"], "scorer": None}
+        model = self.scorer.signature["model"]
+        return vars(self) | {"model": model, "scorer": None, "judge": self.judge_name}
+
+    @property
+    def judge_name(self) -> str:
+        return self.judge.name if self.judge else BY_SCORE_ALONE
 
     @property
     def given_score(self) -> float | None:
         """As --min-score."""
-        return None if self.is_strict else self.min_score
+        return self.min_score if self.is_given else None
 
     @property
     def candidates(self) -> int:
@@ -84,6 +110,7 @@ class Criteria:
         return vectors
 
     def _vectors_of(self, texts: pa.Array) -> np.ndarray:
+        texts = without_courtesies(texts) if self.judge else texts
         if not (is_long := are_documents(texts)).any():
             return self.scorer.vectors(texts)
         vectors = self.scorer.vectors(pc.if_else(is_long, pa.scalar("", texts.type), texts))
@@ -95,13 +122,33 @@ class Criteria:
         assert self.scorer.documents
         return self.scorer.documents
 
-    def scores(self, columns: Sequence["Column"], one: np.ndarray, other: np.ndarray) -> np.ndarray:
-        """Of these pairs of rows: the lowest column's score, or NaN if that is no match."""
-        scores = np.full(len(one), 5.0)
+    def verdicts(
+        self, columns: Sequence["Column"], one: np.ndarray, other: np.ndarray
+    ) -> np.ndarray:
+        """Of these pairs of rows: the lowest column's score and the highest doubt, or NaN."""
+        scores, doubts = found = np.array([[5.0], [COPY]]).repeat(len(one), axis=1)
         for column in columns:
-            left = np.flatnonzero(scores >= self.min_score)
-            scores[left] = np.minimum(scores[left], self._in_column(column, one[left], other[left]))
-        return np.where(scores >= self.min_score, scores, np.nan)
+            rows = np.flatnonzero((doubts < 0) | (self.notes_misses & ~np.isnan(doubts)))
+            a, b = (pc.utf8_trim_whitespace(column.whole.take(s[rows])) for s in (one, other))
+            is_empty = [np.asarray(pc.equal(side, "")) for side in (a, b)]
+            found[:, rows[is_empty[0] != is_empty[1]]] = np.nan
+            rows = rows[~(is_empty[0] | is_empty[1] | np.asarray(pc.equal(a, b)))]
+            score, doubt = self._verdicts_in(column, one[rows], other[rows])
+            found[:, rows] = np.minimum(scores[rows], score), np.maximum(doubts[rows], doubt)
+        return found
+
+    def _verdicts_in(self, column: "Column", one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        if not self.judge:
+            scores = self._in_column(column, one, other)
+            return np.where(scores >= self.min_score, [scores, scores * 0 - CERTAIN], np.nan)
+        sides = column.whole.take(one), column.whole.take(other)
+        found = np.array(self.judge.duplicates(*sides, self.given_score))
+        if self.is_against and column.shared:
+            has_one_prompt = (column.asides[one] == 0) != (column.asides[other] == 0)
+            rows = np.flatnonzero(has_one_prompt & ~(found[1] < 0))
+            sides = column.own.take(one[rows]), column.own.take(other[rows])
+            found[:, rows] = self.judge.duplicates(*sides, self.given_score)
+        return found
 
     def _in_column(self, column: "Column", one: np.ndarray, other: np.ndarray) -> np.ndarray:
         """Rows are judged without the shared sentences that both have, or that only one has any of.
@@ -136,7 +183,7 @@ class Criteria:
         return scores
 
     def _of_sentences(self, a: pa.Array, b: pa.Array) -> np.ndarray:
-        return self.scorer.scores_from(a, b, self.min_score, contrasts if self.is_strict else None)
+        return self.scorer.scores_from(a, b, self.min_score)
 
 
 class Column(NamedTuple):

@@ -6,7 +6,14 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-SCHEMA = pa.schema([("later", pa.int64()), ("earlier", pa.int64()), ("score", pa.float64())])
+SCHEMA = pa.schema(
+    [
+        ("later", pa.int64()),
+        ("earlier", pa.int64()),
+        ("score", pa.float64()),
+        ("doubt", pa.float64()),
+    ]
+)
 
 
 class Matches(NamedTuple):
@@ -15,10 +22,11 @@ class Matches(NamedTuple):
     later: np.ndarray
     earlier: np.ndarray
     scores: np.ndarray
+    doubts: np.ndarray  # from 0 up, the rows are alike but not the same
 
     @classmethod
     def joined(cls, parts: Iterable[Iterable[np.ndarray]]) -> "Matches":
-        none = np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0)
+        none = np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0), np.zeros(0)
         return cls(*map(np.concatenate, zip(none, *parts, strict=True)))
 
     def take(self, places: np.ndarray) -> "Matches":

@@ -54,10 +54,18 @@ class Mining:
 
     @property
     def added(self) -> list[pa.Field]:
-        return [pa.field("sts_margin", pa.float64())] * self.one_to_one
+        names = ["sts_margin"] * self.one_to_one + ["sts_label"] * bool(
+            self.scorer.traits.label_range
+        )
+        return [pa.field(name, pa.float64()) for name in names]
 
     def pairs(self, search: Search) -> str:
-        """The search is by `criteria`."""
+        """The search is by `criteria`. A pair has its score on the model's own scale too."""
+        low, high = self.scorer.traits.label_range or (0, 5)
+        label = f"{literal(low)} + sts_score * {literal((high - low) / 5)}"
+        return f"(SELECT *, {label} AS sts_label FROM {self._pairs(search)})"
+
+    def _pairs(self, search: Search) -> str:
         if not (self.one_to_one and search.others):
             return search.pairs()
         back = replace(

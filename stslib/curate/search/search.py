@@ -16,11 +16,12 @@ from stslib.curate.search.index import Index, skew_of
 from stslib.curate.search.keep_first import matches_with_kept_rows
 from stslib.curate.search.neighbours import Neighbours, Placed
 from stslib.curate.search.texts import Texts
+from stslib.models.judge.judge import COPY
 from stslib.pipeline.engine import literal
 from stslib.pipeline.workspace import Within, Workspace
 
 FIVE = "CAST(5 AS DOUBLE)"
-_NO_MATCHES = f"(SELECT 0L AS later, 0L AS earlier, {FIVE} AS score WHERE false)"
+_NO_MATCHES = f"(SELECT 0L AS later, 0L AS earlier, {FIVE} AS score, {FIVE} AS doubt WHERE false)"
 
 
 @dataclass
@@ -55,22 +56,43 @@ class Search:
 
     @functools.cached_property
     def matches(self) -> str:
-        """Of distinct rows: later, earlier and score. Between corpora, earlier is the other's."""
+        """The verdicts that call two rows the same, without their doubts.
+
+        A copy with a typo also has the matches of its original, so that it shares that one's fate.
+        """
+        same = f"(SELECT later, earlier, score FROM {self.verdicts} WHERE doubt < 0)"
+        if self.others or not self.criteria.judge:
+            return same
+        inherited = (
+            f"SELECT copy.later, its.earlier, least(copy.score, its.score) FROM {self.verdicts} "
+            f"AS copy JOIN {same} AS its ON copy.earlier = its.later WHERE copy.doubt = {COPY}"
+        )
+        return self.work.database.keep(
+            "SELECT later, earlier, max(score) AS score "
+            f"FROM (SELECT * FROM {same} UNION ALL {inherited}) GROUP BY later, earlier"
+        )
+
+    @functools.cached_property
+    def verdicts(self) -> str:
+        """Of distinct rows that are alike: later, earlier, score and doubt.
+
+        Between corpora, earlier is the other's.
+        """
         self.progress.begin("collapsing copies")
         found = self._near.matches(self._placed) if self._placed else [_NO_MATCHES]
         if self.kept and self._in_index:
             found += self._in_index[0].matches(self._near_index, self._in_index[1])
         selected = [f"SELECT * FROM {each}" for each in found]
         if self._theirs:  # a copy is never missed
-            selected.append(f"SELECT *, {FIVE} FROM {self._same_as_theirs}")
+            selected.append(f"SELECT *, {FIVE}, -{FIVE} FROM {self._same_as_theirs}")
         return self.work.database.keep(
-            f"SELECT later, earlier, max(score) AS score FROM ({' UNION ALL '.join(selected)}) "
-            "GROUP BY later, earlier"
+            f"SELECT later, earlier, max(score) AS score, min(doubt) AS doubt "
+            f"FROM ({' UNION ALL '.join(selected)}) GROUP BY later, earlier"
         )
 
     def removals(self) -> str:
-        """Of each removed row: number, match (a text), source, place, in_file, score, is_copy, and
-        earlier, which is the match's number.
+        """Of each removed row: number, given (the number that it came with), score and is_copy.
+        Of the row that it matches: match (a text), source, place, in_file and earlier (a number).
 
         A copy shares the fate of the first row with its text.
         """
@@ -82,9 +104,12 @@ class Search:
             f"SELECT number, coalesce(earlier, original), coalesce(score, {FIVE}), "
             f"{not self.others} FROM {self.copies} {join} {best} ON original = later"
         )
+        given = f"SELECT *, number AS given FROM ({removed})"
+        if self.rows.is_ranked:
+            given = f"SELECT gone.*, given FROM ({removed}) AS gone JOIN {self.rows.query} USING (number)"
         return (
-            "(SELECT removed.number, text AS match, source, place, in_file, score, is_copy, "
-            f"earlier FROM ({removed}) AS removed JOIN {self.earlier_rows} AS kept "
+            "(SELECT removed.number, given, text AS match, source, place, in_file, score, is_copy, "
+            f"earlier FROM ({given}) AS removed JOIN {self.earlier_rows} AS kept "
             "ON earlier = kept.number)"
         )
 
@@ -114,7 +139,7 @@ class Search:
             "(SELECT a.text AS sentence1, b.text AS sentence2, score AS sts_score, "
             "a.source AS sts_source, a.place AS sts_position, b.source AS sts_match_source, "
             "b.place AS sts_match_position, a.in_file AS sts_row, b.in_file AS sts_match_row, "
-            f"links.* FROM {links} AS links JOIN {self.rows.described} AS a ON one = a.number "
+            f"a.scope AS scope1, b.scope AS scope2, links.* FROM {links} AS links JOIN {self.rows.described} AS a ON one = a.number "
             f"JOIN {self.earlier_rows} AS b ON other = b.number)"
         )
 
@@ -139,7 +164,7 @@ class Search:
             return (self.others or self.rows).described
         return (
             f"(SELECT * FROM {self.rows.described} UNION ALL "
-            f"SELECT number, source, place, in_file, {self.rows.shown} FROM {self.kept.rows})"
+            f"SELECT number, source, place, in_file, scope, {self.rows.shown} FROM {self.kept.rows})"
         )
 
     @property

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from stslib.curate.search.cells import NONE
 from stslib.curate.search.clusters import firsts_of
-from stslib.curate.search.criteria import Column, Criteria
+from stslib.curate.search.criteria import CONFLICT, Column, Criteria
 from stslib.curate.search.keep_first import removed_rows
 from stslib.curate.search.matches import Matches
 from stslib.text.pairs import spans
@@ -18,6 +18,7 @@ _HOME, _AWAY, _ALL = slice(1), slice(1, None), slice(None)  # of a row's probes
 _MOST_ROUNDS = 20
 _DEPTH = 200  # neighbours, among which a row looks for those of another cluster
 _BATCHES_AT_ONCE = 24
+_FARTHER_FOR_TYPOS = 0.35
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Shard:
     groups: np.ndarray | None  # a number for each row's
     is_searched_for: np.ndarray | None  # between two corpora: the row is of the second
     probes: np.ndarray  # as `Cells.probes` gives them, with NONE for other shards' cells
+    labels: np.ndarray  # a number for each row's
     marks_both: bool = False  # the second corpus's crowded rows too
 
     def matches(self, criteria: Criteria) -> tuple[Matches, np.ndarray]:
@@ -44,12 +46,12 @@ class Shard:
             crowded = np.union1d(crowded, self._around(criteria, vectors, crowded, wanted))
         propose = self._across_clusters if criteria.joins_clusters else self._among_the_kept
         for _ in range(_MOST_ROUNDS if wanted is None and not criteria.top_k else 0):
-            new = np.setdiff1d(propose(criteria, vectors, found), judged)
+            new = np.setdiff1d(propose(criteria, vectors, found.take(found.doubts < 0)), judged)
             more, judged = self._judged(criteria, new), np.append(judged, new)
-            if not len(more.scores):
+            if not (more.doubts < 0).any():
                 break
             found = Matches.joined([found, more])
-        found = Matches(self.numbers[found.later], self.numbers[found.earlier], found.scores)
+        found = Matches(self.numbers[found.later], self.numbers[found.earlier], *found[2:])
         is_itself = (found.later == found.earlier) & (wanted is None)  # a row may be here twice
         return found.take(~is_itself), self.numbers[crowded]
 
@@ -98,7 +100,7 @@ class Shard:
         """
         depth = criteria.candidates + 2 if clusters is None else _DEPTH
         clusters = np.arange(len(self.numbers)) if clusters is None else clusters
-        least = self._least_cosines(criteria)
+        least, sizes = self._least_cosines(criteria), self._sizes
         meetings = [(self._in_cells(asking, _ALL), self._in_cells(answering, _HOME))]
         if self.is_searched_for is not None:  # they do not ask, so they are asked where they visit
             meetings.append((self._in_cells(asking, _HOME), self._in_cells(answering, _AWAY)))
@@ -111,17 +113,20 @@ class Shard:
                     vectors[rows], vectors[members], count, faiss.METRIC_INNER_PRODUCT
                 )
                 is_near = cosines >= np.minimum(least[rows, None], least[members[places]])
+                if criteria.judge:  # a typo can turn a short text's vector far
+                    is_as_long = abs(sizes[rows, None] - sizes[members[places]]) <= 1
+                    is_near |= is_as_long & (cosines >= least[rows, None] - _FARTHER_FOR_TYPOS)
                 is_near &= clusters[members[places]] != clusters[rows, None]
                 near, rank = np.nonzero(
                     is_near & (is_near.cumsum(axis=1) <= criteria.candidates + 2)
                 )
-                found.append((rows[near], members[places[near, rank]], cosines[near, rank]))
+                found.append((rows[near], members[places[near, rank]], *[cosines[near, rank]] * 2))
         pairs = Matches.joined(found)
         if self.groups is not None:
             pairs = pairs.take(self.groups[pairs.later] == self.groups[pairs.earlier])
         pairs = pairs.take(np.lexsort((-pairs.scores, pairs.later)))
         ranks = np.arange(len(pairs.later)) - np.searchsorted(pairs.later, pairs.later)
-        one, other, _ = pairs.take(ranks < criteria.candidates)
+        one, other, *_ = pairs.take(ranks < criteria.candidates)
         if self.is_searched_for is None:
             one, other = np.maximum(one, other), np.minimum(one, other)
         return one * len(self.numbers) + other, pairs.later[ranks == criteria.candidates]
@@ -166,13 +171,19 @@ class Shard:
         return criteria.least_cosine + in_group + criteria.handicaps(self.texts)
 
     def _judged(self, criteria: Criteria, pairs: np.ndarray) -> Matches:
-        found, sizes = [], sum(np.asarray(pc.binary_length(each.whole)) for each in self.texts)
+        found, sizes = [], self._sizes
         laters, earliers = np.divmod(pairs, len(self.numbers))
         for some in spans(np.take(sizes, laters) + np.take(sizes, earliers), _BATCHES_AT_ONCE):
             later, earlier = laters[some], earliers[some]
-            scores = criteria.scores(self.texts, later, earlier)
-            found.append(Matches(later, earlier, scores).take(~np.isnan(scores)))
+            scores, doubts = criteria.verdicts(self.texts, later, earlier)
+            is_noted = ~np.isnan(scores) & ((doubts < 0) | criteria.notes_misses)
+            doubts[(doubts < 0) & (self.labels[later] != self.labels[earlier])] = CONFLICT
+            found.append(Matches(later, earlier, scores, doubts).take(is_noted))
         return Matches.joined(found)
+
+    @property
+    def _sizes(self) -> np.ndarray:
+        return np.sum([np.asarray(pc.binary_length(each.whole)) for each in self.texts], axis=0)
 
     def _in_cells(self, chosen: np.ndarray, probed: slice) -> dict[int, np.ndarray]:
         probes = self.probes[rows := np.flatnonzero(chosen), probed]

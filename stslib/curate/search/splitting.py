@@ -1,7 +1,8 @@
 """Splits rows so that no two that match, in any of their texts, are on different sides."""
 
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -32,6 +33,7 @@ class Split(NamedTuple):
 class Splitting:
     scorer: Scorer
     min_score: float | None
+    by_score_alone: bool
     test: float
     dev: float
     seed: int
@@ -48,11 +50,11 @@ class Splitting:
 
     @property
     def settings(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "scorer"}
+        return {f.name: getattr(self, f.name) for f in fields(self) if f.name != "scorer"}
 
-    @property
+    @cached_property
     def criteria(self) -> Criteria:
-        duplicates = Criteria.of_duplicates(self.scorer, self.min_score)
+        duplicates = Criteria.of_duplicates(self.scorer, self.min_score, self.by_score_alone)
         return replace(duplicates, fewest_candidates=THOROUGH, joins_clusters=True)
 
     def split(self, given: Search) -> Split:

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from stslib.curate.comparing import BEFORE_LABEL
 from stslib.curate.search import boilerplate
 from stslib.curate.search.cells import NONE, Cells, cells_for, one_thread
 from stslib.curate.search.criteria import Column, Criteria
@@ -95,7 +96,7 @@ class Tasks:
         probes = np.full((len(rows), lengths.max()), NONE)
         probes[np.arange(lengths.max()) < lengths[:, None]] = pc.list_flatten(rows["probes"])
         matches, crowded = self._search(rows, probes)
-        marks = crowded, np.full(len(crowded), CROWDED), np.zeros(len(crowded))
+        marks = crowded, np.full(len(crowded), CROWDED), *np.zeros((2, len(crowded)))
         return pa.table(list(Matches.joined([matches, marks])), schema=SCHEMA)
 
     def search_words(self, rows: pa.Table) -> pa.Table:
@@ -107,7 +108,9 @@ class Tasks:
     def words(self, rows: pa.Table) -> pa.Table:
         """Each row's distinct words, as keys that differ between groups."""
         own = (column.own for column in self._columns(rows))
-        owners, keys = word_keys(pc.binary_join_element_wise(*own, _SPACE), as_texts(rows["scope"]))
+        owners, keys = word_keys(
+            pc.binary_join_element_wise(*own, _SPACE), _without_labels(rows["scope"])
+        )
         return rows.select(["number", "wanted"]).take(owners).append_column("word", [keys])
 
     def _columns(self, rows: pa.Table) -> list[Column]:
@@ -115,17 +118,23 @@ class Tasks:
         return [Column.of(as_texts(rows[name]), shared) for name in _text_names(rows)]
 
     def _search(self, rows: pa.Table, probes: np.ndarray) -> tuple[Matches, np.ndarray]:
-        scopes: Any = rows["scope"].combine_chunks().dictionary_encode()
+        scopes: Any = _without_labels(rows["scope"]).dictionary_encode()
         shard = Shard(
             np.asarray(rows["number"]),
             self._columns(rows),
             np.asarray(scopes.indices) if len(scopes.dictionary) > 1 else None,
             np.asarray(rows["wanted"]) if self.is_between else None,
             probes,
+            np.asarray(as_texts(rows["scope"]).dictionary_encode().indices),
             self.is_to_index,
         )
         with one_thread():
             return shard.matches(self.criteria.open())
+
+
+def _without_labels(scopes: pa.ChunkedArray) -> pa.Array:
+    """Rows with different labels are compared too, so that they can be listed."""
+    return pc.list_element(pc.split_pattern(as_texts(scopes), BEFORE_LABEL, max_splits=1), 0)
 
 
 def _text_names(rows: pa.Table) -> list[str]:

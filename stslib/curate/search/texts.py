@@ -1,22 +1,21 @@
 """The rows of a search, as SQL sees them."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from stslib.curate.comparing import errors_of
 from stslib.curate.search.cells import Extent
 from stslib.curate.search.criteria import Criteria
-from stslib.models.scorer import Scorer
 from stslib.pipeline.engine import Database, Sent, View
 from stslib.pipeline.staged import ROWS_A_PART
 from stslib.pipeline.workspace import Workspace
 
 
 class Texts(NamedTuple):
-    """A query with number, scope (the row's group), error, source, place, text0 and so on.
+    """A query with number, scope, rank, error, source, place, text0 and so on.
 
     The numbers grow with the rows' order.
     """
@@ -24,17 +23,28 @@ class Texts(NamedTuple):
     query: str
     width: int
     shifts: str = ""  # as `Staged.shifts`, for rows that come from files
+    is_ranked: bool = False  # they were numbered anew, and the query has the columns of `placed`
 
     @classmethod
-    def of(cls, view: View, texts: list[str], group: str | None) -> "Texts":
-        """From a view that has sts_number, sts_error, and perhaps sts_source and sts_position."""
-        notes = {"number": "number", "error": "error", "source": "source", "place": "position"}
-        columns = [f"{view.column(f'sts_{name}')} AS {alias}" for alias, name in notes.items()]
-        columns += [f"{scope_of(view, group)} AS scope"]
-        columns += [
-            f"CAST({view.column(name)} AS STRING) AS text{n}" for n, name in enumerate(texts)
+    def of(cls, view: View, texts: Sequence[str]) -> "Texts":
+        """From a view that has sts_number and NOTES, and perhaps sts_source and sts_position."""
+        notes = {name: name for name in ("number", "scope", "rank", "error", "source")}
+        columns = [
+            f"{view.column(f'sts_{n}')} AS {a}" for a, n in (notes | {"place": "position"}).items()
         ]
+        columns += [f"coalesce({view.column(name)}, '') AS text{n}" for n, name in enumerate(texts)]
         return cls(f"(SELECT {', '.join(columns)} FROM {view.name})", len(texts))
+
+    def by_rank(self, database: Database) -> "Texts":
+        """Numbered so that, of any duplicates, the one that is to survive comes first."""
+        sizes = f"(SELECT rank, count(*) AS size FROM {self.query} GROUP BY rank)"
+        starts = f"(SELECT rank, sum(size) OVER (ORDER BY rank) - size AS start FROM {sizes})"
+        number = "CAST(start + row_number() OVER (PARTITION BY rank ORDER BY number) AS BIGINT)"
+        ranked = database.keep(
+            f"SELECT {number} AS number, given, error, source, place, in_file, in_all, {self.key} "
+            f"FROM {self.placed} AS own JOIN {starts} AS starts USING (rank)"
+        )
+        return Texts(ranked, self.width, is_ranked=True)
 
     @property
     def columns(self) -> list[str]:
@@ -60,22 +70,27 @@ class Texts(NamedTuple):
 
     @property
     def shown(self) -> str:
-        return f"concat_ws(' | ', {', '.join(self.columns)})"
+        texts = ", ".join(f"nullif({name}, '')" for name in self.columns)
+        return f"concat_ws(' | ', {texts})"
 
     @property
     def placed(self) -> str:
-        """The query, with each row's `in_file` and `in_all`, counted from 0."""
+        """The query, with each row's `given` number, and `in_file` and `in_all`, counted from 0."""
+        if self.is_ranked:
+            return self.query
         if not self.shifts:
-            return f"(SELECT *, place AS in_file, number AS in_all FROM {self.query})"
+            return (
+                f"(SELECT *, number AS given, place AS in_file, number AS in_all FROM {self.query})"
+            )
         return (
-            "(SELECT own.*, number + to_row AS in_file, number + to_all AS in_all "
+            "(SELECT own.*, number AS given, number + to_row AS in_file, number + to_all AS in_all "
             f"FROM {self.query} AS own JOIN {self.shifts} "
             f"ON number DIV {ROWS_A_PART} = part AND source = shifted_source)"
         )
 
     @property
     def described(self) -> str:
-        return f"(SELECT number, source, place, in_file, {self.shown} AS text FROM {self.placed})"
+        return f"(SELECT number, source, place, in_file, scope, {self.shown} AS text FROM {self.placed})"
 
     def extent_of(self, database: Database, texts: str) -> Extent:
         """Of a query with these columns."""
@@ -87,22 +102,10 @@ class Texts(NamedTuple):
         return " AND ".join(f"{one}.{name} = {other}.{name}" for name in ["scope", *self.columns])
 
 
-def scope_of(view: View, group: str | None) -> str:
-    scope = f"CAST({view.column(group or '')} AS STRING)"
-    if group and pa.types.is_floating(view.schema.field(group).type):
-        scope = f"regexp_replace({scope}, '[.]0$', '')"  # another file may have it as an integer
-    return f"coalesce({scope}, '')"
-
-
-def errors_of(scorer: Scorer, *columns: pa.Array) -> pa.Array:
-    """Why each row cannot be compared."""
-    return pc.coalesce(*map(scorer.text_errors, columns))
-
-
 def errors_sql(work: Workspace, criteria: Criteria, columns: Iterable[str]) -> str:
     check = functools.partial(_sent_errors, work.send(criteria, criteria.signature))
     return work.database.call(check, "string", *columns)
 
 
 def _sent_errors(criteria: Sent, *columns: pa.Array) -> pa.Array:
-    return errors_of(criteria.open().scorer, *columns)
+    return errors_of(criteria.open().scorer, columns)

@@ -28,8 +28,10 @@ _WORTH_A_POOL = 128 << 20
 class LocalEngine(contextlib.ExitStack):
     """Leaving it as a context ends its workers."""
 
-    def __init__(self, cores: int) -> None:
+    def __init__(self, cores: int, has_processes: bool = True) -> None:
+        """Inside a user's program it has only threads, since a new process would run that again."""
         super().__init__()
+        self._has_processes = has_processes
         self._cores = cores
         self._pool: ProcessPoolExecutor | None = None
         self._threads = ThreadPoolExecutor(cores)
@@ -49,7 +51,7 @@ class LocalEngine(contextlib.ExitStack):
                 results.append(function(item))
                 on_done(results[-1])
             return results
-        is_large = self._pool is not None or weight >= _WORTH_A_POOL
+        is_large = self._has_processes and (self._pool is not None or weight >= _WORTH_A_POOL)
         pool = self._processes() if is_large else self._threads
         try:
             with _unheard(signal.SIGINT):  # workers inherit that, so Ctrl-C is answered once, here

@@ -1,32 +1,60 @@
 """A workspace for DataFrames. It needs no folder, and its results outlast it."""
 
-from collections.abc import Iterable, Iterator
+import atexit
+import contextlib
+import uuid
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema
 
+from stslib import _files
+from stslib._errors import StsError
 from stslib.engines.spark.database import SparkDatabase
-from stslib.engines.spark.workers import Sent
+from stslib.engines.spark.workers import Sent, is_connect
 from stslib.pipeline.engine import Database
 from stslib.pipeline.workspace import ALL, Step
 
 
 class Frames(SparkDatabase):
+    """What it holds goes when it is left as a context, except for its results.
+
+    Spark never deletes a reliable checkpoint, so in a checkpoint directory it writes Parquet.
+    """
+
     def __init__(self, spark: SparkSession) -> None:
         super().__init__(spark)
+        self.spark = spark
         self.database: Database = self
+        context = None if is_connect(spark) else spark.sparkContext
+        own = context.getCheckpointDir() if context else None
+        self._directory = own or spark.conf.get("spark.checkpoint.dir", None)
 
     def held(self, frame: DataFrame) -> DataFrame:
-        """Spark frees a checkpoint when no DataFrame needs it, but not a cache."""
-        is_reliable = self._spark.conf.get("spark.checkpoint.dir", None)
-        return frame.checkpoint() if is_reliable else frame.localCheckpoint()
+        return self._saved(frame, self.callback)
+
+    def result(self, frame: DataFrame) -> DataFrame:
+        """It lasts until the program ends."""
+        return self._saved(frame, atexit.register)
 
     def frame(self, query: str) -> DataFrame:
-        return self.held(self._spark.sql(query))
+        return self.result(self._spark.sql(query))
+
+    def _saved(self, frame: DataFrame, later: Callable[..., Any]) -> DataFrame:
+        """Spark frees a local checkpoint when no DataFrame needs it, but not a cache."""
+        if self._directory:
+            folder = f"{self._directory.rstrip('/')}/stslib-{uuid.uuid4().hex}"
+            numbered = frame.toDF(*(f"c{n}" for n in range(len(frame.columns))))
+            later(_remove, self._spark, folder)
+            with contextlib.suppress(AnalysisException):  # a type that Parquet lacks
+                numbered.write.parquet(folder)
+                return self._spark.read.schema(numbered.schema).parquet(folder).toDF(*frame.columns)
+        return frame.localCheckpoint()
 
     def send(self, value: Any, identity: Any) -> Sent:
         return Sent(self._spark, value, identity)
@@ -44,6 +72,14 @@ class Frames(SparkDatabase):
 
         results = self.held(rows.mapInArrow(run, from_arrow_schema(step.result)))
         return self.view(results, step.result).named
+
+
+def _remove(spark: SparkSession, folder: str) -> None:
+    """Python may not reach the store, and Spark may have stopped, so each tries."""
+    with contextlib.suppress(Exception):
+        spark.range(0, numPartitions=1).write.mode("overwrite").parquet(folder)
+    with contextlib.suppress(OSError, StsError):
+        _files.remove(folder)
 
 
 def _groups(batches: Iterable[pa.RecordBatch], by: str | int) -> Iterator[pa.Table]:

@@ -36,7 +36,8 @@ class AdapterInputs:
 
 def adapt(
     base: ContextualModel, pairs: Labelled, features: Matrix, scale: list[float] | None
-) -> ContextualModel:
+) -> tuple[ContextualModel, np.ndarray]:
+    """With its cross-validated scores."""
     targets, inputs, blocks = as_scores(pairs.labels, scale), features.dense, base.input_blocks
 
     def trial(name: str, learned: np.ndarray, held: np.ndarray) -> np.ndarray:
@@ -46,4 +47,4 @@ def adapt(
     half_width = np.array(max(NARROWEST, np.quantile(abs(scores - targets), COVERAGE)))
     adapter = replace(fitted(kept, inputs, targets, blocks), half_width=half_width)
     settings = replace(base.settings, name=f"{base.traits.name}-adapted")
-    return replace(base, settings=settings, training=training, adapter=adapter)
+    return replace(base, settings=settings, training=training, adapter=adapter), scores

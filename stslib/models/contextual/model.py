@@ -15,10 +15,11 @@ from stslib.models.contextual.head import Side, forward
 from stslib.models.lexical.extractor import Extractor
 from stslib.models.lexical.model import LexicalModel
 from stslib.models.lexical.model import open_model as open_lexical
-from stslib.models.protocol import AlignedWords, Prediction, Request, Stored, Traits
+from stslib.models.protocol import AlignedWords, Cuts, Prediction, Request, Stored, Traits
 
 FAMILIES = ["polarity", "quantities", "lengths", "names", "order", "substitutes"]
 _SCREEN_SLACK = 0.25  # with more, a search also accepts more pairs with swapped words
+_CUTS = Cuts(duplicate=3.7)
 _TOKEN_PAIRS = 1 << 17  # that the head compares at once
 
 
@@ -54,9 +55,13 @@ class ContextualModel:
 
     @cached_property
     def traits(self) -> Traits:
-        name, scale = self.settings.name, self.training.get("label_range")
         return replace(
-            self.first.traits, name=name, label_range=scale, escalates=True, training=self.training
+            self.first.traits,
+            name=self.settings.name,
+            label_range=self.training.get("label_range"),
+            escalates=True,
+            cuts=Cuts.of(self.training, _CUTS),
+            training=self.training,
         )
 
     @property

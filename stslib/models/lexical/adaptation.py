@@ -35,7 +35,8 @@ class _Sample(NamedTuple):
 
 def adapt(
     base: LexicalModel, pairs: Labelled, features: Matrix, scale: list[float] | None
-) -> LexicalModel:
+) -> tuple[LexicalModel, np.ndarray]:
+    """With its cross-validated scores."""
     targets = as_scores(pairs.labels, scale)
     sample = _Sample(replace(pairs, labels=targets), features)
 
@@ -55,7 +56,7 @@ def adapt(
         else base.predictor.domain,
     )
     recipe = replace(base.recipe, name=f"{base.traits.name}-adapted")
-    return LexicalModel(recipe, model.lexicon, predictor, training)
+    return LexicalModel(recipe, model.lexicon, predictor, training), scores
 
 
 def _fit(name: str, base: LexicalModel, sample: _Sample) -> LexicalModel:

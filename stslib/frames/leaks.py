@@ -1,4 +1,4 @@
-"""`decontaminate` in Python, on one thread."""
+"""`decontaminate` in Python."""
 
 import os
 from collections.abc import Mapping
@@ -10,20 +10,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stslib._containers import Columns, as_frame, listed, taken
-from stslib._search import Names, texts_in
-from stslib.corpus.detection.paths import all_text
-from stslib.corpus.detection.sentences import TextColumns, cells_at, find_sentences
+from stslib.corpus.detection.sentences import TextColumns, find_sentences
+from stslib.corpus.formats.nested import texts_at
 from stslib.corpus.reader import TextOptions
 from stslib.corpus.sources.locations import find_sources
 from stslib.curate.leaks.fields import row_texts
 from stslib.curate.leaks.finder import LEAK, Finder
-from stslib.curate.leaks.items import checked, items_of
-from stslib.curate.leaks.reading import read_items
+from stslib.curate.leaks.items import checked
+from stslib.curate.leaks.reading import items_in, read_items
+from stslib.curate.search.criteria import Criteria
 from stslib.engines.local.engine import LocalEngine
+from stslib.frames.containers import Columns, Names, as_batch, as_frame, listed, sample_of, taken
 from stslib.models.loading import as_model
 from stslib.models.model import Model, scorer_of
-from stslib.text.pairs import as_texts, spans
+from stslib.text.pairs import spans
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,7 @@ def decontaminate(
     *,
     item: Names = None,
     min_score: float | None = None,
+    by_score_alone: bool = False,
     model: Model | str | Path = "default",
     role: Names = None,
 ) -> Decontaminated:
@@ -50,14 +51,12 @@ def decontaminate(
     `against` is texts, a frame or a file's path; or a dict of those, by name.
     """
     frame = as_frame(frame)
-    finder = Finder(scorer_of(as_model(model)), items_in(against, listed(item)), min_score)
+    criteria = Criteria.of_leaks(scorer_of(as_model(model)), min_score, by_score_alone)
+    finder, rows = Finder(criteria, items_of_each(against, listed(item))), as_batch(frame)
     if text or role:
-        columns = texts_in(frame, TextColumns(listed(text), False, listed(role)))[1]
-    else:
-        cells = Columns(frame)
-        own = [name for name in cells if name != "sts_source"]  # which `read` adds
-        columns = [as_texts(list(map(all_text, cells[name]))) for name in own]
-    rows = pa.table(columns, list(map(str, range(len(columns)))))
+        wanted = TextColumns(listed(text), False, listed(role))
+        names = find_sentences(sample_of(frame), wanted, "the frame").names
+        rows = pa.record_batch([texts_at(rows, name, wanted.roles) for name in names], names)
     texts = row_texts(rows, rows.schema)
     found = pa.concat_tables(
         finder.leaks(texts[some]) for some in spans(np.asarray(pc.binary_length(texts)))
@@ -70,7 +69,7 @@ def decontaminate(
     )
 
 
-def items_in(against: Any, named: list[str]) -> pa.Table:
+def items_of_each(against: Any, named: list[str]) -> pa.Table:
     several = against if isinstance(against, Mapping) else {"against": against}
     return checked([_items(benchmark, str(name), named) for name, benchmark in several.items()])
 
@@ -79,8 +78,6 @@ def _items(benchmark: Any, name: str, named: list[str]) -> pa.Table:
     if isinstance(benchmark, str | os.PathLike):
         with LocalEngine(1) as engine:
             return read_items(engine, find_sources([os.fspath(benchmark)]), TextOptions(), named)[0]
-    frame, roles = as_frame(benchmark), [] if named else ["user"]
-    fields = find_sentences(Columns(frame, 200), TextColumns(named, not named), name).names
-    columns = dict(Columns(frame))
-    paths = {path: cells_at(path, columns, roles) for path in fields}
-    return items_of(columns | paths, fields, name, bool(named))
+    frame = as_frame(benchmark)
+    fields = named and find_sentences(sample_of(frame), TextColumns(named, False), name).names
+    return items_in(dict(Columns(frame)), fields, name)

@@ -8,7 +8,6 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from stslib._containers import as_pandas, listed
 from stslib.corpus.detection.columns import Naming, usual_labels
 from stslib.corpus.detection.sentences import InDoubt
 from stslib.corpus.detection.values import is_number
@@ -16,6 +15,7 @@ from stslib.corpus.inputs import common_schema, open_here, read_all
 from stslib.corpus.reader import TextOptions, read_options
 from stslib.corpus.sources.locations import as_inputs
 from stslib.evaluation.evaluate import evaluate_pairs
+from stslib.frames.containers import as_pandas, listed
 from stslib.models.labelled import from_frame
 from stslib.models.labels import parse_labels
 from stslib.models.loading import as_model

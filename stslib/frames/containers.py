@@ -3,7 +3,8 @@
 narwhals lacks the last, and all but pandas hand over Arrow by themselves.
 """
 
-from collections.abc import Iterator, Mapping
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,12 @@ import pyarrow as pa
 
 from stslib._errors import StsError
 from stslib.corpus.detection.columns import Naming, kept_names
-from stslib.text.pairs import as_texts
+from stslib.corpus.types import JSON
+from stslib.text.pairs import as_array, as_texts
+
+Names = str | Sequence[str] | None
+
+_SAMPLED = 200  # rows, to tell what the columns hold
 
 
 def listed(names: Any) -> list[str]:
@@ -75,12 +81,45 @@ class Columns(Mapping[str, list[Any]]):
         return len(self.cells)
 
 
-def taken(frame: Any, rows: np.ndarray, added: pa.Table | None = None) -> Any:
-    """These rows, in the frame's own kind. Beside added columns, its sts_x is sts_previous_x."""
+def sample_of(frame: Any) -> Columns:
+    return Columns(frame, _SAMPLED)
+
+
+def as_batch(frame: Any, names: Iterable[str] | None = None) -> pa.RecordBatch:
+    """These columns, or all, as the jobs take them. Python's objects become JSON, as in a file."""
+    cells, fields, columns = Columns(frame).cells, [], []
+    for name in cells if names is None else names:
+        column, is_json = _as_array(cells[name])
+        fields.append(pa.field(name, column.type, True, JSON if is_json else None))
+        columns.append(column)
+    return pa.record_batch(columns, schema=pa.schema(fields))
+
+
+def _as_array(cells: Any) -> tuple[pa.Array, bool]:
+    if not isinstance(cells, pd.Series) or cells.dtype != object:
+        return as_array(cells), False
+    if pd.api.types.infer_dtype(cells) in ("string", "empty"):
+        return as_texts(cells), False
+    if pd.api.types.infer_dtype(cells) in ("bytes", "date", "datetime"):
+        return as_array(cells), False
+    values = map(_plain, cells)
+    spelt = [v if isinstance(v, str | None) else json.dumps(v, default=str) for v in values]
+    return as_texts(spelt), True
+
+
+def taken(
+    frame: Any, rows: np.ndarray, added: pa.Table | None = None, renames_all: bool = True
+) -> Any:
+    """These rows, in the frame's own kind. Beside added columns, its sts_x is sts_previous_x.
+
+    Unless `renames_all`, only the columns whose names are added are renamed.
+    """
     library, names = library_of(frame), list(Columns(frame, 0))
     kept = zip(names, kept_names(names, Naming.BESIDE_SCORES), strict=True)
-    renamed = {old: new for old, new in kept if old != new and added is not None}
     new = {} if added is None else dict(zip(added.column_names, added.columns, strict=True))
+    renamed = {
+        old: name for old, name in kept if old in new or (new and renames_all and old != name)
+    }
     if library == "polars":
         some = frame[rows].rename(renamed)
         return some if added is None else some.hstack(like(frame, added))

@@ -1,0 +1,73 @@
+"""Tells a row's content from the notes about it: its ids, dates, counts and provenance.
+
+A field that may be either is content, so that rows which differ in it stay.
+"""
+
+import re
+from collections.abc import Sequence
+from statistics import median
+from typing import Any
+
+from stslib.corpus.detection.values import filled, is_number
+
+_NOTES = re.compile(
+    r"(.*_)?(u?u?id|guid|qid|idx|index|key|hash|md5|sha\d*|digest|checksum|ids|rank|position|offset"
+    r"|date|datetime|time|timestamp|ts|year|month|day|at|created|updated|modified|published"
+    r"|count|counts|length|len|size|tokens|words|chars|views|likes|votes|upvotes|stars|weight"
+    r"|source|site|url|uri|link|domain|origin|dataset|subset|split|shard|dump|crawl|batch|version"
+    r"|file|filename|path|repo|author|user|username|annotator|channel|licen[cs]e|model|generator"
+    r"|meta|metadata|embeddings?|mask)"
+    r"|(n|num|number|row|line|meta|created|updated|source|sts|unnamed)_.*|row|line|no|n"
+)
+_CONTENT = re.compile(
+    r"(.*_)?(answers?|labels?|targets?|outputs?|solutions?|responses?|results?|choices|options|y)"
+    r"(_.*)?"
+)
+_NEVER_TEXT = re.compile(
+    r"(.*_)?(tools?|functions|tool_calls?|function_call|images?|img|audios?|videos?|photos?|media)"
+    r"(_(url|uri|path|file|filename|name|id|bytes)s?)?"
+)
+_MEDIA_FILE = re.compile(r"(?i)\.(jpe?g|png|gif|webp|bmp|tiff?|svg|wav|mp[34]|flac|ogg|mov|webm)\b")
+_NOTED_VALUE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:.*)?|https?://\S+|[0-9a-fA-F-]{24,}")
+_NUMBERED = re.compile(r"([^\s\d]*)(\d+)")
+_LONGEST_NOTE = 4  # words, as in an author's name
+_FEWEST_NUMBERED = 3  # rows, to tell that a column counts them
+
+
+def is_note(name: str, cells: Sequence[Any] = ()) -> bool:
+    """By a field's name, and by its first values if they are known."""
+    spelt, texts = _spelt(name), [cell for cell in filled(cells) if not _is_nested(cell)]
+    if _CONTENT.fullmatch(spelt) or is_media(name, cells):
+        return False
+    if _NOTES.fullmatch(spelt):
+        return median([len(str(text).split()) for text in texts] or [0]) <= _LONGEST_NOTE
+    are_noted = all(_NOTED_VALUE.fullmatch(str(text).strip()) for text in texts)
+    return bool(texts) and (are_noted or _counts_rows(texts))
+
+
+def is_media(name: str, cells: Sequence[Any] = ()) -> bool:
+    """Or tools. These are content, and must be the very same."""
+    texts = [cell for cell in filled(cells) if isinstance(cell, str)]
+    are_files = all(
+        len(text.split()) <= _LONGEST_NOTE and _MEDIA_FILE.search(text) for text in texts
+    )
+    return bool(_NEVER_TEXT.fullmatch(_spelt(name))) or (bool(texts) and are_files)
+
+
+def _counts_rows(cells: Sequence[Any]) -> bool:
+    """Such as 7, 8, 9, or q7, q8, q9."""
+    found = [_NUMBERED.fullmatch(str(cell).strip()) for cell in cells]
+    if len(cells) < _FEWEST_NUMBERED or not all(found):
+        return False
+    numbers = [int(each[2][:18]) for each in found if each]
+    is_rising = all(map(int.__lt__, numbers, numbers[1:]))
+    return is_rising or (len(set(map(str, cells))) == len(cells) and not is_number(cells[0]))
+
+
+def _is_nested(cell: Any) -> bool:
+    return isinstance(cell, dict | list | bytes)
+
+
+def _spelt(name: str) -> str:
+    """In lower case, with _ between its words."""
+    return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)).strip("_").lower()

@@ -1,0 +1,217 @@
+"""What a search is given of each row. The command line, Python and Spark all come through here.
+
+They hand over Arrow batches, in which a column that is marked as JSON holds nested values as text.
+"""
+
+import datetime
+import hashlib
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from stslib._errors import StsError
+from stslib.corpus.detection.columns import find_column
+from stslib.corpus.detection.content import is_note
+from stslib.corpus.detection.paths import is_chat, unspoken
+from stslib.corpus.detection.sentences import Sentences
+from stslib.corpus.detection.values import is_number
+from stslib.corpus.formats.nested import texts_at
+from stslib.corpus.types import DERIVED, JSON, parsed, values_of
+from stslib.models.documents import TOO_LONG
+from stslib.models.scorer import Scorer
+from stslib.text.pairs import ERRORS
+
+# A row's scope is its group and the rest of its content; and then, after this, its label.
+BEFORE_LABEL = "\x1e"
+NOTES = pa.schema(
+    [("sts_scope", pa.string()), ("sts_rank", pa.float64()), ("sts_error", pa.string())]
+)
+_KEEP = re.compile(r"first|longest|(max|min):(.+)")
+
+
+@dataclass(frozen=True)
+class Comparing:
+    texts: tuple[str, ...]  # columns, or paths into them
+    roles: tuple[str, ...] = ()
+    exact: tuple[str, ...] | None = None  # the other columns of content, unless texts were named
+    group: str | None = None
+    label: str | None = None
+    keep: str = "first"
+
+    @classmethod
+    def of(
+        cls,
+        schema: pa.Schema,
+        found: Sentences,
+        source: str,
+        roles: Sequence[str] = (),
+        group: str | None = None,
+        label: str | None = None,
+        keep: str = "first",
+    ) -> "Comparing":
+        """From a corpus's columns, what was detected in them, and the user's options."""
+        how, _, by_name = keep.partition(":")
+        group, label, by = (
+            None if name is None else find_column(str(name), schema.names, source)
+            for name in (group, label, by_name or None)
+        )
+        texts = tuple(name for name in found.names if name != label or found.notes is None)
+        exact = None
+        if found.notes is not None:
+            apart = {*found.notes, *texts, group, label, by}
+            exact = tuple(f.name for f in schema if f.name not in apart and _may_be_content(f))
+        return cls(texts, tuple(roles), exact, group, label, f"{how}:{by}" if by else keep)
+
+    @property
+    def ranked_by(self) -> str | None:
+        return self.keep.partition(":")[2] or None
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that `rows` reads, besides the texts."""
+        named = (*(self.exact or ()), self.group, self.label, self.ranked_by)
+        return list(dict.fromkeys(name for name in named if name))
+
+    @property
+    def schema(self) -> pa.Schema:
+        """Of what `rows` gives."""
+        return pa.schema([*NOTES, *((f"text{n}", pa.string()) for n in range(len(self.texts)))])
+
+    def __str__(self) -> str:
+        exactly = f"; and {', '.join(self.exact)}, which must be the same" if self.exact else ""
+        return f"Comparing {' and '.join(self.texts)}{exactly}."
+
+    def rows(self, scorer: Scorer, batch: pa.RecordBatch) -> pa.RecordBatch:
+        texts = [texts_at(batch, name, self.roles) for name in self.texts]
+        notes = self._scopes(batch), self._ranks(batch, texts), errors_of(scorer, texts)
+        filled = (each.fill_null("") for each in texts)
+        return pa.record_batch([*notes, *filled], self.schema.names).cast(self.schema)
+
+    def _scopes(self, batch: pa.RecordBatch) -> pa.Array:
+        """Only rows of one scope can be duplicates."""
+        scopes = _spelt(batch, self.group) if self.group else pa.repeat("", len(batch))
+        if self.exact is not None:
+            scopes = pc.binary_join_element_wise(scopes, self._rest(batch), "")
+        if self.label:
+            scopes = pc.binary_join_element_wise(scopes, _spelt(batch, self.label), BEFORE_LABEL)
+        return scopes
+
+    def _rest(self, batch: pa.RecordBatch) -> pa.Array:
+        """A digest of each row's content beyond its texts. Empty where it has none."""
+        columns = {name: values_of(batch[name], batch.field(name)) for name in self.exact or ()}
+        raw = batch["sts_raw"] if "sts_raw" in batch.schema.names else pa.nulls(0)
+        if not columns and raw.null_count == len(raw):
+            return pa.repeat("", len(batch))
+        rows = [{name: cells[n] for name, cells in columns.items()} for n in range(len(batch))]
+        for n in np.flatnonzero(raw.is_valid()):  # it may have keys that the first rows lack
+            if isinstance(whole := parsed(raw[n].as_py()), dict):
+                known = set(batch.schema.names) - set(columns)
+                rows[n] |= {k: v for k, v in whole.items() if k not in known and not is_note(k)}
+        rests = ({k: self._unsaid(value, k) for k, value in row.items()} for row in rows)
+        return pa.array((_digest(_filled(rest)) for rest in rests), pa.string())
+
+    def _unsaid(self, value: Any, path: str) -> Any:
+        """A value without its notes, and without what is compared as text."""
+        if f"{path}[]" in self.texts and is_chat(value):
+            value, path = unspoken(value), ""
+        if isinstance(value, dict):
+            # A call's arguments are content, whatever they are called.
+            content = (
+                k for k in value if path.endswith(".arguments") or not is_note(str(k), [value[k]])
+            )
+            return _filled({str(k): self._unsaid(value[k], f"{path}.{k}") for k in content})
+        if isinstance(value, list):
+            items = [self._unsaid(item, f"{path}[]") for item in value]
+            return [item for item in items if item is not None] or None
+        return None if path in self.texts else _spelling(value) or None
+
+    def _ranks(self, batch: pa.RecordBatch, texts: list[pa.Array]) -> pa.Array:
+        """Of duplicates, the row with the lowest survives. A row without a value comes last."""
+        if self.keep == "longest":
+            return pa.array(-sum(np.asarray(pc.utf8_length(t).fill_null(0), float) for t in texts))
+        if not (name := self.ranked_by):
+            return pa.nulls(len(batch), pa.float64())
+        values = np.array([_amount(cell, name) for cell in _spelt(batch, name).to_pylist()], float)
+        signed = -values if self.keep.startswith("max") else values
+        return pa.array(np.where(np.isnan(signed), np.inf, signed))
+
+
+def check_options(is_against: bool, label: str | None, keep: str) -> None:
+    """Of `dedupe`."""
+    if not _KEEP.fullmatch(str(keep)):
+        raise StsError(f"cannot keep {keep!r}. Choose from: first, longest, max:COL, min:COL.")
+    if is_against and (label or keep != "first"):
+        raise StsError(
+            "--against removes every row that matches the other corpus, so it has no --keep or "
+            "--label. To match only rows with the same label, use --group."
+        )
+
+
+def errors_of(scorer: Scorer, texts: Sequence[pa.Array]) -> pa.Array:
+    """Why each row cannot be compared. One empty text of several matches another empty one."""
+    errors = [scorer.text_errors(each) for each in texts]
+    is_unread = [~np.asarray(each.is_null()) for each in errors]
+    too_long = (
+        pc.if_else(pc.is_in(e, pa.array([TOO_LONG, *ERRORS[3:].to_pylist()])), e, None)
+        for e in errors
+    )
+    return pc.coalesce(*too_long, pc.if_else(np.all(is_unread, axis=0), errors[0], None))
+
+
+def _may_be_content(field: pa.Field) -> bool:
+    return field.metadata != DERIVED and not pa.types.is_temporal(field.type)
+
+
+def _spelt(batch: pa.RecordBatch, name: str) -> pa.Array:
+    """A column in the one spelling that holds for every engine and kind of file."""
+    column, field = batch[name], batch.field(name)
+    if field.metadata != JSON and (
+        pa.types.is_string(field.type) or pa.types.is_integer(field.type)
+    ):
+        return column.cast(pa.string()).fill_null("")
+    return pa.array(map(_spelling, values_of(column, field)), pa.string())
+
+
+def _spelling(value: Any) -> str:
+    if isinstance(value, float):  # another file may have it as an integer
+        return "" if np.isnan(value) else str(int(value) if value.is_integer() else value)
+    if isinstance(value, datetime.datetime) and value.tzinfo:
+        value = value.astimezone(datetime.UTC).replace(tzinfo=None)
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ", "microseconds").removesuffix(".000000")
+    if isinstance(value, bytes):
+        return hashlib.md5(value).hexdigest()
+    if isinstance(value, bool | dict | list):
+        return json.dumps(value, sort_keys=True, default=_spelling)
+    return "" if value is None else str(value).strip()
+
+
+def _filled(fields: dict[str, Any]) -> dict[str, Any] | None:
+    """A field that is empty is the same as none."""
+    return {key: value for key, value in fields.items() if value is not None} or None
+
+
+def _digest(fields: dict[str, Any] | None) -> str:
+    spelt = json.dumps(fields, sort_keys=True).encode()
+    return "\x1f" + hashlib.md5(spelt).hexdigest() if fields else ""
+
+
+def _amount(text: str, column: str) -> float:
+    if re.fullmatch(r"[-+]?\d{1,3}(,\d{3})+(\.\d+)?", text := text.strip()):
+        text = text.replace(",", "")
+    if not text or is_number(text):
+        return float(text.replace(",", ".") or "nan")
+    try:
+        moment = datetime.datetime.fromisoformat(text)
+    except ValueError:
+        raise StsError(
+            f"--keep cannot order the rows by {column}, which holds {text[:40]!r}.\n"
+            "Name a column of numbers, or of dates written as 2024-03-31."
+        ) from None
+    return moment.replace(tzinfo=moment.tzinfo or datetime.UTC).timestamp()

@@ -1,0 +1,78 @@
+"""Tells which of a benchmark's fields hold its items, when the user has not named them."""
+
+import re
+from collections.abc import Sequence
+from statistics import median
+from typing import Any
+
+from stslib._errors import StsError
+from stslib.corpus.detection.columns import is_unnamed, plain
+from stslib.corpus.detection.content import is_media, is_note
+from stslib.corpus.detection.paths import is_chat
+from stslib.corpus.detection.values import filled
+from stslib.curate.leaks.items import LONG, Columns, texts_in, word_count
+
+_ASKING = set(
+    "question questions prompt prompts problem query instruction input inputs goal stem turns".split()
+)
+_ANSWERING = re.compile(
+    r"(correct|incorrect|best|gold|final|canonical)?(answers?|labels?|targets?|outputs?|solutions?"
+    r"|references?|choices?|options?|endings?|distractors?|tests?)(key|list|text|\d)?|[a-j]"
+)
+_SAMPLED, _DEEPEST = 1_000, 3  # rows, and objects within each other
+_FEWEST_CHOICES = 2
+
+
+def fields_of(columns: Columns, source: str) -> tuple[Columns, list[str], list[str]]:
+    """The columns, with one for each key of an object; those that ask; and other long ones."""
+    columns = _flattened(columns)
+    first = {name: cells[:_SAMPLED] for name, cells in columns.items()}
+    sizes = {
+        name: median([word_count(text) for cell in cells for text in texts_in(cell)] or [0])
+        for name, cells in first.items()
+        if not (is_note(_key(name), cells) or is_media(_key(name), cells))
+    }
+    texts = [name for name, size in sizes.items() if size > (len(columns) > 1)]
+    asking = [n for n in texts if plain(_key(n)) in _ASKING or any(map(is_chat, first[n]))]
+    unknown = [n for n in texts if not any(_ANSWERING.fullmatch(plain(k)) for k in n.split("."))]
+    if not asking and is_multiple_choice(first):
+        return columns, unknown[:1], []
+    if not asking and unknown:
+        longest = max(sizes[name] for name in unknown)
+        asking = [
+            n for n in unknown if n == unknown[0] or len(unknown) == 2 or 2 * sizes[n] >= longest
+        ]
+    if not asking:
+        raise StsError(
+            f"{source.rpartition('/')[2]} has no questions to look for ({', '.join(columns)}).\n"
+            "Give the file that has them, or name their field with --item."
+        )
+    long = [n for n in texts if n not in asking and sizes[n] >= LONG and not _holds_lists(first[n])]
+    return columns, asking, long
+
+
+def is_multiple_choice(columns: Columns) -> bool:
+    """Without a header, as MMLU is published: a question, its choices, and the right one's letter."""
+    *texts, key = [filled(cells[:_SAMPLED]) for cells in columns.values()] or [[]]
+    is_key = bool(key) and all(re.fullmatch(r"[A-Ja-j\d]", str(cell).strip()) for cell in key)
+    return is_key and len(texts) > _FEWEST_CHOICES and all(map(is_unnamed, columns))
+
+
+def _flattened(columns: Columns, depth: int = _DEEPEST) -> dict[str, Sequence[Any]]:
+    flat: dict[str, Sequence[Any]] = {}
+    for name, cells in columns.items():
+        if depth and any(cells) and all(isinstance(cell, dict | None) for cell in cells):
+            keys = dict.fromkeys(key for cell in cells[:_SAMPLED] for key in cell or ())
+            inner = {f"{name}.{key}": [(cell or {}).get(key) for cell in cells] for key in keys}
+            flat |= _flattened(inner, depth - 1)
+        else:
+            flat[name] = cells
+    return flat
+
+
+def _key(path: str) -> str:
+    return path.split(".")[-1]
+
+
+def _holds_lists(cells: Sequence[Any]) -> bool:
+    return any(isinstance(cell, list) for cell in cells)

@@ -1,0 +1,79 @@
+"""The pairs that a person should look at: the doubtful ones, and duplicates with other labels."""
+
+from dataclasses import replace
+
+import pyarrow as pa
+
+from stslib.curate.comparing import BEFORE_LABEL
+from stslib.curate.search.criteria import CONFLICT, THOROUGH
+from stslib.curate.search.search import Search, best_of
+from stslib.models.judge.judge import Judge
+from stslib.models.judge.weighing import CERTAIN
+from stslib.pipeline.engine import literal
+
+REVIEW = pa.schema(
+    [
+        *((name, pa.string()) for name in ("sentence1", "sentence2", "label", "sts_verdict")),
+        ("sts_score", pa.float64()),
+    ]
+)
+CONFLICTS = pa.schema(
+    [
+        *((name, pa.string()) for name in ("sentence1", "label1", "sentence2", "label2")),
+        *(("sts_score", pa.float64()), ("sts_row", pa.int64()), ("sts_match_row", pa.int64())),
+    ]
+)
+_BELOW = 0.4  # how far under the cut a wider search goes
+_ON_THE_EDGE, _RULED_OUT = 240, 60  # pairs to review
+_DOUBT_A_POINT = 8  # of score, to set the two questions on one scale
+
+
+def widened(search: Search) -> Search:
+    """A second search, which notes near misses and lower scores. It never changes a result."""
+    lowest = max(0, search.criteria.min_score - _BELOW)
+    wider = {"min_score": lowest, "is_given": True, "fewest_candidates": THOROUGH}
+    return search.again("wide", replace(search.criteria, notes_misses=True, **wider))
+
+
+def to_review(search: Search, wide: Search) -> pa.Table:
+    """The pairs nearest to either question's cut, and some that a rule keeps apart."""
+    criteria, cut = search.criteria, literal(search.criteria.min_score)
+    edge = f"abs(greatest(doubt, {_DOUBT_A_POINT} * ({cut} - score)))"
+    chosen = [
+        *_first_by(wide, f"abs(doubt) < {CERTAIN}", edge, _ON_THE_EDGE),
+        *_first_by(wide, f"doubt = {CERTAIN} AND score >= {cut}", "0", _RULED_OUT),
+    ]
+    judge = criteria.judge or Judge.of(criteria.scorer)
+    rows = [(a, b, None, str(judge.verdict(a, b, criteria.given_score)), s) for a, b, s in chosen]
+    return pa.Table.from_pylist([dict(zip(REVIEW.names, r, strict=True)) for r in rows], REVIEW)
+
+
+def conflicts_in(search: Search) -> str:
+    """A query of CONFLICTS: rows that would be duplicates, but for their labels."""
+    found = best_of(f"(SELECT * FROM {search.verdicts} WHERE doubt = {CONFLICT})", 1)
+    links = f"(SELECT later AS one, earlier AS other, score FROM {found})"
+    label = f"regexp_extract({{}}, '(?s){BEFORE_LABEL}(.*)', 1)"
+    return search.work.database.keep(
+        f"SELECT sentence1, {label.format('scope1')} AS label1, sentence2, "
+        f"{label.format('scope2')} AS label2, sts_score, sts_row, sts_match_row "
+        f"FROM {search.described(links)}"
+    )
+
+
+def _first_by(wide: Search, condition: str, order: str, count: int) -> list[tuple[str, str, float]]:
+    """No row is on the same side twice. Ties go by lot, so that the pairs are varied."""
+    lot = "md5(concat(CAST(later AS STRING), ' ', CAST(earlier AS STRING)))"
+    links = f"(SELECT *, {order} AS nearness, {lot} AS lot FROM {wide.verdicts} WHERE {condition})"
+    for side in ("later", "earlier"):
+        nth = f"row_number() OVER (PARTITION BY {side} ORDER BY nearness, lot)"
+        links = (
+            "(SELECT later, earlier, score, nearness, lot "
+            f"FROM (SELECT *, {nth} AS nth FROM {links}) WHERE nth = 1)"
+        )
+    first = (
+        f"(SELECT earlier AS other, later AS one, score, nearness, lot FROM {links} "
+        f"ORDER BY nearness, lot LIMIT {count})"
+    )
+    return wide.work.database.rows(
+        f"SELECT sentence2, sentence1, sts_score FROM {wide.described(first)} ORDER BY nearness, lot"
+    )

@@ -1,0 +1,1 @@
+"""The Python functions on frames in memory. None of them needs a JVM."""

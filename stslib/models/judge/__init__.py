@@ -1,0 +1,1 @@
+"""Decides whether two texts are the same item: are they alike, and does what differs matter?"""

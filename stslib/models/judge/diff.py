@@ -1,0 +1,120 @@
+"""Lines two sequences up, as `diff` does. Pair p is the rows p and p + pairs of one Ragged."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from stslib._kernels.jit import helper, kernel
+from stslib.text.arrays import Ragged, from_arrow, offsets_of
+from stslib.text.hashing import keys_of
+from stslib.text.pairs import spans
+from stslib.text.passages import passages_of
+
+MOST_EDITS = 2_000  # past this many, only a pair's common start and end are lined up
+
+
+class Remainders(NamedTuple):
+    """What is left of some pairs, and the passages that were taken out of both their texts."""
+
+    a: pa.Array
+    b: pa.Array
+    common: pa.Array
+
+    @classmethod
+    def whole(cls, a: pa.Array, b: pa.Array) -> "Remainders":
+        return cls(a, b, pa.repeat(pa.scalar("", a.type), len(a)))
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """In bytes: a row for each of the three."""
+        return np.array([np.asarray(pc.binary_length(texts)) for texts in self])
+
+    @property
+    def share(self) -> np.ndarray:
+        """Of both texts' bytes, that were taken out."""
+        a, b, common = self.sizes
+        return np.asarray(2 * common / np.maximum(a + b + 2 * common, 1))
+
+    def take(self, rows: np.ndarray) -> "Remainders":
+        return Remainders(*(texts.take(rows) for texts in self))
+
+    def batches(self) -> Iterator[np.ndarray]:
+        """Rows that can be weighed at once. A leftover takes more memory than a scored word."""
+        return (np.arange(len(self.a))[some] for some in spans(8 * self.sizes.sum(axis=0)))
+
+
+def without_common_passages(a: pa.Array, b: pa.Array) -> Remainders:
+    """Takes out the sentences and lines that both texts of a pair have, in the same order."""
+    passages = passages_of(pa.concat_arrays([a, b]))
+    keys = keys_of(from_arrow(pc.utf8_trim_whitespace(passages.texts)))
+    is_left = partners_of(Ragged(passages.bounds, keys)) < 0
+
+    def joined(is_wanted: np.ndarray) -> pa.Array:
+        offsets = offsets_of(np.bincount(passages.owners[is_wanted], minlength=2 * len(a)))
+        lists = pa.LargeListArray.from_arrays(offsets, passages.texts.filter(is_wanted))
+        return pc.binary_join(lists, pa.scalar("", a.type))
+
+    left = joined(is_left)
+    return Remainders(
+        left[: len(a)], left[len(a) :], pc.utf8_trim_whitespace(joined(~is_left)[: len(a)])
+    )
+
+
+@kernel
+def partners_of(keys: Ragged) -> np.ndarray:
+    """By key: its place opposite in a longest common subsequence, or -1 (Myers, 1986)."""
+    offsets, values = keys
+    pairs = (len(offsets) - 1) // 2
+    partners = np.full(len(values), -1, np.int64)
+    furthest = np.empty((min(len(values), MOST_EDITS) + 2) ** 2 // 2 + MOST_EDITS, np.int32)
+    for pair in range(pairs):
+        a, a_end = offsets[pair], offsets[pair + 1]
+        b, b_end = offsets[pair + pairs], offsets[pair + pairs + 1]
+        while a < a_end and b < b_end and values[a] == values[b]:
+            partners[a], partners[b] = b, a
+            a, b = a + 1, b + 1
+        while a < a_end and b < b_end and values[a_end - 1] == values[b_end - 1]:
+            a_end, b_end = a_end - 1, b_end - 1
+            partners[a_end], partners[b_end] = b_end, a_end
+        if a == a_end or b == b_end:
+            continue
+        edits = _fewest_edits(values, a, a_end, b, b_end, furthest)
+        x, y = a_end - a, b_end - b
+        for step in range(edits, 0, -1):
+            removals = (step + x - y) // 2
+            start, is_removal = _last_edit(furthest, step, removals)
+            while x > start:
+                x, y = x - 1, y - 1
+                partners[a + x], partners[b + y] = b + y, a + x
+            x, y = x - is_removal, y - (not is_removal)
+    return partners
+
+
+@helper
+def _fewest_edits(
+    values: np.ndarray, a: int, a_end: int, b: int, b_end: int, furthest: np.ndarray
+) -> int:
+    """Fills in how far each count of edits, with so many removals, gets into A. 0 if too many."""
+    furthest[0] = 0
+    for step in range(1, MOST_EDITS + 1):
+        for removals in range(step + 1):
+            x = _last_edit(furthest, step, removals)[0]
+            y = x + step - 2 * removals
+            while a + x < a_end and b + y < b_end and values[a + x] == values[b + y]:
+                x, y = x + 1, y + 1
+            furthest[step * (step + 1) // 2 + removals] = x
+            if a + x == a_end and b + y == b_end:
+                return step
+    return 0
+
+
+@helper
+def _last_edit(furthest: np.ndarray, step: int, removals: int) -> tuple[int, bool]:
+    """The place in A after the better edit that leads here, and whether that is a removal."""
+    before = step * (step - 1) // 2 + removals
+    if removals == 0 or (removals < step and furthest[before - 1] < furthest[before]):
+        return np.int64(furthest[before]), False  # type: ignore[return-value]
+    return np.int64(furthest[before - 1]) + 1, True  # type: ignore[return-value]

@@ -1,0 +1,227 @@
+"""The judge that `dedupe`, `split` and `decontaminate` share. A verdict hangs on its pair alone."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from stslib._home import SHIPPED
+from stslib._store import Arrays, Folder, content_hash
+from stslib.lexicon.lexicon import CONTEXT, word_tables
+from stslib.models.documents import HALF_SAID, Documents, are_documents
+from stslib.models.judge.diff import Remainders, without_common_passages
+from stslib.models.judge.difference import Difference
+from stslib.models.judge.leaking import leak_doubts
+from stslib.models.judge.template import Template
+from stslib.models.judge.verdict import Verdict
+from stslib.models.judge.weighing import CERTAIN, Weighing
+from stslib.models.judge.words import Vocabulary
+from stslib.models.lexical.recipe import read_recipe
+from stslib.models.protocol import Cuts
+from stslib.models.scorer import Scorer
+from stslib.text.courtesies import without_courtesies
+from stslib.text.pairs import as_texts
+from stslib.text.patterns import has
+
+NAME = "judge-1"  # it changes whenever the verdicts do
+BY_SCORE_ALONE = "score alone"
+COPY = -2 * CERTAIN  # the doubt where only typos, case, spacing or courtesies differ
+# From an item's bytes, to how far its cut is from that of leaks towards that of duplicates.
+_RISE_WITH_LENGTH = (120, 260), (0, 0.55)
+_CODE = r"\n(\t|    )"
+_FEW = 4  # leftovers. So few may be typos, which can cost a short text much of its score
+_LIGHTLY_EDITED = 0.92  # of long remainders' tokens are lined up, if they are weighed as one text
+_REMAINDER_SLACK = 1.3  # how far the score of two documents' long remainders may be below the cut
+_MOST_CHANGED = 0.8  # of the reworded passages in two documents may differ, as a rewrite's do
+
+
+class Verdicts(NamedTuple):
+    """By pair. Both are NaN unless the texts are alike."""
+
+    scores: np.ndarray  # of what is left without the passages that both have
+    doubts: np.ndarray  # below 0 for the same item
+
+    @property
+    def are_same(self) -> np.ndarray:
+        return self.doubts < 0
+
+
+@dataclass(frozen=True)
+class Judge:
+    scorer: Scorer
+    vocabulary: Vocabulary
+    weights: Arrays
+
+    @classmethod
+    def of(cls, scorer: Scorer) -> "Judge":
+        return cls(scorer, *_shipped("en-2" if scorer.languages == ["en"] else "multi-1"))
+
+    @property
+    def cuts(self) -> Cuts:
+        return self.scorer.traits.cuts
+
+    @property
+    def name(self) -> str:
+        """With a hash of what a user's labels have taught it, if anything."""
+        return f"{NAME} {content_hash(self.cuts, {})[:8]}" if self.cuts.head else NAME
+
+    def duplicates(self, a: pa.Array, b: pa.Array, min_score: float | None = None) -> Verdicts:
+        """Without `min_score`, the model's own cut holds. No text may be missing."""
+        found = np.full((2, len(a)), np.nan)
+        for rows in Remainders.whole(a, b).batches():
+            sides = a.take(rows), b.take(rows)
+            left = remainders(*sides)
+            is_long = self._are_long(left)
+            if len(some := np.flatnonzero(~is_long)):
+                found[:, rows[some]] = self._of_sentences(left.take(some), min_score)
+            if len(some := np.flatnonzero(is_long)):
+                long = sides[0].take(some), sides[1].take(some), left.take(some)
+                found[:, rows[some]] = self._of_documents(*long, min_score)
+        return Verdicts(*found)
+
+    def leaks(
+        self,
+        items: pa.Array,
+        passages: pa.Array,
+        contexts: pa.Array,
+        template: Template,
+        min_score: float | None = None,
+    ) -> Verdicts:
+        """Whether each passage holds its item. Its context, which includes it, may show otherwise."""
+        least = self.cuts.leak if min_score is None else min_score
+        scores = self.scorer.scores_from(items, passages, least)
+        if min_score is None:  # a long text has more that can be alike by chance, and code most
+            rise = np.interp(pc.binary_length(items), *_RISE_WITH_LENGTH)
+            rise[template.is_filled_in] = _RISE_WITH_LENGTH[1][1]
+            rise[has(items, _CODE)] = 1
+            scores[scores < least + rise * (self.cuts.duplicate - least)] = np.nan
+        rows, doubts = np.flatnonzero(~np.isnan(scores)), np.full(len(items), np.nan)
+        alike = Remainders.whole(items.take(rows), contexts.take(rows))
+        for some in (rows[batch] for batch in alike.batches()):
+            pairs = items.take(some), contexts.take(some), template.take(some), scores[some]
+            doubts[some] = self._leak_doubts(*pairs)[1]
+        return Verdicts(scores, doubts)
+
+    def verdict(self, a: str, b: str, min_score: float | None = None) -> Verdict:
+        """Whether two texts are duplicates, and why."""
+        sides = as_texts([a]), as_texts([b])
+        (doubt,), left = self.duplicates(*sides, min_score).doubts, remainders(*sides)
+        if not self._is_weighed_whole(left)[0]:
+            reason = "reworded" if doubt < 0 else "score" if np.isnan(doubt) else "passages"
+            return Verdict(bool(doubt < 0), reason, self.name)
+        weighing = self.weighing(left)
+        if doubt < 0:
+            return Verdict(True, "copy" if doubt == COPY else "reworded", self.name)
+        if np.isnan(doubt) and (weighing.doubts()[0] < 0 or weighing.difference.sameness[0] < 0.5):
+            return Verdict(False, "score", self.name)
+        reason, *words = weighing.grounds()
+        return Verdict(False, reason, self.name, *words)
+
+    def near_miss(self, item: str, context: str, template: Template, score: float) -> Verdict:
+        """Why a passage that is like its item is no leak of it."""
+        pair = as_texts([item]), as_texts([context]), template, np.array([score])
+        weighing, _, decides = self._leak_doubts(*pair)
+        reason, *words = weighing.grounds(decides)
+        return Verdict(False, reason, self.name, *words)
+
+    def weighing(self, left: Remainders) -> Weighing:
+        return Weighing(Difference(self.vocabulary, left), self.weights)
+
+    def _leak_doubts(
+        self, items: pa.Array, contexts: pa.Array, template: Template, scores: np.ndarray
+    ) -> tuple[Weighing, np.ndarray, np.ndarray]:
+        items, contexts = without_courtesies(items), without_courtesies(contexts)
+        own, _, common = without_common_passages(items, contexts).sizes
+        weighing = self.weighing(Remainders.whole(items, contexts))
+        above_the_cut = (scores - self.cuts.leak).clip(0)
+        return weighing, *leak_doubts(weighing, above_the_cut, common / (own + common + 1), template)
+
+    def _are_long(self, left: Remainders) -> np.ndarray:
+        return (are_documents(left.a) | are_documents(left.b)) & bool(self.scorer.documents)
+
+    def _is_weighed_whole(self, left: Remainders) -> np.ndarray:
+        """Long remainders that differ all over are weighed a passage at a time instead."""
+        difference = Difference(self.vocabulary, left)
+        is_one_sided = difference.lengths.min(axis=0, initial=1) == 0
+        is_lightly_edited = difference.sameness >= _LIGHTLY_EDITED
+        return np.asarray(~self._are_long(left) | is_lightly_edited | is_one_sided)
+
+    def _of_sentences(self, left: Remainders, min_score: float | None) -> np.ndarray:
+        scorer, least = self.scorer, self.cuts.duplicate if min_score is None else min_score
+        difference = Difference(self.vocabulary, left)
+        leftovers = difference.in_pair(np.ones(len(difference.forms)))
+        scores, doubts = scorer.quick.scores(left.a, left.b), np.full(len(left.a), np.nan)
+        # Where one text is the other and more, what they have in common is all there is to score.
+        scores = np.where(leftovers == 0, 5, np.where(np.isnan(scores), 5 * left.share, scores))
+        is_close = scores >= least - scorer.screen_slack
+        rows = np.flatnonzero(is_close | (leftovers <= _FEW))
+        weighing = self.weighing(left.take(rows))
+        doubts[rows] = self._as_taught(weighing, scores[rows])
+        if scorer.quick is not scorer:  # the dear model is spared the pairs that are decided
+            asked = np.flatnonzero(is_close & (doubts < 0) & (leftovers > 0))
+            closer = scorer.scores(left.a.take(asked), left.b.take(asked))
+            scores[asked] = np.where(np.isnan(closer), scores[asked], closer)
+        doubts[rows[weighing.are_slips & (doubts[rows] < 0)]] = COPY
+        is_alike = (scores >= least) | ((doubts == COPY) & (least <= self.cuts.duplicate))
+        return np.where(is_alike, [scores, doubts], np.nan)
+
+    def _as_taught(self, weighing: Weighing, scores: np.ndarray) -> np.ndarray:
+        """The doubts. A user's labels have the last word, except on copies."""
+        if not self.cuts.head:
+            return weighing.doubts()
+        *weights, bias = self.cuts.head
+        taught = np.column_stack([scores, *weighing.features()]) @ weights + bias
+        return np.where(weighing.difference.sameness == 1, -CERTAIN, taught.clip(-CERTAIN, CERTAIN))
+
+    def _of_documents(
+        self, a: pa.Array, b: pa.Array, left: Remainders, min_score: float | None
+    ) -> np.ndarray:
+        """They score by the share of their passages that the other says."""
+        documents, least = self.scorer.documents, HALF_SAID if min_score is None else min_score
+        assert documents
+        scores, doubts = documents.scores(a, b, least), np.full(len(a), np.nan)
+        rows = np.flatnonzero(scores >= least)
+        is_whole = self._is_weighed_whole(left.take(rows))
+        whole, rewritten = rows[is_whole], rows[~is_whole]
+        doubts[whole] = self.weighing(left.take(whole)).doubts()
+        if len(rewritten):
+            doubts[rewritten] = self._of_rewrites(documents, left.take(rewritten), least)
+        return np.where(scores >= least, [scores, doubts], np.nan)
+
+    def _of_rewrites(self, documents: Documents, left: Remainders, least: float) -> np.ndarray:
+        """What is left must be alike too, and not a template with other values in every passage."""
+        scores, owners, *said = documents.said(left.a, left.b)
+        passages, differs = Remainders.whole(*said), np.zeros(len(owners))
+        for rows in passages.batches():
+            differs[rows] = self.weighing(passages.take(rows)).doubts() >= 0
+        changed, every = (np.bincount(owners, each, len(scores)) for each in (differs, None))
+        is_unlike = least - _REMAINDER_SLACK - scores
+        return np.asarray(np.maximum(is_unlike, 5 * (changed / every.clip(1) - _MOST_CHANGED)))
+
+
+def remainders(a: pa.Array, b: pa.Array) -> Remainders:
+    """What is left to judge, without greetings, thanks, and the passages that both texts have."""
+    a, b, common = without_common_passages(without_courtesies(a), without_courtesies(b))
+    if (
+        has_lost := pc.not_equal(common, "")
+    ).true_count:  # a greeting may have stood behind a prompt
+        a, b = (
+            pc.replace_with_mask(s, has_lost, without_courtesies(s.filter(has_lost)))
+            for s in (a, b)
+        )
+    return Remainders(a, b, common)
+
+
+@cache
+def _shipped(table: str) -> tuple[Vocabulary, Arrays]:
+    """From the name of the model whose word table it reads."""
+    folder = Folder(SHIPPED / "judge", "judge")
+    return vocabulary_of(table, folder["senses"]), folder[table]
+
+
+def vocabulary_of(table: str, senses: Arrays) -> Vocabulary:
+    lexicon = word_tables(("learned", CONTEXT), owner=table)
+    return Vocabulary(lexicon, senses, read_recipe(table).languages)

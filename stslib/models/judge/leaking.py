@@ -1,0 +1,69 @@
+"""The judge's second question for leaks: does a passage lack something of its item?
+
+A passage may say more than the item, unless it is so like it that it is another of its kind: a
+sibling from the same template, or a variant that has some of the item's very sentences.
+"""
+
+import numpy as np
+
+from stslib.models.judge.difference import Difference
+from stslib.models.judge.template import Template
+from stslib.models.judge.weighing import CERTAIN, Weighing
+from stslib.models.judge.words import NEGATION, NUMBER
+
+# To miss a leak is worse than to lose a row for one, so the bar is high, and rises with the score.
+_BAR, _BAR_A_POINT = 0.0, 3.0
+_FEWEST_FRESH = 3  # content words that a rewording brings, which the template lacks
+_WHOLE, _SIBLING, _VARIANT = 0.85, 0.65, 0.5  # of the item's tokens are lined up
+_LEAST_COMMON = 0.1  # of the item's bytes are in sentences that a variant has too
+_LONGEST_ADDITION = 4  # tokens at either end. Beyond them lies the rest of the row
+
+
+def leak_doubts(
+    weighing: Weighing, above_the_cut: np.ndarray, common: np.ndarray, template: Template
+) -> tuple[np.ndarray, np.ndarray]:
+    """By pair, the doubt; and by leftover, whether it decides. A is the item, and B its context.
+
+    `common` is the share of each item that is in sentences which B has too.
+    """
+    found, evidence, pairs = weighing.difference, weighing.evidence, weighing.difference.pairs
+    is_lacked, is_inside = found.sides == 0, ~_is_outside(found)
+    lined_up = 1 - found.in_pair(is_lacked) / np.maximum(found.lengths[0], 1)
+    is_templates = np.isin(found.words.keys[found.forms], template.words)
+    is_own = found.is_new & ~is_templates
+    fresh = found.in_pair(~is_lacked & is_inside & is_own & evidence.is_content)
+    is_sibling = template.is_filled_in & ((lined_up >= _SIBLING) | (fresh < _FEWEST_FRESH))
+    is_kin = is_sibling | ((common >= _LEAST_COMMON) & (lined_up >= _VARIANT))
+
+    is_strict = is_kin[pairs] & is_inside
+    fills_a_slot = template.is_filled_in[pairs] & is_lacked & is_own
+    # Words that the benchmark itself tells apart are no synonyms, however near they are.
+    asks_otherwise = is_sibling[pairs] & is_templates & found.is_new & evidence.is_content
+    start, stop = found.gaps[:, :2].T
+    is_inserted = (start > found.sentences.offsets[found.rows]) & (stop < found.sentences.offsets[found.rows + 1])
+    is_negation = found.words.kinds[found.forms] == NEGATION  # speech has "no, I mean"
+    decides = np.any(
+        [
+            is_lacked & evidence.broken_rules.any(axis=1),
+            (lined_up >= _VARIANT)[pairs] & evidence.is_a_replaced_sign,
+            (lined_up >= _WHOLE)[pairs] & is_inserted & evidence.is_another_sign & ~is_negation,
+            (is_strict | fills_a_slot) & evidence.lacks_a_counterpart,
+            fills_a_slot & (found.words.kinds[found.forms] == NUMBER),
+            is_strict & (evidence.is_another_sign | evidence.is_displaced),
+            is_strict & asks_otherwise & ~is_lacked,
+        ],
+        axis=0,
+    )
+    bar = _BAR + _BAR_A_POINT * above_the_cut * ~is_kin
+    doubts = (weighing.log_odds((is_lacked & found.is_new) | is_strict) - bar).clip(-CERTAIN, CERTAIN)
+    return np.where(found.in_pair(decides) > 0, CERTAIN, doubts), decides
+
+
+def _is_outside(found: Difference) -> np.ndarray:
+    """By leftover: it is in a long run at an end of B, beyond what may answer the item's own end."""
+    start, stop, their_start, their_stop = found.gaps.T
+    offsets, answering = found.sentences.offsets, their_stop - their_start
+    is_before = (start == offsets[found.rows]) & (stop - found.places > answering)
+    is_after = (stop == offsets[found.rows + 1]) & (found.places - start >= answering)
+    is_long = stop - start > answering + _LONGEST_ADDITION
+    return np.asarray((found.sides == 1) & is_long & (is_before | is_after))

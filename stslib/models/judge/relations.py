@@ -1,0 +1,100 @@
+"""How each leftover is related to the words opposite: by spelling, by meaning, or by a move."""
+
+import numpy as np
+
+from stslib._kernels.jit import helper, kernel
+from stslib.lexicon.learned import DIMENSIONS
+from stslib.models.judge.gaps import MISPLACED_LETTER, NO_SLIP, slip_between
+from stslib.models.judge.words import OPPOSITES, PARENTS, SENSES, Words
+from stslib.text.arrays import Ragged
+
+IN_GAP, LEFT_ELSEWHERE, LINED_UP = range(3)  # where a word opposite is
+SAME, COSINE, SYNONYM, ANTONYM, SIBLING, SLIP, STEM, ENDING = range(8)
+REACH = 150  # tokens before and after the gap's start that are looked at
+
+
+@kernel
+def relations_of(
+    sentences: Ragged, words: Words, places: np.ndarray, gaps: np.ndarray, opposites: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each leftover, whose text's opposite is in `opposites`, it gives three things.
+
+    The strongest relation of each kind in each place; the nearest word in the gap opposite; and
+    where the same word is left over opposite, if it has only moved. The last two may be -1.
+    """
+    offsets, forms = sentences
+    found = np.zeros((len(places), LINED_UP + 1, ENDING + 1), np.float32)
+    nearest, moves = np.full(len(places), -1), np.full(len(places), -1)
+    is_left, is_taken = np.zeros(len(forms), np.bool_), np.zeros(len(forms), np.bool_)
+    is_left[places] = True
+    for n in range(len(places)):
+        own, start, stop, best = forms[places[n]], gaps[n, 2], gaps[n, 3], -2.0
+        first, last = offsets[opposites[n]], offsets[opposites[n] + 1]
+        for place in range(max(first, start - REACH), min(last, start + REACH)):
+            other, where = forms[place], LEFT_ELSEWHERE if is_left[place] else LINED_UP
+            where = IN_GAP if start <= place < stop else where
+            if words.keys[own] == words.keys[other]:
+                found[n, where, SAME] = 1
+                if is_left[place] and moves[n] < 0 and not is_taken[place]:
+                    moves[n], is_taken[place] = place, True
+                continue
+            cosine = _cosine(words, own, other)
+            if where == IN_GAP and cosine > best:
+                nearest[n], best = place, cosine
+            slip = slip_between(words.letters, own, other)
+            _raise(found, n, where, COSINE, cosine)
+            _raise(found, n, where, SYNONYM, _meet(words.senses, own, SENSES, other, SENSES))
+            _raise(found, n, where, ANTONYM, _meet(words.senses, own, OPPOSITES, other, SENSES))
+            _raise(found, n, where, SIBLING, _meet(words.senses, own, PARENTS, other, PARENTS))
+            _raise(found, n, where, SLIP, (slip != NO_SLIP) * (1 + (slip == MISPLACED_LETTER)) / 2)
+            _raise(found, n, where, STEM, _common_start(words.letters, own, other))
+            _raise(found, n, where, ENDING, _common_end(words.letters, own, other))
+    return found, nearest, moves
+
+
+@helper
+def _raise(found: np.ndarray, n: int, where: int, kind: int, value: float) -> None:
+    found[n, where, kind] = max(found[n, where, kind], value)
+
+
+@helper
+def _cosine(words: Words, one: int, other: int) -> float:
+    dot = np.int32(0)
+    for d in range(DIMENSIONS):
+        dot += np.int32(words.vectors[one, d]) * np.int32(words.vectors[other, d])
+    return float(dot * words.scales[one] * words.scales[other])
+
+
+@helper
+def _meet(
+    senses: np.ndarray, one: int, own: tuple[int, int], other: int, theirs: tuple[int, int]
+) -> float:
+    """1 if the words' first synsets in these columns are the same, and less for later ones."""
+    best = 0.0
+    for i in range(own[0], own[1]):
+        for j in range(theirs[0], theirs[1] if senses[one, i] else 0):
+            if senses[one, i] == senses[other, j]:
+                best = max(best, 1 / (1 + 0.2 * (i - own[0] + j - theirs[0])))
+    return best
+
+
+@helper
+def _common_start(letters: Ragged, one: int, other: int) -> float:
+    """As a share of the longer word. Under three letters it is chance."""
+    offsets, text = letters
+    a, b = offsets[one], offsets[other]
+    lengths, count = (offsets[one + 1] - a, offsets[other + 1] - b), 0
+    while count < min(lengths) and text[a + count] == text[b + count]:
+        count += 1
+    return count / max(lengths) if count >= 3 else 0.0
+
+
+@helper
+def _common_end(letters: Ragged, one: int, other: int) -> float:
+    """Likewise. It marks a contrast, as in leftmost and rightmost, or encode and decode."""
+    offsets, text = letters
+    a, b = offsets[one + 1], offsets[other + 1]
+    lengths, count = (a - offsets[one], b - offsets[other]), 0
+    while count < min(lengths) and text[a - 1 - count] == text[b - 1 - count]:
+        count += 1
+    return count / max(lengths) if count >= 4 else 0.0
