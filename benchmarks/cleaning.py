@@ -1,6 +1,7 @@
 """The presets, on corpora that a seeded script has made noisy.
 
---only takes clean, translations or weights; add `dev` for the pairs that settings may be chosen on.
+--only takes clean, informal, translations or weights. Add `dev` for the pairs that settings may be
+chosen on.
 """
 
 import random
@@ -138,6 +139,30 @@ def clean(sources: Sources, split: str) -> None:
     )
 
 
+def informal(sources: Sources, split: str) -> None:
+    """Good paraphrases that are no tidy sentences, and the share of them that each preset removes."""
+    glosses = stslib.read(next(sources.folder.glob("sts2012/test/STS.input.*OnWN*")))
+    forums = pd.read_csv(sources.folder / f"stsb/stsb-en-{split}.csv", header=None)
+    edits = pd.read_parquet(sources.folder / "open/pairs/mlqe_pe.parquet").query("label >= 0.7")
+    kinds = {
+        "glosses": glosses[glosses.iloc[:, 2] >= 4] if split == "test" else glosses[:0],
+        "forum posts": forums[625 : 879 if split == "test" else 1000].loc[forums[2] >= 4],
+        "post-edits": edits[[split_of(a, 1) == split for a in edits["sentence1"]]],
+    }
+    sides = (t.iloc[:, :2].set_axis(["sentence1", "sentence2"], axis=1) for t in kinds.values())
+    rows = pd.concat(t.assign(kind=kind) for kind, t in zip(kinds, sides, strict=True))
+    table, every = scored(rows.reset_index(drop=True), "default"), rows["kind"].value_counts()
+    by_score, first, second = (
+        kept(table, *rules)
+        for rules in (("--min-score", "3.5"), ("--preset", "paraphrases"), ("--preset", "clean"))
+    )
+    shares = [every - by_score, by_score - first, first - second]
+    markdown(
+        ["", "pairs", "score under 3.5", "near copies", "the further rules of `clean`"],
+        [[kind, count, *(each[kind] / count for each in shares)] for kind, count in every.items()],
+    )
+
+
 def translations(sources: Sources, split: str) -> None:
     languages = dict(list(sources.translations(split).groupby("language")))
     rows = pd.concat(
@@ -189,9 +214,8 @@ def weights(sources: Sources, split: str) -> None:
 
 if __name__ == "__main__":
     given = arguments(__doc__)
-    parts = [part for part in given.only or [] if part != "dev"] or ["clean", "translations"]
+    parts = [part for part in given.only or [] if part != "dev"] or ["clean", "informal", "translations"]
     for part in parts:
         split = "dev" if "dev" in (given.only or []) else "test"
-        {"clean": clean, "translations": translations, "weights": weights}[part](
-            Sources(given.data), split
-        )
+        by_name = {each.__name__: each for each in (clean, informal, translations, weights)}
+        by_name[part](Sources(given.data), split)

@@ -1,28 +1,28 @@
-"""What spark-submit.sh runs: [spark-submit options] JOB [the job's arguments]."""
+"""What spark-submit.sh runs: JOBS_FOLDER [spark-submit options] JOB [the job's arguments]."""
 
 import logging
 import os
 import shlex
 import sys
+from pathlib import Path
 
 from stslib._errors import StsError
-from stslib._home import PACKAGE
 from stslib.engines.spark.options import Options, split_at_job
 
 _PACK = "--pack-environment"
-_JOBS = PACKAGE.parent / "jobs"
 
 
-def submit(arguments: list[str]) -> None:
+def submit(folder: Path, arguments: list[str]) -> None:
+    """`folder` has the jobs' scripts. It is the checkout's, wherever the package is installed."""
     spark_options, job = split_at_job([word for word in arguments if word != _PACK])
-    jobs = sorted(path.stem for path in _JOBS.glob("*.py"))
+    jobs = sorted(path.stem for path in folder.glob("*.py"))
     if not job or job[0] not in jobs:
         raise StsError(
             f"name a job: {', '.join(jobs)}.\n"
             f"For example: ./spark-submit.sh [spark-submit options] [{_PACK}] score pairs.tsv -o "
             "scored"
         )
-    options, script = Options(spark_options), [str(_JOBS / f"{job[0]}.py"), *job[1:]]
+    options, script = Options(spark_options), [str(folder / f"{job[0]}.py"), *job[1:]]
     if _PACK in arguments:
         from stslib.engines.spark.environment import add_environment
 
@@ -51,7 +51,7 @@ def submit(arguments: list[str]) -> None:
 if __name__ == "__main__":
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     try:
-        submit(sys.argv[1:])
+        submit(Path(sys.argv[1]), sys.argv[2:])
     except StsError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)

@@ -1,6 +1,5 @@
 """Decides what kind of input each source is."""
 
-import logging
 import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -16,11 +15,9 @@ from stslib.corpus.formats.documents import are_documents, documents_reader
 from stslib.corpus.formats.joined import split_in_two
 from stslib.corpus.formats.nested import with_paths
 from stslib.corpus.reader import Reader, ReadOptions, TextOptions
-from stslib.corpus.sources.locations import Source, is_data, is_gold
+from stslib.corpus.sources.locations import Source, is_data, is_gold, note_skipped
 from stslib.corpus.sources.sheets import sheet_names
 from stslib.corpus.sources.streams import Stream, open_file, reading
-
-log = logging.getLogger(__name__)
 
 # Modules of `formats`. The first whose `reader` gives one has the file. It is called with
 # (source, its first four bytes, options) or with (stream, its first megabyte, options).
@@ -88,11 +85,10 @@ def _members(source: Source) -> Iterator[Source]:
             "Save it as xlsx or CSV."
         )
     else:
-        for name in sorted(name for name in names if not name.endswith("/")):
-            if is_data(name) and not is_gold(name):
-                yield replace(source, member=name)
-            else:
-                log.debug("Skipping %s in %s", name, source.name)
+        files = {name for name in names if not name.endswith("/")}
+        wanted = {name for name in files if is_data(name) and not is_gold(name)}
+        note_skipped(files - wanted, source.name)
+        yield from (replace(source, member=name) for name in sorted(wanted))
 
 
 def _signature(source: Source) -> bytes:

@@ -116,7 +116,7 @@ class Curating(contextlib.ExitStack):
         readers = open_inputs(self.engine, sources, options)
         self._are_documents = options.layout == "documents"
         self._are_documents |= any(isinstance(reader, Documents) for reader in readers)
-        readers = alike(list(map(prepare, readers)), before and Sentences.of(before.texts))
+        readers = alike(list(map(prepare, readers)), Sentences.of(before.texts) if before else None)
         if before and before.common:
             found = readers[0].sentences.notes if readers else None
             notes = found if found is None or before.notes is None else tuple(before.notes)

@@ -71,7 +71,8 @@ def training_text(name: str, training: dict[str, Any]) -> str:
 def _judge_text(judge: dict[str, Any] | None) -> list[str]:
     if not judge:
         return []
-    cuts = f"On this model's scale, duplicates score from {judge['duplicate']:g}, and leaks from {judge['leak']:g}."
+    cuts = "On this model's scale, duplicates score from {duplicate:g}, and leaks from {leak:g}."
+    cuts = cuts.format_map(judge)
     if "after" not in judge:
         return [cuts]
     rows = [[when, *judge[when].values()] for when in ("before", "after")]

@@ -13,6 +13,8 @@ import pyarrow as pa
 
 from stslib._errors import StsError
 from stslib.corpus.detection.columns import Naming, kept_names
+from stslib.corpus.detection.paths import all_text
+from stslib.corpus.errors import DEEPEST
 from stslib.corpus.types import JSON
 from stslib.text.pairs import as_array, as_texts
 
@@ -149,9 +151,12 @@ def _as_arrow(frame: Any) -> pa.Table:
     return frame.with_format("arrow")[:] if library_of(frame) == "datasets" else frame.to_arrow()
 
 
-def _plain(cell: Any) -> Any:
+def _plain(cell: Any, depth: int = DEEPEST) -> Any:
+    """Past the limit of nesting, a value is its text, and a mark that makes it unlike any other."""
+    if not depth and isinstance(cell, dict | list | np.ndarray):
+        return [all_text(cell), id(cell)]
     if isinstance(cell, dict):
-        return {key: _plain(value) for key, value in cell.items()}
+        return {key: _plain(value, depth - 1) for key, value in cell.items()}
     if isinstance(cell, list | np.ndarray):
-        return list(map(_plain, cell))
+        return [_plain(item, depth - 1) for item in cell]
     return None if cell is pd.NA or (isinstance(cell, float) and np.isnan(cell)) else cell

@@ -148,7 +148,7 @@ class Deduplicated:
             return like(self._frame, _collected(search, query, CONFLICTS))
 
     def review(self) -> Any:
-        """The most doubtful pairs. Fill in their `label` with yes and no, and give them to `train`."""
+        """The most doubtful pairs. Fill in `label` with yes and no, and give them to `train`."""
         with self._search() as search:
             return like(self._frame, to_review(search, widened(search)))
 

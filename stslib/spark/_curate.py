@@ -80,7 +80,8 @@ def split(
     splitting = Splitting(scorer_of(as_model(model)), min_score, by_score_alone, test, dev, seed)
     reading = Reading(_or_usual(df, text), role, group=stratify, takes_any=not role)
     with searching(splitting.criteria, df, None, reading) as (work, search, rows):
-        marks = f"SELECT number AS sts_number, {', '.join(ADDED.names)} FROM {splitting.split(search).marks}"
+        found = splitting.split(search).marks
+        marks = f"SELECT number AS sts_number, {', '.join(ADDED.names)} FROM {found}"
         marked = work.result(_with_marks(df, rows, work.spark.sql(marks)))
     renamed = zip(df.columns, kept_names(df.columns, Naming.BESIDE_SCORES), strict=True)
     return marked.toDF(*(new if old in ADDED.names else old for old, new in renamed), *ADDED.names)

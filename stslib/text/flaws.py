@@ -43,7 +43,7 @@ _DENSE = {
     r"\p{Hangul}": 2.3,
     r"\p{Arabic}": 1.25,
 }
-_CUT, _BARELY_CUT = 0.92, 1.1  # of the other side's length
+_CUT, _BARELY_CUT = 0.8, 1.0  # of the other side's length
 # A translation's median weight over its English's, in multi-1's training text. Others count as 1.
 _WORDINESS = {"de": 1.17, "es": 1.12, "fr": 1.19, "it": 1.14, "ja": 0.87, "ko": 0.96, "nl": 1.12}
 _WORDINESS |= {"pl": 1.05, "pt": 1.09, "ru": 1.04, "zh": 0.92}
@@ -87,7 +87,8 @@ def is_truncated(a: pa.Array, b: pa.Array) -> np.ndarray:
     """One side is the other's beginning, or stops short where the other does not."""
     a, b = a.fill_null(""), b.fill_null("")
     one, other = (_Side(texts, _weight(texts), *endings(texts)) for texts in (a, b))
-    return np.asarray(begins_with(a, b) | _stops_short(one, other) | _stops_short(other, one))
+    is_start = begins_with(a, b)
+    return np.asarray(_stops_short(one, other, is_start) | _stops_short(other, one, is_start))
 
 
 def endings(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
@@ -102,16 +103,19 @@ def translated_lengths(a: pa.Array, b: pa.Array, languages: Sequence[str]) -> li
     return [_weight(texts) / _WORDINESS.get(code, 1) + _PADDING for texts, code in sides]
 
 
-def _stops_short(own: _Side, other: _Side) -> np.ndarray:
+def _stops_short(own: _Side, other: _Side, is_start: np.ndarray) -> np.ndarray:
     share = own.weight / np.maximum(other.weight, 1)
+    is_start = is_start & (share < np.where(own.is_finished, _CUT, _BARELY_CUT))
     is_broken = own.is_broken & ~other.is_broken & (share < _BARELY_CUT)
-    is_unfinished = ~own.is_finished & other.is_finished & (share < _CUT)
+    # What begins in lower case, as a gloss or a post may, never set out to be a sentence.
+    is_unfinished = ~own.is_finished & ~has(own.texts, r"^\s*\p{Ll}")
+    is_unfinished &= other.is_finished & (share < _CUT)
     # A title has no full stop either, but it has the word that the sentence ends in.
     if len(rows := np.flatnonzero(is_unfinished)):
         lasts = [_LAST_WORD.findall(text)[-1:] for text in other.texts.take(rows).to_pylist()]
         words = pa.array(map("".join, lasts), pa.large_string())
         is_unfinished[rows] = np.asarray(overlap(words, own.texts.take(rows))) == 0
-    return np.asarray(is_broken | is_unfinished)
+    return np.asarray(is_start | is_broken | is_unfinished)
 
 
 def unspaced_words(texts: pa.Array) -> np.ndarray:

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from stslib._kernels.jit import helper, kernel
 from stslib.text.arrays import Ragged, from_arrow, span, to_arrow
 from stslib.text.hashing import key_of, keys_of, mix
-from stslib.text.patterns import may_be_asian
+from stslib.text.patterns import has, may_be_asian
 from stslib.text.pieces import UNSPACED
 from stslib.text.splitting import character
 
@@ -23,6 +23,10 @@ _DROPPED, _JOINING, _KEPT = range(3)
 # With its voicing marks and variation selectors.
 _CHARACTER = rf"[{UNSPACED}][\x{{3099}}\x{{309a}}\x{{fe00}}-\x{{fe0f}}\x{{e0100}}-\x{{e01ef}}]*"
 _LONGEST_PERIOD = 100  # words, of a repeat
+_CONTRACTIONS = {r"\b(ca ?n't|cannot)": "can not", r"\bwo ?n't": "will not", r"n't\b": " not"}
+_CONTRACTIONS |= {r"\blet ?'s\b": "let us", r"'s\b": " is", r"'re\b": " are", r"'m\b": " am"}
+_CONTRACTIONS |= {r"'ve\b": " have", r"'ll\b": " will", r"'d\b": " would"}
+_ENDING = r"([a-z]{3})(ings?|ie[sd]|e[sd]?|l?y|s)\b"
 
 
 def spelling(texts: pa.Array) -> pa.Array:
@@ -41,11 +45,11 @@ def word_count(texts: pa.Array) -> pa.Array:
 
 
 def overlap(a: pa.Array, b: pa.Array) -> pa.Array:
-    """The share of both sentences' distinct words that the other has too.
+    """The distinct words that both sentences have, over those that either has.
 
-    In Chinese and Japanese, each character is a word.
+    English contractions and endings make no other word. A Chinese or Japanese character is a word.
     """
-    shares = _overlaps(*(_worded(_lower(side, True), _kinds(), True) for side in (a, b)))
+    shares = _overlaps(_stems(a), _stems(b))
     return pa.Array.from_buffers(pa.float64(), len(a), [None, pa.py_buffer(shares)])
 
 
@@ -80,6 +84,17 @@ def pair_keys(a: pa.Array, b: pa.Array) -> pa.Array:
     one, other = (keys_of(_worded(_lower(side), _kinds(), False)) for side in (a, b))
     both = np.minimum(one, other) * np.uint64(0x9E3779B97F4A7C15) + np.maximum(one, other)
     return pa.array(_signed(both) * 2 + (one <= other))
+
+
+def _stems(texts: pa.Array) -> Ragged:
+    lower = to_arrow(_lower(texts, True))
+    is_contracted = has(lower, "['’]|cannot")
+    spelt_out = lower.filter(is_contracted)
+    for short, whole in _CONTRACTIONS.items():
+        spelt_out = pc.replace_substring_regex(spelt_out, short.replace("'", "['’]"), whole)
+    lower = pc.replace_with_mask(lower, is_contracted, spelt_out)
+    words = to_arrow(_worded(from_arrow(lower), _kinds(), True))
+    return from_arrow(pc.replace_substring_regex(words, _ENDING, r"\1"))
 
 
 def _signed(keys: np.ndarray) -> np.ndarray:
@@ -198,7 +213,7 @@ def _overlaps(a: Ragged, b: Ragged) -> np.ndarray:
                     if not slots[slot] & own:
                         distinct, shared = distinct + 1, shared + (slots[slot] > 0)
                     slots[slot] |= key << np.uint64(2) | own
-        shares[pair] = 2 * shared / distinct
+        shares[pair] = shared / (distinct - shared)
     return shares
 
 

@@ -9,7 +9,7 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import PurePath
@@ -24,11 +24,15 @@ log = logging.getLogger(__name__)
 
 STDIN = "-"
 CATALOG = "table:"
-_NOT_DATA = re.compile(
-    r"(^|/)([._~]|(\d+-)?(readme|licen[cs]e|notice|copying|citation)\b[^/]*$|thumbs\.db|desktop\.ini)"
-    r"|\.(md|html?|pdf|py|pl|sh)$",
-    re.IGNORECASE,
+_HIDDEN = r"(^|/)(\.|~\$|_[^/]*/|_(?![^/]*\.(jsonl|csv|tsv|parquet)\b)|thumbs\.db$|desktop\.ini$)"
+# Only whole names: notice-2024.jsonl is data, and so is license.csv.
+_ABOUT_THE_DATA = (
+    r"(^|/)(\d+-)?((readme|licen[cs]e|notice|copying|citation)(\.[a-z]{2})?"
+    r"|(?-i:README|LICEN[CS]E|COPYING)(?-i:[-_][\w-]+|\.[A-Z]+|\.\d)*)(\.(txt|rst|cff|bib))?$"
 )
+_NOT_DATA = re.compile(rf"(?i){_HIDDEN}|{_ABOUT_THE_DATA}|\.(md|html?|pdf|py|pl|sh)$")
+_BOOKKEEPING = re.compile(r"(^|/)(\.git/|_SUCCESS$|\.[^/]*\.(crc$|search/))")
+_MOST_NAMED = 10
 _BESIDE_ARROW = re.compile(r"(^|/)((dataset_(info|dict)|state)\.json|cache-\w+\.arrow)$")
 
 
@@ -67,6 +71,13 @@ class Source:
 
 def is_data(relative_path: str) -> bool:
     return not _NOT_DATA.search(relative_path)
+
+
+def note_skipped(paths: Iterable[str], place: str) -> None:
+    names = sorted(path for path in paths if not _BOOKKEEPING.search(path))
+    if names:
+        more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+        log.info("Skipped in %s, as not data: %s%s.", place, ", ".join(names[:_MOST_NAMED]), more)
 
 
 def as_inputs(inputs: str | os.PathLike[str] | Sequence[str | os.PathLike[str]]) -> list[str]:
@@ -159,7 +170,8 @@ def _expand(given: str, takes_documents: bool) -> list[Source]:
         ]
     matches = sorted(glob.glob(given, recursive=True))
     ending = ".md" * given.endswith(".md")
-    wanted = (match for match in matches if is_data(os.path.basename(match).removesuffix(ending)))
+    wanted = [match for match in matches if is_data(os.path.basename(match).removesuffix(ending))]
+    note_skipped(set(matches).difference(wanted), given)
     return [source for match in wanted for source in _expand(match, takes_documents)]
 
 
@@ -171,7 +183,8 @@ def _in_folder(location: str, takes_documents: bool) -> list[Source]:
         if child.is_file
     }
     tables = sorted({path.partition("_delta_log/")[0] for path in files if "/_delta_log/" in path})
-    wanted = {path for path in files if is_data(path) and not path.startswith(tuple(tables))}
+    files = {path: child for path, child in files.items() if not path.startswith(tuple(tables))}
+    wanted = set(filter(is_data, files))
     if any(path.endswith(".arrow") for path in wanted):
         wanted = {path for path in wanted if not _BESIDE_ARROW.search(path)}
     if takes_documents and all(path.lower().endswith(".txt") for path in wanted):
@@ -181,8 +194,7 @@ def _in_folder(location: str, takes_documents: bool) -> list[Source]:
         if path in wanted:
             partitions = tuple(re.findall(r"(?:^|/)([^/=]+)=([^/]*)(?=/)", path))
             sources.append(replace(_source(f"{location}/{path}", child), partitions=partitions))
-        else:
-            log.debug("Skipping %s/%s", location, path)
+    note_skipped(files.keys() - wanted, location)
     for table in tables:
         log.info(
             "Skipping the Delta table in %s/%s. Name it as an input to read it.", location, table

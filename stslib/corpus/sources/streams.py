@@ -33,6 +33,7 @@ _UNSUPPORTED = {
     rb"(?s).{257}ustar(  )?\x00": "a tar archive. Unpack it, and give the folder",
     rb"7z\xbc\xaf|Rar!\x1a": "a 7z or RAR archive. Unpack it, and give the folder",
     rb"\xd0\xcf\x11\xe0": "an old or a locked Office file. Save it as xlsx or CSV",
+    rb"version https://git-lfs": "a Git LFS pointer, not the data. Fetch that: git lfs pull",
     rb"%PDF-": "a PDF. Give the pairs as CSV, TSV or JSON",
     rb"SQLite format|Obj\x01": "an SQLite or Avro file. Export it as Parquet",
     rb"ARROW1": "an Arrow file in a pipe or an archive. Give its own path",

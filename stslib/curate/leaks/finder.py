@@ -129,8 +129,12 @@ class Finder:
     def _reworded(self) -> Reworded:
         whole, judge = self.items.take(self._firsts), self.criteria.judge
         sources = np.asarray(as_texts(whole["source"]).dictionary_encode().indices)
-        template = Template.of(judge.vocabulary, as_texts(whole["text"]), sources) if judge else None
-        return Reworded(self.criteria, self._texts, indexed(self._texts, self.criteria.scorer.vectors), template)
+        template = (
+            Template.of(judge.vocabulary, as_texts(whole["text"]), sources) if judge else None
+        )
+        return Reworded(
+            self.criteria, self._texts, indexed(self._texts, self.criteria.scorer.vectors), template
+        )
 
     def _copies_in(self, texts: pa.Array) -> pa.Table:
         """Only a row's first is shown, so only that gets its passage."""
@@ -150,7 +154,8 @@ def _without_prompt(items: pa.Array) -> pa.Array:
     shared = [
         sentence
         for sentence in shared_sentences(sample, _PROMPT_SHARE)
-        if len(sentence) >= _SHORTEST_PROMPT or pc.match_substring(sample, sentence).true_count >= 0.9 * len(sample)
+        if len(sentence) >= _SHORTEST_PROMPT
+        or pc.match_substring(sample, sentence).true_count >= 0.9 * len(sample)
     ]
     announce(shared)
     return own_and_shared(items, shared)[0] if shared else items

@@ -32,7 +32,8 @@ _STOCK = set(
 _LONGEST_STOCK = 15  # words
 _DOCUMENTATION = re.compile(r'"""(.*?)"""|' + r"'''(.*?)'''|/\*+(.*?)\*/", re.DOTALL)
 _EXAMPLES = re.compile(
-    r"(?im)>>>|\b(for )?examples?( \d)?\s*(:|$)|\bfor example\b|^\W*(assert )?\w+\(.*\)\s*(=|-|➞|#|$|should|returns)"
+    r"(?im)>>>|\b(for )?examples?( \d)?\s*(:|$)|\bfor example\b"
+    r"|^\W*(assert )?\w+\(.*\)\s*(=|-|➞|#|$|should|returns)"
 )
 
 
@@ -43,17 +44,19 @@ def items_of(
 
     A stock phrase counts only with the rest of its row.
     """
-    found, stock, name = [], 0, source.rpartition("/")[2]
+    name = source.rpartition("/")[2]
+    found: list[tuple[str, str, int]] = []
+    stock = 0
     for field in asking:
         before = len(found)
         for row, text in _texts(columns, field):
             if is_stock(text):
                 rest = (all_text(columns[n][row]) for n in columns if n != field)
                 text = "\n".join([text, *(each for each in rest if word_count(each) > 2)])
-            stock += is_stock(text)
-            found += (
-                [] if is_stock(text) else [(t, source, row) for t in (text, *_descriptions(text))]
-            )
+            if is_stock(text):
+                stock += 1
+            else:
+                found += [(each, source, row) for each in (text, *_descriptions(text))]
         if len(found) == before and not _is_optional(field, asking):
             raise no_items(name, f" in {field}")
     for field in others:

@@ -13,7 +13,8 @@ from stslib.corpus.detection.values import filled
 from stslib.curate.leaks.items import LONG, Columns, texts_in, word_count
 
 _ASKING = set(
-    "question questions prompt prompts problem query instruction input inputs goal stem turns".split()
+    "question questions prompt prompts problem query instruction input inputs goal stem "
+    "turns".split()
 )
 _ANSWERING = re.compile(
     r"(correct|incorrect|best|gold|final|canonical)?(answers?|labels?|targets?|outputs?|solutions?"
@@ -52,7 +53,7 @@ def fields_of(columns: Columns, source: str) -> tuple[Columns, list[str], list[s
 
 
 def is_multiple_choice(columns: Columns) -> bool:
-    """Without a header, as MMLU is published: a question, its choices, and the right one's letter."""
+    """Without a header, as MMLU comes: a question, its choices, and the right one's letter."""
     *texts, key = [filled(cells[:_SAMPLED]) for cells in columns.values()] or [[]]
     is_key = bool(key) and all(re.fullmatch(r"[A-Ja-j\d]", str(cell).strip()) for cell in key)
     return is_key and len(texts) > _FEWEST_CHOICES and all(map(is_unnamed, columns))

@@ -31,8 +31,8 @@ _DOUBT_A_POINT = 8  # of score, to set the two questions on one scale
 def widened(search: Search) -> Search:
     """A second search, which notes near misses and lower scores. It never changes a result."""
     lowest = max(0, search.criteria.min_score - _BELOW)
-    wider = {"min_score": lowest, "is_given": True, "fewest_candidates": THOROUGH}
-    return search.again("wide", replace(search.criteria, notes_misses=True, **wider))
+    lower = replace(search.criteria, min_score=lowest, is_given=True)
+    return search.again("wide", replace(lower, notes_misses=True, fewest_candidates=THOROUGH))
 
 
 def to_review(search: Search, wide: Search) -> pa.Table:
@@ -75,5 +75,6 @@ def _first_by(wide: Search, condition: str, order: str, count: int) -> list[tupl
         f"ORDER BY nearness, lot LIMIT {count})"
     )
     return wide.work.database.rows(
-        f"SELECT sentence2, sentence1, sts_score FROM {wide.described(first)} ORDER BY nearness, lot"
+        f"SELECT sentence2, sentence1, sts_score FROM {wide.described(first)} "
+        "ORDER BY nearness, lot"
     )

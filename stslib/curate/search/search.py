@@ -106,7 +106,10 @@ class Search:
         )
         given = f"SELECT *, number AS given FROM ({removed})"
         if self.rows.is_ranked:
-            given = f"SELECT gone.*, given FROM ({removed}) AS gone JOIN {self.rows.query} USING (number)"
+            given = (
+                f"SELECT gone.*, given FROM ({removed}) AS gone "
+                f"JOIN {self.rows.query} USING (number)"
+            )
         return (
             "(SELECT removed.number, given, text AS match, source, place, in_file, score, is_copy, "
             f"earlier FROM ({given}) AS removed JOIN {self.earlier_rows} AS kept "
@@ -139,7 +142,8 @@ class Search:
             "(SELECT a.text AS sentence1, b.text AS sentence2, score AS sts_score, "
             "a.source AS sts_source, a.place AS sts_position, b.source AS sts_match_source, "
             "b.place AS sts_match_position, a.in_file AS sts_row, b.in_file AS sts_match_row, "
-            f"a.scope AS scope1, b.scope AS scope2, links.* FROM {links} AS links JOIN {self.rows.described} AS a ON one = a.number "
+            f"a.scope AS scope1, b.scope AS scope2, links.* FROM {links} AS links "
+            f"JOIN {self.rows.described} AS a ON one = a.number "
             f"JOIN {self.earlier_rows} AS b ON other = b.number)"
         )
 
@@ -163,8 +167,8 @@ class Search:
         if not self.kept:
             return (self.others or self.rows).described
         return (
-            f"(SELECT * FROM {self.rows.described} UNION ALL "
-            f"SELECT number, source, place, in_file, scope, {self.rows.shown} FROM {self.kept.rows})"
+            f"(SELECT * FROM {self.rows.described} UNION ALL SELECT "
+            f"number, source, place, in_file, scope, {self.rows.shown} FROM {self.kept.rows})"
         )
 
     @property

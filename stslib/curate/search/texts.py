@@ -90,7 +90,8 @@ class Texts(NamedTuple):
 
     @property
     def described(self) -> str:
-        return f"(SELECT number, source, place, in_file, scope, {self.shown} AS text FROM {self.placed})"
+        notes = "number, source, place, in_file, scope"
+        return f"(SELECT {notes}, {self.shown} AS text FROM {self.placed})"
 
     def extent_of(self, database: Database, texts: str) -> Extent:
         """Of a query with these columns."""

@@ -3,6 +3,9 @@
 import contextlib
 import hashlib
 import logging
+import os
+import tempfile
+import weakref
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,6 +26,8 @@ log = logging.getLogger(__name__)
 
 MOST_TOKENS = 256  # it learned from no longer texts
 _WEIGHTS, _TOKENISER = "model.safetensors", "tokenizer.json"
+# Not among a model's settings, since those make its hash, and stored models have no revision.
+_REVISIONS = {"sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"}
 
 
 @dataclass(frozen=True)
@@ -41,12 +46,14 @@ class Encoder:
     def __init__(self, files: Arrays) -> None:
         self.files = files
         self._idle: list[Runtime] = []  # a thread takes one, or makes its own
+        _encoders.add(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Encoder, (self.files,)
 
     def tokens(self, texts: list[str]) -> list[list[int]]:
-        return [each.ids for each in self._tokeniser.encode_batch_fast(texts)]
+        """One text at a time, since for a batch the tokeniser starts a thread for each core."""
+        return [self._tokeniser.encode(text).ids for text in texts]
 
     def can_read(self, tokens: Sequence[list[int]]) -> np.ndarray:
         """Not a text that is too long, or much of which is in signs that it lacks."""
@@ -84,6 +91,16 @@ class Encoder:
         return tokeniser
 
 
+def _end_idle_runtimes() -> None:
+    """A forked child lacks a runtime's thread, and would wait for it for ever."""
+    for encoder in list(_encoders):
+        encoder._idle.clear()
+
+
+_encoders: weakref.WeakSet[Encoder] = weakref.WeakSet()
+os.register_at_fork(before=_end_idle_runtimes)
+
+
 def fetched(published: Published) -> Encoder:
     """From the user's cache, or else from Hugging Face."""
     folder = cache_folder("encoders") / published.checksums[_WEIGHTS][:16]
@@ -101,11 +118,17 @@ def fetched(published: Published) -> Encoder:
 
 
 def _downloaded(published: Published, file: str) -> bytes:
-    from huggingface_hub import hf_hub_download
+    """It adds nothing to the hub's cache, where a few of a model's files pass for all of them."""
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     remedy = "Run `sts fetch accurate -o DIR` where there is internet, and give --model DIR here."
+    revision = _REVISIONS[published.name]
     try:
-        content = Path(hf_hub_download(published.name, file)).read_bytes()
+        with tempfile.TemporaryDirectory(prefix="stslib-") as folder:
+            path = try_to_load_from_cache(published.name, file, revision=revision)
+            if not isinstance(path, str):
+                path = hf_hub_download(published.name, file, revision=revision, cache_dir=folder)
+            content = Path(path).read_bytes()
     except Exception as error:  # the hub's client raises many kinds
         cause = str(error).strip().partition("\n")[0]
         raise StsError(
@@ -114,7 +137,6 @@ def _downloaded(published: Published, file: str) -> bytes:
     if hashlib.sha256(content).hexdigest() != published.checksums[file]:
         raise StsError(
             f"{file} of {published.name} is not the file that this model was built on.\n"
-            "Clear it from Hugging Face's cache, and try again. "
-            "If it has changed there, upgrade stslib."
+            "Clear it from Hugging Face's cache, and try again."
         )
     return content

@@ -88,3 +88,7 @@ class Difference:
 
     def in_pair(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.pairs, values, self.size)
+
+    def in_either(self, by_text: np.ndarray) -> np.ndarray:
+        """By pair: whether this holds for one of its texts."""
+        return np.asarray(by_text[: self.size] | by_text[self.size :])

@@ -64,16 +64,27 @@ class Evidence:
         found, kinds, is_own = self.difference, self._kinds, ~self._has_moved
         is_formula = self._is_formula[found.pairs]
         is_near = is_formula | (found.whole_sameness >= _NEAR_FOR_SIGNS)[found.pairs]
-        is_one_edit = (self._gaps == 1) & (found.in_pair(is_own) <= _LARGEST_EDIT) & (found.sameness >= _NEAR_FOR_AN_EDIT)
-        is_nearer = is_formula | (is_one_edit | (found.whole_sameness >= _NEAR_FOR_WORDS))[found.pairs]
+        is_one_edit = (
+            (self._gaps == 1)
+            & (found.in_pair(is_own) <= _LARGEST_EDIT)
+            & (found.sameness >= _NEAR_FOR_AN_EDIT)
+        )
+        is_nearer = (
+            is_formula | (is_one_edit | (found.whole_sameness >= _NEAR_FOR_WORDS))[found.pairs]
+        )
         negations = found.in_row(kinds == NEGATION)
         is_rearranged = self.is_displaced & (self._novelty < _LEAST_NEW)[found.pairs]
         # A slip may make or unmake a number or a negation that is spelt out: thee, or neer.
-        is_misspelt = self.is_slip & self._is_spelt & (found.words.traits[found.sentences.values[self.nearest], RARITY] > _RARE)
+        is_misspelt = (
+            self.is_slip
+            & self._is_spelt
+            & (found.words.traits[found.sentences.values[self.nearest], RARITY] > _RARE)
+        )
         return ~is_misspelt[:, None] & np.column_stack(
             [
                 self._other_numbers(is_near),
-                (is_near & is_own & self._is_operator) | (is_formula & (self._is_sign[found.places])),
+                (is_near & is_own & self._is_operator)
+                | (is_formula & (self._is_sign[found.places])),
                 is_near & is_own & (kinds == NEGATION) & (negations[found.opposite_rows] == 0),
                 is_rearranged | (is_near & self._crossing(self._all_kinds > WORD)),
                 is_nearer & self.lacks_a_counterpart,
@@ -85,7 +96,11 @@ class Evidence:
         """It is a number, a negation or an operator, and the other text has none left like it."""
         found, kinds = self.difference, self._kinds
         is_lone = (kinds == NEGATION) & (found.in_row(kinds == NEGATION)[found.opposite_rows] == 0)
-        return self._other_numbers(np.ones(len(kinds), bool)) | is_lone | (self._is_operator & ~self._has_moved)
+        return (
+            self._other_numbers(np.ones(len(kinds), bool))
+            | is_lone
+            | (self._is_operator & ~self._has_moved)
+        )
 
     @property
     def is_a_replaced_sign(self) -> np.ndarray:
@@ -130,7 +145,9 @@ class Evidence:
             ),
         ]
         shares = [found.sameness, found.whole_sameness, self._novelty]
-        shares += [self._share_lined_up(marked) for marked in (self._are_content, ~self._are_content)]
+        shares += [
+            self._share_lined_up(marked) for marked in (self._are_content, ~self._are_content)
+        ]
         return np.column_stack(
             [
                 own,
@@ -201,7 +218,9 @@ class Evidence:
     def _is_formula(self) -> np.ndarray:
         """By pair: so many of its tokens are signs that each one counts, however much differs."""
         signs = self.difference.sentences.count_marked(self._is_sign).reshape(2, -1)
-        is_dense = signs >= np.maximum(_FEWEST_SIGNS, _SIGNS * self.difference.sentences.lengths.reshape(2, -1))
+        is_dense = signs >= np.maximum(
+            _FEWEST_SIGNS, _SIGNS * self.difference.sentences.lengths.reshape(2, -1)
+        )
         return np.asarray(is_dense.all(axis=0))
 
     @cached_property
@@ -211,9 +230,7 @@ class Evidence:
         is_contrast = (best[ANTONYM] > 0) | ((best[ENDING] > 0) & (best[STEM] == 0))
         is_like = (best[SYNONYM] > 0) | ((best[COSINE] >= _COUNTERPART) & ~is_contrast)
         is_like |= self._has_moved | self.is_slip
-        return np.asarray(
-            self.is_content & (self._kinds == WORD) & ~is_like
-        )
+        return np.asarray(self.is_content & (self._kinds == WORD) & ~is_like)
 
     @property
     def _is_operator(self) -> np.ndarray:
@@ -221,7 +238,7 @@ class Evidence:
         sentences, kinds = self.difference.sentences, self._all_kinds
         is_formula = sentences.count_marked(kinds == SYMBOL) > 0
         is_formula |= sentences.count_marked(kinds == BRACKET) >= _BRACKETS * sentences.lengths
-        in_formula = is_formula.reshape(2, -1).any(axis=0)[self.difference.pairs]
+        in_formula = self.difference.in_either(is_formula)[self.difference.pairs]
         return np.asarray((self._kinds == SYMBOL) | ((self._kinds == BRACKET) & in_formula))
 
     @cached_property
@@ -254,7 +271,7 @@ class Evidence:
         """It has moved, in a pair where two content words trade places around a third."""
         found = self.difference
         pivots = np.logical_and(*self._is_crossed(self._are_content)) & ~self._commutes
-        has_pivot = found.sentences.count_marked(pivots).reshape(2, -1).any(axis=0)
+        has_pivot = found.in_either(found.sentences.count_marked(pivots) > 0)
         return np.asarray(self._has_moved & has_pivot[found.pairs])
 
     def _share_lined_up(self, marked: np.ndarray) -> np.ndarray:

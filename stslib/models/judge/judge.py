@@ -90,7 +90,7 @@ class Judge:
         template: Template,
         min_score: float | None = None,
     ) -> Verdicts:
-        """Whether each passage holds its item. Its context, which includes it, may show otherwise."""
+        """Whether each passage holds its item. The context around it may show otherwise."""
         least = self.cuts.leak if min_score is None else min_score
         scores = self.scorer.scores_from(items, passages, least)
         if min_score is None:  # a long text has more that can be alike by chance, and code most
@@ -137,7 +137,9 @@ class Judge:
         own, _, common = without_common_passages(items, contexts).sizes
         weighing = self.weighing(Remainders.whole(items, contexts))
         above_the_cut = (scores - self.cuts.leak).clip(0)
-        return weighing, *leak_doubts(weighing, above_the_cut, common / (own + common + 1), template)
+        return weighing, *leak_doubts(
+            weighing, above_the_cut, common / (own + common + 1), template
+        )
 
     def _are_long(self, left: Remainders) -> np.ndarray:
         return (are_documents(left.a) | are_documents(left.b)) & bool(self.scorer.documents)

@@ -12,7 +12,7 @@ from stslib.models.judge.weighing import CERTAIN, Weighing
 from stslib.models.judge.words import NEGATION, NUMBER
 
 # To miss a leak is worse than to lose a row for one, so the bar is high, and rises with the score.
-_BAR, _BAR_A_POINT = 0.0, 3.0
+_BAR, _BAR_A_POINT = 0.9, 1.5
 _FEWEST_FRESH = 3  # content words that a rewording brings, which the template lacks
 _WHOLE, _SIBLING, _VARIANT = 0.85, 0.65, 0.5  # of the item's tokens are lined up
 _LEAST_COMMON = 0.1  # of the item's bytes are in sentences that a variant has too
@@ -40,7 +40,9 @@ def leak_doubts(
     # Words that the benchmark itself tells apart are no synonyms, however near they are.
     asks_otherwise = is_sibling[pairs] & is_templates & found.is_new & evidence.is_content
     start, stop = found.gaps[:, :2].T
-    is_inserted = (start > found.sentences.offsets[found.rows]) & (stop < found.sentences.offsets[found.rows + 1])
+    is_inserted = (start > found.sentences.offsets[found.rows]) & (
+        stop < found.sentences.offsets[found.rows + 1]
+    )
     is_negation = found.words.kinds[found.forms] == NEGATION  # speech has "no, I mean"
     decides = np.any(
         [
@@ -55,12 +57,13 @@ def leak_doubts(
         axis=0,
     )
     bar = _BAR + _BAR_A_POINT * above_the_cut * ~is_kin
-    doubts = (weighing.log_odds((is_lacked & found.is_new) | is_strict) - bar).clip(-CERTAIN, CERTAIN)
+    odds = weighing.log_odds((is_lacked & found.is_new) | is_strict)
+    doubts = (odds - bar).clip(-CERTAIN, CERTAIN)
     return np.where(found.in_pair(decides) > 0, CERTAIN, doubts), decides
 
 
 def _is_outside(found: Difference) -> np.ndarray:
-    """By leftover: it is in a long run at an end of B, beyond what may answer the item's own end."""
+    """By leftover: it is in a long run at an end of B, beyond what may answer the item's end."""
     start, stop, their_start, their_stop = found.gaps.T
     offsets, answering = found.sentences.offsets, their_stop - their_start
     is_before = (start == offsets[found.rows]) & (stop - found.places > answering)

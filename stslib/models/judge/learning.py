@@ -1,4 +1,4 @@
-"""Fits the judge to a model that has just been trained: its cuts, and what a user calls the same."""
+"""Fits the judge to a newly trained model: its cuts, and what a user calls the same."""
 
 from typing import Any
 

@@ -32,7 +32,9 @@ class Template(NamedTuple):
             is_common = _is_common(keys)
             begins_a_slot = ~is_common & (np.roll(is_common, 1) | _is_first(keys))
             has_a_frame = keys.count_marked(_is_common(_phrases(keys))) > 0
-            has_a_frame |= keys.count_marked(is_common & table.is_content[tokens.sentences.values]) > 0
+            has_a_frame |= (
+                keys.count_marked(is_common & table.is_content[tokens.sentences.values]) > 0
+            )
             if np.mean(has_a_frame & (keys.count_marked(begins_a_slot) <= _MOST_SLOTS)) >= _MOST_OF:
                 words.append(np.unique(keys.values[_is_common(keys, _RARER_SHARE)]))
                 is_filled_in[rows] = True

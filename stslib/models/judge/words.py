@@ -103,7 +103,16 @@ class Vocabulary:
         traits[:, LENGTH] = np.log1p(letters.lengths)
         senses = self._senses["senses"][self._in_wordnet.find(forms.lower_keys)]
         keys = keys_of(from_arrow(named))
-        return Words(keys, kinds.astype(np.uint8), letters, vectors, scales, traits, senses, traits[:, TOPICALITY] >= _CONTENT)
+        return Words(
+            keys,
+            kinds.astype(np.uint8),
+            letters,
+            vectors,
+            scales,
+            traits,
+            senses,
+            traits[:, TOPICALITY] >= _CONTENT,
+        )
 
     def _meanings(self, words: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each word is read as a text, since a table may have it only in pieces."""

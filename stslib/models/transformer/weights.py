@@ -124,8 +124,9 @@ def _fetch(name: str) -> dict[str, bytes]:
         except Exception as error:  # the hub's client raises many kinds
             failure = str(error).strip().partition("\n")[0]
             continue
-        if files := _read(Path(folder)):
-            return files
+        files = _read(Path(folder))
+        if files and (not cached_only or {"config.json", "modules.json"} & files.keys()):
+            return files  # a cache with neither has only the weights that another program fetched
     raise StsError(
         f"cannot fetch {name} from Hugging Face: {failure}\n"
         f"Run `hf download {name}` where there is internet, and point HF_HOME at that cache."

@@ -46,9 +46,10 @@ _SAME_SENSE = [
     for each in (
         "how do i/how can i/how to/how should i,can you/could you/would you/please,what is/what's,"
         "i want to/i'd like to/i would like to/i need to,is there a way to/is it possible to,"
-        "do not/don't,i am/i'm,it is/it's,has been/was,will/is going to,which/that,the/a,what/which,"
-        "about/approximately/around,have to/must/need to,big/large,begin/start,also/too,"
-        "show me/display/give me,i have/i've/i've got,because/since,but/however,very/really"
+        "do not/don't,i am/i'm,it is/it's,has been/was,will/is going to,which/that,the/a,"
+        "what/which,about/approximately/around,have to/must/need to,big/large,begin/start,"
+        "also/too,show me/display/give me,i have/i've/i've got,because/since,but/however,"
+        "very/really"
     ).split(",")
 ]
 

@@ -71,7 +71,7 @@ def _batch(difference: Difference, labels: np.ndarray) -> _Batch:
     evidence, words = Evidence(difference), difference.words
     forms, sides = context_of(evidence), 2 * difference.pairs + difference.sides
     arrays = evidence.signals, words.vectors[forms], words.scales[forms] * (forms >= 0), sides
-    return _Batch(*map(torch.from_numpy, arrays), torch.tensor(labels, dtype=torch.float32))
+    return _Batch._make(map(torch.from_numpy, (*arrays, labels.astype(np.float32))))
 
 
 def _descended(batches: list[_Batch]) -> Arrays:

@@ -50,7 +50,8 @@ def translated_lessons(sources: Sources) -> pd.DataFrame:
         made += _edited([(a, a) for a, _ in some], Edits([a for a, _ in pairs[::4]], draw))
         made += _edited(some, Edits([b for _, b in pairs[::8]], draw))
         variants = rows.drop_duplicates("text").groupby("english")["text"].agg(list)
-        made += [(*texts[:2], 0, 0) for texts in variants if len(texts) > 1][:_EDITED_IN_A_LANGUAGE]
+        same = [(texts[0], texts[1], 0.0, 0.0) for texts in variants if len(texts) > 1]
+        made += same[:_EDITED_IN_A_LANGUAGE]
     return pd.DataFrame(made, columns=_COLUMNS)
 
 

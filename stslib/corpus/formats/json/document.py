@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from stslib._errors import StsError
 from stslib.corpus.detection.sentences import names_sentences
+from stslib.corpus.errors import TOO_DEEP
 from stslib.corpus.formats.json.lines import PARSER, fields_of
 from stslib.corpus.formats.objects import Item, ObjectRows
 from stslib.corpus.sources.streams import LONGEST_ROW, Stream
@@ -56,7 +57,12 @@ class _Cursor:
         while True:
             try:
                 value, end = PARSER.raw_decode(self._text, self._at)
-            except (ValueError, RecursionError):
+            except RecursionError:
+                raise StsError(
+                    f"item {self.items + 1:,} of {self.name} is {TOO_DEEP}.\n"
+                    "Take it out, or save the file as JSON Lines, where such a row does no harm."
+                ) from None
+            except ValueError:
                 if self._read_more():
                     continue
                 raise self.broken() from None
