@@ -140,12 +140,12 @@ def clean(sources: Sources, split: str) -> None:
 
 
 def informal(sources: Sources, split: str) -> None:
-    """Good paraphrases that are no tidy sentences, and the share of them that each preset removes."""
+    """Good paraphrases that are no tidy sentences, and the share that each step removes."""
     glosses = stslib.read(next(sources.folder.glob("sts2012/test/STS.input.*OnWN*")))
     forums = pd.read_csv(sources.folder / f"stsb/stsb-en-{split}.csv", header=None)
     edits = pd.read_parquet(sources.folder / "open/pairs/mlqe_pe.parquet").query("label >= 0.7")
     kinds = {
-        "glosses": glosses[glosses.iloc[:, 2] >= 4] if split == "test" else glosses[:0],
+        "glosses": glosses[split == "test" :: 2].loc[glosses.iloc[:, 2] >= 4],  # it has no dev set
         "forum posts": forums[625 : 879 if split == "test" else 1000].loc[forums[2] >= 4],
         "post-edits": edits[[split_of(a, 1) == split for a in edits["sentence1"]]],
     }

@@ -84,8 +84,10 @@ class Comparing:
         return pa.schema([*NOTES, *((f"text{n}", pa.string()) for n in range(len(self.texts)))])
 
     def __str__(self) -> str:
-        exactly = f"; and {', '.join(self.exact)}, which must be the same" if self.exact else ""
-        return f"Comparing {' and '.join(self.texts)}{exactly}."
+        with_text = {re.split(r"[.[]", text)[0] for text in self.texts}
+        rest = [f"the rest of {name}" if name in with_text else name for name in self.exact or ()]
+        exactly = f" These must be the very same: {', '.join(rest)}." if rest else ""
+        return f"Comparing {', '.join(self.texts)}.{exactly}"
 
     def rows(self, scorer: Scorer, batch: pa.RecordBatch) -> pa.RecordBatch:
         texts = [texts_at(batch, name, self.roles) for name in self.texts]

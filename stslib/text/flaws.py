@@ -43,7 +43,7 @@ _DENSE = {
     r"\p{Hangul}": 2.3,
     r"\p{Arabic}": 1.25,
 }
-_CUT, _BARELY_CUT = 0.8, 1.0  # of the other side's length
+_CUT = 0.8  # of the other side's length
 # A translation's median weight over its English's, in multi-1's training text. Others count as 1.
 _WORDINESS = {"de": 1.17, "es": 1.12, "fr": 1.19, "it": 1.14, "ja": 0.87, "ko": 0.96, "nl": 1.12}
 _WORDINESS |= {"pl": 1.05, "pt": 1.09, "ru": 1.04, "zh": 0.92}
@@ -105,11 +105,11 @@ def translated_lengths(a: pa.Array, b: pa.Array, languages: Sequence[str]) -> li
 
 def _stops_short(own: _Side, other: _Side, is_start: np.ndarray) -> np.ndarray:
     share = own.weight / np.maximum(other.weight, 1)
-    is_start = is_start & (share < np.where(own.is_finished, _CUT, _BARELY_CUT))
-    is_broken = own.is_broken & ~other.is_broken & (share < _BARELY_CUT)
     # What begins in lower case, as a gloss or a post may, never set out to be a sentence.
-    is_unfinished = ~own.is_finished & ~has(own.texts, r"^\s*\p{Ll}")
-    is_unfinished &= other.is_finished & (share < _CUT)
+    may_be_cut = ~has(own.texts, r"^\s*\p{Ll}") & (share < _CUT)
+    is_start = is_start & np.where(own.is_finished, may_be_cut, share < 1)
+    is_broken = own.is_broken & ~other.is_broken & (share < 1)
+    is_unfinished = may_be_cut & ~own.is_finished & other.is_finished
     # A title has no full stop either, but it has the word that the sentence ends in.
     if len(rows := np.flatnonzero(is_unfinished)):
         lasts = [_LAST_WORD.findall(text)[-1:] for text in other.texts.take(rows).to_pylist()]

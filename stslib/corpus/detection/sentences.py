@@ -57,9 +57,7 @@ class Sentences(NamedTuple):
     more: tuple[str, ...] = ()  # further references
     is_pair: bool = True  # or else the columns are texts in their own right, and `b` may be empty
     is_listed: bool = False  # `b` holds lists
-    notes: tuple[str, ...] | None = (
-        None  # the columns that are not content, if all else is compared
-    )
+    notes: tuple[str, ...] | None = None  # the columns that are no content, if all content counts
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> "Sentences":
@@ -208,8 +206,10 @@ def _find_texts(sample: Sample, given: TextColumns, source: str) -> Sentences:
         found = [_column_or_path(name, sample, source) for name in asking]
     elif len(found := _likely_texts(sample, given)) != 1 and not (found and given.takes_any):
         raise _in_doubt(sample, source, is_pair=False)
-    if not given.takes_any:
-        found = [f"{n}[]" if n in sample and _holds_lists(sample[n]) else n for n in found]
+    # A list is read as one text, except in the place of a pair's references.
+    references = found[-1:] if given.takes_any and len(found) <= 2 else []
+    lists = [n for n in found if n in sample and _holds_lists(sample[n]) and n not in references]
+    found = [f"{name}[]" if name in lists else name for name in found]
     paths = paths_in(sample)
     chats = [chat for name in found for chat in paths.get(name, [])]
     check_roles(() if given.takes_any else given.roles, chats, source)
