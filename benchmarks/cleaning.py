@@ -145,7 +145,7 @@ def informal(sources: Sources, split: str) -> None:
     forums = pd.read_csv(sources.folder / f"stsb/stsb-en-{split}.csv", header=None)
     edits = pd.read_parquet(sources.folder / "open/pairs/mlqe_pe.parquet").query("label >= 0.7")
     kinds = {
-        "glosses": glosses[split == "test" :: 2].loc[glosses.iloc[:, 2] >= 4],  # it has no dev set
+        "glosses": glosses[int(split == "test") :: 2].loc[glosses.iloc[:, 2] >= 4],  # no dev set
         "forum posts": forums[625 : 879 if split == "test" else 1000].loc[forums[2] >= 4],
         "post-edits": edits[[split_of(a, 1) == split for a in edits["sentence1"]]],
     }
@@ -214,7 +214,11 @@ def weights(sources: Sources, split: str) -> None:
 
 if __name__ == "__main__":
     given = arguments(__doc__)
-    parts = [part for part in given.only or [] if part != "dev"] or ["clean", "informal", "translations"]
+    parts = [part for part in given.only or [] if part != "dev"] or [
+        "clean",
+        "informal",
+        "translations",
+    ]
     for part in parts:
         split = "dev" if "dev" in (given.only or []) else "test"
         by_name = {each.__name__: each for each in (clean, informal, translations, weights)}

@@ -26,7 +26,7 @@ def examples(language):
 def checkout(tmp_path_factory):
     """A folder in which the README's shell examples have run, all but the tests' own command."""
     folder = tmp_path_factory.mktemp("checkout")
-    for name in ("examples", "sts", "spark-submit.sh", "conf"):
+    for name in ("examples", "sts", "spark-submit.sh", "conf", "jobs"):
         (folder / name).symlink_to(ROOT / name)
     (folder / "notebooks").mkdir()
     lines = [
@@ -126,3 +126,7 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
     )
     assert ran.status == 0, ran.err
     assert len(rows_of(tmp_path / "t")) == 32
+    submitted = run_process(
+        ROOT / "spark-submit.sh", "train", "--help", STSLIB_PYTHON=str(python), PYTHONPATH=""
+    )
+    assert submitted.status == 0 and "--label-range" in submitted.out

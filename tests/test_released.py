@@ -10,7 +10,11 @@ import pytest
 from pyspark.ml import PipelineModel
 
 import stslib
+from stslib.engines.local.engine import LocalEngine
+from stslib.pipeline.table import Table
 from tests.conftest import EXAMPLE, ROOT, run_process, write_pairs
+from tests.curate.test_growth import DAYS
+from tests.curate.test_records import write_lines
 from tests.fetch import BI_ENCODER
 from tests.tables import rows_of, triples
 
@@ -62,6 +66,27 @@ TABLES = {
 }
 
 
+STORE_AT_CCE2DDD = """
+import contextlib, json, sys, stslib
+from stslib.cli.main import main
+
+assert stslib.__file__.startswith(sys.argv[1])
+pairs, model = stslib.read(sys.argv[2]), stslib.load("accurate")
+model.save("accurate-3")
+scores = model.score(pairs.sentence1, pairs.sentence2).tolist()
+json.dump([model.hash, scores], open("expected.json", "w"))
+for command in sys.argv[3:]:
+    with contextlib.suppress(SystemExit):
+        main(arguments=command.split())
+"""
+GROWING = {
+    "plain": "dedupe days",
+    "grouped": "dedupe days --text text --group day",
+    "scored": "dedupe days --min-score 4.5",
+    "clean": "decontaminate days --against test.txt",
+}
+
+
 def run_release(release, folder, script, *arguments):
     archive = ["git", "archive", "-o", folder / "code.tar", release, "stslib", "conf"]
     if subprocess.run(archive, cwd=ROOT, capture_output=True).returncode:
@@ -86,6 +111,19 @@ def stored_later(tmp_path_factory):
     folder = tmp_path_factory.mktemp("released")
     ran = run_release("4ec740d", folder, STORE_AT_4EC740D, *commands)
     assert ran.status == 0, ran.err
+    return folder
+
+
+@pytest.fixture(scope="module")
+def stored_last(tmp_path_factory):
+    """Tables that have had one day's rows, and to which the next day's have come."""
+    (days := (folder := tmp_path_factory.mktemp("released")) / "days").mkdir()
+    write_lines(days / "1.jsonl", [{"day": 1, "text": text} for text in DAYS[0]])
+    (folder / "test.txt").write_text(DAYS[0][1])
+    commands = (f"{command} -o {name} --removed {name}-gone" for name, command in GROWING.items())
+    ran = run_release("cce2ddd", folder, STORE_AT_CCE2DDD, *commands)
+    assert ran.status == 0, ran.err
+    write_lines(days / "2.jsonl", [{"day": 1, "text": text} for text in DAYS[1]])
     return folder
 
 
@@ -166,3 +204,28 @@ def test_a_record_without_languages_gets_its_models(stored_later, sts):
     preset = "--preset", "translations", "--languages", "en,de"
     assert "knows only English" in sts("filter", stored_later / "english", *preset).err
     assert sts("filter", stored_later / "translations", *preset, "--format", "jsonl").rows
+
+
+def test_the_folder_of_accurate_3(stored_last):
+    model, pairs = stslib.load(stored_last / "accurate-3"), stslib.read(EXAMPLE)
+    its_hash, scores = json.loads((stored_last / "expected.json").read_text())
+    np.testing.assert_allclose(model.score(pairs.sentence1, pairs.sentence2), scores, atol=1e-3)
+    del model.hash
+    assert model.hash == its_hash == stslib.load("accurate-3").hash
+
+
+@pytest.mark.parametrize("name", GROWING)
+def test_a_table_that_the_guards_began_carries_on(stored_last, sts, monkeypatch, name):
+    monkeypatch.chdir(stored_last)
+    command = *GROWING[name].split(), "-o", name, "--removed", f"{name}-gone", "--json"
+    ran = sts(*command)
+    counts = (
+        ran.json["rows"],
+        len(rows_of(stored_last / name)),
+        len(rows_of(stored_last / f"{name}-gone")),
+    )
+    assert counts == ((4, 5, 2) if name == "clean" else (4, 4, 3))
+    assert "carries on with judge-1" in ran.err and "--overwrite" in ran.err
+    assert ("Making the index" in ran.err) == (name == "grouped")
+    assert Table(name, LocalEngine(1)).record.judges[1:] == ["judge-1"]
+    assert "carries on" not in sts(*command).err

@@ -7,6 +7,7 @@ import pyarrow as pa
 from pyarrow import types
 
 from stslib._errors import StsError
+from stslib.corpus.errors import DEEPEST
 
 TEXTS = pa.list_(pa.string())  # several references
 # Marks of a field. The first holds JSON as text, and the second was made from other columns.
@@ -99,9 +100,19 @@ def values_of(column: pa.Array, field: pa.Field) -> list[Any]:
 def parsed(text: Any) -> Any:
     """The value that a text spells in JSON, or else the text."""
     try:
-        return json.loads(text, strict=False)
+        value = json.loads(text, strict=False)
     except (ValueError, TypeError, RecursionError):
         return text
+    return text if is_too_deep(value, str(text)) else value
+
+
+def is_too_deep(value: Any, text: str) -> bool:
+    """Whether a value, which was read from this JSON, is past the limit of nesting."""
+    level = [value] if text.count("[") + text.count("{") > DEEPEST else []
+    for _ in range(DEEPEST if level else 0):
+        nested = (each for each in level if isinstance(each, dict | list))
+        level = [v for each in nested for v in (each.values() if isinstance(each, dict) else each)]
+    return any(isinstance(each, dict | list) for each in level)
 
 
 def _mark(field: pa.Field) -> Any:

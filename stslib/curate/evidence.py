@@ -48,7 +48,7 @@ def evidence_page(
         return sorted(drawn, key=lambda pair: -pair[0])
 
     gone = f"(SELECT number AS one, earlier AS other, score FROM {removals})"
-    misses = sample(stayed(f"doubt >= 0 AND doubt < {CONFLICT}"), cut, 6)
+    misses = sample(stayed(f"doubt >= 0 AND doubt < {CONFLICT}"), 0, 6)
     judge, given = criteria.judge, criteria.given_score
     return rendered(
         Path(__file__).with_suffix(".html"),

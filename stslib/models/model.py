@@ -102,7 +102,7 @@ class Model:
         scores = row["sts_score"], row.get("sts_low"), row.get("sts_high")
         about = largest_effects(effects), scorer.signature["model"]
         passages = documents.aligned(*sides) if documents else None
-        verdict = Judge.of(scorer).verdict(a, b)
+        verdict = Judge.of(scorer_of(self, dataset)).verdict(a, b)
         return Explanation(a, b, *scores, *words, *about, verdict, passages)
 
     def save(self, folder: str | Path) -> None:

@@ -43,7 +43,7 @@ _DENSE = {
     r"\p{Hangul}": 2.3,
     r"\p{Arabic}": 1.25,
 }
-_CUT = 0.8  # of the other side's length
+_CUT, _BARELY_CUT = 0.8, 1.1  # of the other side's length
 # A translation's median weight over its English's, in multi-1's training text. Others count as 1.
 _WORDINESS = {"de": 1.17, "es": 1.12, "fr": 1.19, "it": 1.14, "ja": 0.87, "ko": 0.96, "nl": 1.12}
 _WORDINESS |= {"pl": 1.05, "pt": 1.09, "ru": 1.04, "zh": 0.92}
@@ -108,7 +108,7 @@ def _stops_short(own: _Side, other: _Side, is_start: np.ndarray) -> np.ndarray:
     # What begins in lower case, as a gloss or a post may, never set out to be a sentence.
     may_be_cut = ~has(own.texts, r"^\s*\p{Ll}") & (share < _CUT)
     is_start = is_start & np.where(own.is_finished, may_be_cut, share < 1)
-    is_broken = own.is_broken & ~other.is_broken & (share < 1)
+    is_broken = own.is_broken & ~other.is_broken & (share < _BARELY_CUT)
     is_unfinished = may_be_cut & ~own.is_finished & other.is_finished
     # A title has no full stop either, but it has the word that the sentence ends in.
     if len(rows := np.flatnonzero(is_unfinished)):

@@ -24,7 +24,7 @@ def test_suggested_columns_are_text_and_the_command_runs(sts, tmp_path, job, nam
         assert "id" not in shlex.split(advice)
         assert sts(job, path, *shlex.split(advice)).status == 0
     else:
-        assert name != "three.csv"
+        assert name != "three.csv" or job == "dedupe"  # which compares all of them
 
 
 def test_nothing_is_suggested_where_nothing_would_work(sts, tmp_path):

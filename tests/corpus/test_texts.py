@@ -31,9 +31,10 @@ def test_every_text_comes_back(sts, tmp_path, name, content, column):
     assert [row[column] for row in sts("dedupe", path, "--format", "jsonl").rows] == TEXTS
 
 
-def test_two_columns_of_sentences_need_a_choice(sts, tmp_path):
+def test_two_columns_of_sentences(sts, tmp_path):
     FRAME.assign(answer=TEXTS[::-1]).to_csv(path := tmp_path / "in.csv", index=False)
-    assert "--text text" in sts("dedupe", path).err
+    assert "Comparing text, answer." in sts("dedupe", path).err
+    assert "--text text" in sts("mine", path).err
     assert len(sts("dedupe", path, "--text", "ANSWER", "--format", "jsonl").rows) == 3
 
 

@@ -1,5 +1,6 @@
 """`decontaminate`: what counts as a leak, and the command on both engines."""
 
+import itertools
 import json
 import random
 
@@ -83,22 +84,23 @@ def test_innocent_rows(text):
     assert stslib.decontaminate([inside(text)], pd.DataFrame(BENCHMARK)).removed.empty
 
 
-def test_a_score_of_ones_own_replaces_the_other_conditions():
+def test_a_score_of_ones_own_sets_only_the_first_question():
     rows = [inside(PENCILS.replace("12", "14")), inside(QUESTIONS[0])]
-    assert len(stslib.decontaminate(rows, QUESTIONS, min_score=3.5).removed) == 2
+    assert len(stslib.decontaminate(rows, QUESTIONS, min_score=3.5).removed) == 1
+    assert (
+        len(stslib.decontaminate(rows, QUESTIONS, min_score=3.5, by_score_alone=True).removed) == 2
+    )
     assert stslib.decontaminate(rows, QUESTIONS, min_score=5).removed.index.tolist() == [1]
 
 
-def test_an_item_with_close_relatives_needs_a_higher_score(default):
-    relatives = [
-        f"What are the {what} of type two diabetes?"
-        for what in "symptoms causes signs risks stages".split()
-    ]
-    texts = pa.array([*relatives, QUESTIONS[0]], pa.large_string())
-    bars = reworded.Reworded.of(stslib.models.model.scorer_of(default), texts, None)._bars(
-        np.array([0, 5])
+def test_other_questions_of_the_benchmarks_template_stay():
+    kinds = itertools.product(
+        "symptoms causes risks stages".split(), "gout asthma measles anaemia scurvy rickets".split()
     )
-    assert bars[0] > 3.7 and bars[1] == reworded.LOWEST
+    questions = [f"What are the {what} of {illness}?" for what, illness in kinds]
+    rows = [*questions[::5], questions[1]]
+    asked = [question for question in questions if question not in rows[:-1]]
+    assert stslib.decontaminate(rows, asked).removed.index.tolist() == [5]
 
 
 def test_short_items_stock_phrases_and_prompts():

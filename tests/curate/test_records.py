@@ -40,6 +40,7 @@ def test_json_lines_pass_through_even_late_misfits(on, tmp_path):
     ran = on(
         "dedupe",
         tmp_path / "in.jsonl",
+        "--text=text",
         "-o",
         tmp_path / "k.jsonl",
         "--removed",
@@ -120,7 +121,7 @@ def test_parquet_keeps_every_type(on, tmp_path):
             "utf-8-sig",
             ['Our tickets;\r\n;\r\nid;text\r\n007;"{}"\r\n', "8;{}\r\n", "9;{}\r\n"],
         ),
-        ("in.csv", "cp1252", ["text,café\n{},déjà\n", "{},très\n", "{},été\n"]),
+        ("in.csv", "cp1252", ["text,café\n{},déjà\n", "{},très\n", "{},déjà\n"]),
         ("in.tsv", "utf-16", ["text\tn\r\n{}\t1\r\n", "{}\t2\r\n", "{}\t3\r\n"]),
     ],
 )

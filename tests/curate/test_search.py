@@ -79,7 +79,8 @@ def test_groups_several_columns_and_leaks(sts, tickets, tmp_path):
         return ids(sts("dedupe", tickets, "--format", "jsonl", *options).rows)
 
     assert kept("--group", "site") == kept("--text", "body", "--text", "site") == "1235689"
-    assert kept("--min-score", 2) == "1269"
+    assert kept("--min-score", 2) == "125689"
+    assert kept("--min-score", 2, "--by-score-alone") == "1269"
     (tmp_path / "lines.txt").write_text("Two dogs play in the snow.\n")
     (tmp_path / "pairs.tsv").write_text("s1\ts2\nIt rains today.\tHow do I reset my password?\n")
     assert kept("--against", tmp_path / "lines.txt") == "12345678"

@@ -1,4 +1,4 @@
-"""Templated rows: the guards, crowds, and text that many rows share."""
+"""Templated rows: what keeps them apart, crowds, and text that many rows share."""
 
 import random
 from collections import Counter
@@ -7,7 +7,7 @@ import faiss
 import pytest
 
 import stslib
-from stslib.curate.search import cells, criteria
+from stslib.curate.search import cells
 from stslib.features import clashes
 from stslib.text.arrays import ragged
 
@@ -44,11 +44,10 @@ QUESTIONS = [
         ),
     ],
 )
-def test_a_guard_keeps_apart_what_the_score_alone_would_merge(one, other, model, monkeypatch):
-    monkeypatch.setattr(criteria, "DUPLICATE", 3.0)
+def test_the_judge_keeps_apart_what_the_score_alone_would_merge(one, other, model):
     rows = [NOTICE.format(one), NOTICE.format(other)]
-    assert len(stslib.dedupe(rows, min_score=3.0, model=model).kept) == 1
-    assert len(stslib.dedupe(rows, model=model).kept) == 2
+    assert len(stslib.dedupe(rows, min_score=3.0, by_score_alone=True, model=model).kept) == 1
+    assert len(stslib.dedupe(rows, min_score=3.0, model=model).kept) == 2
 
 
 @pytest.mark.parametrize(
@@ -60,17 +59,15 @@ def test_a_guard_keeps_apart_what_the_score_alone_would_merge(one, other, model,
         ("The parcel", "The package"),
     ],
 )
-def test_the_guards_let_a_rewording_through(one, other, monkeypatch):
-    monkeypatch.setattr(criteria, "DUPLICATE", 3.0)
+def test_the_judge_lets_a_rewording_through(one, other):
     assert len(stslib.dedupe([NOTICE.format(one), NOTICE.format(other)]).kept) == 1
 
 
-@pytest.mark.parametrize("counts_repeats", [True, False])
-def test_numbers_are_paired_off_as_in_multisets_or_sets(counts_repeats):
+def test_numbers_are_paired_off_as_in_multisets():
     draw = random.Random(0)
     rows = [draw.choices([1.0, 2.0, 3.5, -1.0, 0.0], k=draw.randint(0, 4)) for _ in range(600)]
-    bags = [Counter(row if counts_repeats else set(row)) for row in rows]
-    assert clashes._paired_off(ragged(rows, float), counts_repeats).T.tolist() == [
+    bags = [Counter(row) for row in rows]
+    assert clashes._paired_off(ragged(rows, float)).T.tolist() == [
         [(a & b).total(), (a - b).total(), (b - a).total()]
         for a, b in zip(bags[:300], bags[300:], strict=True)
     ]

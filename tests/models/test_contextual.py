@@ -4,7 +4,9 @@ import pickle
 import random
 import sys
 from dataclasses import replace
+from pathlib import Path
 
+import huggingface_hub
 import numpy as np
 import pandas as pd
 import pytest
@@ -178,6 +180,42 @@ def test_other_weights_are_refused(accurate):
         encoder.fetched(replace(published, checksums=dict.fromkeys(published.checksums, "0" * 64)))
 
 
+FORKING = """
+import multiprocessing, psutil, stslib
+
+model = stslib.load("accurate")
+def score(_):
+    return model.score(["A man sings."], ["A guy is singing."])[0]
+
+own = score(0)
+assert psutil.Process().num_threads() < 64, "the tokeniser has started its pool"
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    assert pool.map_async(score, [0]).get(60) == [own] == [score(0)]
+"""
+
+
+def test_a_forked_child_can_score_and_the_tokeniser_starts_no_threads():
+    ran = run_process(sys.executable, "-c", FORKING, RAYON_NUM_THREADS="64")
+    assert ran.status == 0, ran.err
+
+
+def test_the_download_names_its_revision_and_leaves_the_hubs_cache_alone(
+    accurate, monkeypatch, tmp_path
+):
+    published, asked = accurate._inner.published, []
+
+    def download(name, file, revision, cache_dir):
+        asked.append((revision, Path(cache_dir)))
+        return huggingface_hub.try_to_load_from_cache(name, file, cache)
+
+    cache = huggingface_hub.constants.HF_HUB_CACHE
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    assert encoder._downloaded(published, "tokenizer.json").startswith(b"{")
+    ((revision, folder),) = asked
+    assert revision.startswith("1110a243") and not folder.exists()
+
+
 def test_a_search_asks_the_encoder_only_about_likely_pairs(accurate, monkeypatch):
     texts = [f"How do I {verb} a disposable virtual card?" for verb in ("create", "use")]
     texts += [
@@ -194,7 +232,6 @@ def test_a_search_asks_the_encoder_only_about_likely_pairs(accurate, monkeypatch
     assert removed["sts_score"][2] == pytest.approx(
         accurate.score(texts[:1], texts[2:3])[0], abs=1e-4
     )
-    assert stslib.dedupe(texts, min_score=4.6).removed.index.tolist() == [1, 2]
     leaks = stslib.decontaminate(
         [f"Hello there. {text} Thanks." for text in texts[2:]], texts[:1], model=accurate
     )

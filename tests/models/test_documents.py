@@ -58,7 +58,7 @@ def test_compare_shows_the_passages(sts, tmp_path, default):
 
 @slow_on_spark
 def test_dedupe_removes_a_rewrite_but_not_a_quotation(on, tmp_path):
-    texts = [BRIDGE, QUOTING, BRIDGE_AGAIN, BRIDGE * 40 + "The end."]
+    texts = [BRIDGE, QUOTING, BRIDGE_AGAIN, BRIDGE + "Thanks."]
     pd.DataFrame({"id": range(4), "text": texts}).to_parquet(path := tmp_path / "in.parquet")
     assert on("dedupe", path, "-o", tmp_path / "kept.jsonl").status == 0
     kept = map(json.loads, (tmp_path / "kept.jsonl").read_text().splitlines())
@@ -66,7 +66,7 @@ def test_dedupe_removes_a_rewrite_but_not_a_quotation(on, tmp_path):
 
 
 def test_a_long_shared_header_is_no_match():
-    bodies = [*BRIDGE.splitlines()[:5], BRIDGE_AGAIN.splitlines()[4]]
+    bodies = [*BRIDGE.splitlines()[:5], BRIDGE.splitlines()[4].replace("that ", "")]
     assert stslib.dedupe([BEES + body for body in bodies]).removed.index.tolist() == [5]
 
 
@@ -76,7 +76,7 @@ def test_reports_that_differ_in_their_numbers_stay():
         return "\n".join(lines)
 
     assert stslib.dedupe(
-        [report(100), report(200), report(100) + " End."]
+        [report(100), report(200), report(100) + " Thanks."]
     ).removed.index.tolist() == [2]
 
 

@@ -37,7 +37,7 @@ def test_dedupe_keeps_every_type_and_leaves_the_session_alone(spark):
     others = spark.createDataFrame([("Two dogs play in the snow.",)], "line string")
     assert stslib.spark.dedupe(frame, F.lower("body"), against=others).removed.first().id == "9"
     with pytest.raises(stslib.StsError, match="has no text"):
-        stslib.spark.dedupe(frame)
+        stslib.spark.dedupe(frame, "text")
 
 
 def test_shards_and_blocks_agree_with_the_local_engine(spark, monkeypatch):

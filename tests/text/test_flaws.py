@@ -88,6 +88,18 @@ def test_cut_translations(english, other, language, is_cut):
     assert Coverage(b, a, [language, "en"], score).is_truncated().tolist() == [is_cut]
 
 
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("make a loud noise", "produce a sound that is harsh or loud."),
+        ("look at quickly.", "Look at quickly or in secret."),
+        ("I am older than you.", "I am older than you are."),
+    ],
+)
+def test_a_gloss_or_a_whole_sentence_is_not_truncated(one, other):
+    assert not flaws.is_truncated(as_texts([one]), as_texts([other]))[0]
+
+
 def test_traditional_chinese_is_not_japanese():
     texts = as_texts(["地區的火車時間", "電車の時間を教えて"])
     assert languages_of(texts, ["en", "zh"]).to_pylist() == ["zh", "ja"]
@@ -106,7 +118,7 @@ def test_chinese_and_japanese_are_measured_like_other_text():
     texts = as_texts([english, chinese, japanese])
     too_long = [MAX_WORDS.fails(texts, texts, {"max_words": most}).tolist() for most in (5, 6, 7)]
     assert too_long == [[True] * 3, [False, False, True], [False] * 3]
-    assert overlap(as_texts(["我买了新车"]), as_texts(["我卖了新车"])).to_pylist() == [0.8]
+    assert overlap(as_texts(["我买了新车"]), as_texts(["我卖了新车"])).to_pylist() == [4 / 6]
 
 
 def test_languages():

@@ -40,9 +40,15 @@ def test_against_plain_versions(pairs):
     pairs = [(f"a{one}", f"{other}a") for one, other in pairs]
     a, b = (pa.array(side) for side in zip(*pairs, strict=True))
     sets = [[set(plain_words(text)) for text in pair] for pair in pairs]
-    assert overlap(a, b).to_pylist() == [2 * len(x & y) / (len(x) + len(y)) for x, y in sets]
+    assert overlap(a, b).to_pylist() == [len(x & y) / len(x | y) for x, y in sets]
     assert spelling(a).to_pylist() == ["".join(plain_words(text)) for text, _ in pairs]
     assert word_count(a).to_pylist() == [len(re.findall(r"[^ \t]+", text)) for text, _ in pairs]
+
+
+def test_contractions_and_endings_make_no_other_word():
+    a = ["She is late.", "I can't go, and won't.", "The dog barked loudly.", "We do n't study"]
+    b = ["She’s late.", "I cannot go, and will not.", "The dogs bark loud.", "We do not studied"]
+    assert overlap(pa.array(a), pa.array(b)).to_pylist() == [1] * 4
 
 
 def test_what_counts_as_the_same_text():

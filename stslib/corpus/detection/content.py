@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from statistics import median
 from typing import Any
 
+from stslib.corpus.detection.paths import all_text
 from stslib.corpus.detection.values import filled, is_number
 
 _NOTES = re.compile(
@@ -40,7 +41,7 @@ def is_note(name: str, cells: Sequence[Any] = ()) -> bool:
     if _CONTENT.fullmatch(spelt) or is_media(name, cells):
         return False
     if _NOTES.fullmatch(spelt):
-        return median([len(str(text).split()) for text in texts] or [0]) <= _LONGEST_NOTE
+        return median(map(_most_words, filled(cells) or [""])) <= _LONGEST_NOTE
     are_noted = all(_NOTED_VALUE.fullmatch(str(text).strip()) for text in texts)
     return bool(texts) and (are_noted or _counts_rows(texts))
 
@@ -52,6 +53,11 @@ def is_media(name: str, cells: Sequence[Any] = ()) -> bool:
         len(text.split()) <= _LONGEST_NOTE and _MEDIA_FILE.search(text) for text in texts
     )
     return bool(_NEVER_TEXT.fullmatch(_spelt(name))) or (bool(texts) and are_files)
+
+
+def _most_words(cell: Any) -> int:
+    """In any one of its strings."""
+    return max(len(text.split()) for text in all_text(cell).split("\n\n"))
 
 
 def _counts_rows(cells: Sequence[Any]) -> bool:

@@ -92,6 +92,13 @@ class Evidence:
         )
 
     @property
+    def breaks_a_firm_rule(self) -> np.ndarray:
+        """Words that have merely moved do not, unless two trade places or they make a formula."""
+        broken, order = self.broken_rules.copy(), RULES.index("order")
+        broken[:, order] &= self._is_swapped | self._is_formula[self.difference.pairs]
+        return np.asarray(broken.any(axis=1))
+
+    @property
     def is_another_sign(self) -> np.ndarray:
         """It is a number, a negation or an operator, and the other text has none left like it."""
         found, kinds = self.difference, self._kinds
@@ -217,11 +224,10 @@ class Evidence:
     @cached_property
     def _is_formula(self) -> np.ndarray:
         """By pair: so many of its tokens are signs that each one counts, however much differs."""
-        signs = self.difference.sentences.count_marked(self._is_sign).reshape(2, -1)
-        is_dense = signs >= np.maximum(
-            _FEWEST_SIGNS, _SIGNS * self.difference.sentences.lengths.reshape(2, -1)
-        )
-        return np.asarray(is_dense.all(axis=0))
+        found = self.difference
+        signs = found.sentences.count_marked(self._is_sign)
+        is_sparse = signs < np.maximum(1, _SIGNS * found.sentences.lengths)
+        return found.in_either(signs >= _FEWEST_SIGNS) & ~found.in_either(is_sparse)
 
     @cached_property
     def lacks_a_counterpart(self) -> np.ndarray:

@@ -14,7 +14,7 @@ from stslib.lexicon.lexicon import CONTEXT, word_tables
 from stslib.models.documents import HALF_SAID, Documents, are_documents
 from stslib.models.judge.diff import Remainders, without_common_passages
 from stslib.models.judge.difference import Difference
-from stslib.models.judge.leaking import leak_doubts
+from stslib.models.judge.leaking import cut_rises, leak_doubts, only_states
 from stslib.models.judge.template import Template
 from stslib.models.judge.verdict import Verdict
 from stslib.models.judge.weighing import CERTAIN, Weighing
@@ -24,14 +24,10 @@ from stslib.models.protocol import Cuts
 from stslib.models.scorer import Scorer
 from stslib.text.courtesies import without_courtesies
 from stslib.text.pairs import as_texts
-from stslib.text.patterns import has
 
 NAME = "judge-1"  # it changes whenever the verdicts do
 BY_SCORE_ALONE = "score alone"
 COPY = -2 * CERTAIN  # the doubt where only typos, case, spacing or courtesies differ
-# From an item's bytes, to how far its cut is from that of leaks towards that of duplicates.
-_RISE_WITH_LENGTH = (120, 260), (0, 0.55)
-_CODE = r"\n(\t|    )"
 _FEW = 4  # leftovers. So few may be typos, which can cost a short text much of its score
 _LIGHTLY_EDITED = 0.92  # of long remainders' tokens are lined up, if they are weighed as one text
 _REMAINDER_SLACK = 1.3  # how far the score of two documents' long remainders may be below the cut
@@ -93,16 +89,15 @@ class Judge:
         """Whether each passage holds its item. The context around it may show otherwise."""
         least = self.cuts.leak if min_score is None else min_score
         scores = self.scorer.scores_from(items, passages, least)
-        if min_score is None:  # a long text has more that can be alike by chance, and code most
-            rise = np.interp(pc.binary_length(items), *_RISE_WITH_LENGTH)
-            rise[template.is_filled_in] = _RISE_WITH_LENGTH[1][1]
-            rise[has(items, _CODE)] = 1
+        if min_score is None:
+            rise = cut_rises(items, passages, template)
             scores[scores < least + rise * (self.cuts.duplicate - least)] = np.nan
         rows, doubts = np.flatnonzero(~np.isnan(scores)), np.full(len(items), np.nan)
         alike = Remainders.whole(items.take(rows), contexts.take(rows))
         for some in (rows[batch] for batch in alike.batches()):
             pairs = items.take(some), contexts.take(some), template.take(some), scores[some]
             doubts[some] = self._leak_doubts(*pairs)[1]
+        doubts[rows[only_states(items.take(rows), passages.take(rows), scores[rows])]] = CERTAIN
         return Verdicts(scores, doubts)
 
     def verdict(self, a: str, b: str, min_score: float | None = None) -> Verdict:
@@ -123,7 +118,9 @@ class Judge:
     def near_miss(self, item: str, context: str, template: Template, score: float) -> Verdict:
         """Why a passage that is like its item is no leak of it."""
         pair = as_texts([item]), as_texts([context]), template, np.array([score])
-        weighing, _, decides = self._leak_doubts(*pair)
+        weighing, (doubt,), decides = self._leak_doubts(*pair)
+        if doubt < 0 or only_states(*pair[:2], pair[-1])[0]:
+            return Verdict(False, "statement", self.name)
         reason, *words = weighing.grounds(decides)
         return Verdict(False, reason, self.name, *words)
 

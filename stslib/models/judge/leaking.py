@@ -5,18 +5,42 @@ sibling from the same template, or a variant that has some of the item's very se
 """
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from stslib.models.judge.difference import Difference
 from stslib.models.judge.template import Template
 from stslib.models.judge.weighing import CERTAIN, Weighing
-from stslib.models.judge.words import NEGATION, NUMBER
+from stslib.models.judge.words import NUMBER
+from stslib.text import mood
+from stslib.text.patterns import has
 
 # To miss a leak is worse than to lose a row for one, so the bar is high, and rises with the score.
-_BAR, _BAR_A_POINT = 0.9, 1.5
+_BAR, _BAR_A_POINT = 0.8, 3.0
+_SHORT_AND_LONG = 120, 260  # bytes of an item
+_RISE = 0.55
+_CODE = r"\n(\t|    )"
+_ALL_BUT_ASKED = 4.6  # the score of a statement that is the question without its mark
 _FEWEST_FRESH = 3  # content words that a rewording brings, which the template lacks
-_WHOLE, _SIBLING, _VARIANT = 0.85, 0.65, 0.5  # of the item's tokens are lined up
+_SIBLING, _VARIANT = 0.65, 0.5  # of the item's tokens are lined up
 _LEAST_COMMON = 0.1  # of the item's bytes are in sentences that a variant has too
 _LONGEST_ADDITION = 4  # tokens at either end. Beyond them lies the rest of the row
+
+
+def cut_rises(items: pa.Array, passages: pa.Array, template: Template) -> np.ndarray:
+    """How far each pair's cut lies from that of leaks, towards that of duplicates.
+
+    More is alike by chance in long texts, templates and statements, and most of all in code.
+    """
+    rises = np.interp(pc.binary_length(items), _SHORT_AND_LONG, (0, _RISE))
+    rises[template.is_filled_in | ~(mood.ask(passages) | mood.end_in_a_gap(passages))] = _RISE
+    rises[has(items, _CODE)] = 1
+    return rises
+
+
+def only_states(items: pa.Array, passages: pa.Array, scores: np.ndarray) -> np.ndarray:
+    """An article that answers a question is no leak of it."""
+    return np.asarray(mood.are_questions(items) & ~mood.ask(passages) & (scores < _ALL_BUT_ASKED))
 
 
 def leak_doubts(
@@ -39,16 +63,10 @@ def leak_doubts(
     fills_a_slot = template.is_filled_in[pairs] & is_lacked & is_own
     # Words that the benchmark itself tells apart are no synonyms, however near they are.
     asks_otherwise = is_sibling[pairs] & is_templates & found.is_new & evidence.is_content
-    start, stop = found.gaps[:, :2].T
-    is_inserted = (start > found.sentences.offsets[found.rows]) & (
-        stop < found.sentences.offsets[found.rows + 1]
-    )
-    is_negation = found.words.kinds[found.forms] == NEGATION  # speech has "no, I mean"
     decides = np.any(
         [
-            is_lacked & evidence.broken_rules.any(axis=1),
+            is_lacked & evidence.breaks_a_firm_rule,
             (lined_up >= _VARIANT)[pairs] & evidence.is_a_replaced_sign,
-            (lined_up >= _WHOLE)[pairs] & is_inserted & evidence.is_another_sign & ~is_negation,
             (is_strict | fills_a_slot) & evidence.lacks_a_counterpart,
             fills_a_slot & (found.words.kinds[found.forms] == NUMBER),
             is_strict & (evidence.is_another_sign | evidence.is_displaced),

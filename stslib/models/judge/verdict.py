@@ -11,6 +11,7 @@ _REASONS = {
     "polarity": "one is negated",
     "order": "the order differs",
     "words": "words without a counterpart",
+    "statement": "it states what the item asks",
     "passages": "the passages that they do not share differ",
 }
 
@@ -18,7 +19,7 @@ _REASONS = {
 @dataclass(frozen=True)
 class Verdict:
     is_duplicate: bool
-    reason: str  # copy, reworded, score, numbers, symbols, polarity, order, words or passages
+    reason: str  # a key of _REASONS
     judge: str
     words_a: list[str] = field(default_factory=list)  # those that decided it
     words_b: list[str] = field(default_factory=list)

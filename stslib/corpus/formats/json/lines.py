@@ -10,12 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.json
 
-from stslib.corpus.errors import BAD_BYTES, BAD_JSON, DEEPEST, NOT_AN_OBJECT, TOO_DEEP
+from stslib.corpus.errors import BAD_BYTES, BAD_JSON, NOT_AN_OBJECT, TOO_DEEP
 from stslib.corpus.formats.objects import Item, ObjectRows, Repeating
 from stslib.corpus.sources.records import Records, read_records
 from stslib.corpus.sources.splitter import Dialect
 from stslib.corpus.sources.streams import Stream
-from stslib.corpus.types import JSON
+from stslib.corpus.types import JSON, is_too_deep
 
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]|[\udc80-\udcff]")
 
@@ -79,7 +79,7 @@ def parse_line(text: str) -> dict[Any, Any] | str:
 
 
 def fields_of(value: Any, text: str) -> dict[Any, Any] | str:
-    if text.count("[") + text.count("{") > DEEPEST and _is_too_deep([value]):
+    if is_too_deep(value, text):
         return TOO_DEEP
     if _SURROGATE.search(text) and re.search(
         "[\ud800-\udfff]", json.dumps(value, ensure_ascii=False)
@@ -88,16 +88,6 @@ def fields_of(value: Any, text: str) -> dict[Any, Any] | str:
     if isinstance(value, list):
         return dict(enumerate(value))
     return value if isinstance(value, dict) else NOT_AN_OBJECT
-
-
-def _is_too_deep(value: Any) -> bool:
-    level = [value]
-    for _ in range(DEEPEST + 1):
-        inner = (each.values() if isinstance(each, dict) else each for each in level)
-        level = [each for items in inner for each in items if isinstance(each, dict | list)]
-        if not level:
-            return False
-    return True
 
 
 def _items(records: Records) -> Iterator[Item]:

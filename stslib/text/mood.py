@@ -1,0 +1,29 @@
+"""Whether a text asks for something, or only states it."""
+
+import numpy as np
+import pyarrow as pa
+
+from stslib.text.patterns import has
+
+_QUESTION = (
+    r"(?i)[?？؟]|^\W*(what|which|how|why)\b|^\W*(whom?|when|where|does|do|is|are|can)\b[^.]*$"
+)
+_TASK = (
+    r"(?i)(^|[\n.:,|]\s*)\W*(please|find|determine|identify|compute|calculate|solve|evaluate|name|"
+    r"tell|explain|describe|define|list|give|show|prove|write|state|choose|select|what|how|why)\s"
+    r"|__|[请求]|找出|计算|确定"
+)
+_GAP = r"([:：]|\.\.\.|…)\s*$"  # for the reader to fill
+
+
+def are_questions(texts: pa.Array) -> np.ndarray:
+    return has(texts, _QUESTION)
+
+
+def ask(texts: pa.Array) -> np.ndarray:
+    """By a question or by a task."""
+    return has(texts, f"({_QUESTION})|({_TASK})")
+
+
+def end_in_a_gap(texts: pa.Array) -> np.ndarray:
+    return has(texts, _GAP)

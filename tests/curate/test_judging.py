@@ -1,0 +1,158 @@
+"""The judge in `dedupe` and `split`: survivors, labels, reports, and learning from a review."""
+
+import itertools
+import json
+
+import pandas as pd
+import pytest
+
+import stslib
+from tests.conftest import slow_on_spark
+from tests.curate.test_leaks import PENCILS
+from tests.curate.test_records import read_lines, write_lines
+from tests.stories import BEES, BRIDGE
+from tests.tables import MARKUP
+
+ASKED = "How do I close my savings account?"
+LISTING = "Write a script that lists all the {} under a path."
+POSTS = [
+    {"id": 0, "text": ASKED, "votes": "9", "topic": "close"},
+    {"id": 1, "text": f"Hello there! {ASKED} Thanks.", "votes": "", "topic": "close"},
+    {"id": 2, "text": ASKED.replace("do", "can"), "votes": "1,200", "topic": "open"},
+    {"id": 3, "text": ASKED.replace("close", "open"), "votes": "3", "topic": "open"},
+    {"id": 4, "text": ASKED, "votes": "2", "topic": "close"},
+]
+
+
+@pytest.fixture
+def posts(tmp_path):
+    return "dedupe", write_lines(tmp_path / "posts.jsonl", POSTS), "--text", "text"
+
+
+def kept(run, *command):
+    return [row["id"] for row in run(*command, "--format", "jsonl").rows]
+
+
+def test_a_higher_score_still_asks_what_differs():
+    rows = [LISTING.format(what) for what in ("files", "directories")]
+    assert len(stslib.dedupe(rows, min_score=4.0).kept) == 2
+    assert len(stslib.dedupe(rows, min_score=4.0, by_score_alone=True).kept) == 1
+
+
+def test_chats_about_one_passage_stay():
+    questions = "Who promised a ferry?", "How long will it take?", "Why do farmers object?"
+    chats = [
+        [{"role": "user", "content": BRIDGE + question}]
+        for question in (*questions, "who promised a ferry")
+    ]
+    assert stslib.dedupe(pd.DataFrame({"messages": chats})).removed.index.tolist() == [3]
+
+
+def test_a_popular_question_is_no_boilerplate():
+    around = itertools.product(
+        ("", "Hi. ", "Hello. ", "Good morning. "), ("", " Thanks.", " Thank you.", " Cheers.")
+    )
+    rows = [*(f"{before}{ASKED}{after}" for before, after in around), *BEES.splitlines()]
+    assert stslib.dedupe(rows).removed.index.tolist() == list(range(1, 16))
+    assert set(stslib.split(rows, test=0.3)["sts_cluster"][:16]) == {0}
+
+
+@slow_on_spark
+@pytest.mark.parametrize(
+    ("keep", "survivors"),
+    [("first", [0, 3]), ("longest", [1, 3]), ("max:votes", [2, 3]), ("min:VOTES", [3, 4])],
+)
+def test_the_survivor(on, posts, tmp_path, keep, survivors):
+    on(*posts, "--keep", keep, "-o", tmp_path / "k.jsonl", "--removed", tmp_path / "r.jsonl")
+    assert [row["id"] for row in read_lines(tmp_path / "k.jsonl")] == survivors
+    assert {row["sts_match_row"] for row in read_lines(tmp_path / "r.jsonl")} == set(survivors) - {
+        3
+    }
+    assert stslib.dedupe(pd.DataFrame(POSTS), "text", keep=keep).kept["id"].tolist() == survivors
+
+
+@slow_on_spark
+def test_rows_with_other_labels_stay_and_are_listed(on, posts, tmp_path):
+    options = (
+        "--label",
+        "topic",
+        "--conflicts",
+        tmp_path / "c.jsonl",
+        "--report",
+        tmp_path / "r.html",
+    )
+    ran = on(*posts, *options, "-o", tmp_path / "k.jsonl", "--json")
+    assert [row["id"] for row in read_lines(tmp_path / "k.jsonl")] == [0, 2, 3]
+    (row,) = read_lines(tmp_path / "c.jsonl")
+    assert (row["sts_row"], row["label1"], row["label2"], ran.json["conflicts"]) == (
+        2,
+        "open",
+        "close",
+        1,
+    )
+    assert "How can I close" in ran.err and "How can I close" in (tmp_path / "r.html").read_text()
+    assert stslib.dedupe(pd.DataFrame(POSTS), "text", label="topic").conflicts[
+        "sts_row"
+    ].tolist() == [2]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--keep", "best"], "first, longest, max:COL"),
+        (["--keep", "max:topic"], "holds 'close'"),
+        (["--keep", "max:likes"], "no column likes"),
+        (["--conflicts", "c.csv"], "--label"),
+        (["--review", "posts.jsonl"], "what is being read"),
+    ],
+)
+def test_mistakes(sts, posts, monkeypatch, options, message):
+    monkeypatch.chdir(posts[1].parent)
+    ran = sts(*posts, *options)
+    assert ran.status == 2 and message in ran.err
+
+
+def test_reports_show_near_misses(sts, tmp_path):
+    texts = [LISTING.format("files"), LISTING.format("directories"), PENCILS.replace("12", "14")]
+    rows = write_lines(tmp_path / "in.jsonl", [{"text": f"{text} {MARKUP}"} for text in texts])
+    items = write_lines(tmp_path / "test.jsonl", [{"question": PENCILS}])
+    commands = {"directories / files": ["dedupe"], "12 / 14": ["decontaminate", "--against", items]}
+    for why, command in commands.items():
+        assert "removed 0" in sts(*command, rows, "--report", tmp_path / "r.html").err
+        page = (tmp_path / "r.html").read_text()
+        assert why in page and "<script>" not in page
+
+
+def test_the_judge_learns_from_a_review(sts, tmp_path):
+    """This shop's products are the same in any colour, and differ by their material."""
+    things = "chair table lamp shelf desk stool bench mirror clock basket bowl vase tray frame box rack".split()
+    kinds = itertools.product(things, ("oak", "steel"), ("red", "green", "blue"))
+    rows = [
+        {
+            "text": f"A sturdy {c} {m} {t} for any room of the modern family home, made by hand in our own workshop, with a long guarantee and free delivery"
+        }
+        for t, m, c in kinds
+    ]
+    shop, review = write_lines(tmp_path / "shop.jsonl", rows), tmp_path / "review.csv"
+    assert "removed 0" in sts("dedupe", shop, "--review", review).err
+    pairs = pd.read_csv(review)
+    assert len(pairs) >= 40 and pairs["label"].isna().all()
+    assert "and has 0" in sts("train", review, "-o", tmp_path / "model").err
+    is_same = pairs["sentence1"].str.split().str[3:].eq(pairs["sentence2"].str.split().str[3:])
+    pairs.assign(label=is_same.map({True: "yes", False: "no"})).to_csv(review, index=False)
+    figures = sts("train", review, "-o", tmp_path / "model", "--json").json["judge"]
+    assert figures["before"]["recall"] == 0 and min(figures["after"].values()) > 0.8
+    ran = sts("dedupe", shop, "--model", tmp_path / "model", "-o", tmp_path / "k.jsonl", "--json")
+    left = {tuple(row["text"].split()[3:5]) for row in read_lines(tmp_path / "k.jsonl")}
+    assert len(left) == 32 and ran.json["kept"] <= 40 and ran.json["judge"].startswith("judge-1 ")
+
+
+def test_a_trained_model_carries_its_cuts(tmp_path):
+    pairs = stslib.read("examples/pairs.tsv")
+    binary = pairs.assign(label=pairs["label"] >= 4.9)
+    stslib.train(pd.concat([binary] * 2)).save(tmp_path / "model")
+    cuts = json.loads((tmp_path / "model/manifest.json").read_text())["training"]["judge"]
+    assert cuts["duplicate"] < 3.5
+    assert stslib.dedupe(pd.DataFrame(POSTS), "text", model=tmp_path / "model").kept[
+        "id"
+    ].tolist() == [0, 3]

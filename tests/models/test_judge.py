@@ -1,0 +1,224 @@
+"""The judge's verdicts on single pairs, and its kernels beside plain versions."""
+
+import itertools
+import random
+
+import numpy as np
+import pytest
+
+import stslib
+from stslib.models.judge import diff, gaps, relations
+from stslib.models.judge.difference import Difference
+from stslib.models.judge.judge import Judge
+from stslib.models.judge.words import IS_UNKNOWN, NEGATION, OPPOSITES, PARENTS, SENSES
+from stslib.models.model import scorer_of
+from stslib.text.arrays import decoded, ragged
+from stslib.text.pairs import as_texts
+from tests.conftest import random_pairs
+from tests.stories import BEES, BRIDGE, BRIDGE_AGAIN
+
+LOAN = "The committee has read your letter with care, and your request for a loan is {}."
+
+
+@pytest.fixture(scope="module")
+def judge(default):
+    return Judge.of(scorer_of(default))
+
+
+@pytest.mark.parametrize(
+    ("text", "one", "other", "reason"),
+    [
+        (
+            "Write a function that converts {}.",
+            "miles to kilometres",
+            "kilometres to miles",
+            "order",
+        ),
+        ("What is the value of 14 {} 3 * 2?", "+", "-", "symbols"),
+        ("Work out the value of {} for me.", "(4 + 5) * 6", "4 + 5 * 6", "symbols"),
+        ("Ann has 3 red hats{}. How many hats has she?", "", " and 2 blue ones", "numbers"),
+        ("Write a script that lists all the {} under a path.", "files", "directories", "words"),
+        ("book a table for two in {} on friday evening", "leeds", "york", "words"),
+        (LOAN, "approved", "not approved", "polarity"),
+        (BEES + LOAN, "granted", "refused", "words"),
+        (BRIDGE + "{}", "Who promised a ferry?", "Who opposes the new road?", None),
+    ],
+)
+def test_one_difference_decides(judge, text, one, other, reason):
+    a, b = text.format(one), text.format(other)
+    verdict = judge.verdict(a, b)
+    assert not verdict.is_duplicate and not judge.verdict(b, a).is_duplicate
+    assert reason in (None, verdict.reason)
+    assert all(word in f"{one} {other}" for word in (*verdict.words_a, *verdict.words_b) if reason)
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        "How do I chnage the adress on my account?",
+        "HOW DO I CHANGE THE ADDRESS ON MY ACCOUNT",
+        "How do I  change the address\non my account ?",
+        "Hello! How do I change the address on my account? Many thanks.",
+        "How can I change the address on my account?",
+    ],
+)
+def test_harmless_differences(judge, other):
+    assert judge.verdict("How do I change the address on my account?", other).is_duplicate
+
+
+def test_what_is_left_of_a_shared_passage_decides(judge):
+    assert judge.verdict(BEES + "Hi.", BEES + "Thanks!").is_duplicate
+    assert judge.verdict(
+        BEES + "Where do bees sleep?", BEES + "Where do the bees sleep?"
+    ).is_duplicate
+    assert judge.verdict(BRIDGE, BRIDGE_AGAIN).is_duplicate
+    assert not judge.verdict(BEES + BRIDGE, BEES + BEES[::-1]).is_duplicate
+
+
+def test_compare_and_explain_say_why(sts, default):
+    pair = "Delete the oldest file in the folder.", "Delete the newest file in the folder."
+    assert "different (words without a counterpart: oldest / newest)" in sts("compare", *pair).out
+    verdict = sts("compare", *pair, "--json").json["verdict"]
+    assert (verdict["is_duplicate"], verdict["words_b"]) == (False, ["newest"])
+    assert default.explain(*pair).verdict.words_a == ["oldest"]
+
+
+def test_a_verdict_hangs_on_its_pair_alone(judge):
+    a, b = map(as_texts, random_pairs(300, longest=5))
+    together = judge.duplicates(a, b, 2).doubts
+    assert 50 < np.isnan(together).sum() < 250
+    np.testing.assert_allclose(judge.duplicates(b, a, 2).doubts, together, atol=1e-3)
+    alone = [judge.duplicates(a[n : n + 1], b[n : n + 1], 2).doubts[0] for n in range(40)]
+    np.testing.assert_allclose(alone, together[:40], atol=1e-3)
+
+
+def test_other_languages():
+    rows = [
+        "Wie kann ich das Passwort für mein Konto ändern?",
+        "Hallo! Wie kann ich das Passwort für mein Konto ändern? Danke.",
+        "Wie kann ich die Adresse für mein Konto ändern?",
+        "请把这三个文件发给销售部的经理。",
+        "请把这三个文件发给销售部的经理",
+        "请不要把这三个文件发给销售部的经理。",
+    ]
+    assert stslib.dedupe(rows, model="multi").removed.index.tolist() == [1, 4]
+
+
+def longest_common(a, b):
+    row = [0] * (len(b) + 1)
+    for x in a:
+        above, row = row, [0]
+        for n, y in enumerate(b):
+            row.append(above[n] + 1 if x == y else max(above[n + 1], row[n]))
+    return row[-1]
+
+
+def test_partners_are_a_longest_common_subsequence():
+    draw = random.Random(0)
+    rows = [draw.choices(range(draw.randint(1, 6)), k=draw.randint(0, 12)) for _ in range(1000)]
+    keys = ragged(rows, np.uint64)
+    partners = diff.partners_of(keys)
+    for pair in range(500):
+        own = np.arange(*keys.offsets[pair : pair + 2])
+        own = own[partners[own] >= 0]
+        assert len(own) == longest_common(rows[pair], rows[pair + 500])
+        assert (np.diff(partners[own]) > 0).all() and (
+            keys.owners[partners[own]] == pair + 500
+        ).all()
+        assert (keys.values[own] == keys.values[partners[own]]).all()
+        assert (partners[partners[own]] == own).all()
+
+
+def plain_slip(a, b):
+    shorter, longer = sorted((a, b), key=len)
+    cuts = [n for n in range(len(longer)) if longer[:n] + longer[n + 1 :] == shorter]
+    if cuts:
+        return gaps.MISPLACED_LETTER if len(cuts) > 1 else gaps.EXTRA_LETTER
+    places = [n for n, (x, y) in enumerate(zip(a, b, strict=False)) if x != y]
+    if len(a) != len(b) or len(places) not in (1, 2):
+        return gaps.NO_SLIP
+    if len(places) == 1:
+        return gaps.OTHER_LETTER
+    one, two = places
+    return gaps.MISPLACED_LETTER * (two == one + 1 and (a[one], a[two]) == (b[two], b[one]))
+
+
+@pytest.fixture(scope="module")
+def difference(judge):
+    """Of texts in which no two words join into a third."""
+    draw = random.Random(0)
+    words = "house huose hose horse houses big large small not the zorblat zorblet zorbla 3 4 + decode encode".split()
+    a, b = ([" ".join(draw.choices(words, k=draw.randint(0, 7))) for _ in range(300)] for _ in "ab")
+    return Difference(judge.vocabulary, diff.Remainders.whole(as_texts(a), as_texts(b)))
+
+
+def test_gaps_against_the_plain_version(difference):
+    words, (offsets, forms), partners = difference.words, difference.sentences, difference.partners
+    spelt = decoded(words.letters)
+
+    def is_typo(a, b):
+        both = [forms[a], forms[b]]
+        slip, length = plain_slip(*(spelt[f] for f in both)), max(len(spelt[f]) for f in both)
+        by_unknown = False, slip and length >= 3, slip >= gaps.EXTRA_LETTER and length >= 5
+        return (
+            max(words.kinds[both]) <= NEGATION
+            and by_unknown[int(words.traits[both, IS_UNKNOWN].sum())]
+        )
+
+    expected, forgiven = [], 0
+    for a, b in zip(range(300), range(300, 600), strict=True):
+        matched = [(n, partners[n]) for n in range(offsets[a], offsets[a + 1]) if partners[n] >= 0]
+        posts = [(offsets[a] - 1, offsets[b] - 1), *matched, (offsets[a + 1], offsets[b + 1])]
+        for (x, y), (x_end, y_end) in itertools.pairwise(posts):
+            x, y = x + 1, y + 1
+            while x < x_end and y < y_end and is_typo(x, y):
+                x, y, forgiven = x + 1, y + 1, forgiven + 1
+            while x < x_end and y < y_end and is_typo(x_end - 1, y_end - 1):
+                x_end, y_end = x_end - 1, y_end - 1
+            expected += [[x, x_end, y, y_end]] * bool(x < x_end or y < y_end)
+    assert (
+        forgiven and gaps.gaps_between(difference.sentences, partners, words).tolist() == expected
+    )
+
+
+def test_relations_against_the_plain_version(difference):
+    words, (offsets, forms) = difference.words, difference.sentences
+    spelt, units = decoded(words.letters), words.vectors * words.scales[:, None]
+
+    def meet(one, own, other, theirs):
+        mine, others = words.senses[one, slice(*own)], words.senses[other, slice(*theirs)]
+        ranks = [i + j for i, x in enumerate(mine) for j, y in enumerate(others) if x and x == y]
+        return 1 / (1 + 0.2 * min(ranks)) if ranks else 0
+
+    def common(a, b, fewest):
+        count = len(
+            list(itertools.takewhile(lambda both: both[0] == both[1], zip(a, b, strict=False)))
+        )
+        return count / max(len(a), len(b)) if count >= fewest else 0
+
+    def related(one, other):
+        if words.keys[one] == words.keys[other]:
+            return [1] + [0] * 7
+        a, b = spelt[one], spelt[other]
+        senses = (SENSES, SENSES), (OPPOSITES, SENSES), (PARENTS, PARENTS)
+        slip = (0, 0.5, 0.5, 1)[plain_slip(a, b)]
+        spelling = slip, common(a, b, 3), common(a[::-1], b[::-1], 4)
+        return [
+            0,
+            units[one] @ units[other],
+            *(meet(one, x, other, y) for x, y in senses),
+            *spelling,
+        ]
+
+    given = difference.places, difference.gaps, difference.opposite_rows
+    found, _, moves = relations.relations_of(difference.sentences, words, *given)
+    expected, left = np.zeros_like(found), set(difference.places)
+    for n, (place, (*_, start, stop), row) in enumerate(zip(*given, strict=True)):
+        for other in range(offsets[row], offsets[row + 1]):
+            where = relations.LEFT_ELSEWHERE if other in left else relations.LINED_UP
+            where = relations.IN_GAP if start <= other < stop else where
+            expected[n, where] = np.maximum(expected[n, where], related(forms[place], forms[other]))
+    np.testing.assert_allclose(found, expected, atol=1e-5)
+    assert expected.max(axis=(0, 1)).all()
+    moved = moves >= 0
+    assert moved.any() and (forms[moves[moved]] == forms[difference.places[moved]]).all()
