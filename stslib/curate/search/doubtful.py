@@ -24,7 +24,7 @@ CONFLICTS = pa.schema(
     ]
 )
 _BELOW = 0.4  # how far under the cut a wider search goes
-_ON_THE_EDGE, _RULED_OUT = 240, 60  # pairs to review
+_REVIEWED, _ON_THE_EDGE = 300, 240  # pairs
 _DOUBT_A_POINT = 8  # of score, to set the two questions on one scale
 
 
@@ -39,10 +39,8 @@ def to_review(search: Search, wide: Search) -> pa.Table:
     """The pairs nearest to either question's cut, and some that a rule keeps apart."""
     criteria, cut = search.criteria, literal(search.criteria.min_score)
     edge = f"abs(greatest(doubt, {_DOUBT_A_POINT} * ({cut} - score)))"
-    chosen = [
-        *_first_by(wide, f"abs(doubt) < {CERTAIN}", edge, _ON_THE_EDGE),
-        *_first_by(wide, f"doubt = {CERTAIN} AND score >= {cut}", "0", _RULED_OUT),
-    ]
+    chosen = _first_by(wide, f"abs(doubt) < {CERTAIN}", edge, _ON_THE_EDGE)
+    chosen += _first_by(wide, f"doubt = {CERTAIN}", "0", _REVIEWED - len(chosen))
     judge = criteria.judge or Judge.of(criteria.scorer)
     rows = [(a, b, None, str(judge.verdict(a, b, criteria.given_score)), s) for a, b, s in chosen]
     return pa.Table.from_pylist([dict(zip(REVIEW.names, r, strict=True)) for r in rows], REVIEW)

@@ -16,7 +16,7 @@ from stslib.text import mood
 from stslib.text.patterns import has
 
 # To miss a leak is worse than to lose a row for one, so the bar is high, and rises with the score.
-_BAR, _BAR_A_POINT = 0.8, 3.0
+_BAR, _BAR_A_POINT = 0.5, 3.0
 _SHORT_AND_LONG = 120, 260  # bytes of an item
 _RISE = 0.55
 _CODE = r"\n(\t|    )"
