@@ -28,7 +28,7 @@ DuplicateScore = Annotated[
         min=0,
         max=5,
         help="How alike duplicates must be. What differs between them must not matter either. "
-        "[default: the model's own cut, such as 3.9]",
+        "[default: the model's own cut, such as 3.8]",
     ),
 ]
 ByScoreAlone = Annotated[

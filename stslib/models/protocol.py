@@ -47,17 +47,22 @@ class Stored(NamedTuple):
 class Cuts(NamedTuple):
     """Where the judge cuts this model's scale."""
 
-    duplicate: float = 3.9
+    duplicate: float = 3.8
     leak: float = 3.0
     head: tuple[float, ...] = ()  # weights that a user's labels gave the judge's second question
+    short_bar: float = -0.4  # log odds that a short rewording's leftovers may reach
 
     @classmethod
     def of(cls, training: dict[str, Any], usual: "Cuts") -> "Cuts":
         """As training noted them. Before there was a judge, it noted the best cut for yes or no."""
         if own := training.get("judge"):
-            return cls(own["duplicate"], own["leak"], tuple(own["head"]))
+            return cls(own["duplicate"], own["leak"], tuple(own["head"]), own["short_bar"])
         cut = training.get("candidates", {}).get(training.get("kept"), {}).get("cut")
-        return usual if cut is None else cls(cut, cut * usual.leak / usual.duplicate)
+        return (
+            usual
+            if cut is None
+            else usual._replace(duplicate=cut, leak=cut * usual.leak / usual.duplicate)
+        )
 
 
 @dataclass(frozen=True)

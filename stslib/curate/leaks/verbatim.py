@@ -18,7 +18,7 @@ from stslib.text.patterns import counted, has
 from stslib.text.wording import spaced_spelling, spelling
 
 _ANCHOR = 64  # bytes from an item's middle. They are searched for, and the rest is looked up
-_SHORT = 40  # bytes. A shorter item could lie across other words by chance
+_SHORT, _LONG = 40, 120  # bytes. Only a long item counts where it begins or ends inside a word
 _FEWEST_WORDS = 3  # of an item that may be anywhere. A shorter one must be a whole passage
 _NUMBER_GOES_ON = re.compile(rb"\d[.]?\d")
 _OPERATION = r"[\w)\]]\s*[-+*^×÷]\s*[\d(]"
@@ -93,11 +93,9 @@ class Verbatim:
         spelt = self._spelt[hit.item]
         if hit.item in self._formulas and self._formulas[hit.item] not in row.bracketed:
             return False
-        if len(spelt) >= _SHORT:
-            return True
-        if self._is_tiny[hit.item]:
+        if self._is_tiny[hit.item] and len(spelt) < _SHORT:
             return spelt in row.passages
-        return row.has_edges(hit.start, hit.start + len(spelt))
+        return len(spelt) >= _LONG or row.has_edges(hit.start, hit.start + len(spelt))
 
 
 class _Row:

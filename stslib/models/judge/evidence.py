@@ -15,6 +15,7 @@ from stslib.models.judge.relations import (
     IN_GAP,
     LINED_UP,
     SAME,
+    SIBLING,
     SLIP,
     STEM,
     SYNONYM,
@@ -25,6 +26,7 @@ from stslib.models.judge.words import (
     IS_CAPITAL,
     NEGATION,
     NUMBER,
+    RARE,
     RARITY,
     SYMBOL,
     WEIGHT,
@@ -35,13 +37,14 @@ from stslib.text.hashing import index_of_words
 RULES = ("numbers", "symbols", "polarity", "order", "words")
 # The share of a pair's tokens that are lined up, from which one difference decides.
 _NEAR_FOR_SIGNS, _NEAR_FOR_WORDS, _NEAR_FOR_AN_EDIT = 0.7, 0.85, 0.6
-_LARGEST_EDIT = 3  # leftovers, if all are in one place
+_LARGEST_EDIT = 3  # words without a counterpart, if all are in one place
 _SIGNS, _FEWEST_SIGNS = 1 / 3, 3  # of a formula's tokens
 _LEAST_NEW = 0.25  # of a rewording's leftovers, by weight, are words that the other text lacks
 _COUNTERPART = 0.55  # the cosine of a word that may stand for another
+_LONGEST_WITH_NAMES = 40  # tokens. A longer text has capitals that only begin its sentences
+_SAME_STEM = 0.6  # of the longer word's letters
 _BRACKETS = 1 / 6  # of a text's tokens, from which they are no mere punctuation
 _COMMUTING = "and or"  # words may change places around these
-_RARE = 0.75  # as RARITY has it: beyond the commonest 5,000 words
 _DIGIT = ord("9")
 
 
@@ -64,30 +67,20 @@ class Evidence:
         found, kinds, is_own = self.difference, self._kinds, ~self._has_moved
         is_formula = self._is_formula[found.pairs]
         is_near = is_formula | (found.whole_sameness >= _NEAR_FOR_SIGNS)[found.pairs]
-        is_one_edit = (
-            (self._gaps == 1)
-            & (found.in_pair(is_own) <= _LARGEST_EDIT)
-            & (found.sameness >= _NEAR_FOR_AN_EDIT)
-        )
-        is_nearer = (
-            is_formula | (is_one_edit | (found.whole_sameness >= _NEAR_FOR_WORDS))[found.pairs]
-        )
+        is_nearer = is_formula | self._is_nearly_one_string[found.pairs]
         negations = found.in_row(kinds == NEGATION)
         is_rearranged = self.is_displaced & (self._novelty < _LEAST_NEW)[found.pairs]
         # A slip may make or unmake a number or a negation that is spelt out: thee, or neer.
-        is_misspelt = (
-            self.is_slip
-            & self._is_spelt
-            & (found.words.traits[found.sentences.values[self.nearest], RARITY] > _RARE)
-        )
+        rarities = found.words.traits[found.sentences.values[self.nearest], RARITY]
+        is_misspelt = self.is_slip & self._is_spelt & (rarities > RARE)
         return ~is_misspelt[:, None] & np.column_stack(
             [
-                self._other_numbers(is_near),
+                self._other_numbers(is_near) | self._is_in_another_code,
                 (is_near & is_own & self._is_operator)
                 | (is_formula & (self._is_sign[found.places])),
                 is_near & is_own & (kinds == NEGATION) & (negations[found.opposite_rows] == 0),
                 is_rearranged | (is_near & self._crossing(self._all_kinds > WORD)),
-                is_nearer & self.lacks_a_counterpart,
+                (is_nearer & self.lacks_a_counterpart) | self._is_another_name,
             ]
         )
 
@@ -203,12 +196,46 @@ class Evidence:
         is_long[is_long] = letters[starts[is_long]] > _DIGIT
         return np.asarray(is_long)
 
+    @property
+    def _is_nearly_one_string(self) -> np.ndarray:
+        """By pair: most of it is lined up, or much is and it says other things in one place only."""
+        found, lacks = self.difference, self.lacks_a_counterpart
+        starts = np.minimum(found.gaps[lacks, 0], found.gaps[lacks, 2])  # the same on both sides
+        edits = np.bincount(
+            found.pairs[lacks][np.unique(starts, return_index=True)[1]], None, found.size
+        )
+        is_one_edit = (edits == 1) & (found.in_pair(lacks) <= _LARGEST_EDIT)
+        # Among other changes, it counts only if each text has its own word there.
+        is_replaced = ~found.in_either(found.in_row(lacks) == 0)
+        is_one_edit &= is_replaced | (found.in_pair(~self._has_moved) <= _LARGEST_EDIT)
+        is_one_edit &= found.sameness >= _NEAR_FOR_AN_EDIT
+        return np.asarray(is_one_edit | (found.whole_sameness >= _NEAR_FOR_WORDS))
+
     @cached_property
-    def _gaps(self) -> np.ndarray:
-        """By pair: in how many places it differs."""
+    def _is_name(self) -> np.ndarray:
+        """It has a capital, where few words do and no sentence begins."""
+        found, sentences = self.difference, self.difference.sentences
+        are_capitals = found.words.traits[sentences.values, IS_CAPITAL] > 0
+        is_prose = sentences.count_marked(are_capitals) <= sentences.lengths / 2
+        is_inside = found.places > sentences.offsets[found.rows]
+        return np.asarray(are_capitals[found.places] & is_prose[found.rows] & is_inside)
+
+    @property
+    def _is_another_name(self) -> np.ndarray:
+        """Each text has a name that the other lacks, however they are worded."""
         found = self.difference
-        is_first = found.places == found.gaps[:, 0]
-        return found.in_pair(is_first / (1 + (found.gaps[:, 3] > found.gaps[:, 2])))
+        is_own = self._is_name & found.is_new & self.lacks_a_counterpart
+        is_own &= found.sentences.lengths[found.rows] <= _LONGEST_WITH_NAMES
+        return np.asarray(is_own & (found.in_row(is_own)[found.opposite_rows] > 0))
+
+    @property
+    def _is_in_another_code(self) -> np.ndarray:
+        """A letter or two after a number stand just where the other text has others."""
+        found, is_number = self.difference, np.append(self._all_kinds == NUMBER, False)
+        start, stop, their_start, their_stop = found.gaps.T
+        is_short = ~self._is_spelt & (self._kinds == WORD) & (stop - start == 1)
+        is_short &= is_number[found.places - 1] & (their_stop - their_start == 1)
+        return np.asarray(is_short & np.isin(their_start, found.places[is_short]))
 
     @cached_property
     def _commutes(self) -> np.ndarray:
@@ -234,6 +261,8 @@ class Evidence:
         """Of a content word: no leftover opposite is spelt like it, or means what it means."""
         best = self.relations[:, :LINED_UP].max(axis=1).T
         is_contrast = (best[ANTONYM] > 0) | ((best[ENDING] > 0) & (best[STEM] == 0))
+        is_contrast |= (best[SIBLING] > 0) | self._is_name  # near in meaning, as two of a kind are
+        is_contrast &= best[STEM] < _SAME_STEM
         is_like = (best[SYNONYM] > 0) | ((best[COSINE] >= _COUNTERPART) & ~is_contrast)
         is_like |= self._has_moved | self.is_slip
         return np.asarray(self.is_content & (self._kinds == WORD) & ~is_like)

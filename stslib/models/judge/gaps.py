@@ -45,9 +45,11 @@ def gaps_between(sentences: Ragged, partners: np.ndarray, words: Words) -> np.nd
 
 
 @helper
-def slip_between(letters: Ragged, one: int, other: int) -> int:
+def slip_between(words: Words, one: int, other: int) -> int:
     """The kind of the one slip that makes either of these forms into the other, if any."""
-    offsets, text = letters
+    if words.is_acronym[one] and words.is_acronym[other]:
+        return NO_SLIP
+    offsets, text = words.letters
     a, a_end, b, b_end = offsets[one], offsets[one + 1], offsets[other], offsets[other + 1]
     while a < a_end and b < b_end and text[a] == text[b]:
         a, b = a + 1, b + 1
@@ -78,7 +80,7 @@ def _is_typo(forms: np.ndarray, words: Words, a: int, a_limit: int, b: int) -> b
     one, other = forms[a], forms[b]
     if max(words.kinds[one], words.kinds[other]) > NEGATION:
         return False
-    slip = slip_between(words.letters, one, other)
+    slip = slip_between(words, one, other)
     if a + 1 < a_limit and words.kinds[forms[a + 1]] == BRACKET and slip != MISPLACED_LETTER:
         return False
     offsets, text = words.letters

@@ -31,7 +31,7 @@ COPY = -2 * CERTAIN  # the doubt where only typos, case, spacing or courtesies d
 _FEW = 4  # leftovers. So few may be typos, which can cost a short text much of its score
 _LIGHTLY_EDITED = 0.92  # of long remainders' tokens are lined up, if they are weighed as one text
 _REMAINDER_SLACK = 1.3  # how far the score of two documents' long remainders may be below the cut
-_MOST_CHANGED = 0.8  # of the reworded passages in two documents may differ, as a rewrite's do
+_MOST_CHANGED = 0.9  # of the reworded passages in two documents may differ, as a rewrite's do
 
 
 class Verdicts(NamedTuple):
@@ -125,7 +125,7 @@ class Judge:
         return Verdict(False, reason, self.name, *words)
 
     def weighing(self, left: Remainders) -> Weighing:
-        return Weighing(Difference(self.vocabulary, left), self.weights)
+        return Weighing(Difference(self.vocabulary, left), self.weights, self.cuts.short_bar)
 
     def _leak_doubts(
         self, items: pa.Array, contexts: pa.Array, template: Template, scores: np.ndarray

@@ -16,7 +16,7 @@ from stslib.text import mood
 from stslib.text.patterns import has
 
 # To miss a leak is worse than to lose a row for one, so the bar is high, and rises with the score.
-_BAR, _BAR_A_POINT = 0.5, 3.0
+_BAR, _BAR_A_POINT = 1.0, 3.0
 _SHORT_AND_LONG = 120, 260  # bytes of an item
 _RISE = 0.55
 _CODE = r"\n(\t|    )"
@@ -63,6 +63,7 @@ def leak_doubts(
     fills_a_slot = template.is_filled_in[pairs] & is_lacked & is_own
     # Words that the benchmark itself tells apart are no synonyms, however near they are.
     asks_otherwise = is_sibling[pairs] & is_templates & found.is_new & evidence.is_content
+    lacks_its_question = found.in_pair(asks_otherwise & is_lacked)[pairs] > 0
     decides = np.any(
         [
             is_lacked & evidence.breaks_a_firm_rule,
@@ -70,7 +71,7 @@ def leak_doubts(
             (is_strict | fills_a_slot) & evidence.lacks_a_counterpart,
             fills_a_slot & (found.words.kinds[found.forms] == NUMBER),
             is_strict & (evidence.is_another_sign | evidence.is_displaced),
-            is_strict & asks_otherwise & ~is_lacked,
+            asks_otherwise & ~is_lacked & (is_inside | lacks_its_question),
         ],
         axis=0,
     )

@@ -53,7 +53,7 @@ def _carried_over(base: Scorer, trained: Scorer, pairs: Labelled) -> Cuts:
     old, new = (np.sort(np.nan_to_num(each.scores(a[some], b[some]))) for each in (base, trained))
     usual = base.traits.cuts
     moved = np.interp([usual.duplicate, usual.leak], [0, *old, 5], [0, *new, 5]).round(2)
-    return Cuts(*moved.tolist())
+    return usual._replace(duplicate=float(moved[0]), leak=float(moved[1]))
 
 
 class _Sample:
@@ -79,14 +79,14 @@ class _Sample:
         # The labels say nothing of pairs that are less alike than any of theirs.
         lowest = np.quantile(features[is_yes, 0], _LOST_TO_THE_CUT)
         duplicate = round(float(np.clip(lowest, self._cuts.leak, self._cuts.duplicate)), 2)
-        return Cuts(duplicate, self._cuts.leak, tuple(head.tolist()))
+        return self._cuts._replace(duplicate=duplicate, head=tuple(head.tolist()))
 
     def cross_validated(self, strength: float, folds: np.ndarray) -> np.ndarray:
         """Whether each pair is called a duplicate by a judge that has not seen its label."""
         are_same = np.zeros(len(folds), bool)
         for held in (folds == fold for fold in np.unique(folds)):
             if np.ptp(self._is_yes[~held].astype(int)):
-                duplicate, _, (*weights, bias) = self.fitted(strength, ~held)
+                duplicate, _, (*weights, bias), _ = self.fitted(strength, ~held)
                 features = self._features[held]
                 are_same[held] = (features[:, 0] >= duplicate) & (features @ weights + bias < 0)
         return are_same | (self._features[:, 1] == -CERTAIN)

@@ -41,7 +41,7 @@ def relations_of(
             cosine = _cosine(words, own, other)
             if where == IN_GAP and cosine > best:
                 nearest[n], best = place, cosine
-            slip = slip_between(words.letters, own, other)
+            slip = slip_between(words, own, other)
             _raise(found, n, where, COSINE, cosine)
             _raise(found, n, where, SYNONYM, _meet(words.senses, own, SENSES, other, SENSES))
             _raise(found, n, where, ANTONYM, _meet(words.senses, own, OPPOSITES, other, SENSES))

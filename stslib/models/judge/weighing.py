@@ -15,14 +15,17 @@ from stslib.models.judge.network import odds_of
 from stslib.text.arrays import decoded
 
 CERTAIN = 10.0  # the doubt where a rule is broken. Where nothing is left, it is the negative
-# The bars, for texts that are widely reworded and for those that are nearly the same string.
-_SAMENESS, _BARS = (0.5, 0.8), (2.2, 0.0)
+# The bar is 0 for texts that are nearly the same string. For those that are widely reworded it
+# follows their length in tokens, since the odds of many harmless leftovers add up.
+_REWORDED_AND_SAME = 0.5, 0.8
+_SHORT_AND_LONG, _LONG_BAR = (8, 20), 2.2
 _NEARLY_AS_HEAVY = 2.0  # in log odds
 _SHOWN = 6  # words of each side
 
 
 class Weighing:
-    def __init__(self, difference: Difference, weights: Arrays) -> None:
+    def __init__(self, difference: Difference, weights: Arrays, short_bar: float) -> None:
+        self._bars = short_bar, _LONG_BAR
         self.difference, self.evidence = difference, Evidence(difference)
         self.odds, self._units = odds_of(weights, self.evidence)
 
@@ -78,6 +81,8 @@ class Weighing:
 
     @cached_property
     def _by_network(self) -> np.ndarray:
-        bar = np.interp(self.difference.whole_sameness, _SAMENESS, _BARS)
+        bar = np.interp(self.difference.lengths.mean(axis=0), _SHORT_AND_LONG, self._bars)
+        bar[self.are_slips] = _LONG_BAR
+        bar *= np.interp(self.difference.whole_sameness, _REWORDED_AND_SAME, (1, 0))
         odds = self.log_odds(np.ones(len(self.odds), bool))
         return np.asarray((odds - bar).clip(-CERTAIN, CERTAIN))

@@ -49,6 +49,7 @@ _KINDS = {
     SYMBOL: r"^[^\pL\pM\pN']$",
 }
 _CONTENT = 1.2  # the topicality of a content word, at least
+RARE = 0.75  # as RARITY has it: beyond the commonest 5,000 words
 _RAREST = 100_000  # the rank of a word that the table lacks
 
 
@@ -63,6 +64,7 @@ class Words(NamedTuple):
     traits: np.ndarray
     senses: np.ndarray  # WordNet's synsets, with 0 for none
     is_content: np.ndarray
+    is_acronym: np.ndarray
 
 
 class Vocabulary:
@@ -112,6 +114,7 @@ class Vocabulary:
             traits,
             senses,
             traits[:, TOPICALITY] >= _CONTENT,
+            has(to_arrow(forms.spelt), r"^[A-Z]{2,4}$") & (traits[:, RARITY] > RARE),
         )
 
     def _meanings(self, words: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
