@@ -36,7 +36,7 @@ rebuild)
     sts prepare --wikipedia "$data/wikipedia/schools-2007" -o "$root/stslib/data/lexicon"
     python -m tools.distil papers "$data"
     if [[ ${3:-} == --default ]]; then
-        install_once neural --editable "$root[neural]"
+        install_once neural --editable "$root[neural]" --group distil
         python -m tools.distil english "$data"
         python -m tools.distil multi "$data"
         python -m tools.distil accurate "$data"

@@ -1,5 +1,6 @@
 """What the commands that compare texts share."""
 
+import contextlib
 import logging
 from collections.abc import Callable
 from dataclasses import asdict, replace
@@ -10,7 +11,7 @@ from typer import Option
 from stslib._errors import StsError
 from stslib.cli import options
 from stslib.corpus.reader import ReadOptions, TextOptions
-from stslib.curate.curating import Call, Curating
+from stslib.curate.curating import Call, Outcome, Run
 from stslib.engines.choice import EngineOptions
 from stslib.models.loading import load
 from stslib.models.model import scorer_of
@@ -55,7 +56,7 @@ def scorer_for(model: str | None) -> Scorer:
 
 
 def run(
-    job: Callable[[Curating], dict[str, Any]],
+    job: Callable[[Run], Outcome],
     call: Call,
     running: EngineOptions,
     describe: Callable[[dict[str, Any]], str],
@@ -64,13 +65,12 @@ def run(
     def on(engine: Engine) -> None:
         is_behind = True
         while is_behind:
-            with Curating(engine, call) as curating:
-                result = job(curating)
-            is_behind = bool(curating.growth and curating.growth.is_behind)
-            is_written = "" if curating.has_nothing_new else call.writing.names[0]
-            if curating.has_nothing_new:
+            with contextlib.ExitStack() as stack:
+                result, is_written, is_behind = job(Run(call, engine, stack))
+            if not is_written:
                 log.info("%s has all of these files already.", call.writing.names[0])
-            options.announce(result, describe(result), is_written, as_json and not is_behind)
+            output = call.writing.names[0] if is_written else ""
+            options.announce(result, describe(result), output, as_json and not is_behind)
 
     running.run(call.job, [*call.inputs, *call.against], call.writing.names, on)
 

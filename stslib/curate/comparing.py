@@ -29,9 +29,11 @@ from stslib.text.pairs import ERRORS
 
 # A row's scope is its group and the rest of its content; and then, after this, its label.
 BEFORE_LABEL = "\x1e"
-NOTES = pa.schema(
-    [("sts_scope", pa.string()), ("sts_rank", pa.float64()), ("sts_error", pa.string())]
-)
+# What the search can do with a row. One that is too long to compare may still have exact copies.
+UNUSABLE, COPIES_ONLY, COMPARED = range(3)
+NOTES = pa.schema([("sts_scope", pa.string()), ("sts_rank", pa.float64()), ("sts_use", pa.int32())])
+ERROR = pa.field("sts_error", pa.string())
+_TOO_LONG = pa.array([TOO_LONG, *ERRORS[3:].to_pylist()])
 _KEEP = re.compile(r"first|longest|(max|min):(.+)")
 
 
@@ -80,8 +82,10 @@ class Comparing:
 
     @property
     def schema(self) -> pa.Schema:
-        """Of what `rows` gives."""
-        return pa.schema([*NOTES, *((f"text{n}", pa.string()) for n in range(len(self.texts)))])
+        """The columns that `rows` gives."""
+        return pa.schema(
+            [*NOTES, ERROR, *((f"text{n}", pa.string()) for n in range(len(self.texts)))]
+        )
 
     def __str__(self) -> str:
         with_text = {re.split(r"[.[]", text)[0] for text in self.texts}
@@ -91,7 +95,10 @@ class Comparing:
 
     def rows(self, scorer: Scorer, batch: pa.RecordBatch) -> pa.RecordBatch:
         texts = [texts_at(batch, name, self.roles) for name in self.texts]
-        notes = self._scopes(batch), self._ranks(batch, texts), errors_of(scorer, texts)
+        errors = errors_of(scorer, texts)
+        if ERROR.name in batch.schema.names:  # the reader's comes first
+            errors = pc.coalesce(batch[ERROR.name], errors)
+        notes = self._scopes(batch), self._ranks(batch, texts), uses_of(errors), errors
         filled = (each.fill_null("") for each in texts)
         return pa.record_batch([*notes, *filled], self.schema.names).cast(self.schema)
 
@@ -145,7 +152,7 @@ class Comparing:
 
 
 def check_options(is_against: bool, label: str | None, keep: str) -> None:
-    """Of `dedupe`."""
+    """Refuses options of `dedupe` that are misspelt, or do not go together."""
     if not _KEEP.fullmatch(str(keep)):
         raise StsError(f"cannot keep {keep!r}. Choose from: first, longest, max:COL, min:COL.")
     if is_against and (label or keep != "first"):
@@ -159,11 +166,13 @@ def errors_of(scorer: Scorer, texts: Sequence[pa.Array]) -> pa.Array:
     """Why each row cannot be compared. One empty text of several matches another empty one."""
     errors = [scorer.text_errors(each) for each in texts]
     is_unread = [~np.asarray(each.is_null()) for each in errors]
-    too_long = (
-        pc.if_else(pc.is_in(e, pa.array([TOO_LONG, *ERRORS[3:].to_pylist()])), e, None)
-        for e in errors
-    )
+    too_long = (pc.if_else(pc.is_in(each, _TOO_LONG), each, None) for each in errors)
     return pc.coalesce(*too_long, pc.if_else(np.all(is_unread, axis=0), errors[0], None))
+
+
+def uses_of(errors: pa.Array) -> pa.Array:
+    kinds = [errors.is_null(), pc.is_in(errors, _TOO_LONG)]
+    return pa.array(np.select(list(map(np.asarray, kinds)), [COMPARED, COPIES_ONLY], UNUSABLE))
 
 
 def _may_be_content(field: pa.Field) -> bool:

@@ -2,15 +2,15 @@
 
 import functools
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from stslib.corpus.detection.columns import Naming, plain
 from stslib.corpus.detection.sentences import Sentences
+from stslib.corpus.formats.documents import Documents
 from stslib.corpus.formats.nested import with_sentences
 from stslib.corpus.inputs import CommonSchema, common_form, common_schema
 from stslib.corpus.others import GROUP, open_others
@@ -18,19 +18,19 @@ from stslib.corpus.reader import Reader, TextOptions
 from stslib.corpus.sources.locations import Source
 from stslib.corpus.types import DERIVED
 from stslib.corpus.writing.writers import Origin
-from stslib.curate.comparing import NOTES, Comparing
+from stslib.curate.comparing import ERROR, NOTES, Comparing
 from stslib.curate.search.criteria import Criteria
 from stslib.curate.search.texts import Texts
 from stslib.pipeline.engine import Engine, Sent
 from stslib.pipeline.inputs import open_inputs
-from stslib.pipeline.staged import NUMBER, PLACE, Staged, stage
+from stslib.pipeline.record import Record
+from stslib.pipeline.staged import NUMBER, PLACE, Inputs, Staged, stage
 from stslib.pipeline.summary import Summary
 from stslib.pipeline.workspace import Checkpoints
 
 log = logging.getLogger(__name__)
 
-RAW, ERROR = pa.field("sts_raw", pa.string()), pa.field("sts_error", pa.string())
-_SCOPE_AND_RANK = list(NOTES)[:2]
+RAW = pa.field("sts_raw", pa.string())
 _EMPTY = CommonSchema(
     pa.schema([("text", pa.string())]), Sentences("text", "", is_pair=False), Naming.AS_GIVEN
 )
@@ -42,6 +42,7 @@ class Corpus:
     common: CommonSchema
     comparing: Comparing
     limit: int | None
+    are_documents: bool = False  # each file is one row
 
     @classmethod
     def of(
@@ -72,22 +73,21 @@ class Corpus:
 
     @property
     def columns(self) -> list[pa.Field]:
-        """The rows' own."""
+        """The rows' own columns, without those that were made from paths."""
         return [field for field in self.common.columns if field.metadata != DERIVED]
 
     @property
     def schema(self) -> pa.Schema:
-        """As they are staged."""
+        """The rows' columns as they are staged."""
         return pa.schema([*self.common.columns, *PLACE, RAW, ERROR])
 
     def origin(self, is_whole: bool) -> Origin | None:
         return (form := common_form(self.readers)) and Origin(form, is_whole)
 
     def staged(self, work: Checkpoints, name: str, criteria: Criteria) -> Staged:
-        sent = work.send(criteria, criteria.signature)
-        change = functools.partial(_with_notes, self.comparing, sent)
-        schema = pa.schema([*self.schema, *_SCOPE_AND_RANK])
-        return stage(work, name, self.readers, self.common, self.limit, change, schema)
+        change = functools.partial(_with_notes, self.comparing, criteria.sent(work))
+        inputs = Inputs(self.readers, self.common, self.limit, self.schema)
+        return stage(work, name, inputs, change, NOTES)
 
     def texts(self, staged: Staged) -> Texts:
         texts = [pa.field(name, pa.string()) for name in self.comparing.texts]
@@ -95,7 +95,41 @@ class Corpus:
         return Texts.of(view, self.comparing.texts)._replace(shifts=staged.shifts)
 
 
-def alike(readers: list[Reader], found: Sentences | None) -> list[Reader]:
+def open_corpus(
+    engine: Engine,
+    sources: Sequence[Source],
+    options: TextOptions,
+    naming: Naming,
+    before: Record | None,
+    prepare: Callable[[Reader], Reader],
+    says_renamed: bool,
+    chosen: dict[str, Any],
+) -> Corpus:
+    """A table that goes on, whose record is `before`, has its own texts and columns."""
+    if before:
+        # Before there was a judge, a table did not note whether its texts had been named.
+        takes_content = options.takes_content and not (before.judges and before.notes is None)
+        options = replace(
+            options,
+            text=() if takes_content else options.text or tuple(before.texts),
+            layout="documents" if before.are_documents else options.layout,
+            takes_content=takes_content,
+        )
+    readers = open_inputs(engine, sources, options)
+    are_documents = options.layout == "documents" or any(isinstance(r, Documents) for r in readers)
+    readers, fixed = _alike(list(map(prepare, readers)), before.texts if before else None), None
+    if before and before.common:
+        found = readers[0].sentences.notes if readers else None
+        notes = found if found is None or before.notes is None else tuple(before.notes)
+        texts = Sentences.of(before.texts)._replace(notes=notes)
+        fixed = CommonSchema(before.common.columns, texts, Naming.IN_TABLE)
+    corpus = Corpus.of(
+        readers, naming, options.limit, fixed, says_renamed, roles=options.roles, **chosen
+    )
+    return replace(corpus, are_documents=are_documents)
+
+
+def _alike(readers: list[Reader], texts: list[str] | None) -> list[Reader]:
     """Each file has had its content detected. They all take the first one's texts, or these."""
     notes: dict[str, bool] = {}
     for reader in readers:
@@ -104,13 +138,13 @@ def alike(readers: list[Reader], found: Sentences | None) -> list[Reader]:
         } | notes
     if not readers or readers[0].sentences.notes is None:
         return readers
-    texts = (found or readers[0].sentences).names
+    wanted = texts or readers[0].sentences.names
     noted = tuple(name for name, is_noted in notes.items() if is_noted)
 
     def sentences(reader: Reader) -> Sentences:
         own = {plain(name): name for name in reader.schema.names}
         names = [
-            name if name in reader.schema.names else own.get(plain(name), name) for name in texts
+            name if name in reader.schema.names else own.get(plain(name), name) for name in wanted
         ]
         return Sentences.of(names)._replace(notes=noted)
 
@@ -141,10 +175,9 @@ def warn_if_unread(against: Summary) -> list[str]:
 
 
 def _with_notes(comparing: Comparing, criteria: Sent, batch: pa.RecordBatch) -> pa.RecordBatch:
-    """With what the search needs of each row. The reader's error comes first."""
+    """Adds what the search needs of each row."""
     notes = comparing.rows(criteria.open().scorer, batch)
-    place = batch.schema.get_field_index(ERROR.name)
-    batch = batch.set_column(place, ERROR, pc.coalesce(batch[place], notes[ERROR.name]))
-    for field in _SCOPE_AND_RANK:
+    batch = batch.drop_columns(ERROR.name)
+    for field in (ERROR, *NOTES):
         batch = batch.append_column(field, notes[field.name])
     return batch

@@ -11,14 +11,15 @@ from stslib.corpus.detection.sentences import Sentences
 from stslib.corpus.formats.nested import with_sentences
 from stslib.corpus.reader import Reader
 from stslib.curate.corpora import RAW
-from stslib.curate.curating import Curating
+from stslib.curate.curating import Outcome, Run, opened
 from stslib.curate.leaks.fields import row_texts
 from stslib.curate.leaks.finder import LEAK, NEAR_MISS, NOTED, Finder
 from stslib.curate.leaks.reading import read_items
 from stslib.curate.search.criteria import Criteria
 from stslib.evaluation.templates import rendered
-from stslib.pipeline.engine import Database, Sent
-from stslib.pipeline.staged import NUMBER, ROWS_A_PART, Staged, stage
+from stslib.pipeline.engine import Sent
+from stslib.pipeline.staged import NUMBER, ROWS_A_PART, Inputs, Staged, stage
+from stslib.pipeline.summary import Summary
 
 log = logging.getLogger(__name__)
 
@@ -26,43 +27,39 @@ _EFFORT = 8  # times that of scoring as many bytes
 _SHOWN = 100  # leaks of each kind, in the report
 
 
-def decontaminate(job: Curating, item: list[str], criteria: Criteria) -> dict[str, Any]:
+def decontaminate(run: Run, item: list[str], criteria: Criteria) -> Outcome:
     """Writes the clean rows to the first output, and the leaks to the second, if any."""
-    call, others = job.call, job.find(job.call.against)
-    items, warnings = read_items(job.engine, others, call.options, item)
+    call, others = run.call, run.others()
+    items, warnings = read_items(run.engine, others, call.options, item)
     finder, takes_all = Finder(criteria, items), call.options.takes_any
     settings = {"min_score": criteria.given_score, "against": finder.identity[-1]}
     prepare = _whole_rows if takes_all else lambda same: same
-    job.open(settings, others, criteria.judge_name, grows=True, prepare=prepare)
-    job.summary.warnings += warnings
-    if job.has_nothing_new:
-        counts = dict.fromkeys(("kept", "removed", "verbatim"), 0)
-        return job.summary.to_dict() | counts | {"benchmarks": {}}
-    corpus, work = job.corpus, job.begin(job.schemas(LEAK))
+    job = opened(run, settings, others, criteria.judge_name, grows=True, prepare=prepare)
+    if done := job.nothing_new(kept=0, removed=0, verbatim=0, benchmarks={}):
+        return done
+    corpus, work = job.corpus, job.workspace(job.schemas(LEAK))
     named = map(corpus.common.columns.field, corpus.common.sentences.names)
     fields = [*(corpus.columns if takes_all else named), RAW]
     log.info("Looking for them in %s.", "every field" if takes_all else "those texts")
     job.progress.begin("searching")
     change = functools.partial(_with_leaks, fields, work.send(finder, finder.identity))
-    schema = pa.schema([*corpus.schema, *NOTED])
-    staged = stage(
-        work, "rows", corpus.readers, corpus.common, corpus.limit, change, schema, _EFFORT
-    )
-    job.summary.counts, database = staged.counts, work.database
+    inputs = Inputs(corpus.readers, corpus.common, corpus.limit, corpus.schema)
+    staged = stage(work, "rows", inputs, change, NOTED, _EFFORT, may_read_twice=True)
+    database, summary = work.database, Summary("", staged.counts, warnings=warnings)
     noted = staged.view(pa.schema([NUMBER, ("sts_source", pa.string()), *NOTED])).named
-    leaks = database.keep(f"SELECT * FROM {noted} WHERE sts_score IS NOT NULL")
-    marks = f"SELECT sts_number AS number, {', '.join(LEAK.names)} FROM {leaks}"
+    leaks = database.keep("leaks", f"SELECT * FROM {noted} WHERE sts_score IS NOT NULL")
+    marks = f"(SELECT sts_number AS number, {', '.join(LEAK.names)} FROM {leaks})"
     marked = staged.marked(marks, LEAK)
-    result = job.summary.to_dict() | {"kept": job.summary.rows - marked.size}
-    result |= {"removed": marked.size, **_summed_up(database, leaks, finder), **job.judged}
+    leaked = database.rows(f"SELECT DISTINCT * FROM (SELECT explode(sts_items) FROM {leaks})")
+    result = job.result(
+        summary,
+        kept=summary.rows - marked.size,
+        removed=marked.size,
+        verbatim=database.count(f"(SELECT * FROM {leaks} WHERE sts_is_verbatim)"),
+        benchmarks=finder.shares(number for (number,) in leaked),
+    )
     job.report(lambda: _page(call.inputs, staged, noted, finder, result))
     return job.divide(marked, LEAK, job.record(result), "sts_passage")
-
-
-def _summed_up(database: Database, leaks: str, finder: Finder) -> dict[str, Any]:
-    ((verbatim,),) = database.rows(f"SELECT count(*) FROM {leaks} WHERE sts_is_verbatim")
-    leaked = database.rows(f"SELECT DISTINCT * FROM (SELECT explode(sts_items) FROM {leaks})")
-    return {"verbatim": verbatim, "benchmarks": finder.shares(item for (item,) in leaked)}
 
 
 def _whole_rows(reader: Reader) -> Reader:

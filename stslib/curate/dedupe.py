@@ -1,16 +1,18 @@
 """The job that keeps one of each set of duplicates, or removes what another corpus has."""
 
 import logging
-from typing import Any
+from dataclasses import replace
 
 import pyarrow as pa
 
-from stslib.curate.curating import Curating
+from stslib.curate.curating import Outcome, Run, opened
 from stslib.curate.evidence import evidence_page
 from stslib.curate.export import Selection
+from stslib.curate.lengths import warn_if_rows_are_longer
 from stslib.curate.search.criteria import Criteria
 from stslib.curate.search.doubtful import CONFLICTS, REVIEW, conflicts_in, to_review, widened
-from stslib.curate.search.search import Search
+from stslib.curate.search.removals import removed_rows, with_matches
+from stslib.curate.search.search import Found
 from stslib.curate.stored_index import StoredIndex
 from stslib.pipeline.inputs import identity
 
@@ -28,46 +30,51 @@ _MATCH = pa.schema(
 _SHOWN, _BRIEFLY = 5, 60  # conflicts on standard error, and characters of each text
 
 
-def dedupe(job: Curating, criteria: Criteria) -> dict[str, Any]:
+def dedupe(run: Run, criteria: Criteria) -> Outcome:
     """Writes the kept rows to the first output, and the removed ones to the second, if any."""
-    call, others = job.call, job.find(job.call.against)
-    settings = {"min_score": criteria.given_score, "label": call.label}
-    settings |= {"keep": None if call.keep == "first" else call.keep}
-    against = [str(identity(source)) for source in others] or None
-    job.open(settings | {"against": against}, others, judge=criteria.judge_name, grows=True)
-    if job.has_nothing_new:
-        return job.summary.to_dict() | {"kept": 0, "removed": 0, "copies": 0, "set_aside": []}
-    log.info("%s", job.corpus.comparing)
-    search, staged = job.search(criteria, job.schemas(_MATCH))
-    database, table = search.work.database, job.outputs.targets[0].table
-    index = StoredIndex(table, search, job.corpus) if table and not against else None
-    if index and job.before:
-        search.kept = index.opened()
-    job.summary.warnings += search.warn_if_longer()
-    removals = database.keep(f"SELECT * FROM {search.removals()}")
-    marks = f"SELECT given AS number, match, source, place, score, in_file FROM {removals}"
-    marked = staged.marked(marks, _MATCH)
-    ((copies,),) = database.rows(f"SELECT count(*) FROM {removals} WHERE is_copy")
-    kept = job.summary.rows - marked.size
-    result = job.searched(search, kept=kept, removed=marked.size, copies=copies)
-    result["compared"] = [*job.corpus.comparing.texts, *(job.corpus.comparing.exact or ())]
-    conflicts = _conflicts(search) if call.label else None
+    call, others = run.call, run.others()
+    settings = {
+        "min_score": criteria.given_score,
+        "label": call.label,
+        "keep": None if call.keep == "first" else call.keep,
+        "against": [str(identity(source)) for source in others] or None,
+    }
+    job = opened(run, settings, others, criteria.judge_name, grows=True)
+    if done := job.nothing_new(kept=0, removed=0, copies=0, set_aside=[]):
+        return done
+    comparing, table = job.corpus.comparing, job.outputs.targets[0].table
+    log.info("%s", comparing)
+    search, staged, summary = job.read(criteria, job.schemas(_MATCH))
+    summary.warnings += warn_if_rows_are_longer(search)
+    stored = StoredIndex(table, search, job.corpus) if table and not call.against else None
+    found = replace(search, index=stored.opened() if stored and job.before else None).run()
+
+    removed = removed_rows(found)
+    marked = staged.marked(with_matches(found, removed), _MATCH)
+    copies = search.work.database.count(f"(SELECT * FROM {removed} WHERE is_copy)")
+    kept = summary.rows - marked.size
+    result = job.result(summary, found, kept=kept, removed=marked.size, copies=copies)
+    result["compared"] = [*comparing.texts, *(comparing.exact or ())]
+    conflicts = _conflicts(found) if call.label else None
     result |= {"conflicts": conflicts.size} if conflicts else {}
-    wide = widened(search)
-    job.report(lambda: evidence_page(call.inputs, search, wide, removals, conflicts, result))
-    beside = {call.conflicts: conflicts, call.review: call.review and _review(search, wide)}
+
+    wide = widened(found.search) if call.report or call.review else found
+    job.report(lambda: evidence_page(call.inputs, found, wide, removed, conflicts, result))
+    review = _review(found, wide) if call.review else None
     record = job.record(result)
-    record.index = index.saved(removals, kept) if index else {}
-    result = job.divide(marked, _MATCH, record, job.corpus.common.sentences.a)
-    if index:
-        index.tidy()
-    job.write_beside({name: rows for name, rows in beside.items() if name and rows})
-    return result
+    record.index = stored.saved(found, removed, kept) if stored else {}
+    outcome = job.divide(marked, _MATCH, record, job.corpus.common.sentences.a)
+    if stored:
+        stored.tidy()
+    for name, pairs in ((call.conflicts, conflicts), (call.review, review)):
+        if name and pairs:
+            job.write_beside(name, pairs)
+    return outcome
 
 
-def _conflicts(search: Search) -> Selection:
-    database, conflicts = search.work.database, conflicts_in(search)
-    ((count,),) = database.rows(f"SELECT count(*) FROM {conflicts}")
+def _conflicts(found: Found) -> Selection:
+    database, conflicts = found.search.work.database, conflicts_in(found)
+    count = database.count(conflicts)
     rows = Selection(database, f"SELECT * FROM {conflicts}", "sts_row, sentence1", CONFLICTS, count)
     if count:
         log.info("%s rows are duplicates but for their labels, and stay:", f"{count:,}")
@@ -76,8 +83,8 @@ def _conflicts(search: Search) -> Selection:
     return rows
 
 
-def _review(search: Search, wide: Search) -> Selection:
-    pairs, database = to_review(search, wide), search.work.database
+def _review(found: Found, wide: Found) -> Selection:
+    pairs, database = to_review(found.search.criteria, wide), found.search.work.database
     numbered = database.load(pairs.append_column("nth", pa.array(range(len(pairs)), pa.int64())))
     query = f"SELECT {', '.join(REVIEW.names)} FROM {numbered.named}"
     return Selection(database, query, "nth", REVIEW, len(pairs))

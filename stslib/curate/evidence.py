@@ -1,12 +1,15 @@
 """What `dedupe --report` shows, so that a threshold can be chosen from evidence."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from stslib.curate.export import Selection
 from stslib.curate.search.criteria import CONFLICT
-from stslib.curate.search.search import Search, best_of
+from stslib.curate.search.removals import removed_rows
+from stslib.curate.search.search import Found
+from stslib.curate.search.verdicts import best_of
 from stslib.evaluation.templates import rendered
 from stslib.pipeline.engine import literal
 
@@ -17,18 +20,18 @@ _SAMPLES, _CLUSTERS, _MEMBERS, _CONFLICTS = 12, 10, 4, 100
 
 def evidence_page(
     inputs: Sequence[str],
-    search: Search,
-    wide: Search,
+    found: Found,
+    wide: Found,
     removals: str,
     conflicts: Selection | None,
     result: dict[str, Any],
 ) -> str:
     """`wide` is the same search with a lower cut, which notes the near misses too."""
+    search = found.search
     database, criteria, cut = search.work.database, search.criteria, search.criteria.min_score
     counts = {cut: result["removed"]}
     for threshold in (round(cut + step, 2) for step in _STEPS if step and 0 <= cut + step <= 5):
-        found = wide.cut_at(threshold, f"cut{len(counts)}").removals()
-        ((counts[threshold],),) = database.rows(f"SELECT count(*) FROM {found}")
+        counts[threshold] = database.count(removed_rows(wide, threshold))
 
     def stayed(condition: str) -> str:
         gone = f"LEFT ANTI JOIN (SELECT number FROM {removals}) AS {{0}}s ON {{0}} = {{0}}s.number"
@@ -42,7 +45,7 @@ def evidence_page(
         within = f"score >= {literal(low)} AND score < {literal(high)}"
         drawn = database.rows(
             "SELECT sts_score, sentence1, sts_row, sentence2, sts_match_row FROM "
-            f"{search.described(f'(SELECT * FROM {links} WHERE {within})')} "
+            f"{found.described(f'(SELECT * FROM {links} WHERE {within})')} "
             f"ORDER BY md5(sentence1), one, other LIMIT {_SAMPLES}"
         )
         return sorted(drawn, key=lambda pair: -pair[0])
@@ -62,25 +65,22 @@ def evidence_page(
         reasons=[judge.verdict(pair[1], pair[3], given).why for pair in misses] if judge else [],
         conflicts=conflicts
         and database.rows(f"{conflicts.query} ORDER BY {conflicts.order} LIMIT {_CONFLICTS}"),
-        clusters=_largest_clusters(search, removals),
+        clusters=_largest_clusters(found, removals),
     )
 
 
-def _largest_clusters(search: Search, removals: str) -> list[tuple[int, str, list[str]]]:
-    """A kept row, with those that were removed for it."""
-    database = search.work.database
-    largest = database.rows(
-        f"SELECT earlier, count(*), min(match) FROM {removals} GROUP BY earlier "
-        f"ORDER BY 2 DESC, 3 LIMIT {_CLUSTERS}"
+def _largest_clusters(found: Found, removals: str) -> list[tuple[int, str, list[str]]]:
+    """Gives the kept rows for which most were removed: how many, its text, and some of theirs."""
+    largest = (
+        f"(SELECT earlier AS other, count(*) AS size FROM {removals} GROUP BY earlier "
+        f"ORDER BY 2 DESC, 1 LIMIT {_CLUSTERS})"
     )
-    members = database.rows(
-        "SELECT earlier, text FROM (SELECT earlier, text, "
-        "row_number() OVER (PARTITION BY earlier ORDER BY min(number)) AS nth "
-        f"FROM (SELECT number, earlier FROM {removals}) JOIN {search.rows.described} "
-        f"USING (number) WHERE earlier IN ({', '.join(str(row[0]) for row in largest) or 'NULL'}) "
-        f"GROUP BY earlier, text) WHERE nth <= {_MEMBERS} ORDER BY nth"
+    links = f"(SELECT number AS one, other, score, size FROM {removals} JOIN {largest} ON earlier = other)"
+    members = found.search.work.database.rows(
+        "SELECT size, sentence2, sentence1 FROM (SELECT size, other, sentence2, sentence1, "
+        "row_number() OVER (PARTITION BY other ORDER BY min(one)) AS nth "
+        f"FROM {found.described(links)} GROUP BY size, other, sentence2, sentence1) "
+        f"WHERE nth <= {_MEMBERS} ORDER BY size DESC, other, nth"
     )
-    return [
-        (size, kept, [text for of, text in members if of == number])
-        for number, size, kept in largest
-    ]
+    clusters = groupby(members, lambda member: member[:2])
+    return [(size, kept, [text for *_, text in some]) for (size, kept), some in clusters]

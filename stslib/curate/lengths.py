@@ -1,13 +1,23 @@
 """Says when rows are too long for a comparison of whole texts to find an item in them."""
 
 import logging
+from typing import TYPE_CHECKING
 
 from stslib.pipeline.engine import Database
+
+if TYPE_CHECKING:  # `filter` need not load the search
+    from stslib.curate.search.search import Search
 
 log = logging.getLogger(__name__)
 
 _TIMES, _SHORTEST = 3, 200  # as long as the items on average, and characters
 _SAMPLED = 100_000
+
+
+def warn_if_rows_are_longer(search: "Search") -> list[str]:
+    sides = (search.rows, search.others) if search.others else ()
+    sizes = [f"(SELECT length({side.shown}) AS size FROM {side.query})" for side in sides]
+    return warn_if_longer(search.work.database, *sizes) if sizes else []
 
 
 def warn_if_longer(database: Database, rows: str, items: str) -> list[str]:

@@ -1,13 +1,12 @@
 """The job that finds the similar pairs in one corpus, or between two."""
 
 from dataclasses import replace
-from typing import Any
 
 import pyarrow as pa
 
 from stslib._errors import StsError
 from stslib.corpus.detection.sentences import PAIR
-from stslib.curate.curating import Curating
+from stslib.curate.curating import Outcome, Run, opened
 from stslib.curate.export import Selection
 from stslib.curate.search.mining import Mining
 from stslib.pipeline.staged import PLACE, ROW
@@ -25,17 +24,16 @@ SCHEMA = pa.schema(
 )
 
 
-def mine(job: Curating, mining: Mining) -> dict[str, Any]:
-    job.open(mining.settings, job.find(job.call.against))
-    if len(job.call.options.text) > 1:
+def mine(run: Run, mining: Mining) -> Outcome:
+    if len(run.call.options.text) > 1:
         raise StsError("mine compares one column. Give --text once.")
+    job = opened(run, mining.settings, run.others())
     schema = pa.schema([*SCHEMA, *mining.added])
-    search, _ = job.search(mining.criteria, [schema])
-    database = search.work.database
-    pairs = database.keep(f"SELECT * FROM {mining.pairs(search)}")
-    ((count,),) = database.rows(f"SELECT count(*) FROM {pairs}")
-    result = job.searched(search, pairs=count)
+    search, _, summary = job.read(mining.criteria, [schema])
+    found, database = search.run(), search.work.database
+    pairs = database.keep("pairs", f"SELECT * FROM {mining.pairs(found)}")
+    result = job.result(summary, found, pairs=database.count(pairs))
     query = f"SELECT {', '.join(schema.names)} FROM {pairs}"
-    rows = Selection(database, query, mining.ORDER, schema, count)
+    rows = Selection(database, query, mining.ORDER, schema, result["pairs"])
     record = replace(job.record(result), a=PAIR[0], b=PAIR[1])
-    return result | job.outputs.write([rows], [record], result)
+    return Outcome(result | job.outputs.write([rows], [record], result))

@@ -27,7 +27,7 @@ from stslib.pipeline.engine import Engine, Sent
 from stslib.pipeline.inputs import open_inputs
 from stslib.pipeline.record import FileState, Record
 from stslib.pipeline.scored import Scored
-from stslib.pipeline.staged import NUMBER, Staged, stage
+from stslib.pipeline.staged import NUMBER, Inputs, Staged, stage
 from stslib.pipeline.summary import MAX_ERROR_RATE, Summary
 from stslib.pipeline.table import Table
 from stslib.pipeline.task import NOTES, table_schema, with_added
@@ -127,9 +127,8 @@ class ScoredInputs:
         else:
             sent = work.send(self._maker, (self._maker.signature, self._maker.schema.names))
             change = functools.partial(_scored, common, sent)
-        self.staged = stage(
-            work, "rows", self._readers, common, self._options.limit, change, schema
-        )
+        inputs = Inputs(self._readers, common, self._options.limit, schema)
+        self.staged = stage(work, "rows", inputs, change)
         if not self.is_scored:
             summary = Summary("", self.staged.counts)
             summary.check(MAX_ERROR_RATE, self.name, is_whole=True)

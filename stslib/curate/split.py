@@ -1,7 +1,6 @@
 """The job that gives every row its cluster, and its side of a split."""
 
 import re
-from typing import Any
 
 import pyarrow as pa
 
@@ -10,13 +9,15 @@ from stslib.corpus.reader import Reader
 from stslib.corpus.types import is_list
 from stslib.corpus.writing.writers import check_fits
 from stslib.curate.corpora import RAW
-from stslib.curate.curating import Curating
+from stslib.curate.curating import Outcome, Run, opened
 from stslib.curate.search.splitting import ADDED, Splitting
 from stslib.pipeline.staged import PLACE, ROW
 
 
-def split(job: Curating, splitting: Splitting) -> dict[str, Any]:
-    job.open(splitting.settings, judge=splitting.criteria.judge_name, prepare=_with_lists_joined)
+def split(run: Run, splitting: Splitting) -> Outcome:
+    job = opened(
+        run, splitting.settings, judge=splitting.criteria.judge_name, prepare=_with_lists_joined
+    )
     (target,), origin = job.outputs.targets, job.corpus.origin(is_whole=False)
     added = pa.schema([*ADDED, *([*PLACE, RAW, ROW] if target.table else [])])
     names = _first_names([field.name for field in job.corpus.columns], [*added.names, RAW.name])
@@ -24,14 +25,14 @@ def split(job: Curating, splitting: Splitting) -> dict[str, Any]:
         [*(field.with_name(names[field.name]) for field in job.corpus.columns), *added]
     )
     check_fits(target.format, 0, schema.names, origin)
-    search, staged = job.search(splitting.criteria, [schema])
+    search, staged, summary = job.read(splitting.criteria, [schema])
     if staged.has_raw_rows and not (target.table or target.takes(origin)):
         schema = schema.append(RAW)
-    found = splitting.split(search)
-    job.summary.warnings += found.warnings
-    result = job.searched(found.search, **found.counts)
-    rows = staged.marked(f"SELECT * FROM {found.marks}", ADDED).rows(True, schema, origin, names)
-    return result | job.outputs.write([rows], [job.record(result)], result)
+    sides = splitting.split(search)
+    summary.warnings += sides.warnings
+    result = job.result(summary, sides.found, **sides.counts)
+    rows = staged.marked(sides.marks, ADDED).rows(True, schema, origin, names)
+    return Outcome(result | job.outputs.write([rows], [job.record(result)], result))
 
 
 def _first_names(staged: list[str], written: list[str]) -> dict[str, str]:

@@ -1,29 +1,29 @@
 """A deduplicated table's index, in its _stslib/index. The table's record names the files in force.
 
-They are Parquet parts with the columns of `Index.schema`, and an .npz of the cells' centres and
-shards. An index that is missing, or no longer counts the table's rows, is made again from those.
+They are Parquet parts with the columns of `Index.schema`, and the survey as an .npz. An index that
+is missing, is of an earlier version, or no longer counts the table's rows, is made again from those.
 """
 
 import functools
-import io
 import logging
 import uuid
-from collections import Counter
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
-import numpy as np
 import pyarrow as pa
 
 from stslib import _files
 from stslib._errors import StsError
+from stslib.corpus.formats.delta import snapshot
 from stslib.corpus.types import storable_schema
-from stslib.curate.comparing import Comparing
+from stslib.curate.comparing import UNUSABLE, Comparing
 from stslib.curate.corpora import RAW, Corpus
-from stslib.curate.search.cells import NONE, Cells, Extent
-from stslib.curate.search.index import Index
-from stslib.curate.search.search import Search
-from stslib.curate.search.tasks import Survey
-from stslib.pipeline.engine import Sent, View
+from stslib.curate.search.cells import HOMES
+from stslib.curate.search.index import Index, index_number, skew_of
+from stslib.curate.search.search import Found, Search
+from stslib.curate.search.survey import Survey
+from stslib.curate.search.texts import Extent, Texts
+from stslib.pipeline.engine import Database, Sent
 from stslib.pipeline.parts import Part
 from stslib.pipeline.staged import PLACE, ROW
 from stslib.pipeline.table import Table
@@ -31,108 +31,145 @@ from stslib.pipeline.workspace import Step
 
 log = logging.getLogger(__name__)
 
-VERSION = 2  # 1 had groups as each engine spelt them, and did not say what its scopes were
+VERSION = 2  # 1 had no codes, and had groups as each engine spelt them
 _ROWS_IN_A_TASK = 100_000
 
 
-class StoredIndex:
-    def __init__(self, table: Table, search: Search, corpus: Corpus) -> None:
-        self._table = table
-        self._search = search
-        self._corpus = corpus
-        self._database = search.work.database
-        comparing = corpus.comparing
-        self._scopes = [comparing.group, comparing.label, list(comparing.exact or ())]
-        self._folder, self._schema = f"{table.location}/_stslib/index", Index.schema(search.rows)
-        self._parts: list[Part] = []
-        self._stored_rows, self._table_rows = "", 0
+class StoredIndex(NamedTuple):
+    table: Table
+    search: Search  # of the new rows
+    corpus: Corpus
 
     def opened(self) -> Index:
-        about, view = self._table.record.index, self._database.open(self._table.location)
+        about, database, shape = self.table.record.index, self._database, self.search.rows
         if about.get("version", VERSION) > VERSION:
-            raise StsError(f"{self._table.name} was written by a newer stslib. Upgrade stslib.")
-        ((self._table_rows,),) = self._database.rows(f"SELECT count(*) FROM {view.name}")
-        sizes = {child.base_name: child.size for child in _files.children(self._folder)}
-        is_whole = all(
-            sizes.get(name) == size for name, (size, _) in about.get("files", {}).items()
-        )
-        is_whole &= about.get("scopes", [None, None, []]) == self._scopes
-        if not (is_whole and about.get("table_rows") == self._table_rows and about["cells"]):
-            log.info("Making the index of %s again, from its rows.", self._table.name)
-            return Index(self._from_rows(view))
-        listed = (
-            Part(f"{self._folder}/{name}", *counts) for name, counts in about["files"].items()
-        )
-        self._parts = [part for part in listed if part.name != about["cells"]]
-        view = self._database.parts(self._parts, self._schema)
-        self._stored_rows = self._database.keep(f"SELECT * FROM {view.named}")
-        arrays = np.load(io.BytesIO(_files.read_bytes(f"{self._folder}/{about['cells']}")))
-        survey = Survey(
-            Cells.around(arrays["centres"], arrays["shards"]), about["shared"], Counter()
-        )
-        extent = Extent(*about["extent"])
-        return Index(self._stored_rows, survey, extent, about["made_for"], about["skew"])
+            raise StsError(f"{self.table.name} was written by a newer stslib. Upgrade stslib.")
+        if not self._is_sound():
+            log.info("Making the index of %s again, from its rows.", self.table.name)
+            rows = self._from_rows()
+            return Index(Texts(rows, shape.width, is_located=True), rows)
 
-    def saved(self, removals: str, kept: int) -> dict[str, Any]:
-        """Writes what is new, and gives the record's account of the whole."""
-        index, entries = self._search.indexed(removals)
-        if not (index and index.survey):
-            return {}
-        entries, parts = self._database.keep(f"SELECT * FROM {entries}"), self._parts
-        added = self._search.rows.extent_of(
-            self._database, f"(SELECT * FROM {entries} WHERE cell <> {NONE})"
+        def read(names: Iterable[str]) -> str:
+            schema = pa.schema(map(Index.schema(shape).field, names))
+            return database.parts(self._parts, schema).named
+
+        texts = read([*shape.schema.names, "use", "source", "place", "in_file"])
+        return Index(
+            Texts(texts, shape.width, is_located=True),
+            read(["number", "digest"]),
+            f"(SELECT * FROM {read(HOMES.names)} WHERE cell IS NOT NULL)",
+            Survey.parse(_files.read_bytes(f"{self._folder}/{about['survey']}")),
+            Extent(*about["extent"]),
+            about["made_for"],
+            about["skew"],
         )
-        query = f"SELECT * FROM {entries}"
-        if index.rows != self._stored_rows:
-            query, parts = f"{query} UNION ALL SELECT * FROM {index.rows}", []
+
+    def saved(self, found: Found, removed: str, kept: int) -> dict[str, Any]:
+        """Writes what is new, and gives the record's account of the whole."""
+        before, index, database = (
+            found.search.index,
+            found.index or found.search.index,
+            self._database,
+        )
+        if not (survey := found.survey or (index and index.survey)):
+            return {}
+        left = f"(SELECT * FROM {found.texts.firsts} AS own LEFT ANTI JOIN {removed} AS gone USING (number))"
+        queries, parts = [self._entries(found.search.rows, left, found.cells)], []
+        if index and before and index.homes == before.homes:
+            parts = self._parts
+        elif index:
+            queries.append(self._entries(index.rows, index.digests, index.homes))
         _files.make_folder(self._folder)
-        parts = [*parts, *self._database.write(query, self._schema, f"{self._folder}/")]
-        cells, content = f"{uuid.uuid4().hex}.npz", io.BytesIO()
-        np.savez(content, centres=index.survey.cells.vectors, shards=index.survey.cells.shards)
-        _files.write_bytes(f"{self._folder}/{cells}", content.getvalue())
+        schema = Index.schema(self.search.rows)
+        parts += database.write(" UNION ALL ".join(queries), schema, f"{self._folder}/")
+        name, content = f"{uuid.uuid4().hex}.npz", survey.to_bytes()
+        _files.write_bytes(f"{self._folder}/{name}", content)
+        added = Extent.of(database, left)
         return {
             "version": VERSION,
-            "files": {cells: [content.tell(), 0]} | {p.name: [p.size, p.rows] for p in parts},
-            "cells": cells,
+            "files": {name: [len(content), 0]} | {p.name: [p.size, p.rows] for p in parts},
+            "survey": name,
             "scopes": self._scopes,
-            "shared": index.survey.shared,
-            "extent": list(map(sum, zip(index.extent, added, strict=True))),
-            "made_for": index.made_for,
-            "skew": index.skew,
-            "table_rows": self._table_rows + kept,
+            "extent": list(index.extent.plus(added) if index else added),
+            "made_for": index.made_for if index else found.texts.extent.texts,
+            "skew": index.skew if index else skew_of(database, [found.cells], survey),
+            "table_rows": kept + (self._table_rows() if before else 0),
         }
 
     def tidy(self) -> None:
-        """After the commit."""
+        """Removes the files that the committed record no longer names."""
         for child in _files.children(self._folder):
-            if child.base_name not in self._table.record.index.get("files", ()):
+            if child.base_name not in self.table.record.index.get("files", ()):
                 _files.remove(f"{self._folder}/{child.base_name}")
 
-    def _from_rows(self, view: View) -> str:
-        """Each text is in cell 0, until there are cells."""
-        work, shape, comparing = self._search.work, self._search.rows, self._corpus.comparing
-        given = storable_schema(pa.schema([*self._corpus.columns, RAW, *PLACE, ROW]))
-        result = pa.schema([*comparing.schema, *PLACE, ROW])
-        criteria = work.send(self._search.criteria, self._search.criteria.signature)
-        step = Step("table", functools.partial(_as_rows, comparing, criteria), given, result)
+    @property
+    def _database(self) -> Database:
+        return self.search.work.database
+
+    @property
+    def _folder(self) -> str:
+        return f"{self.table.location}/_stslib/index"
+
+    @property
+    def _scopes(self) -> list[Any]:
+        comparing = self.corpus.comparing
+        return [comparing.group, comparing.label, list(comparing.exact or ())]
+
+    @property
+    def _parts(self) -> list[Part]:
+        files = self.table.record.index["files"]
+        return [Part(f"{self._folder}/{name}", *files[name]) for name in files if files[name][1]]
+
+    def _table_rows(self) -> int:
+        files = snapshot(self.table.location)[1]
+        if files is None:
+            return self._database.count(self._database.open(self.table.location).name)
+        return sum(file.rows for file in files)
+
+    def _is_sound(self) -> bool:
+        about = self.table.record.index
+        if about.get("version") != VERSION or about["scopes"] != self._scopes:
+            return False
+        sizes = {child.base_name: child.size for child in _files.children(self._folder)}
+        is_whole = all(sizes.get(name) == size for name, (size, _) in about["files"].items())
+        return is_whole and about["table_rows"] == self._table_rows()
+
+    def _entries(self, rows: Texts, digests: str, homes: str) -> str:
+        """A query of `Index.schema`, for the rows that `digests` has."""
+        homes = homes or self._database.load(HOMES.empty_table()).named
+        return (
+            f"SELECT {index_number(self._database, 'digest')}, {rows.key}, use, source, place, "
+            f"in_file, digest, {', '.join(HOMES.names[1:])} "
+            f"FROM (SELECT number, {rows.key}, use, source, place, in_file FROM {rows.located}) AS own "
+            f"JOIN (SELECT number, digest FROM {digests}) AS digests USING (number) "
+            f"LEFT JOIN {homes} AS homes USING (number)"
+        )
+
+    def _from_rows(self) -> str:
+        """Gives the table's distinct texts, with their numbers, digests and places."""
+        work, shape, comparing = self.search.work, self.search.rows, self.corpus.comparing
+        view = self._database.open(self.table.location)
+        given = storable_schema(pa.schema([*self.corpus.columns, RAW, *PLACE, ROW]))
+        run = functools.partial(_as_rows, comparing, self.search.criteria.sent(work))
+        step = Step("table", run, given, pa.schema([*comparing.schema, *PLACE, ROW]))
         own = f"SELECT {', '.join(map(view.column, given.names))} FROM {view.name}"
         rows = (
-            "(SELECT sts_scope AS scope, sts_error AS error, sts_source AS source, "
+            "(SELECT sts_scope AS scope, sts_use AS use, sts_source AS source, "
             f"sts_position AS place, sts_row AS in_file, {', '.join(shape.columns)} "
-            f"FROM {work.map(step, own, _ROWS_IN_A_TASK)})"
+            f"FROM {work.map(step, own, _ROWS_IN_A_TASK)} WHERE sts_use <> {UNUSABLE})"
         )
-        nth = f"row_number() OVER (PARTITION BY {shape.key} ORDER BY source, place)"
-        celled = (
-            f"(SELECT *, CASE WHEN error IS NULL THEN 0 ELSE {NONE} END AS cell "
-            f"FROM (SELECT *, {nth} AS nth FROM {rows}) "
-            "WHERE nth = 1 AND (error IS NULL OR error LIKE 'text over %'))"
+        nth = "row_number() OVER (PARTITION BY digest ORDER BY source, place)"
+        return self._database.keep(
+            "the table's texts",
+            f"SELECT *, {index_number(self._database, 'digest')} AS number FROM (SELECT *, {nth} "
+            f"AS nth FROM (SELECT *, {shape.digest} AS digest FROM {rows})) WHERE nth = 1",
         )
-        return self._database.keep(f"SELECT * FROM {Index.entries(self._database, shape, celled)}")
 
 
 def _as_rows(comparing: Comparing, criteria: Sent, table: pa.Table) -> pa.Table:
     batch = pa.record_batch([column.combine_chunks() for column in table.columns], table.schema)
-    rows = comparing.rows(criteria.open().scorer, batch)
-    return pa.table(
-        [*rows.columns, *batch.columns[-3:]], [*rows.schema.names, *batch.schema.names[-3:]]
+    rows, places = (
+        comparing.rows(criteria.open().scorer, batch),
+        batch.select([field.name for field in (*PLACE, ROW)]),
     )
+    return pa.table([*rows.columns, *places.columns], [*rows.schema.names, *places.schema.names])

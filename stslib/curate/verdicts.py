@@ -38,14 +38,14 @@ def judged(job: Context, keeps_removed: bool, progress: Progress) -> Verdicts:
     for rules in _rounds([rule for rule in RULES if rule.applies(job.settings)]):
         progress.begin("applying the rules")
         if isinstance(rules[0], TextRule):  # a call of Python costs much, so its batches are filled
-            kept = database.keep(f"SELECT * FROM {kept}")
+            kept = database.keep("rows that are left", f"SELECT * FROM {kept}")
         rows, reasons = _applied(job, rules, kept)
         # A removed row that nobody asked for is only counted, so it need not fill the disk.
         held = (
             c if keeps_removed else f"CASE WHEN removed IS NULL THEN {c} END AS {c}"
             for c in columns
         )
-        table = database.keep(f"SELECT {', '.join(held)}, removed FROM {rows}")
+        table = database.keep("rules' verdicts", f"SELECT {', '.join(held)}, removed FROM {rows}")
         found = dict(database.rows(f"SELECT removed, count(*) FROM {table} GROUP BY 1"))
         counts.update({reason: found[reason] for reason in reasons if reason in found})
         left, kept = found.get(None, 0), f"(SELECT * FROM {table} WHERE removed IS NULL)"

@@ -39,13 +39,14 @@ def gather(scored: Scored, label: str | None, by: str | None, progress: Progress
     position = f"coalesce(CAST({view.column('sts_position')} AS BIGINT), 0)"
     progress.begin("reading the table")
     rows = database.keep(
+        "reported rows",
         f"SELECT {_shortened(a)} AS a, {_shortened(b)} AS b, {scored.score_sql} AS score, "
         f"{number_sql(view.column(label or ''))} AS gold, {view.column('sts_error')} AS error, "
         f"CASE WHEN {scored.score_sql} IS NULL THEN {_shortened(raw)} END AS raw, "
         f"CAST({view.column(by or '')} AS STRING) AS name, pair, "
         f"(pair + {position} % {_LOTS} * 2654435761) % {_LOTS} AS lot "  # alike on both engines
         f"FROM (SELECT *, {database.call(pair_keys, 'bigint', a, b)} DIV 2 AS pair "
-        f"FROM {view.name})"
+        f"FROM {view.name})",
     )
     progress.begin("counting and sampling")
     counts, total = np.zeros(SCORE_BINS, np.int64), 0.0

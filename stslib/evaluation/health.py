@@ -19,7 +19,8 @@ def health(database: Database, rows: str, sample: list[Example], expected: Seque
     kinds = (flaws.junk(side).to_pylist() for side in (a, b))
     junk = zip(*kinds, flaws.is_truncated(a, b).tolist(), strict=True)
     repeated = database.keep(
-        f"SELECT pair, count(*) AS copies FROM {scored} GROUP BY pair HAVING count(*) > 1"
+        "repeated pairs",
+        f"SELECT pair, count(*) AS copies FROM {scored} GROUP BY pair HAVING count(*) > 1",
     )
     ((surplus,),) = database.rows(f"SELECT coalesce(sum(copies - 1), 0) FROM {repeated}")
     commonest = database.rows(

@@ -17,13 +17,15 @@ from stslib._errors import StsError
 from stslib.corpus.detection.paths import split_path
 from stslib.corpus.detection.sentences import TextColumns, find_sentences
 from stslib.curate.comparing import Comparing, check_options
-from stslib.curate.search import matches
+from stslib.curate.lengths import warn_if_rows_are_longer
 from stslib.curate.search.criteria import TOP_K, Criteria
 from stslib.curate.search.doubtful import CONFLICTS, conflicts_in, to_review, widened
 from stslib.curate.search.mining import Mining
-from stslib.curate.search.search import Search
+from stslib.curate.search.removals import removed_rows, with_matches
+from stslib.curate.search.search import Found, Search
 from stslib.curate.search.splitting import ADDED, Splitting
-from stslib.curate.search.texts import Texts
+from stslib.curate.search.texts import Texts, distinct_texts
+from stslib.curate.search.verdicts import VERDICTS
 from stslib.engines.local.engine import LocalEngine, all_cores
 from stslib.frames.containers import Names, as_batch, as_frame, like, listed, sample_of, taken
 from stslib.models.loading import as_model
@@ -71,7 +73,7 @@ def mine(
     criteria, schema = mining.criteria, pa.schema([*_PAIRS, *mining.added])
     wanted = TextColumns(listed(text), False, listed(role))
     with _searching(criteria, *_tables(criteria, as_frame(texts), against, wanted)[1:]) as search:
-        pairs = f"SELECT {', '.join(schema.names)} FROM {mining.pairs(search)}"
+        pairs = f"SELECT {', '.join(schema.names)} FROM {mining.pairs(search.run())}"
         return like(texts, _collected(search, f"{pairs} ORDER BY {mining.ORDER}", schema))
 
 
@@ -143,26 +145,29 @@ class Deduplicated:
     @property
     def conflicts(self) -> Any:
         """The rows that would be duplicates but for their `label`, beside what they match."""
-        with self._search() as search:
-            query = f"SELECT * FROM {conflicts_in(search)} ORDER BY sts_row"
-            return like(self._frame, _collected(search, query, CONFLICTS))
+        with self._found() as found:
+            query = f"SELECT * FROM {conflicts_in(found)} ORDER BY sts_row"
+            return like(self._frame, _collected(found.search, query, CONFLICTS))
 
     def review(self) -> Any:
         """The most doubtful pairs. Fill in `label` with yes and no, and give them to `train`."""
-        with self._search() as search:
-            return like(self._frame, to_review(search, widened(search)))
+        with _searching(self._criteria, *self._tables) as search:
+            return like(self._frame, to_review(self._criteria, widened(search)))
 
     @contextlib.contextmanager
-    def _search(self) -> Iterator[Search]:
+    def _found(self) -> Iterator[Found]:
         with _searching(self._criteria, *self._tables) as search:
-            search.verdicts = search.work.database.load(self._verdicts).named
-            yield search
+            database = search.work.database
+            yield Found(
+                search, distinct_texts(database, search.rows), database.load(self._verdicts).named
+            )
 
     @cached_property
     def _removals(self) -> pa.Table:
-        with self._search() as search:
-            query = f"SELECT given, match, place, score FROM {search.removals()} ORDER BY given"
-            return _collected(search, query, _REMOVALS)
+        with self._found() as found:
+            removed = with_matches(found, removed_rows(found))
+            query = f"SELECT number, match, place, score FROM {removed} ORDER BY number"
+            return _collected(found.search, query, _REMOVALS)
 
 
 def dedupe(
@@ -192,9 +197,9 @@ def dedupe(
     comparing, own, others = _tables(criteria, frame, against, wanted, group, label, keep)
     log.info("%s", comparing)
     with _searching(criteria, own, others) as search:
-        search.warn_if_longer()
-        found = _collected(search, f"SELECT * FROM {search.verdicts}", matches.SCHEMA)
-    return Deduplicated(criteria.min_score, frame, criteria, (own, others), found)
+        warn_if_rows_are_longer(search)
+        verdicts = _collected(search, f"SELECT * FROM {search.run().verdicts}", VERDICTS)
+    return Deduplicated(criteria.min_score, frame, criteria, (own, others), verdicts)
 
 
 def _tables(

@@ -1,7 +1,10 @@
 """All that a job asks of whatever runs it."""
 
+import contextlib
+import logging
 import math
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -10,6 +13,8 @@ import pyarrow as pa
 from stslib._errors import StsError
 from stslib.pipeline.commit import Committer
 from stslib.pipeline.parts import Part
+
+log = logging.getLogger(__name__)
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -55,8 +60,10 @@ class Database(Protocol):
     def call(self, function: Callable[..., pa.Array], kind: str, *texts: str) -> str:
         """An expression of this SQL type, which gives the function these columns of text."""
 
-    def keep(self, query: str) -> str:
-        """Runs it once, onto disk if need be, and gives the result's name."""
+    def keep(self, name: str, query: str) -> str:
+        """Runs it once, onto disk if need be, and gives the result's table. `name` is for the log."""
+
+    def count(self, table: str) -> int: ...
 
     def rows(self, query: str) -> list[tuple[Any, ...]]: ...
 
@@ -100,6 +107,15 @@ class Engine(Protocol):
 
     def locate(self, name: str, create: pa.Schema | None = None) -> str:
         """Where a catalog table is. Empty if there is none, and no schema to create it with."""
+
+
+@contextlib.contextmanager
+def logged(name: str, rows: Callable[[], int]) -> Iterator[None]:
+    """Under --verbose, says what a statement or a step gave. To count may be to run it."""
+    started = time.perf_counter()
+    yield
+    if log.isEnabledFor(logging.DEBUG):
+        log.debug("%s: %s rows in %.2f s", name, f"{rows():,}", time.perf_counter() - started)
 
 
 def literal(value: str | float) -> str:

@@ -55,11 +55,14 @@ def _not_yet_in(database: Database, given: View, reader: Reader, output: Table) 
         _cast(column, kind, scored.schema.field(name).type)
         for column, kind, name in zip(given.columns, given.schema.types, names, strict=True)
     ]
-    rows = database.keep(f"SELECT *, {_digest(as_stored)} AS digest FROM {given.name}")
+    rows = database.keep(
+        "input rows", f"SELECT *, {_digest(as_stored)} AS digest FROM {given.name}"
+    )
     done = database.keep(
+        "finished rows",
         f"SELECT {_digest(list(map(scored.column, names)))} AS digest, count(*) AS done "
         f"FROM {scored.name} WHERE {scored.column('sts_source')} = {literal(reader.source.name)} "
-        "GROUP BY 1"
+        "GROUP BY 1",
     )
     ((lost,),) = database.rows(
         f"SELECT count(*) FROM {done} LEFT JOIN "

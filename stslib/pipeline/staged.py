@@ -1,12 +1,12 @@
 """A corpus as numbered rows in a job's folder.
 
 SQL sees only the columns that it needs, and marks rows by their numbers. The rows themselves go
-from these files to the output, so that nothing in them changes.
+from these files, or from the input, to the output, so that nothing in them changes.
 """
 
 import functools
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
@@ -15,16 +15,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from stslib._errors import StsError
 from stslib.corpus import errors
 from stslib.corpus.inputs import CommonSchema
 from stslib.corpus.reader import Reader
+from stslib.corpus.sources.locations import file_source
 from stslib.corpus.types import converted, storable_schema
 from stslib.corpus.writing.writers import Origin
 from stslib.pipeline.checks import warn_of_open_quotes
 from stslib.pipeline.engine import Engine, View
 from stslib.pipeline.inputs import as_files
 from stslib.pipeline.parts import Part, Span, read_spans, spans_of, write_part
-from stslib.pipeline.pieces import Piece
+from stslib.pipeline.pieces import Piece, needs_unpacking
 from stslib.pipeline.plan import Plan
 from stslib.pipeline.summary import KEPT_RAW
 from stslib.pipeline.task import write_counted
@@ -42,7 +44,7 @@ Change = Callable[[pa.RecordBatch], pa.RecordBatch]
 class Staged:
     work: Checkpoints
     parts: list[Part]
-    schema: pa.Schema
+    rows: "Sequence[Part | _ReadAgain]"  # for each part, where its whole rows are
 
     @property
     def counts(self) -> Counter[str]:
@@ -66,28 +68,29 @@ class Staged:
         )
         shift = "CAST(sum(size) OVER ({} ORDER BY start) - size - start AS BIGINT)"
         return self.work.database.keep(
+            "shifts",
             f"SELECT part, shifted_source, {shift.format('')} AS to_all, CASE WHEN placed > 0 "
-            f"THEN {shift.format('PARTITION BY shifted_source')} END AS to_row FROM {runs}"
+            f"THEN {shift.format('PARTITION BY shifted_source')} END AS to_row FROM {runs}",
         )
 
     def marked(self, query: str, added: pa.Schema) -> "Marked":
         """The query gives a row's `number`, and then the columns that it gains."""
         database, schema = self.work.database, pa.schema([NUMBER, *added])
-        marks = database.keep(query)
+        marks = database.keep("marks", f"SELECT * FROM {query}")
         sizes = dict(
             database.rows(f"SELECT number DIV {ROWS_A_PART}, count(*) FROM {marks} GROUP BY 1")
         )
         parts = database.write(f"SELECT * FROM {marks} ORDER BY number", schema, self.work.prefix)
         bounds = list(accumulate((sizes.get(n, 0) for n in range(len(self.parts))), initial=0))
         return Marked(
-            self, list(zip(self.parts, spans_of(parts, bounds), strict=True)), schema, bounds[-1]
+            self, list(zip(self.rows, spans_of(parts, bounds), strict=True)), schema, bounds[-1]
         )
 
 
 @dataclass(frozen=True)
 class Marked:
     staged: Staged
-    shares: list[tuple[Part, list[Span]]]  # each part, with its marks
+    shares: "list[tuple[Part | _ReadAgain, list[Span]]]"  # each part's rows, with their marks
     schema: pa.Schema  # of the marks
     size: int
 
@@ -101,7 +104,7 @@ class Marked:
         """`names` has the new name of each staged column that is to be written under another."""
         size = self.size if has_mark else sum(part.rows for part in self.staged.parts) - self.size
         work, shifts = self.staged.work, list[dict[str, int]]({} for _ in self.shares)
-        if ROW.name in schema.names and ROW.name not in self.staged.schema.names:
+        if ROW.name in schema.names:
             query = f"SELECT part, shifted_source, to_row FROM {self.staged.shifts}"
             for part, source, shift in work.database.rows(query):
                 shifts[part][source] = shift
@@ -112,7 +115,7 @@ class Marked:
 
 
 class _Share(NamedTuple):
-    part: Part
+    part: "Part | _ReadAgain"
     marks: list[Span]
     shifts: dict[str, int]  # by source, if the rows are to get sts_row
 
@@ -166,33 +169,81 @@ class Copied:
         return (batch for share in self.shares for batch in self.copy.batches(schema, share))
 
 
+class Inputs(NamedTuple):
+    readers: Sequence[Reader]
+    common: CommonSchema
+    limit: int | None
+    schema: pa.Schema  # of their rows, with the readers' notes
+
+
+class _ReadAgain(NamedTuple):
+    """A part's rows, from the files that they were first read from."""
+
+    common: CommonSchema
+    share: tuple[int, list[Piece]]
+
+    def read(self) -> Iterator[pa.RecordBatch]:
+        yield from _numbered(self.common, self.share)
+        for source in {piece.reader.source for piece in self.share[1]}:
+            now = file_source(source.location)
+            if (now.size, now.modified) != (source.size, source.modified):
+                raise StsError(
+                    f"{source.name} changed while it was being searched.\n"
+                    "Wait until nothing is writing to it, then run this again."
+                )
+
+
 def stage(
     work: Checkpoints,
     name: str,
-    readers: Sequence[Reader],
-    common: CommonSchema,
-    limit: int | None,
+    inputs: Inputs,
     change: Change,
-    schema: pa.Schema,
+    added: Iterable[pa.Field] = (),
     effort: float = 1,
+    may_read_twice: bool = False,
 ) -> Staged:
-    """`change` gives each batch the columns of `schema` that its reader did not.
+    """`change` gives each batch the `added` columns, and takes `effort` times as long as scoring.
 
-    `effort` is how much longer that takes than scoring.
+    If it `may_read_twice`, plain files are not copied. Only their rows' notes are staged.
     """
-    schema = pa.schema([*schema, VERBATIM, NUMBER])
+    readers, common, limit, own = inputs
+    reads_twice = may_read_twice and limit is None and all(map(_can_be_read_again, readers))
+    schema = pa.schema([*(PLACE if reads_twice else [*own, VERBATIM]), *added, NUMBER])
 
-    def read() -> list[Part]:
+    @functools.cache
+    def planned() -> tuple[list[Reader], list[tuple[int, list[Piece]]], float]:
         files = as_files(work.engine, readers, work.folder, limit)
         plan = Plan(work.engine, files, {}, work.folder, None)
         shares = plan.shares([piece for step in plan.steps() for piece in step])
+        return files, list(enumerate(shares)), plan.progress.total
+
+    def read() -> list[Part]:
+        files, shares, weight = planned()
         task = functools.partial(_write, common, change, schema, work.prefix)
         # A catalog's rows may come in another order each time, but then so do the job's settings.
-        parts = work.each(name, task, list(enumerate(shares)), effort * plan.progress.total)
+        parts = work.each(name, task, shares, effort * weight)
         warn_of_open_quotes(parts, {reader.source.name: reader for reader in files})
         return parts
 
-    return Staged(work, work.once(name, read), schema)
+    parts = work.once(name, read)
+    return Staged(
+        work, parts, [_ReadAgain(common, s) for s in planned()[1]] if reads_twice else parts
+    )
+
+
+def _can_be_read_again(reader: Reader) -> bool:
+    """Documents are many files under one source, and anything packed has been staged already."""
+    is_one_file = reader.source.kind == "file" and not (
+        reader.source.alias or reader.source.companion
+    )
+    return is_one_file and not needs_unpacking(reader)
+
+
+def _numbered(common: CommonSchema, share: tuple[int, list[Piece]]) -> Iterator[pa.RecordBatch]:
+    number = share[0] * ROWS_A_PART
+    for batch in (batch for piece in share[1] for batch in piece.read(common)):
+        numbers = pa.array(np.arange(number, number := number + len(batch)))
+        yield batch.append_column(NUMBER, numbers)
 
 
 def _write(
@@ -202,10 +253,4 @@ def _write(
     prefix: str,
     share: tuple[int, list[Piece]],
 ) -> Part:
-    def numbered() -> Iterator[pa.RecordBatch]:
-        number = share[0] * ROWS_A_PART
-        for batch in (batch for piece in share[1] for batch in piece.read(common)):
-            numbers = pa.array(np.arange(number, number := number + len(batch)))
-            yield change(batch).append_column(NUMBER, numbers)
-
-    return write_counted(numbered(), schema, prefix)
+    return write_counted(map(change, _numbered(common, share)), schema, prefix)

@@ -14,13 +14,13 @@ from typing import Any, NamedTuple, Protocol
 import pyarrow as pa
 
 from stslib import _files
-from stslib.pipeline.engine import Database, Engine, Item, Sent
+from stslib.pipeline.engine import Database, Engine, Item, Sent, logged
 from stslib.pipeline.parts import Part, Span, read_spans, spans_of, write_part
 
 log = logging.getLogger(__name__)
 
 ALL = 1 << 62  # rows
-_LAYOUT = 4  # of the folder. Work in another is done again
+_LAYOUT = 5  # of the folder. Work in another is done again
 
 
 class Step(NamedTuple):
@@ -80,12 +80,14 @@ class Checkpoints:
 
     def map(self, step: Step, query: str, by: str | int) -> str:
         if not _files.exists(path := f"{self.prefix}{step.name}.json"):
-            parts, bounds = self._laid_out(query, step.given, by)
+            with logged(f"input of {step.name}", lambda: bounds[-1]):
+                parts, bounds = self._laid_out(step, query, by)
             _note(path, parts, bounds)
         parts, bounds = _noted(path)
         task = functools.partial(_run_step, step, self.prefix)
         weight = step.effort * sum(part.size for part in parts)
-        results = self.each(step.name, task, spans_of(parts, bounds), weight)
+        with logged(step.name, lambda: sum(part.rows for part in results)):
+            results: list[Part] = self.each(step.name, task, spans_of(parts, bounds), weight)
         return self.database.parts(results, step.result).named
 
     def once(self, name: str, make: Callable[[], list[Part]]) -> list[Part]:
@@ -106,18 +108,16 @@ class Checkpoints:
             self.engine.map(functools.partial(_run_and_note, task), left, weight)
         return [part for path in paths for part in _noted(path)[0]]
 
-    def _laid_out(
-        self, query: str, schema: pa.Schema, by: str | int
-    ) -> tuple[list[Part], list[int]]:
+    def _laid_out(self, step: Step, query: str, by: str | int) -> tuple[list[Part], list[int]]:
         """The rows as files, and where each task's begin."""
         if isinstance(by, int):
-            parts = self.database.write(query, schema, self.prefix)
+            parts = self.database.write(query, step.given, self.prefix)
             count = sum(part.rows for part in parts)
             return parts, [*range(0, count, by), count]
-        rows = self.database.keep(query)
+        rows = self.database.keep(f"rows for {step.name}", query)
         sizes = self.database.rows(f"SELECT {by}, count(*) FROM {rows} GROUP BY 1 ORDER BY 1")
         ordered = f"SELECT * FROM {rows}" + f" ORDER BY {by}" * (len(sizes) > 1)
-        parts = self.database.write(ordered, schema, self.prefix) if sizes else []
+        parts = self.database.write(ordered, step.given, self.prefix) if sizes else []
         return parts, list(accumulate((size for _, size in sizes), initial=0))
 
 

@@ -13,11 +13,13 @@ from stslib.corpus.reader import TextOptions
 from stslib.corpus.sources.locations import as_inputs
 from stslib.curate.comparing import check_options
 from stslib.curate.filter import excluded_texts
+from stslib.curate.lengths import warn_if_rows_are_longer
 from stslib.curate.presets import settings_from, with_languages
 from stslib.curate.rules.rule import Context
 from stslib.curate.search.criteria import TOP_K, Criteria
 from stslib.curate.search.doubtful import conflicts_in
 from stslib.curate.search.mining import Mining
+from stslib.curate.search.removals import removed_rows, with_matches
 from stslib.curate.search.splitting import ADDED, Splitting
 from stslib.curate.verdicts import judged
 from stslib.engines.spark.engine import SparkEngine
@@ -60,7 +62,7 @@ def mine(
     with searching(mining.criteria, df, against, reading) as (work, search, _):
         names = ["sentence1", "sentence2", "sts_score", "sts_position", "sts_match_position"]
         names += [field.name for field in mining.added]
-        return work.frame(f"SELECT {', '.join(names)} FROM {mining.pairs(search)}")
+        return work.frame(f"SELECT {', '.join(names)} FROM {mining.pairs(search.run())}")
 
 
 def split(
@@ -112,15 +114,16 @@ def dedupe(
     texts = [] if takes_content else _or_usual(df, text)
     reading = Reading(texts, role, order_by, group, label, keep, takes_content=takes_content)
     with searching(criteria, df, against, reading) as (work, search, rows):
-        search.warn_if_longer()
+        warn_if_rows_are_longer(search)
+        found = search.run()
         marks = work.spark.sql(
-            "SELECT given AS sts_number, match AS sts_match, place AS sts_match_position, "
-            f"score AS sts_score FROM {search.removals()}"
+            "SELECT number AS sts_number, match AS sts_match, place AS sts_match_position, "
+            f"score AS sts_score FROM {with_matches(found, removed_rows(found))}"
         )
         marked = work.result(
             rows.join(marks, "sts_number", "left").select(*own_columns(df), *marks.columns[1:])
         )
-        conflicts = None if label is None else work.frame(f"SELECT * FROM {conflicts_in(search)}")
+        conflicts = None if label is None else work.frame(f"SELECT * FROM {conflicts_in(found)}")
     names = *kept_names(df.columns, Naming.BESIDE_SCORES), *marks.columns[1:]
     result = Deduplicated(
         marked.where("sts_score IS NULL").select(*own_columns(df)).toDF(*df.columns),

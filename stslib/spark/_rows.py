@@ -21,7 +21,6 @@ from stslib.curate.search.texts import Texts
 from stslib.engines.spark.frames import Frames
 from stslib.engines.spark.workers import plain_errors
 from stslib.frames.containers import listed
-from stslib.models.foreign import warn_if_foreign
 from stslib.pipeline.engine import Sent
 from stslib.pipeline.scored import first_texts
 from stslib.spark._columns import (
@@ -67,7 +66,7 @@ def searching(
     """With the rows: their own columns under safe names, and sts_number."""
     with workspace(df) as work:
         rows, texts = _numbered(work, criteria, df, reading)
-        search = Search(work, criteria, texts if reading.keep == "first" else texts.by_rank(work))
+        texts, others = texts if reading.keep == "first" else texts.by_rank(work), None
         if against is not None:
             has_order = all(
                 isinstance(n, str) and n in against.columns for n in several(reading.order_by)
@@ -76,9 +75,8 @@ def searching(
                 texts=[*against.columns] if len(against.columns) == 1 else reading.texts,
                 order_by=reading.order_by if has_order else None,
             )
-            search.others = _numbered(work, criteria, against, theirs)[1]
-        yield work, search, rows
-        warn_if_foreign(search.languages, search.languages["checked"])
+            others = _numbered(work, criteria, against, theirs)[1]
+        yield work, Search(work, criteria, texts, others), rows
 
 
 def _numbered(
@@ -105,7 +103,7 @@ def _numbered(
         for text in comparing.texts
     )
     columns = {name: names[name] for name in [*read, *comparing.columns]}
-    prepare = functools.partial(_prepared, comparing, work.send(criteria, criteria.signature))
+    prepare = functools.partial(_prepared, comparing, criteria.sent(work))
     rows = work.held(rows.withColumn("sts_number", F.monotonically_increasing_id()))
     prepared = rows.select(
         "sts_number",

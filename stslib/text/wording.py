@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from stslib._kernels.jit import helper, kernel
 from stslib.text.arrays import Ragged, from_arrow, span, to_arrow
-from stslib.text.hashing import key_of, keys_of, mix
+from stslib.text.hashing import key_of, keys_of
 from stslib.text.patterns import has, may_be_asian
 from stslib.text.pieces import UNSPACED
 from stslib.text.splitting import character
@@ -64,15 +64,6 @@ def longest_repeat(texts: pa.Array) -> np.ndarray:
     One word counts only at the end.
     """
     return _longest_repeats(_worded(_lower(texts, True), _kinds(), True))
-
-
-def word_keys(texts: pa.Array, seeds: pa.Array) -> tuple[np.ndarray, np.ndarray]:
-    """Each text's place, beside a key for each distinct word and one for all its numbers."""
-    is_digit = np.isin(np.arange(256), list(b"0123456789"))
-    keys = _word_keys(
-        _worded(_lower(texts, True), _kinds(), True), is_digit, keys_of(_lower(seeds))
-    )
-    return keys.owners, _signed(keys.values)
 
 
 def text_keys(texts: pa.Array) -> pa.Array:
@@ -215,26 +206,6 @@ def _overlaps(a: Ragged, b: Ragged) -> np.ndarray:
                     slots[slot] |= key << np.uint64(2) | own
         shares[pair] = shared / (distinct - shared)
     return shares
-
-
-@kernel
-def _word_keys(texts: Ragged, has_digit: np.ndarray, seeds: np.ndarray) -> Ragged:
-    offsets, data = texts
-    bounds, keys = np.zeros_like(offsets), np.empty(len(data) + 2 * len(offsets), np.uint64)
-    for text in range(len(offsets) - 1):
-        start, count, numbers, is_number = offsets[text], bounds[text], np.uint64(0), False
-        for end in range(offsets[text], offsets[text + 1] + 1):
-            if end == offsets[text + 1] or data[end] == _BLANK:
-                keys[count] = mix(key_of(data, start, end), seeds[text])
-                numbers += keys[count] * np.uint64(is_number)
-                start, count, is_number = end + 1, count + 1, False
-            else:
-                is_number |= has_digit[data[end]]
-        keys[count] = numbers or keys[count - 1]
-        distinct = np.unique(keys[bounds[text] : count + 1])
-        bounds[text + 1] = bounds[text] + len(distinct)
-        keys[bounds[text] : bounds[text + 1]] = distinct
-    return Ragged(bounds, keys[: bounds[-1]])
 
 
 @kernel

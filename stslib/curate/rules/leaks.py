@@ -16,25 +16,31 @@ def _listed(job: Context, rows: str) -> Test:
         job.scored.database, longer, f"(SELECT length(text) AS size FROM {job.excluded})"
     )
     spelt = job.scored.database.call(spelling, "string", "text")
-    known = job.scored.database.keep(f"SELECT DISTINCT {spelt} AS known FROM {job.excluded}")
+    known = job.scored.database.keep(
+        "excluded texts", f"SELECT DISTINCT {spelt} AS known FROM {job.excluded}"
+    )
     return _either_in(job, rows, "exclude", spelling, "string", known)
 
 
 def _leaking(job: Context, rows: str) -> Test:
+    from stslib.curate.comparing import COMPARED
     from stslib.curate.search.criteria import Criteria
     from stslib.curate.search.search import Search
     from stslib.curate.search.texts import Texts
 
     def as_rows(texts: str) -> Texts:
-        columns = f"{key} AS number, '' AS scope, CAST(NULL AS STRING) AS error, text AS text0"
+        columns = f"{key} AS number, '' AS scope, {COMPARED} AS use, text AS text0"
         return Texts(f"(SELECT {columns} FROM {texts} WHERE text IS NOT NULL)", 1)
 
     key = job.scored.database.call(text_keys, "bigint", "text")
     sides = " UNION ".join(f"SELECT {side} AS text FROM {rows}" for side in job.scored.sides_sql)
     criteria = Criteria(job.scorer(), job.settings["exclude_score"], top_k=1)
-    matches = Search(
-        job.workspace(), criteria, as_rows(f"({sides})"), as_rows(job.excluded)
-    ).matches
+    excluded = f"(SELECT DISTINCT text FROM {job.excluded})"
+    matches = (
+        Search(job.workspace(), criteria, as_rows(f"({sides})"), as_rows(excluded), is_quiet=True)
+        .run()
+        .matches()
+    )
     known = f"(SELECT DISTINCT later AS known FROM {matches})"
     return _either_in(job, rows, "exclude-score", text_keys, "bigint", known)
 

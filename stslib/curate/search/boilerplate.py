@@ -2,13 +2,13 @@
 
 import logging
 import textwrap
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stslib.curate.search.cells import Extent
 from stslib.models.documents import are_documents
 from stslib.text.arrays import offsets_of
 from stslib.text.courtesies import are_courtesies
@@ -21,6 +21,7 @@ _FEWEST, _LEAST_SHARE = 3, 0.002  # of the texts must have a sentence, for it to
 _FEWEST_DOCUMENTS, _DOCUMENTS_SHARE = 10, 0.02  # or either of these. Versions of one share a lot
 _LEAST_BYTES = 250  # that all the copies of a text's shared sentences must fill
 _SHORTEST = 30  # bytes of shared sentences in a text. Less is left in it
+_SLIGHT = 0.1  # of a document. Shared sentences that fill less cannot decide its match
 _SHOWN = 3
 
 
@@ -38,8 +39,38 @@ class Sentences(NamedTuple):
         return pc.utf8_trim_whitespace(pc.binary_join(lists, pa.scalar("", pa.large_string())))
 
 
-def sample_size(extent: Extent) -> int:
-    return min(SAMPLED, max(extent.fitting(_SAMPLED_BYTES), 5 * _FEWEST_DOCUMENTS))
+class Column(NamedTuple):
+    """One text of each row."""
+
+    whole: pa.Array
+    own: pa.Array  # without the shared sentences
+    asides: pa.Array  # those that were taken out
+    shared: list[str]
+
+    @classmethod
+    def of(cls, texts: pa.Array, shared: list[str]) -> "Column":
+        if not shared:
+            return cls(texts, texts, pa.repeat(pa.scalar("", texts.type), len(texts)), shared)
+        return cls(texts, *own_and_shared(texts, shared), shared)
+
+    def take(self, rows: np.ndarray) -> "Column":
+        return Column(
+            self.whole.take(rows), self.own.take(rows), self.asides.take(rows), self.shared
+        )
+
+    @property
+    def has_asides(self) -> np.ndarray:
+        return np.asarray(pc.not_equal(self.asides, ""))
+
+    @property
+    def has_slight_asides(self) -> np.ndarray:
+        own, whole = (np.asarray(pc.binary_length(texts)) for texts in (self.own, self.whole))
+        return np.asarray(are_documents(self.own) & (own >= (1 - _SLIGHT) * whole))
+
+
+def sample_size(fitting: Callable[[int], int]) -> int:
+    """`fitting` says how many texts have so many bytes."""
+    return min(SAMPLED, max(fitting(_SAMPLED_BYTES), 5 * _FEWEST_DOCUMENTS))
 
 
 def shared_sentences(texts: pa.Array, least_share: float = _LEAST_SHARE) -> list[str]:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import scipy.sparse
 from scipy.sparse.csgraph import connected_components
 
-from stslib.curate.search import keep_first
+from stslib.curate.search import survivors
 from stslib.pipeline.workspace import ALL, Step, Workspace
 
 _LINKS = pa.schema([("later", pa.int64()), ("earlier", pa.int64()), ("block", pa.int64())])
@@ -19,31 +19,30 @@ _ROOTS = pa.schema([("number", pa.int64()), ("root", pa.int64())])
 def roots_of(work: Workspace, links: str, turn: int = 0) -> str:
     """From later and earlier: each linked row's number, and its cluster's first as `root`."""
     database, step = work.database, Step(f"clusters-{turn}", _roots, _LINKS, _ROOTS)
-    ((count,),) = database.rows(f"SELECT count(*) FROM {links}")
-    blocks = f"SELECT later, earlier, later DIV {keep_first.BLOCK} AS block FROM {links}"
-    if count <= keep_first.MOST_IN_A_TASK:
+    blocks = f"SELECT later, earlier, later DIV {survivors.BLOCK} AS block FROM {links}"
+    if database.count(links) <= survivors.MOST_IN_A_TASK:
         return work.map(step, blocks, ALL)
     stars = work.map(step, blocks, "block")
-    merged = database.keep(f"SELECT number, min(root) AS root FROM {stars} GROUP BY number")
+    merged = database.keep(
+        "merged clusters", f"SELECT number, min(root) AS root FROM {stars} GROUP BY number"
+    )
     left = database.keep(
+        "links between clusters",
         "SELECT DISTINCT greatest(a.root, b.root) AS later, least(a.root, b.root) AS earlier "
         f"FROM {stars} AS stars JOIN {merged} AS a ON stars.number = a.number "
-        f"JOIN {merged} AS b ON stars.root = b.number WHERE a.root <> b.root"
+        f"JOIN {merged} AS b ON stars.root = b.number WHERE a.root <> b.root",
     )
     return database.keep(
+        "clusters",
         f"SELECT merged.number, coalesce(rest.root, merged.root) AS root FROM {merged} AS merged "
-        f"LEFT JOIN {roots_of(work, left, turn + 1)} AS rest ON merged.root = rest.number"
+        f"LEFT JOIN {roots_of(work, left, turn + 1)} AS rest ON merged.root = rest.number",
     )
-
-
-def firsts_of(later: np.ndarray, earlier: np.ndarray, rows: int) -> np.ndarray:
-    """By row: the first of those that it is linked with."""
-    links = scipy.sparse.coo_matrix((np.ones(len(later)), (later, earlier)), (rows, rows))
-    clusters = connected_components(links, directed=False)[1]
-    return np.asarray(np.unique(clusters, return_index=True)[1][clusters])
 
 
 def _roots(links: pa.Table) -> pa.Table:
     numbers, places = np.unique(np.concatenate(links.columns[:2]), return_inverse=True)
-    later, earlier = np.split(places, 2)
-    return pa.table([numbers, numbers[firsts_of(later, earlier, len(numbers))]], schema=_ROOTS)
+    shape = len(numbers), len(numbers)
+    graph = scipy.sparse.coo_matrix((np.ones(len(links)), np.split(places, 2)), shape)
+    clusters = connected_components(graph, directed=False)[1]
+    firsts = np.unique(clusters, return_index=True)[1]
+    return pa.table([numbers, numbers[firsts[clusters]]], schema=_ROOTS)

@@ -3,18 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from stslib._errors import StsError
-from stslib.curate.search.boilerplate import own_and_shared, without_common
+from stslib.curate.search.boilerplate import Column, without_common
 from stslib.models.documents import Documents, are_documents, document_errors, unit
 from stslib.models.judge.judge import BY_SCORE_ALONE, COPY, Judge
 from stslib.models.judge.weighing import CERTAIN
 from stslib.models.scorer import Scorer
+from stslib.pipeline.engine import Sent
+from stslib.pipeline.workspace import Workspace
 from stslib.text.courtesies import without_courtesies
 
 MINED, SCORE_ALONE = 4.0, 4.3  # the default thresholds where there is no judge
@@ -22,7 +24,6 @@ CONFLICT = 2 * CERTAIN  # the doubt of duplicates whose labels differ
 TOP_K, MOST_K = 10, 1_000
 THOROUGH = 16  # candidates, where all of a row's matches count and not just its first
 _NEARER_DOCUMENTS = 0.12
-_SLIGHT = 0.1  # of a document. Shared sentences that fill less cannot decide its match
 
 
 def check_search(scorer: Scorer, min_score: Any) -> None:
@@ -44,7 +45,6 @@ class Criteria:
     is_against: bool = False  # another corpus, whose texts may lack these rows' prompt
     fewest_candidates: int = 6
     joins_clusters: bool = False  # every link counts, and not only a row's match with a kept one
-    searches_crowds: bool = True  # again, by their rarest words
 
     def __post_init__(self) -> None:
         check_search(self.scorer, self.min_score)
@@ -86,25 +86,42 @@ class Criteria:
 
     @property
     def candidates(self) -> int:
-        return max(self.top_k or 0, self.fewest_candidates)
+        """Codes rank only roughly, so there are more of these than are wanted."""
+        return max(2 * self.top_k, THOROUGH) if self.top_k else self.fewest_candidates
 
     @property
-    def least_cosine(self) -> float:
-        return self.min_score / 5 - self.scorer.traits.cosine_slack
+    def wants_every_link(self) -> bool:
+        """Otherwise a row needs only its matches with earlier rows."""
+        return self.joins_clusters or self.top_k is not None
 
-    def handicaps(self, columns: Sequence["Column"]) -> np.ndarray:
-        """By row: how much nearer its matches are. Long sums are alike, if only in their topic."""
-        return _NEARER_DOCUMENTS * np.all([are_documents(c.own) for c in columns], axis=0)
+    @property
+    def needs_shared_sentences(self) -> bool:
+        """The judge sets aside by itself whatever both texts of a pair have."""
+        return self.is_against or not self.judge
 
-    def vectors(self, columns: Sequence["Column"]) -> np.ndarray:
+    @property
+    def effort(self) -> float:
+        """How much longer a verdict takes than a score by the default model."""
+        return 1 if self.scorer.quick is self.scorer else 8
+
+    def sent(self, work: Workspace) -> Sent:
+        return work.send(self, self.signature)
+
+    def least_cosines(self, columns: Sequence[Column]) -> np.ndarray:
+        """By row, for a match. Long texts need more, since they are alike if only in their topic."""
+        are_long = np.all([are_documents(column.own) for column in columns], axis=0)
+        least = self.min_score / 5 - self.scorer.traits.cosine_slack
+        return np.asarray(least + _NEARER_DOCUMENTS * are_long)
+
+    def vectors(self, columns: Sequence[Column]) -> np.ndarray:
         """Near for rows that are alike as a whole, and nearer if what is their own is alike too."""
         total, *others = map(self._in_both_views, columns)
         return unit(sum(others, total)) if others or columns[0].shared else total
 
-    def _in_both_views(self, column: "Column") -> np.ndarray:
+    def _in_both_views(self, column: Column) -> np.ndarray:
         vectors = self._vectors_of(column.own)
         if column.shared:
-            differs = (column.asides > 0) & ~column.has_slight_asides
+            differs = column.has_asides & ~column.has_slight_asides
             vectors[~differs] *= 2
             vectors[differs] += self._vectors_of(column.whole.filter(differs))
         return vectors
@@ -122,87 +139,54 @@ class Criteria:
         assert self.scorer.documents
         return self.scorer.documents
 
-    def verdicts(
-        self, columns: Sequence["Column"], one: np.ndarray, other: np.ndarray
-    ) -> np.ndarray:
-        """Of these pairs of rows: the lowest column's score and the highest doubt, or NaN."""
-        scores, doubts = found = np.array([[5.0], [COPY]]).repeat(len(one), axis=1)
-        for column in columns:
-            rows = np.flatnonzero((doubts < 0) | (self.notes_misses & ~np.isnan(doubts)))
-            a, b = (pc.utf8_trim_whitespace(column.whole.take(s[rows])) for s in (one, other))
+    def verdicts(self, columns: Sequence[tuple[Column, Column]]) -> np.ndarray:
+        """By pair of rows: the lowest column's score and the highest doubt, or NaN."""
+        scores, doubts = found = np.array([[5.0], [COPY]]).repeat(len(columns[0][0].whole), axis=1)
+        for one, other in columns:
+            a, b = (pc.utf8_trim_whitespace(side.whole) for side in (one, other))
             is_empty = [np.asarray(pc.equal(side, "")) for side in (a, b)]
-            found[:, rows[is_empty[0] != is_empty[1]]] = np.nan
-            rows = rows[~(is_empty[0] | is_empty[1] | np.asarray(pc.equal(a, b)))]
-            score, doubt = self._verdicts_in(column, one[rows], other[rows])
+            found[:, is_empty[0] != is_empty[1]] = np.nan  # though empty matches empty
+            is_open = (doubts < 0) | (self.notes_misses & ~np.isnan(doubts))
+            rows = np.flatnonzero(is_open & np.asarray(pc.not_equal(a, b)))
+            score, doubt = self._verdicts_in(one.take(rows), other.take(rows))
             found[:, rows] = np.minimum(scores[rows], score), np.maximum(doubts[rows], doubt)
         return found
 
-    def _verdicts_in(self, column: "Column", one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    def _verdicts_in(self, a: Column, b: Column) -> np.ndarray:
         if not self.judge:
-            scores = self._in_column(column, one, other)
+            scores = self._scores_in(a, b)
             return np.where(scores >= self.min_score, [scores, scores * 0 - CERTAIN], np.nan)
-        sides = column.whole.take(one), column.whole.take(other)
-        found = np.array(self.judge.duplicates(*sides, self.given_score))
-        if self.is_against and column.shared:
-            has_one_prompt = (column.asides[one] == 0) != (column.asides[other] == 0)
-            rows = np.flatnonzero(has_one_prompt & ~(found[1] < 0))
-            sides = column.own.take(one[rows]), column.own.take(other[rows])
-            found[:, rows] = self.judge.duplicates(*sides, self.given_score)
+        found = np.array(self.judge.duplicates(a.whole, b.whole, self.given_score))
+        rows = np.flatnonzero((a.has_asides != b.has_asides) & ~(found[1] < 0))
+        found[:, rows] = self.judge.duplicates(a.own.take(rows), b.own.take(rows), self.given_score)
         return found
 
-    def _in_column(self, column: "Column", one: np.ndarray, other: np.ndarray) -> np.ndarray:
-        """Rows are judged without the shared sentences that both have, or that only one has any of.
+    def _scores_in(self, a: Column, b: Column) -> np.ndarray:
+        """Rows are scored without the shared sentences that both have, or that only one has any of.
 
         A mined pair has its own score, so it must match as a whole too.
         """
-        scores = self._of_texts(column.own.take(one), column.own.take(other))
-        if not column.shared:
-            return scores
-        a, b = column.asides[one], column.asides[other]
-        is_slight = column.has_slight_asides
-        rows = np.flatnonzero((a != b) & ~(is_slight[one] & is_slight[other]))
-        sides = column.whole.take(one[rows]), column.whole.take(other[rows])
-        in_common = self._of_texts(*without_common(*sides, column.shared))
-        has_none = (a[rows] == 0) | (b[rows] == 0)
-        scores[rows] = np.where(has_none, np.fmax(scores[rows], in_common), in_common)
+        scores = self._of_texts(a.own, b.own)
+        is_slight = a.has_slight_asides & b.has_slight_asides
+        rows = np.flatnonzero(np.asarray(pc.not_equal(a.asides, b.asides)) & ~is_slight)
+        in_common = self._of_texts(
+            *without_common(a.whole.take(rows), b.whole.take(rows), a.shared)
+        )
+        have_both = (a.has_asides & b.has_asides)[rows]
+        scores[rows] = np.where(have_both, in_common, np.fmax(scores[rows], in_common))
         if self.top_k:
-            rows = np.flatnonzero((scores >= self.min_score) & (a + b > 0))
-            scores[rows] = self._of_texts(
-                column.whole.take(one[rows]), column.whole.take(other[rows])
-            )
+            rows = np.flatnonzero((scores >= self.min_score) & (a.has_asides | b.has_asides))
+            scores[rows] = self._of_texts(a.whole.take(rows), b.whole.take(rows))
         return scores
 
     def _of_texts(self, a: pa.Array, b: pa.Array) -> np.ndarray:
         if not (is_long := are_documents(a) | are_documents(b)).any():
-            return self._of_sentences(a, b)
+            return self.scorer.scores_from(a, b, self.min_score)
         scores, is_long = np.empty(len(a)), is_long & np.asarray(document_errors(a, b).is_null())
-        scores[~is_long] = self._of_sentences(a.filter(~is_long), b.filter(~is_long))
+        scores[~is_long] = self.scorer.scores_from(
+            a.filter(~is_long), b.filter(~is_long), self.min_score
+        )
         scores[is_long] = self._documents.scores(
             a.filter(is_long), b.filter(is_long), self.min_score
         )
         return scores
-
-    def _of_sentences(self, a: pa.Array, b: pa.Array) -> np.ndarray:
-        return self.scorer.scores_from(a, b, self.min_score)
-
-
-class Column(NamedTuple):
-    """One text of each row."""
-
-    whole: pa.Array
-    own: pa.Array  # without the shared sentences
-    asides: np.ndarray  # a number for those that were taken out, and 0 for none
-    shared: list[str]
-
-    @classmethod
-    def of(cls, texts: pa.Array, shared: list[str]) -> "Column":
-        if not shared:
-            return cls(texts, texts, np.zeros(0), shared)
-        own, asides = own_and_shared(texts, shared)
-        numbered = pa.concat_arrays([pa.array([""], asides.type), asides]).dictionary_encode()
-        return cls(texts, own, np.asarray(numbered.indices)[1:], shared)
-
-    @property
-    def has_slight_asides(self) -> np.ndarray:
-        own, whole = (np.asarray(pc.binary_length(texts)) for texts in (self.own, self.whole))
-        return np.asarray(are_documents(self.own) & (own >= (1 - _SLIGHT) * whole))

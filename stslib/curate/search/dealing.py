@@ -30,10 +30,11 @@ def sides_of(work: Workspace, rows: str, shares: Sequence[float], seed: int) -> 
     """
     database = work.database
     clusters = database.keep(
+        "lots",
         f"SELECT root, count(*) AS whole, md5(concat({literal(str(seed))}, min(digest))) AS lot "
-        f"FROM {rows} GROUP BY root"
+        f"FROM {rows} GROUP BY root",
     )
-    ((total,),) = database.rows(f"SELECT count(*) FROM {rows}")
+    total = database.count(rows)
     # A cluster that could upset a side's size goes first, to wherever there is most room.
     room, large = np.array(shares) * total, max(1, int(total * min(filter(None, shares)) / 2))
     dealt = [(-1, _TRAIN)]

@@ -12,7 +12,8 @@ import pyarrow as pa
 
 from stslib._errors import StsError
 from stslib.curate.search.criteria import MINED, Criteria, check_search
-from stslib.curate.search.search import Search, best_of
+from stslib.curate.search.search import FIVE, Found
+from stslib.curate.search.verdicts import best_of
 from stslib.models.scorer import Scorer
 from stslib.pipeline.engine import literal
 
@@ -49,31 +50,31 @@ class Mining:
     @property
     def criteria(self) -> Criteria:
         if self.one_to_one:
-            return Criteria(self.scorer, 0, _NEIGHBOURS, searches_crowds=False)
+            return Criteria(self.scorer, 0, _NEIGHBOURS)
         return Criteria(self.scorer, self._least, self.top_k)
 
     @property
     def added(self) -> list[pa.Field]:
-        names = ["sts_margin"] * self.one_to_one + ["sts_label"] * bool(
-            self.scorer.traits.label_range
-        )
-        return [pa.field(name, pa.float64()) for name in names]
+        has = {"sts_margin": self.one_to_one, "sts_label": self.scorer.traits.label_range}
+        return [pa.field(name, pa.float64()) for name in has if has[name]]
 
-    def pairs(self, search: Search) -> str:
-        """The search is by `criteria`. A pair has its score on the model's own scale too."""
+    def pairs(self, found: Found) -> str:
+        """From a search by `criteria`. A pair has its score on the model's own scale too."""
         low, high = self.scorer.traits.label_range or (0, 5)
         label = f"{literal(low)} + sts_score * {literal((high - low) / 5)}"
-        return f"(SELECT *, {label} AS sts_label FROM {self._pairs(search)})"
+        links = self._by_margin(found) if self.one_to_one else _best_links(found, self.top_k)
+        return f"(SELECT *, {label} AS sts_label FROM {found.described(links)})"
 
-    def _pairs(self, search: Search) -> str:
-        if not (self.one_to_one and search.others):
-            return search.pairs()
+    def _by_margin(self, found: Found) -> str:
+        search = found.search
+        assert search.others
         back = replace(
             search.again("back", search.criteria), rows=search.others, others=search.rows
         )
         both = search.work.database.keep(
-            f"SELECT later, earlier, max(score) AS score FROM (SELECT * FROM {search.matches} "
-            f"UNION ALL SELECT earlier, later, score FROM {back.matches}) GROUP BY later, earlier"
+            "matches both ways",
+            f"SELECT later, earlier, max(score) AS score FROM (SELECT * FROM {found.matches()} UNION "
+            f"ALL SELECT earlier, later, score FROM {back.run().matches()}) GROUP BY later, earlier",
         )
         turned = f"(SELECT earlier AS later, later AS earlier, score FROM {both})"
         ours, theirs = (
@@ -91,7 +92,7 @@ class Mining:
         ranked = (
             f"(SELECT *, {rank.format('one')} + {rank.format('other')} AS ranks FROM {margins})"
         )
-        return search.described(
+        return (
             f"(SELECT * FROM {ranked} WHERE ranks = 2 AND score >= {literal(self._least)} "
             f"AND sts_margin >= {literal(self.settings['min_margin'])})"
         )
@@ -100,3 +101,19 @@ class Mining:
     def _least(self) -> float:
         usual = TRANSLATION if self.one_to_one else MINED
         return usual if self.min_score is None else self.min_score
+
+
+def _best_links(found: Found, count: int) -> str:
+    matches, copies = found.matches(), found.texts.copies
+    if found.search.others:  # every copy of a text gets that text's matches
+        return (
+            f"(SELECT later AS one, earlier AS other, score FROM {best_of(matches, count)} "
+            f"UNION ALL SELECT number, earlier, score FROM {copies} "
+            f"JOIN {best_of(matches, count)} ON original = later)"
+        )
+    # A copy is paired with the first, which stands for it in every other pair.
+    either = f"(SELECT * FROM {matches} UNION ALL SELECT earlier, later, score FROM {matches})"
+    return (
+        "(SELECT DISTINCT least(later, earlier) AS one, greatest(later, earlier) AS other, score "
+        f"FROM {best_of(either, count)} UNION ALL SELECT original, number, {FIVE} FROM {copies})"
+    )

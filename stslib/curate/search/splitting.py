@@ -2,19 +2,21 @@
 
 import logging
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from stslib._errors import StsError
+from stslib.curate.comparing import uses_of
 from stslib.curate.search.clusters import roots_of
 from stslib.curate.search.criteria import THOROUGH, Criteria
 from stslib.curate.search.dealing import SIDES, sides_of
-from stslib.curate.search.search import Search
-from stslib.curate.search.texts import Texts, errors_sql
+from stslib.curate.search.search import Found, Search
+from stslib.curate.search.texts import Texts
 from stslib.models.scorer import Scorer
+from stslib.pipeline.engine import Sent
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +26,7 @@ _TOLERANCE = 0.02
 
 class Split(NamedTuple):
     marks: str  # a query of number, and then ADDED
-    search: Search
+    found: Found
     counts: dict[str, Any]
     warnings: list[str]
 
@@ -60,26 +62,30 @@ class Splitting:
     def split(self, given: Search) -> Split:
         """The search is by `criteria`, and its rows' scopes are their strata."""
         rows, database = given.rows, given.work.database
-        search, width = replace(given, rows=_each_text(given)), rows.width
+        found, width = replace(given, rows=_each_text(given)).run(), rows.width
         linked = (
-            f"SELECT later, earlier FROM {search.matches} UNION ALL SELECT * FROM {search.copies}"
+            f"SELECT later, earlier FROM {found.matches()} "
+            f"UNION ALL SELECT * FROM {found.texts.copies}"
         )
         links = database.keep(
+            "linked rows",
             f"SELECT DISTINCT later DIV {width} AS later, earlier DIV {width} AS earlier "
-            f"FROM ({linked}) AS linked"
+            f"FROM ({linked}) AS linked",
         )
         clustered = database.keep(
+            "clustered rows",
             f"SELECT number, in_all, scope, coalesce(root, number) AS root, md5({rows.shown}) "
-            f"AS digest FROM {rows.placed} AS own LEFT JOIN {roots_of(given.work, links)} AS roots "
-            "USING (number)"
+            f"AS digest FROM {rows.located} AS own LEFT JOIN {roots_of(given.work, links)} AS roots "
+            "USING (number)",
         )
         shares = self.test, self.dev, 1 - self.test - self.dev
         named = " ".join(f"WHEN {number} THEN '{side}'" for number, side in enumerate(SIDES))
         marks = database.keep(
+            "sides",
             f"SELECT own.number, firsts.in_all AS sts_cluster, CASE side {named} END AS sts_split "
             f"FROM {clustered} AS own JOIN {clustered} AS firsts ON own.root = firsts.number "
             f"JOIN {sides_of(given.work, clustered, shares, self.seed)} AS sides "
-            "ON own.root = sides.root"
+            "ON own.root = sides.root",
         )
         sizes = dict(database.rows(f"SELECT sts_split, count(*) FROM {marks} GROUP BY 1"))
         ((clusters, largest),) = database.rows(
@@ -89,19 +95,24 @@ class Splitting:
         counts = {side: sizes.get(side, 0) for side in reversed(SIDES)}
         warnings = _warn_of_sizes(counts, dict(zip(SIDES, shares, strict=True)), largest or 0)
         counts |= {"clusters": clusters, "largest_cluster": largest or 0}
-        return Split(marks, search, counts, warnings)
+        return Split(marks, found, counts, warnings)
 
 
 def _each_text(search: Search) -> Texts:
     """Any of a row's texts links it, even if another cannot be compared."""
     rows = search.rows
     each = " UNION ALL ".join(
-        f"SELECT {rows.width} * number + {n} AS number, error, {name} AS text0 FROM {rows.query}"
+        f"SELECT {rows.width} * number + {n} AS number, use, {name} AS text0 FROM {rows.query}"
         for n, name in enumerate(rows.columns)
     )
-    error = errors_sql(search.work, search.criteria, ["text0"]) if rows.width > 1 else "error"
-    query = f"SELECT number, '' AS scope, {error} AS error, text0 FROM ({each})"
-    return Texts(search.work.database.keep(query), 1)
+    database, check = search.work.database, partial(_uses, search.criteria.sent(search.work))
+    use = database.call(check, "bigint", "text0") if rows.width > 1 else "use"
+    query = f"SELECT number, '' AS scope, {use} AS use, text0 FROM ({each})"
+    return Texts(database.keep("each text", query), 1)
+
+
+def _uses(criteria: Sent, texts: pa.Array) -> pa.Array:
+    return uses_of(criteria.open().scorer.text_errors(texts))
 
 
 def _warn_of_sizes(sizes: dict[str, int], shares: dict[str, float], largest: int) -> list[str]:

@@ -1,21 +1,38 @@
-"""The rows of a search, as SQL sees them."""
+"""The first stage: from the rows, their distinct texts. It also says what SQL sees of a row."""
 
-import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import pyarrow as pa
 
-from stslib.curate.comparing import errors_of
-from stslib.curate.search.cells import Extent
-from stslib.curate.search.criteria import Criteria
-from stslib.pipeline.engine import Database, Sent, View
+from stslib.curate.comparing import COMPARED, UNUSABLE
+from stslib.pipeline.engine import Database, View
 from stslib.pipeline.staged import ROWS_A_PART
-from stslib.pipeline.workspace import Workspace
+
+
+class Extent(NamedTuple):
+    """How many texts there are, and how many characters they have."""
+
+    texts: int
+    size: int
+
+    @classmethod
+    def of(cls, database: Database, firsts: str) -> "Extent":
+        """Counts the texts that are compared, among some rows of `Distinct.firsts`."""
+        query = f"SELECT count(*), sum(size) FROM {firsts} WHERE use = {COMPARED}"
+        ((count, size),) = database.rows(query)
+        return cls(count, int(size or 0))
+
+    def plus(self, other: "Extent") -> "Extent":
+        return Extent(self.texts + other.texts, self.size + other.size)
+
+    def fitting(self, size: int) -> int:
+        """How many texts have so many characters, on average."""
+        return max(1, size * self.texts // max(1, self.size))
 
 
 class Texts(NamedTuple):
-    """A query with number, scope, rank, error, source, place, text0 and so on.
+    """A query with number, scope, rank, use, source, place, text0 and so on.
 
     The numbers grow with the rows' order.
     """
@@ -23,28 +40,28 @@ class Texts(NamedTuple):
     query: str
     width: int
     shifts: str = ""  # as `Staged.shifts`, for rows that come from files
-    is_ranked: bool = False  # they were numbered anew, and the query has the columns of `placed`
+    is_located: bool = False  # the query has the columns of `located` already
 
     @classmethod
     def of(cls, view: View, texts: Sequence[str]) -> "Texts":
-        """From a view that has sts_number and NOTES, and perhaps sts_source and sts_position."""
-        notes = {name: name for name in ("number", "scope", "rank", "error", "source")}
-        columns = [
-            f"{view.column(f'sts_{n}')} AS {a}" for a, n in (notes | {"place": "position"}).items()
-        ]
+        """The view has sts_number and NOTES, and perhaps sts_source and sts_position."""
+        notes = {name: name for name in ("number", "scope", "rank", "use", "source")}
+        notes["place"] = "position"
+        columns = [f"{view.column(f'sts_{name}')} AS {alias}" for alias, name in notes.items()]
         columns += [f"coalesce({view.column(name)}, '') AS text{n}" for n, name in enumerate(texts)]
         return cls(f"(SELECT {', '.join(columns)} FROM {view.name})", len(texts))
 
     def by_rank(self, database: Database) -> "Texts":
-        """Numbered so that, of any duplicates, the one that is to survive comes first."""
+        """Numbers the rows so that, of any duplicates, the one that is to survive comes first."""
         sizes = f"(SELECT rank, count(*) AS size FROM {self.query} GROUP BY rank)"
         starts = f"(SELECT rank, sum(size) OVER (ORDER BY rank) - size AS start FROM {sizes})"
         number = "CAST(start + row_number() OVER (PARTITION BY rank ORDER BY number) AS BIGINT)"
         ranked = database.keep(
-            f"SELECT {number} AS number, given, error, source, place, in_file, in_all, {self.key} "
-            f"FROM {self.placed} AS own JOIN {starts} AS starts USING (rank)"
+            "ranked rows",
+            f"SELECT {number} AS number, given, use, source, place, in_file, in_all, {self.key} "
+            f"FROM {self.located} AS own JOIN {starts} AS starts USING (rank)",
         )
-        return Texts(ranked, self.width, is_ranked=True)
+        return Texts(ranked, self.width, is_located=True)
 
     @property
     def columns(self) -> list[str]:
@@ -52,17 +69,18 @@ class Texts(NamedTuple):
 
     @property
     def key(self) -> str:
-        """Exact copies have the same values in these."""
+        """Exact copies have the same values in these columns."""
         return ", ".join(["scope", *self.columns])
 
     @property
-    def firsts(self) -> str:
-        """Each distinct row, under its first copy's number. Long texts have copies too."""
-        return (
-            f"(SELECT min(number) AS number, count(*) AS copies, min(error) AS error, {self.key} "
-            f"FROM {self.query} WHERE error IS NULL OR error LIKE 'text over %' "
-            f"GROUP BY {self.key})"
-        )
+    def digest(self) -> str:
+        return f"md5(concat_ws('\x1d', {self.key}))"
+
+    @property
+    def schema(self) -> pa.Schema:
+        """A row's number and its key, as a task is given them."""
+        key = ((name, pa.string()) for name in ("scope", *self.columns))
+        return pa.schema([("number", pa.int64()), *key])
 
     @property
     def emptied(self) -> "Texts":
@@ -70,43 +88,69 @@ class Texts(NamedTuple):
 
     @property
     def shown(self) -> str:
+        """An expression that gives all of a row's texts as one, for people to read."""
         texts = ", ".join(f"nullif({name}, '')" for name in self.columns)
         return f"concat_ws(' | ', {texts})"
 
     @property
-    def placed(self) -> str:
+    def located(self) -> str:
         """The query, with each row's `given` number, and `in_file` and `in_all`, counted from 0."""
-        if self.is_ranked:
+        if self.is_located:
             return self.query
         if not self.shifts:
-            return (
-                f"(SELECT *, number AS given, place AS in_file, number AS in_all FROM {self.query})"
-            )
+            places = "place AS in_file, number AS in_all"
+            return f"(SELECT *, number AS given, {places} FROM {self.query})"
         return (
             "(SELECT own.*, number AS given, number + to_row AS in_file, number + to_all AS in_all "
             f"FROM {self.query} AS own JOIN {self.shifts} "
             f"ON number DIV {ROWS_A_PART} = part AND source = shifted_source)"
         )
 
+    def has_any(self, database: Database) -> bool:
+        """Whether any row is of use to the search."""
+        return bool(database.count(f"(SELECT * FROM {self.query} WHERE use <> {UNUSABLE})"))
+
+    def numbered(self, numbers: str) -> str:
+        """A query of `schema`, with the rows whose numbers another query gives."""
+        return (
+            f"(SELECT number, {self.key} FROM {self.query} AS own "
+            f"LEFT SEMI JOIN ({numbers}) AS wanted USING (number))"
+        )
+
+
+class Distinct(NamedTuple):
+    """`table` has each usable row's number, digest, use and size; and `original`, which is the
+    number of the first row with that digest."""
+
+    rows: Texts
+    table: str
+    extent: Extent  # of `compared`
+
     @property
-    def described(self) -> str:
-        notes = "number, source, place, in_file, scope"
-        return f"(SELECT {notes}, {self.shown} AS text FROM {self.placed})"
+    def firsts(self) -> str:
+        return f"(SELECT * FROM {self.table} WHERE number = original)"
 
-    def extent_of(self, database: Database, texts: str) -> Extent:
-        """Of a query with these columns."""
-        size = " + ".join(f"length({name})" for name in self.columns)
-        ((count, total),) = database.rows(f"SELECT count(*), sum({size}) FROM {texts}")
-        return Extent(count, int(total or 0))
+    @property
+    def copies(self) -> str:
+        return f"(SELECT number, original FROM {self.table} WHERE number <> original)"
 
-    def same(self, one: str, other: str) -> str:
-        return " AND ".join(f"{one}.{name} = {other}.{name}" for name in ["scope", *self.columns])
-
-
-def errors_sql(work: Workspace, criteria: Criteria, columns: Iterable[str]) -> str:
-    check = functools.partial(_sent_errors, work.send(criteria, criteria.signature))
-    return work.database.call(check, "string", *columns)
+    def compared(self, share: float = 1) -> str:
+        """The texts that are searched. The same share of them is drawn on any engine."""
+        drawn = f"digest < '{int(share * 16**8):08x}'" if share < 1 else "true"
+        numbers = f"SELECT number FROM {self.firsts} WHERE use = {COMPARED} AND {drawn}"
+        return self.rows.numbered(numbers)
 
 
-def _sent_errors(criteria: Sent, *columns: pa.Array) -> pa.Array:
-    return errors_of(criteria.open().scorer, columns)
+def distinct_texts(database: Database, rows: Texts) -> Distinct:
+    size = " + ".join(f"length({name})" for name in rows.columns)
+    digests = database.keep(
+        "digests",
+        f"SELECT number, {rows.digest} AS digest, use, {size} AS size "
+        f"FROM {rows.query} WHERE use <> {UNUSABLE}",
+    )
+    originals = f"(SELECT digest, min(number) AS original FROM {digests} GROUP BY digest)"
+    table = database.keep(
+        "distinct texts", f"SELECT * FROM {digests} AS own JOIN {originals} AS o USING (digest)"
+    )
+    firsts = f"(SELECT * FROM {table} WHERE number = original)"
+    return Distinct(rows, table, Extent.of(database, firsts))

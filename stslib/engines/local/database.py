@@ -17,7 +17,7 @@ from stslib.corpus.sources.locations import CATALOG
 from stslib.corpus.types import storable_schema
 from stslib.engines.local.conditions import check_condition
 from stslib.engines.local.translation import cased, translated
-from stslib.pipeline.engine import NeedsSpark, View
+from stslib.pipeline.engine import NeedsSpark, View, logged
 from stslib.pipeline.parts import Part, write_part
 from stslib.text.pairs import as_texts
 
@@ -81,10 +81,11 @@ class DuckDatabase:
         self._connection.register(view.name, rows.rename_columns(view.columns))
         return view
 
-    def keep(self, query: str) -> str:
-        name = next(self._names)
+    def keep(self, name: str, query: str) -> str:
+        table = next(self._names)
         try:
-            self._connection.execute(f"CREATE TABLE {name} AS {translated(query)}")
+            with logged(name, lambda: self.count(table)):
+                self._connection.execute(f"CREATE TABLE {table} AS {translated(query)}")
         except duckdb.InvalidInputException as error:
             raise StsError(
                 f"{str(error).splitlines()[0]}.\nCheck the patterns and the divisors in --where."
@@ -94,7 +95,10 @@ class DuckDatabase:
                 f"{str(error).splitlines()[0]}.\n"
                 "In --where, compare a column of text with quoted text, or use try_cast."
             ) from None
-        return name
+        return table
+
+    def count(self, table: str) -> int:
+        return int(self.rows(f"SELECT count(*) FROM {table}")[0][0])
 
     def rows(self, query: str) -> list[tuple[Any, ...]]:
         return list(self._connection.execute(translated(query)).fetchall())

@@ -21,7 +21,7 @@ from stslib.corpus.sources.locations import CATALOG
 from stslib.corpus.types import storable, storable_schema
 from stslib.engines.spark.committer import for_spark, has_delta_spark
 from stslib.engines.spark.workers import map_partitions, one_task_each
-from stslib.pipeline.engine import View
+from stslib.pipeline.engine import View, logged
 from stslib.pipeline.parts import Part, write_part
 from stslib.text.pairs import as_texts
 
@@ -65,8 +65,13 @@ class SparkDatabase(contextlib.ExitStack):
         self.callback((frame := frame.persist(StorageLevel.DISK_ONLY)).unpersist)
         return frame
 
-    def keep(self, query: str) -> str:
-        return self._named(self.held(self._spark.sql(query)))
+    def keep(self, name: str, query: str) -> str:
+        with logged(name, lambda: self.count(table)):
+            table = self._named(self.held(self._spark.sql(query)))
+        return table
+
+    def count(self, table: str) -> int:
+        return int(self.rows(f"SELECT count(*) FROM {table}")[0][0])
 
     def rows(self, query: str) -> list[tuple[Any, ...]]:
         return list(map(tuple, self._spark.sql(query).collect()))

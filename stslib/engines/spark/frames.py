@@ -17,7 +17,7 @@ from stslib import _files
 from stslib._errors import StsError
 from stslib.engines.spark.database import SparkDatabase
 from stslib.engines.spark.workers import Sent, is_connect
-from stslib.pipeline.engine import Database
+from stslib.pipeline.engine import Database, logged
 from stslib.pipeline.workspace import ALL, Step
 
 
@@ -70,7 +70,8 @@ class Frames(SparkDatabase):
             for group in _groups(batches, by):
                 yield from step.run(group.cast(step.given)).cast(step.result).to_batches(10_000)
 
-        results = self.held(rows.mapInArrow(run, from_arrow_schema(step.result)))
+        with logged(step.name, lambda: results.count()):
+            results: DataFrame = self.held(rows.mapInArrow(run, from_arrow_schema(step.result)))
         return self.view(results, step.result).named
 
 

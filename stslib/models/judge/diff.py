@@ -43,7 +43,7 @@ class Remainders(NamedTuple):
 
     def batches(self) -> Iterator[np.ndarray]:
         """Rows that can be weighed at once. A leftover takes more memory than a scored word."""
-        return (np.arange(len(self.a))[some] for some in spans(8 * self.sizes.sum(axis=0)))
+        return (np.arange(len(self.a))[some] for some in spans(3 * self.sizes.sum(axis=0)))
 
 
 def without_common_passages(a: pa.Array, b: pa.Array) -> Remainders:

@@ -24,10 +24,12 @@ from stslib.models.protocol import Cuts
 from stslib.models.scorer import Scorer
 from stslib.text.courtesies import without_courtesies
 from stslib.text.pairs import as_texts
+from stslib.text.wording import spelling
 
 NAME = "judge-1"  # it changes whenever the verdicts do
 BY_SCORE_ALONE = "score alone"
 COPY = -2 * CERTAIN  # the doubt where only typos, case, spacing or courtesies differ
+_WHOLE_SLACK = 0.3  # how much less a pair may score than what is left of it
 _FEW = 4  # leftovers. So few may be typos, which can cost a short text much of its score
 _LIGHTLY_EDITED = 0.92  # of long remainders' tokens are lined up, if they are weighed as one text
 _REMAINDER_SLACK = 1.3  # how far the score of two documents' long remainders may be below the cut
@@ -67,7 +69,9 @@ class Judge:
     def duplicates(self, a: pa.Array, b: pa.Array, min_score: float | None = None) -> Verdicts:
         """Without `min_score`, the model's own cut holds. No text may be missing."""
         found = np.full((2, len(a)), np.nan)
-        for rows in Remainders.whole(a, b).batches():
+        likely = np.flatnonzero(self._may_be_alike(a, b, min_score))
+        for batch in Remainders.whole(a.take(likely), b.take(likely)).batches():
+            rows = likely[batch]
             sides = a.take(rows), b.take(rows)
             left = remainders(*sides)
             is_long = self._are_long(left)
@@ -137,6 +141,17 @@ class Judge:
         return weighing, *leak_doubts(
             weighing, above_the_cut, common / (own + common + 1), template
         )
+
+    def _may_be_alike(self, a: pa.Array, b: pa.Array, min_score: float | None) -> np.ndarray:
+        """Most of a search's candidates are not, and one quick score shows it."""
+        least = self.cuts.duplicate if min_score is None else min_score
+        texts = without_courtesies(pa.concat_arrays([a, b]))
+        letters = np.asarray(pc.binary_length(spelling(texts))).reshape(2, -1)
+        is_spared = (abs(letters[0] - letters[1]) <= 1) | are_documents(a) | are_documents(b)
+        rows = np.flatnonzero(~is_spared)  # a typo can cost a short text much of its score
+        scores = self.scorer.quick.scores(texts.take(rows), texts.take(rows + len(a)))
+        is_spared[rows] = ~(scores < least - self.scorer.screen_slack - _WHOLE_SLACK)
+        return np.asarray(is_spared)
 
     def _are_long(self, left: Remainders) -> np.ndarray:
         return (are_documents(left.a) | are_documents(left.b)) & bool(self.scorer.documents)

@@ -82,7 +82,6 @@ class Weighing:
     @cached_property
     def _by_network(self) -> np.ndarray:
         bar = np.interp(self.difference.lengths.mean(axis=0), _SHORT_AND_LONG, self._bars)
-        bar[self.are_slips] = _LONG_BAR
         bar *= np.interp(self.difference.whole_sameness, _REWORDED_AND_SAME, (1, 0))
         odds = self.log_odds(np.ones(len(self.odds), bool))
         return np.asarray((odds - bar).clip(-CERTAIN, CERTAIN))

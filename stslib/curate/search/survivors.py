@@ -1,10 +1,8 @@
-"""Goes through the rows in order, and removes each that matches a row that was kept.
+"""The last stage of `dedupe`: in order, each row goes if it matches a row that was kept.
 
 Many matches are cut into blocks of rows. A round decides each row whose fate does not hang on an
 undecided row of another block, so the first block is always finished.
 """
-
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -26,9 +24,8 @@ def matches_with_kept_rows(work: Workspace, matches: str) -> str:
     while True:
         removed = f"({' UNION ALL '.join(rounds)})"
         left = f"(SELECT * FROM {_with_kept_rows(matches, removed)} {_without(removed, 'later')})"
-        ((count,),) = database.rows(f"SELECT count(*) FROM {left}")
-        step = Step(f"keep-first-{len(rounds)}", _removed_in, _OPEN, _NUMBERS)
-        if count <= MOST_IN_A_TASK:
+        step = Step(f"survivors {len(rounds)}", _removed_in, _OPEN, _NUMBERS)
+        if database.count(left) <= MOST_IN_A_TASK:
             last = work.map(step, f"SELECT later, earlier, true, 0 FROM {left}", ALL)
             return _with_kept_rows(
                 matches, f"(SELECT * FROM {removed} UNION ALL SELECT * FROM {last})"
@@ -41,16 +38,6 @@ def matches_with_kept_rows(work: Workspace, matches: str) -> str:
         rounds.append(f"SELECT * FROM {work.map(step, blocks, 'block')}")
 
 
-def removed_rows(later: np.ndarray, earlier: np.ndarray, is_kept: Any = True) -> np.ndarray:
-    """`is_kept`: whether each match's earlier row is known to stay, unless one here removes it."""
-    rows, places = np.unique(np.concatenate([later, earlier]), return_inverse=True)
-    (later, earlier), fates = np.split(places, 2), np.full(len(rows), _KEPT, np.int8)
-    fates[earlier[~np.broadcast_to(is_kept, len(earlier))]] = _UNDECIDED
-    order = np.argsort(later, kind="stable")
-    _decide(later[order], earlier[order], fates)
-    return np.asarray(rows[fates == _REMOVED])
-
-
 def _with_kept_rows(matches: str, removed: str) -> str:
     return f"(SELECT * FROM {matches} {_without(removed, 'earlier')})"
 
@@ -60,7 +47,14 @@ def _without(removed: str, side: str) -> str:
 
 
 def _removed_in(matches: pa.Table) -> pa.Table:
-    return pa.table([removed_rows(*map(np.asarray, matches.columns[:3]))], schema=_NUMBERS)
+    """`is_kept` says that a match's earlier row stays, unless one of these matches removes it."""
+    rows, places = np.unique(np.concatenate(matches.columns[:2]), return_inverse=True)
+    later, earlier = np.split(places, 2)
+    fates = np.full(len(rows), _KEPT, np.int8)
+    fates[earlier[~np.asarray(matches["is_kept"])]] = _UNDECIDED
+    order = np.argsort(later, kind="stable")
+    _decide(later[order], earlier[order], fates)
+    return pa.table([rows[fates == _REMOVED]], schema=_NUMBERS)
 
 
 @kernel

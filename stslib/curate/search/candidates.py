@@ -1,0 +1,76 @@
+"""The third stage: the pairs of texts whose codes are near."""
+
+import functools
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from stslib.curate.search.cells import HOMES
+from stslib.curate.search.codes import WORDS
+from stslib.curate.search.criteria import Criteria
+from stslib.curate.search.hamming import FAR, NONE, Limits, Rows, nearest_rows
+from stslib.pipeline.workspace import Step, Workspace
+from stslib.text.arrays import Ragged, from_arrow
+
+_SPELLING = 85, 140  # bits in which a match's spelling may differ: in English, and in translation
+_GIVEN = pa.schema([*HOMES, ("probes", pa.list_(pa.int32())), ("family", pa.int64())])
+_NEAR = pa.schema([(name, pa.int64()) for name in ("asker", "found", "distance")])
+
+
+def asking(cells: str, family: str = "number", answers: bool = True) -> str:
+    """Sends each text to every shard that it searches. If it `answers`, others can find it too."""
+    cell = f"CASE WHEN {answers} AND visited = shard THEN cell ELSE {NONE} END"
+    return (
+        f"SELECT number, code, grouped, reach, size, {cell}, visited, probes, {family} "
+        f"FROM (SELECT *, explode(shards) AS visited FROM {cells})"
+    )
+
+
+def answering(cells: str, family: str = "number") -> str:
+    """Sends each text to its own shard, only to be found."""
+    return f"SELECT {', '.join(HOMES.names)}, CAST(NULL AS ARRAY<INT>), {family} FROM {cells}"
+
+
+def candidates(
+    work: Workspace, criteria: Criteria, routed: list[str], is_between: bool = False
+) -> str:
+    """Gives a table of later and earlier, from queries that `asking` and `answering` made.
+
+    Between two corpora, `later` is the one that asks. Texts of one family do not meet.
+    """
+    only_earlier = not (is_between or criteria.wants_every_link)
+    limits = Limits(
+        criteria.candidates, _SPELLING[criteria.scorer.languages != ["en"]], only_earlier
+    )
+    run = functools.partial(_near_in_shard, limits)
+    names = ", ".join(_GIVEN.names)
+    given = f"SELECT * FROM ({' UNION ALL '.join(routed)}) AS routed({names})"
+    near = work.map(Step("neighbours", run, _GIVEN, _NEAR, effort=0), given, "shard")
+    rank = "row_number() OVER (PARTITION BY asker ORDER BY distance, found)"
+    pair = ("asker", "found") if is_between else ("greatest(asker, found)", "least(asker, found)")
+    return work.database.keep(
+        "candidates",
+        f"SELECT DISTINCT {pair[0]} AS later, {pair[1]} AS earlier "
+        f"FROM (SELECT *, {rank} AS nth FROM {near}) WHERE nth <= {criteria.candidates}",
+    )
+
+
+def _near_in_shard(limits: Limits, rows: pa.Table) -> pa.Table:
+    askers = rows.filter(pc.field("probes").is_valid())
+    answers = rows.filter(pc.field("cell") != NONE)
+    lists = askers["probes"].combine_chunks()
+    probes = Ragged(np.array(lists.offsets, np.int64), np.array(lists.values))
+    own = _rows(askers)
+    found, distances = nearest_rows(
+        own, probes, _rows(answers), np.asarray(answers["cell"]), limits
+    )
+    places, ranks = np.nonzero(distances < FAR)
+    columns = own.numbers[places], found[places, ranks], distances[places, ranks]
+    return pa.table(list(columns), _NEAR.names)
+
+
+def _rows(table: pa.Table) -> Rows:
+    codes = from_arrow(table["code"].combine_chunks().cast(pa.large_binary())).values
+    others = (np.array(table[name]) for name in ("number", "grouped", "family", "reach", "size"))
+    return Rows(codes.view(np.uint64).reshape(-1, WORDS), *others)

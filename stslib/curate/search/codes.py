@@ -1,0 +1,57 @@
+"""Each row as 512 bits, so that near rows differ in few of them.
+
+Half are the signs of its vector. The others are a SimHash (Charikar, 2002) of its character
+trigrams, weighted by how rare they are in this corpus. Rows of one template all mean much the
+same, so it is the second half that leads each to its twin.
+"""
+
+import functools
+import hashlib
+
+import numpy as np
+import pyarrow as pa
+
+from stslib._kernels.jit import kernel
+from stslib.text.arrays import Ragged
+from stslib.text.trigrams import trigrams_of
+
+HALF = 256  # bits
+WORDS = 2 * HALF // 64  # of 64 bits, in a code
+_DIRECTIONS = 1 << 13  # random ones, among which the trigrams are shared out
+
+
+def signs_of(vectors: np.ndarray) -> np.ndarray:
+    """HALF bits for each. A pair's share of unequal bits is about its angle over pi."""
+    if (width := vectors.shape[1]) != HALF:
+        noise = np.random.default_rng(0).normal(size=(max(width, HALF), HALF))
+        vectors = vectors @ np.linalg.qr(noise)[0][:width].astype(np.float32)
+    return np.packbits(vectors > 0, axis=1, bitorder="little").view(np.uint64)
+
+
+def bits_apart(cosines: np.ndarray) -> np.ndarray:
+    return np.asarray(HALF * np.arccos(np.clip(cosines, -1, 1)) / np.pi)
+
+
+def codes_of(vectors: np.ndarray, texts: pa.Array, rarities: np.ndarray) -> np.ndarray:
+    spelt = _sums(trigrams_of(texts), rarities, _directions())
+    return np.hstack([signs_of(vectors), signs_of(spelt)])
+
+
+@functools.cache
+def _directions() -> np.ndarray:
+    """By a hash, since NumPy's generators may change, and an index outlasts them."""
+    bits = hashlib.shake_128(b"directions").digest(_DIRECTIONS * HALF // 8)
+    return (2 * np.unpackbits(np.frombuffer(bits, np.uint8)).view(np.int8) - 1).reshape(-1, HALF)
+
+
+@kernel
+def _sums(trigrams: Ragged, weights: np.ndarray, directions: np.ndarray) -> np.ndarray:
+    offsets, buckets = trigrams
+    sums = np.zeros((len(offsets) - 1, HALF), np.float32)
+    for row in range(len(sums)):
+        total = sums[row]
+        for bucket in buckets[offsets[row] : offsets[row + 1]]:
+            weight, direction = weights[bucket], directions[bucket % _DIRECTIONS]
+            for d in range(HALF):
+                total[d] += weight * np.float32(direction[d])
+    return sums

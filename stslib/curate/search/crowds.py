@@ -1,0 +1,76 @@
+"""In a crowd of duplicates, a text's nearest neighbours hide its other matches.
+
+So a text with many matches searches again, past those that it is known to be linked with.
+"""
+
+from stslib.curate.search.candidates import answering, asking, candidates
+from stslib.curate.search.clusters import roots_of
+from stslib.curate.search.criteria import Criteria
+from stslib.curate.search.survey import Survey
+from stslib.curate.search.survivors import matches_with_kept_rows
+from stslib.curate.search.texts import Distinct, Texts
+from stslib.curate.search.verdicts import verdicts_on
+from stslib.pipeline.workspace import Within, Workspace
+
+_MOST_ROUNDS = 20
+
+
+def settled(
+    whole: Workspace, criteria: Criteria, survey: Survey, own: Distinct, cells: str, verdicts: str
+) -> str:
+    """Gives the verdicts, with those that further rounds find among the texts that have a match."""
+    database, askers = whole.database, _crowded(criteria, verdicts)
+    if not database.count(askers):
+        return verdicts
+    same = f"FROM {verdicts} WHERE doubt < 0"
+    linked = f"SELECT later AS number {same} UNION SELECT earlier {same}"
+    cells = database.keep(
+        "linked cells",
+        f"SELECT * FROM {cells} AS own LEFT SEMI JOIN ({linked}) AS l USING (number)",
+    )
+    texts = database.keep("linked texts", f"SELECT * FROM {own.rows.numbered(linked)}")
+    sides = (Texts(texts, own.rows.width),) * 2
+    for turn in range(1, _MOST_ROUNDS):
+        work = Within(whole, f"round {turn}")
+        left = database.keep(
+            "unsettled texts",
+            f"SELECT own.*, family, asks FROM {cells} AS own JOIN {_families(work, criteria, verdicts)} "
+            f"AS families USING (number) LEFT JOIN {askers} AS askers USING (number)",
+        )
+        routed = [
+            asking(f"(SELECT * FROM {left} WHERE asks)", "family"),
+            answering(f"(SELECT * FROM {left} WHERE asks IS NULL)", "family"),
+        ]
+        pairs = candidates(work, criteria, routed)
+        new = f"(SELECT * FROM {pairs} AS p LEFT ANTI JOIN {verdicts} AS v USING (later, earlier))"
+        found = verdicts_on(work, criteria, survey, new, sides, own.extent)
+        verdicts = database.keep(
+            "all verdicts", f"SELECT * FROM {verdicts} UNION ALL SELECT * FROM {found}"
+        )
+        if not database.count(askers := _crowded(criteria, found)):
+            break
+    return verdicts
+
+
+def _crowded(criteria: Criteria, verdicts: str) -> str:
+    """The texts of which a third of the candidates or more were matches."""
+    sides = ("later", "earlier") if criteria.wants_every_link else ("later",)
+    each = " UNION ALL ".join(
+        f"SELECT {s} AS number FROM {verdicts} WHERE doubt < 0" for s in sides
+    )
+    return (
+        f"(SELECT number, true AS asks FROM ({each}) GROUP BY number "
+        f"HAVING 3 * count(*) >= {criteria.candidates})"
+    )
+
+
+def _families(work: Workspace, criteria: Criteria, verdicts: str) -> str:
+    """A cluster looks for other clusters, and a survivor for other survivors."""
+    matches = f"(SELECT later, earlier FROM {verdicts} WHERE doubt < 0)"
+    if criteria.wants_every_link:
+        return f"(SELECT number, root AS family FROM {roots_of(work, matches)})"
+    linked = f"(SELECT later AS number FROM {matches} UNION SELECT earlier FROM {matches})"
+    return (
+        f"(SELECT number, number AS family FROM {linked} AS linked "
+        f"LEFT ANTI JOIN {matches_with_kept_rows(work, matches)} AS removed ON number = later)"
+    )

@@ -1,0 +1,42 @@
+"""The rows that `dedupe` removes, each beside the row that it matches."""
+
+from stslib.curate.search.search import FIVE, Found
+from stslib.curate.search.survivors import matches_with_kept_rows
+from stslib.curate.search.verdicts import best_of
+from stslib.pipeline.engine import literal
+from stslib.pipeline.workspace import Within
+
+
+def removed_rows(found: Found, min_score: float = 0) -> str:
+    """Gives each removed row's number, score and is_copy; and `earlier`, which it matches.
+
+    An exact copy shares the fate of the first row with its text.
+    """
+    search = found.search
+    matches = f"(SELECT * FROM {found.matches()} WHERE score >= {literal(min_score)})"
+    if not search.others:
+        matches = matches_with_kept_rows(Within(search.work, f"from {min_score}"), matches)
+    best, join = best_of(matches, 1), "JOIN" if search.others else "LEFT JOIN"
+    is_copy = f"later IN (SELECT later FROM {found.copies_of_theirs})" if search.index else "false"
+    return search.work.database.keep(
+        "removed rows",
+        f"SELECT later AS number, earlier, score, {is_copy} AS is_copy FROM {best} UNION ALL "
+        f"SELECT number, coalesce(earlier, original), coalesce(score, {FIVE}), "
+        f"{not search.others} FROM {found.texts.copies} {join} {best} ON original = later",
+    )
+
+
+def with_matches(found: Found, removed: str) -> str:
+    """Gives the number that each removed row came with, and its score.
+
+    Of the row that it matches, it gives the text as `match`, and source, place and in_file.
+    """
+    rows, earlier = found.search.rows, found.search.earlier
+    given = f"SELECT *, number AS given FROM {removed}"
+    if rows.is_located:
+        given = f"SELECT gone.*, given FROM {removed} AS gone JOIN {rows.query} USING (number)"
+    return (
+        f"(SELECT given AS number, {rows.shown} AS match, source, place, score, in_file FROM "
+        f"(SELECT number, source, place, in_file, {rows.key} FROM {earlier.located}) AS kept "
+        f"JOIN ({given}) AS gone ON earlier = kept.number)"
+    )
