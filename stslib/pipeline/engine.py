@@ -61,13 +61,15 @@ class Database(Protocol):
         """An expression of this SQL type, which gives the function these columns of text."""
 
     def keep(self, name: str, query: str) -> str:
-        """Runs it once, onto disk if need be, and gives the result's table. `name` is for the log."""
+        """Runs it once, onto disk if need be, and gives its table. `name` is for the log."""
 
     def count(self, table: str) -> int: ...
 
     def rows(self, query: str) -> list[tuple[Any, ...]]: ...
 
-    def write(self, query: str, schema: pa.Schema, prefix: str) -> list[Part]:
+    def write(
+        self, query: str, schema: pa.Schema, prefix: str, is_work: bool = False
+    ) -> list[Part]:
         """As Parquet files whose locations begin with `prefix`, in the query's order."""
 
     def check(self, condition: str, query: str) -> None:

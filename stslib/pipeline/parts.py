@@ -16,7 +16,10 @@ from stslib.corpus.formats.parquet import read_rows
 from stslib.corpus.types import conformed
 from stslib.pipeline.statistics import Statistics
 
-_ROW_GROUP_BYTES = 16 << 20
+_ROW_GROUP_BYTES, _WORK_GROUP_BYTES = 16 << 20, 1 << 20
+# Sentences seldom repeat, so a column gives up on its dictionary early.
+_FOR_A_TABLE = {"dictionary_pagesize_limit": 1 << 16}
+_FOR_WORK = {"use_dictionary": False, "write_statistics": False, "compression": "lz4"}
 _BATCH = 16384
 
 
@@ -74,20 +77,26 @@ def read_spans(spans: Sequence[Span], schema: pa.Schema) -> pa.Table:
     return pa.Table.from_batches(batches).cast(schema) if batches else schema.empty_table()
 
 
-def write_part(batches: Iterable[pa.RecordBatch], schema: pa.Schema, prefix: str) -> Part:
-    """Columns are matched to the schema's by their order, and any more are left out."""
-    groups = regrouped(batches, _ROW_GROUP_BYTES)
+def write_part(
+    batches: Iterable[pa.RecordBatch], schema: pa.Schema, prefix: str, is_work: bool = False
+) -> Part:
+    """Columns are matched to the schema's by their order, and any more are left out.
+
+    A work file is made to be written and cut up quickly, and has no statistics.
+    """
+    groups = regrouped(batches, _WORK_GROUP_BYTES if is_work else _ROW_GROUP_BYTES)
     if (first := next(groups, None)) is None:
         return Part("")
-    part = Part(f"{prefix}{uuid.uuid4().hex}.snappy.parquet")
+    part = Part(f"{prefix}{uuid.uuid4().hex}{'' if is_work else '.snappy'}.parquet")
     system, path = _files.filesystem(part.location)
     statistics = Statistics()
-    # Sentences seldom repeat, so a column gives up on its dictionary early.
-    with pq.ParquetWriter(path, schema, system, dictionary_pagesize_limit=1 << 16) as writer:
+    with pq.ParquetWriter(
+        path, schema, system, **(_FOR_WORK if is_work else _FOR_A_TABLE)
+    ) as writer:
         for group in chain([first], groups):
             rows = pa.table(group.columns[: len(schema)], schema.names).cast(schema)
             writer.write_table(rows)
-            statistics.add(rows)
+            statistics.add(rows.select([]) if is_work else rows)
     part.rows, part.statistics = statistics.rows, statistics.to_dict()
     part.size = system.get_file_info(path).size
     return part

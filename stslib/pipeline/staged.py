@@ -253,4 +253,4 @@ def _write(
     prefix: str,
     share: tuple[int, list[Piece]],
 ) -> Part:
-    return write_counted(map(change, _numbered(common, share)), schema, prefix)
+    return write_counted(map(change, _numbered(common, share)), schema, prefix, is_work=True)

@@ -36,7 +36,9 @@ class Task:
         return replace(write_counted(scored, self.schema, self.prefix), weight=weight_of(pieces))
 
 
-def write_counted(batches: Iterable[pa.RecordBatch], schema: pa.Schema, prefix: str) -> Part:
+def write_counted(
+    batches: Iterable[pa.RecordBatch], schema: pa.Schema, prefix: str, is_work: bool = False
+) -> Part:
     seen = Part("")
 
     def counted(batch: pa.RecordBatch) -> pa.RecordBatch:
@@ -45,7 +47,7 @@ def write_counted(batches: Iterable[pa.RecordBatch], schema: pa.Schema, prefix: 
         seen.open_quotes = open_quotes(batch) | seen.open_quotes
         return batch.select(schema.names)
 
-    part = write_part(map(counted, batches), schema, prefix)
+    part = write_part(map(counted, batches), schema, prefix, is_work)
     return replace(part, total=seen.total, errors=seen.errors, open_quotes=seen.open_quotes)
 
 

@@ -88,6 +88,7 @@ class Checkpoints:
         weight = step.effort * sum(part.size for part in parts)
         with logged(step.name, lambda: sum(part.rows for part in results)):
             results: list[Part] = self.each(step.name, task, spans_of(parts, bounds), weight)
+        pa.default_memory_pool().release_unused()  # or the next step adds to what threads have held
         return self.database.parts(results, step.result).named
 
     def once(self, name: str, make: Callable[[], list[Part]]) -> list[Part]:
@@ -111,18 +112,19 @@ class Checkpoints:
     def _laid_out(self, step: Step, query: str, by: str | int) -> tuple[list[Part], list[int]]:
         """The rows as files, and where each task's begin."""
         if isinstance(by, int):
-            parts = self.database.write(query, step.given, self.prefix)
+            parts = self.database.write(query, step.given, self.prefix, is_work=True)
             count = sum(part.rows for part in parts)
             return parts, [*range(0, count, by), count]
         rows = self.database.keep(f"rows for {step.name}", query)
         sizes = self.database.rows(f"SELECT {by}, count(*) FROM {rows} GROUP BY 1 ORDER BY 1")
         ordered = f"SELECT * FROM {rows}" + f" ORDER BY {by}" * (len(sizes) > 1)
-        parts = self.database.write(ordered, step.given, self.prefix) if sizes else []
+        parts = self.database.write(ordered, step.given, self.prefix, is_work=True) if sizes else []
         return parts, list(accumulate((size for _, size in sizes), initial=0))
 
 
 def _run_step(step: Step, prefix: str, spans: list[Span]) -> Part:
-    return write_part(step.run(read_spans(spans, step.given)).to_batches(), step.result, prefix)
+    result = step.run(read_spans(spans, step.given))
+    return write_part(result.to_batches(), step.result, prefix, is_work=True)
 
 
 def _run_and_note(task: Callable[[Item], Part], noted_in: tuple[str, Item]) -> None:

@@ -36,7 +36,12 @@ _ONLY = rf"(?i)^(\s|{_STOP}|{_GREETINGS}|{_THANKS}|{_SMILE})*$"
 
 def without_courtesies(texts: pa.Array) -> pa.Array:
     """A text of nothing else stays as it is."""
-    return pc.if_else(are_courtesies(texts), texts, pc.replace_substring_regex(texts, _AROUND, ""))
+    has_any = pc.match_substring_regex(texts, _AROUND).fill_null(False)  # quicker than replacing
+    some = texts.filter(has_any)
+    if not len(some):
+        return texts
+    bare = pc.if_else(are_courtesies(some), some, pc.replace_substring_regex(some, _AROUND, ""))
+    return pc.replace_with_mask(texts, has_any, bare)
 
 
 def are_courtesies(texts: pa.Array) -> pa.Array:

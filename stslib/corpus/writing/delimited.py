@@ -79,8 +79,8 @@ class Verbatim(_Fields):
     def write(self, rows: pa.Table) -> None:
         *columns, records = rows.columns
         lines = records.to_pylist()
-        runs = [_would_run(as_text(column).fill_null("")) for column in columns]
-        if self._is_table and len(risky := np.flatnonzero(np.any(runs, axis=0))):
+        runs = (_would_run(as_text(column).fill_null("")) for column in columns)
+        if self._is_table and len(risky := np.flatnonzero(np.any(list(runs), axis=0))):
             again = self._lines([column.take(risky) for column in columns])
             encoding = "utf-8" if self._form.is_recoded else self._form.encoding
             for row, line in zip(risky, again, strict=True) if self._guards else ():

@@ -9,11 +9,13 @@ import pyarrow.compute as pc
 from stslib.curate.search.cells import HOMES
 from stslib.curate.search.codes import WORDS
 from stslib.curate.search.criteria import Criteria
-from stslib.curate.search.hamming import FAR, NONE, Limits, Rows, nearest_rows
+from stslib.curate.search.hamming import FAR, NONE, Cells, Limits, Rows
+from stslib.curate.search.survey import MOST_CELLS
 from stslib.pipeline.workspace import Step, Workspace
 from stslib.text.arrays import Ragged, from_arrow
 
-_SPELLING = 85, 140  # bits in which a match's spelling may differ: in English, and in translation
+_SPELLING = 80, 140  # bits in which a match's spelling may differ: in English, and in translation
+_AT_ONCE = 50_000  # asking rows, so that memory stays flat
 _GIVEN = pa.schema([*HOMES, ("probes", pa.list_(pa.int32())), ("family", pa.int64())])
 _NEAR = pa.schema([(name, pa.int64()) for name in ("asker", "found", "distance")])
 
@@ -39,10 +41,7 @@ def candidates(
 
     Between two corpora, `later` is the one that asks. Texts of one family do not meet.
     """
-    only_earlier = not (is_between or criteria.wants_every_link)
-    limits = Limits(
-        criteria.candidates, _SPELLING[criteria.scorer.languages != ["en"]], only_earlier
-    )
+    limits = Limits(criteria.candidates, _SPELLING[criteria.scorer.languages != ["en"]])
     run = functools.partial(_near_in_shard, limits)
     names = ", ".join(_GIVEN.names)
     given = f"SELECT * FROM ({' UNION ALL '.join(routed)}) AS routed({names})"
@@ -57,17 +56,20 @@ def candidates(
 
 
 def _near_in_shard(limits: Limits, rows: pa.Table) -> pa.Table:
-    askers = rows.filter(pc.field("probes").is_valid())
-    answers = rows.filter(pc.field("cell") != NONE)
-    lists = askers["probes"].combine_chunks()
-    probes = Ragged(np.array(lists.offsets, np.int64), np.array(lists.values))
-    own = _rows(askers)
-    found, distances = nearest_rows(
-        own, probes, _rows(answers), np.asarray(answers["cell"]), limits
-    )
-    places, ranks = np.nonzero(distances < FAR)
-    columns = own.numbers[places], found[places, ranks], distances[places, ranks]
-    return pa.table(list(columns), _NEAR.names)
+    cells, found = _cells(rows.drop_columns("probes").filter(pc.field("cell") != NONE)), []
+    for start in range(0, len(rows), _AT_ONCE):
+        askers = rows[start : start + _AT_ONCE].filter(pc.field("probes").is_valid())
+        own, lists = _rows(askers), askers["probes"].combine_chunks()
+        probes = Ragged(np.array(lists.offsets, np.int64), np.array(lists.values))
+        numbers, distances = cells.nearest(own, probes, limits)
+        places, ranks = np.nonzero(distances < FAR)
+        columns = own.numbers[places], numbers[places, ranks], distances[places, ranks]
+        found.append(pa.table(list(columns), _NEAR.names))
+    return pa.concat_tables(found)
+
+
+def _cells(homes: pa.Table) -> Cells:
+    return Cells.of(_rows(homes), np.asarray(homes["cell"]), MOST_CELLS)
 
 
 def _rows(table: pa.Table) -> Rows:

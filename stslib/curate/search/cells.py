@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 
 from stslib.curate.comparing import BEFORE_LABEL
 from stslib.curate.search.codes import bits_apart
-from stslib.curate.search.criteria import Criteria
-from stslib.curate.search.hamming import nearest_centres
+from stslib.curate.search.criteria import THOROUGH, Criteria
+from stslib.curate.search.hamming import FAR, nearest_centres
 from stslib.curate.search.survey import Survey
 from stslib.curate.search.texts import Distinct
 from stslib.pipeline.engine import Sent
@@ -29,34 +29,47 @@ HOMES = pa.schema(
     ]
 )
 CELLS = pa.schema([*HOMES, ("probes", pa.list_(pa.int32())), ("shards", pa.list_(pa.int32()))])
-_PROBES = 16
-_MARGIN = 32  # a cell is searched unless it is so many bits farther than the text's own
+# The most cells that a text searches, and how many bits farther than its own they may be. It looks
+# further if every match counts, or if the other side of a pair does not search too.
+_PROBES, _MORE_PROBES = (16, 32), (48, 48)
 _IN_A_TASK, _BYTES_IN_A_TASK = 25_000, 16 << 20
 
 
 def placed_in_cells(
-    work: Workspace, name: str, criteria: Criteria, survey: Survey, texts: Distinct
+    work: Workspace,
+    name: str,
+    criteria: Criteria,
+    survey: Survey,
+    texts: Distinct,
+    asks_alone: bool = False,
 ) -> str:
     """Gives a query of CELLS."""
-    run = functools.partial(_place, criteria.sent(work), survey.sent(work))
+    probes = _MORE_PROBES if asks_alone or criteria.candidates >= THOROUGH else _PROBES
+    run = functools.partial(
+        _place, criteria.sent(work), survey.sent(work), probes
+    )
     size = min(_IN_A_TASK, texts.extent.fitting(_BYTES_IN_A_TASK))
     step = Step(name, run, texts.rows.schema, CELLS, effort=1)
     return work.map(step, f"SELECT * FROM {texts.compared()}", size)
 
 
-def _place(sent_criteria: Sent, sent_survey: Sent, rows: pa.Table) -> pa.Table:
+def _place(
+    sent_criteria: Sent, sent_survey: Sent, probes: tuple[int, int], rows: pa.Table
+) -> pa.Table:
     criteria: Criteria = sent_criteria.open()
     survey: Survey = sent_survey.open()
     columns = survey.columns(rows)
     codes = survey.codes(criteria, columns)
-    cells, distances = nearest_centres(codes, survey.centres, _PROBES)
-    is_probed = distances <= distances[:, :1] + _MARGIN
+    cells, distances = nearest_centres(codes, survey.centres, *probes)
+    is_probed = distances < FAR
     shards = np.sort(np.where(is_probed, survey.shards[cells], -1), axis=1)
     # Rows with different labels are compared too, so that they can be listed.
     groups = pc.list_element(pc.split_pattern(as_texts(rows["scope"]), BEFORE_LABEL), 0)
     found = {
         "number": rows["number"],
-        "code": pa.array(codes.view(f"V{codes[0].nbytes}")[:, 0].tolist()),
+        "code": pa.Array.from_buffers(
+            pa.binary(codes[0].nbytes), len(codes), [None, pa.py_buffer(codes)]
+        ),
         "grouped": text_keys(groups),
         "reach": bits_apart(criteria.least_cosines(columns)).round(),
         "size": sum(np.asarray(pc.binary_length(column.own)) for column in columns),

@@ -23,7 +23,7 @@ MINED, SCORE_ALONE = 4.0, 4.3  # the default thresholds where there is no judge
 CONFLICT = 2 * CERTAIN  # the doubt of duplicates whose labels differ
 TOP_K, MOST_K = 10, 1_000
 THOROUGH = 16  # candidates, where all of a row's matches count and not just its first
-_NEARER_DOCUMENTS = 0.12
+_NEARER_DOCUMENTS, _NEARER_IF_SAME = 0.12, 0.04  # in cosine
 
 
 def check_search(scorer: Scorer, min_score: Any) -> None:
@@ -43,7 +43,7 @@ class Criteria:
     is_given: bool = True  # `min_score` is the user's, and not the model's own cut
     notes_misses: bool = False  # pairs that are alike but not the same are wanted too
     is_against: bool = False  # another corpus, whose texts may lack these rows' prompt
-    fewest_candidates: int = 6
+    fewest_candidates: int = 5
     joins_clusters: bool = False  # every link counts, and not only a row's match with a kept one
 
     def __post_init__(self) -> None:
@@ -90,11 +90,6 @@ class Criteria:
         return max(2 * self.top_k, THOROUGH) if self.top_k else self.fewest_candidates
 
     @property
-    def wants_every_link(self) -> bool:
-        """Otherwise a row needs only its matches with earlier rows."""
-        return self.joins_clusters or self.top_k is not None
-
-    @property
     def needs_shared_sentences(self) -> bool:
         """The judge sets aside by itself whatever both texts of a pair have."""
         return self.is_against or not self.judge
@@ -108,9 +103,13 @@ class Criteria:
         return work.send(self, self.signature)
 
     def least_cosines(self, columns: Sequence[Column]) -> np.ndarray:
-        """By row, for a match. Long texts need more, since they are alike if only in their topic."""
+        """By row, for a match. Long texts need more, as they are alike if only in their topic."""
         are_long = np.all([are_documents(column.own) for column in columns], axis=0)
-        least = self.min_score / 5 - self.scorer.traits.cosine_slack
+        least = (
+            self.min_score / 5
+            - self.scorer.traits.cosine_slack
+            + _NEARER_IF_SAME * bool(self.judge)
+        )
         return np.asarray(least + _NEARER_DOCUMENTS * are_long)
 
     def vectors(self, columns: Sequence[Column]) -> np.ndarray:

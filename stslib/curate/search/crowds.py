@@ -53,21 +53,21 @@ def settled(
 
 
 def _crowded(criteria: Criteria, verdicts: str) -> str:
-    """The texts of which a third of the candidates or more were matches."""
-    sides = ("later", "earlier") if criteria.wants_every_link else ("later",)
+    """The texts of which half of the candidates or more were matches."""
+    sides = "later", "earlier"
     each = " UNION ALL ".join(
         f"SELECT {s} AS number FROM {verdicts} WHERE doubt < 0" for s in sides
     )
     return (
         f"(SELECT number, true AS asks FROM ({each}) GROUP BY number "
-        f"HAVING 3 * count(*) >= {criteria.candidates})"
+        f"HAVING 2 * count(*) >= {criteria.candidates})"
     )
 
 
 def _families(work: Workspace, criteria: Criteria, verdicts: str) -> str:
     """A cluster looks for other clusters, and a survivor for other survivors."""
     matches = f"(SELECT later, earlier FROM {verdicts} WHERE doubt < 0)"
-    if criteria.wants_every_link:
+    if criteria.joins_clusters:
         return f"(SELECT number, root AS family FROM {roots_of(work, matches)})"
     linked = f"(SELECT later AS number FROM {matches} UNION SELECT earlier FROM {matches})"
     return (

@@ -12,13 +12,12 @@ from stslib.text.arrays import Ragged
 NONE = -1
 FAR = 2 * HALF + 1
 _TYPO, _SHORT = 185, 40  # bits, by which one slip may move a text of up to so many bytes
-_BLOCK = 128  # codes. They are looked at one by one only if the nearest of them is near enough
+_BLOCK = 64  # codes. They are looked at one by one only if the nearest of them is near enough
 
 
 class Limits(NamedTuple):
     count: int  # of neighbours
     spelling: int  # bits that may differ, beyond a row's reach
-    only_earlier: bool
 
 
 class Rows(NamedTuple):
@@ -29,12 +28,12 @@ class Rows(NamedTuple):
     reaches: np.ndarray  # how many of the bits of its meaning a match may have otherwise
     sizes: np.ndarray  # in bytes
 
-    def take(self, rows: np.ndarray) -> "Rows":
-        return Rows(*(column[rows] for column in self))
-
 
 class Nearest(NamedTuple):
-    """For each code, a row of those that are nearest to it, the nearest first."""
+    """For each code, a row of those that are nearest to it, the nearest first.
+
+    Where there are no more, the distance is FAR.
+    """
 
     numbers: np.ndarray
     distances: np.ndarray
@@ -44,69 +43,76 @@ class Nearest(NamedTuple):
         return cls(np.zeros((rows, count), np.int64), np.full((rows, count), FAR, np.uint16))
 
 
-def nearest_centres(codes: np.ndarray, centres: np.ndarray, count: int) -> Nearest:
-    nearest = Nearest.empty(len(codes), min(count, len(centres)))
-    _find_centres(codes, centres.T.copy(), nearest)
-    return nearest
-
-
-def nearest_rows(
-    asking: Rows, probes: Ragged, answering: Rows, cells: np.ndarray, limits: Limits
+def nearest_centres(
+    codes: np.ndarray, centres: np.ndarray, count: int = 1, margin: int = 0
 ) -> Nearest:
-    """Searches the cells that each asking row probes. A distance is FAR where there are no more."""
-    order = np.lexsort((answering.numbers, cells))
-    last = max(cells.max(initial=0), probes.values.max(initial=0))
-    starts = cells[order].searchsorted(np.arange(last + 2))
-    nearest, answering = Nearest.empty(len(asking.codes), limits.count), answering.take(order)
-    _find_rows(asking, probes, answering, answering.codes.T.copy(), starts, limits, nearest)
+    """Gives none that is more than `margin` bits farther than the nearest."""
+    nearest = Nearest.empty(len(codes), count)
+    _find_centres(codes, centres.T.copy(), margin, nearest)
     return nearest
+
+
+class Cells(NamedTuple):
+    """The rows that can be found, in the order of their cells and then of their numbers."""
+
+    rows: Rows
+    columns: np.ndarray  # their codes, transposed
+    starts: np.ndarray  # by cell
+
+    @classmethod
+    def of(cls, rows: Rows, cells: np.ndarray, count: int) -> "Cells":
+        order = np.lexsort((rows.numbers, cells))
+        rows = Rows(*(column[order] for column in rows))
+        return cls(rows, rows.codes.T.copy(), cells[order].searchsorted(np.arange(count + 1)))
+
+    def nearest(self, asking: Rows, probes: Ragged, limits: Limits) -> Nearest:
+        """Searches the cells that each asking row probes."""
+        nearest = Nearest.empty(len(asking.codes), limits.count)
+        # One cell after another, so that each is searched while it is in the processor's cache.
+        visits = np.column_stack([probes.owners, probes.values])[
+            np.diff(self.starts)[probes.values] > 0
+        ]
+        visits = visits[np.argsort(visits[:, 1].astype(np.uint16), kind="stable")]
+        _find_rows(asking, visits, *self, limits, nearest)
+        return nearest
 
 
 @kernel
-def _find_centres(codes: np.ndarray, columns: np.ndarray, nearest: Nearest) -> None:
+def _find_centres(codes: np.ndarray, columns: np.ndarray, margin: int, nearest: Nearest) -> None:
     found = np.empty(columns.shape[1], np.uint16)
     for row in range(len(codes)):
-        worst = FAR
-        for start in range(0, len(found), _BLOCK):
-            stop = min(start + _BLOCK, len(found))
-            if _measure(codes, row, columns, start, stop, found) < worst:
-                for centre in range(start, stop):
-                    if found[centre] < worst:
-                        worst = _insert(nearest, row, centre, found[centre])
+        worst = _measure(codes, row, columns, 0, len(found), found) + margin + 1
+        for centre in range(np.uint64(len(found))):
+            if found[centre] < worst:
+                worst = min(worst, _insert(nearest, row, centre, found[centre]))
 
 
 @kernel
 def _find_rows(
     asking: Rows,
-    probes: Ragged,
+    visits: np.ndarray,
     answering: Rows,
     columns: np.ndarray,
     starts: np.ndarray,
     limits: Limits,
     nearest: Nearest,
 ) -> None:
-    offsets, cells = probes
     codes, numbers = asking.codes, answering.numbers
     found = np.empty(len(numbers), np.uint16)
-    # Rows of one cell visit the same others, which are then in the processor's cache.
-    for row in np.argsort(cells[offsets[:-1]]):
+    for visit in range(len(visits)):
+        row, cell = visits[visit, 0], visits[visit, 1]
         reach = asking.reaches[row]
-        worst = reach + max(limits.spelling, reach + reach // 5)
-        worst = max(worst, _TYPO) if asking.sizes[row] <= _SHORT else worst
-        for probe in range(offsets[row], offsets[row + 1]):
-            end = starts[cells[probe] + 1]
-            for start in range(starts[cells[probe]], end, _BLOCK):
-                if limits.only_earlier and numbers[start] >= asking.numbers[row]:
-                    break
-                stop = min(start + _BLOCK, end)
-                if _measure(codes, row, columns, start, stop, found) >= worst:
-                    continue
-                for other in range(start, stop):
-                    if found[other] >= worst:
-                        continue
-                    is_wanted = numbers[other] < asking.numbers[row] or not limits.only_earlier
-                    if is_wanted and _may_match(asking, row, answering, other, found[other]):
-                        worst = min(worst, _insert(nearest, row, numbers[other], found[other]))
+        usual = reach + max(limits.spelling, reach + reach // 3)
+        worst = max(usual, _TYPO) if asking.sizes[row] <= _SHORT else usual
+        worst = min(worst, nearest.distances[row, -1])
+        for start in range(starts[cell], starts[cell + 1], _BLOCK):
+            stop = min(start + _BLOCK, starts[cell + 1])
+            if _measure(codes, row, columns, start, stop, found) >= worst:
+                continue
+            for other in range(np.uint64(start), np.uint64(stop)):
+                distance = found[other]
+                if distance < worst and _may_match(asking, row, answering, other, distance < usual):
+                    worst = min(worst, _insert(nearest, row, numbers[other], distance))
 
 
 @helper
@@ -127,15 +133,16 @@ def _measure(
 
 
 @helper
-def _may_match(asking: Rows, row: int, answering: Rows, other: int, distance: int) -> bool:
+def _may_match(asking: Rows, row: int, answering: Rows, other: int, is_near: bool) -> bool:
     is_kin = asking.families[row] == answering.families[other]
     if is_kin or asking.groups[row] != answering.groups[other]:
         return False
     in_meaning = np.int64(0)
     for word in range(WORDS // 2):
         in_meaning += np.int64(ones_in(asking.codes[row, word] ^ answering.codes[other, word]))
-    may_be_a_slip = distance <= _TYPO and abs(asking.sizes[row] - answering.sizes[other]) <= 1
-    return bool(may_be_a_slip or in_meaning <= max(asking.reaches[row], answering.reaches[other]))
+    may_be_a_slip = abs(asking.sizes[row] - answering.sizes[other]) <= 1
+    reach = max(asking.reaches[row], answering.reaches[other])
+    return bool(may_be_a_slip or (is_near and in_meaning <= reach))
 
 
 @helper

@@ -45,13 +45,13 @@ def placed_beside(
     """Gives the index, with cells that suit the new texts too; and those texts in the cells."""
     if index.survey and index.extent.plus(new.extent).texts <= _GROWTH * index.made_for:
         survey = _with_notes(index.survey, own)
-        cells = placed_in_cells(work, "cells", criteria, survey, new)
+        cells = placed_in_cells(work, "cells", criteria, survey, new, asks_alone=True)
         if skew_of(work.database, [index.homes, cells], survey) <= _DRIFT * index.skew:
             return index._replace(survey=survey), cells
     work, old = Within(work, "again"), distinct_texts(work.database, index.rows)
     survey = _with_notes(surveyed(work, criteria, new, [old]), own)
     homes = placed_in_cells(work, "index", criteria, survey, old)
-    cells = placed_in_cells(work, "cells", criteria, survey, new)
+    cells = placed_in_cells(work, "cells", criteria, survey, new, asks_alone=True)
     skew = skew_of(work.database, [homes, cells], survey)
     made_for = old.extent.plus(new.extent).texts
     return Index(index.rows, index.digests, homes, survey, old.extent, made_for, skew), cells

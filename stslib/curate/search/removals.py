@@ -35,8 +35,10 @@ def with_matches(found: Found, removed: str) -> str:
     given = f"SELECT *, number AS given FROM {removed}"
     if rows.is_located:
         given = f"SELECT gone.*, given FROM {removed} AS gone JOIN {rows.query} USING (number)"
+    matched = f"LEFT SEMI JOIN {removed} AS gone ON own.number = gone.earlier"
     return (
         f"(SELECT given AS number, {rows.shown} AS match, source, place, score, in_file FROM "
-        f"(SELECT number, source, place, in_file, {rows.key} FROM {earlier.located}) AS kept "
+        f"(SELECT number, source, place, in_file, {rows.key} FROM {earlier.located} AS own "
+        f"{matched}) AS kept "
         f"JOIN ({given}) AS gone ON earlier = kept.number)"
     )

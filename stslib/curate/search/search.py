@@ -83,7 +83,7 @@ class Search:
             index, cells = placed_beside(work, criteria, self.index, own, survey)
             survey = index.survey or survey
         else:
-            cells = placed_in_cells(work, "cells", criteria, survey, own)
+            cells = placed_in_cells(work, "cells", criteria, survey, own, asks_alone=bool(theirs))
         routed = [asking(cells), *([answering(index.homes)] if index else [])]
         if theirs:
             homes = placed_in_cells(work, "their cells", criteria, survey, theirs)

@@ -24,10 +24,10 @@ from stslib.pipeline.workspace import ALL, Step, Workspace
 from stslib.text.pairs import as_texts
 from stslib.text.trigrams import rarities_in
 
-CELL, SHARD = 400, 350_000  # texts in each, on average
+CELL, SHARD = 400, 520_000  # texts in each, on average
 _WHOLE = 10_000  # up to this many texts, all are compared with all
-_MOST_CELLS, _ROUNDS = 32_768, 4
-_SAMPLED_A_CELL, _MOST_SAMPLED, _SAMPLED_BYTES = 16, 400_000, 256 << 20
+MOST_CELLS, _ROUNDS = 32_768, 4
+_SAMPLED_A_CELL, _MOST_SAMPLED, _SAMPLED_BYTES = 24, 400_000, 256 << 20
 _INSPECTED = 1_000  # rows, and characters of each, for their languages
 _RESULT = pa.schema([("survey", pa.binary())])
 
@@ -87,7 +87,7 @@ def surveyed(
 def _cells_for(texts: int) -> int:
     if texts <= _WHOLE:
         return 1
-    return min(max(texts // CELL, 2 * round(texts**0.5)), _MOST_CELLS, texts // 4)
+    return min(max(texts // CELL, 2 * round(texts**0.5)), MOST_CELLS, texts // 4)
 
 
 def _survey(sent: Sent, cells: int, shards: int, inspected: int, sample: pa.Table) -> pa.Table:
@@ -105,7 +105,7 @@ def _survey(sent: Sent, cells: int, shards: int, inspected: int, sample: pa.Tabl
     if cells > 1:
         centres = _centres(survey.codes(criteria, survey.columns(sample)), cells)
         # Cells that lie together share a shard, so that a text is sent to few of them.
-        nearest = nearest_centres(centres, _centres(centres, shards), 1)[0]
+        nearest = nearest_centres(centres, _centres(centres, shards)).numbers
         survey = survey._replace(centres=centres, shards=nearest[:, 0])
     return pa.table([[survey.to_bytes()]], schema=_RESULT)
 
@@ -115,7 +115,7 @@ def _centres(codes: np.ndarray, count: int) -> np.ndarray:
     centres = codes[:count].copy()
     bits = np.unpackbits(codes.view(np.uint8), axis=1)
     for _ in range(_ROUNDS):
-        cells = nearest_centres(codes, centres, 1)[0][:, 0]
+        cells = nearest_centres(codes, centres).numbers[:, 0]
         order = np.argsort(cells, kind="stable")
         filled, starts, sizes = np.unique(cells[order], return_index=True, return_counts=True)
         votes = np.array(

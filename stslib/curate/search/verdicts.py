@@ -29,19 +29,30 @@ def verdicts_on(
     extent: Extent,
 ) -> str:
     """Gives a table of VERDICTS, for the pairs that match and any near misses that are wanted."""
-    later = sides[0].numbered(f"SELECT later AS number FROM {candidates}")
-    earlier = sides[1].numbered(f"SELECT earlier AS number FROM {candidates}")
-    texts = [f"{side}.{column}" for column in sides[0].columns for side in "ab"]
+    # A join in each statement: DuckDB cannot always spill two of them at once.
+    database, names = work.database, sides[0].columns
+    later, earlier = (
+        database.keep(
+            f"{side} texts",
+            f"SELECT * FROM {texts.numbered(f'SELECT {side} AS number FROM {candidates}')}",
+        )
+        for side, texts in zip(("later", "earlier"), sides, strict=True)
+    )
+    half = database.keep(
+        "candidates with one text",
+        f"SELECT later, earlier, {sides[0].key} FROM {candidates} JOIN {later} ON later = number",
+    )
+    texts = [f"{side}.{column}" for column in names for side in "ab"]
     pairs = (
-        f"SELECT later, earlier, a.scope <> b.scope, {', '.join(texts)} FROM {candidates} "
-        f"JOIN {later} AS a ON later = a.number JOIN {earlier} AS b ON earlier = b.number"
+        f"SELECT later, earlier, a.scope <> b.scope, {', '.join(texts)} "
+        f"FROM {half} AS a JOIN {earlier} AS b ON earlier = b.number"
     )
     named = ((text.replace(".", "_"), pa.string()) for text in texts)
     given = pa.schema([*_PAIR, ("has_other_label", pa.bool_()), *named])
     run = functools.partial(_judge, criteria.sent(work), survey.sent(work))
     step = Step("verdicts", run, given, VERDICTS, effort=criteria.effort)
     found = work.map(step, pairs, min(_IN_A_TASK, extent.fitting(_BYTES_IN_A_TASK)))
-    return work.database.keep("kept verdicts", f"SELECT * FROM {found}")
+    return database.keep("kept verdicts", f"SELECT * FROM {found}")
 
 
 def matches_in(database: Database, verdicts: str, inherits: bool) -> str:

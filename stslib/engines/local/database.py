@@ -21,7 +21,7 @@ from stslib.pipeline.engine import NeedsSpark, View, logged
 from stslib.pipeline.parts import Part, write_part
 from stslib.text.pairs import as_texts
 
-_MEGABYTES, _MEGABYTES_A_CORE = 400, 150  # past these, DuckDB spills to disk
+_MEGABYTES, _MEGABYTES_A_CORE = 200, 100  # past these, DuckDB spills to disk
 _BATCH, _BATCHES_IN_A_PART = 16384, 256
 
 
@@ -103,10 +103,12 @@ class DuckDatabase:
     def rows(self, query: str) -> list[tuple[Any, ...]]:
         return list(self._connection.execute(translated(query)).fetchall())
 
-    def write(self, query: str, schema: pa.Schema, prefix: str) -> list[Part]:
+    def write(
+        self, query: str, schema: pa.Schema, prefix: str, is_work: bool = False
+    ) -> list[Part]:
         batches = iter(self._connection.sql(translated(query)).to_arrow_reader(_BATCH))
         parts = (
-            write_part(itertools.islice(batches, _BATCHES_IN_A_PART), schema, prefix)
+            write_part(itertools.islice(batches, _BATCHES_IN_A_PART), schema, prefix, is_work)
             for _ in itertools.count()
         )
         return list(itertools.takewhile(lambda part: part.rows, parts))

@@ -76,9 +76,11 @@ class SparkDatabase(contextlib.ExitStack):
     def rows(self, query: str) -> list[tuple[Any, ...]]:
         return list(map(tuple, self._spark.sql(query).collect()))
 
-    def write(self, query: str, schema: pa.Schema, prefix: str) -> list[Part]:
+    def write(
+        self, query: str, schema: pa.Schema, prefix: str, is_work: bool = False
+    ) -> list[Part]:
         parts = map_partitions(
-            self._spark.sql(query), lambda rows: write_part(rows, schema, prefix)
+            self._spark.sql(query), lambda rows: write_part(rows, schema, prefix, is_work)
         )
         return [part for part in parts if part.rows]
 

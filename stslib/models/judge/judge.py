@@ -29,7 +29,8 @@ from stslib.text.wording import spelling
 NAME = "judge-1"  # it changes whenever the verdicts do
 BY_SCORE_ALONE = "score alone"
 COPY = -2 * CERTAIN  # the doubt where only typos, case, spacing or courtesies differ
-_WHOLE_SLACK = 0.3  # how much less a pair may score than what is left of it
+_WHOLE_SLACK = 0.2  # how much less a pair may score than what is left of it
+_SHORT = 100  # letters
 _FEW = 4  # leftovers. So few may be typos, which can cost a short text much of its score
 _LIGHTLY_EDITED = 0.92  # of long remainders' tokens are lined up, if they are weighed as one text
 _REMAINDER_SLACK = 1.3  # how far the score of two documents' long remainders may be below the cut
@@ -69,11 +70,12 @@ class Judge:
     def duplicates(self, a: pa.Array, b: pa.Array, min_score: float | None = None) -> Verdicts:
         """Without `min_score`, the model's own cut holds. No text may be missing."""
         found = np.full((2, len(a)), np.nan)
+        a, b = without_courtesies(a), without_courtesies(b)
         likely = np.flatnonzero(self._may_be_alike(a, b, min_score))
         for batch in Remainders.whole(a.take(likely), b.take(likely)).batches():
             rows = likely[batch]
             sides = a.take(rows), b.take(rows)
-            left = remainders(*sides)
+            left = _without_common(*sides)
             is_long = self._are_long(left)
             if len(some := np.flatnonzero(~is_long)):
                 found[:, rows[some]] = self._of_sentences(left.take(some), min_score)
@@ -145,11 +147,11 @@ class Judge:
     def _may_be_alike(self, a: pa.Array, b: pa.Array, min_score: float | None) -> np.ndarray:
         """Most of a search's candidates are not, and one quick score shows it."""
         least = self.cuts.duplicate if min_score is None else min_score
-        texts = without_courtesies(pa.concat_arrays([a, b]))
-        letters = np.asarray(pc.binary_length(spelling(texts))).reshape(2, -1)
-        is_spared = (abs(letters[0] - letters[1]) <= 1) | are_documents(a) | are_documents(b)
-        rows = np.flatnonzero(~is_spared)  # a typo can cost a short text much of its score
-        scores = self.scorer.quick.scores(texts.take(rows), texts.take(rows + len(a)))
+        letters = [np.asarray(pc.binary_length(spelling(side))) for side in (a, b)]
+        may_be_a_typo = (abs(letters[0] - letters[1]) <= 1) & (letters[0] <= _SHORT)
+        is_spared = may_be_a_typo | are_documents(a) | are_documents(b)
+        rows = np.flatnonzero(~is_spared)
+        scores = self.scorer.quick.scores(a.take(rows), b.take(rows))
         is_spared[rows] = ~(scores < least - self.scorer.screen_slack - _WHOLE_SLACK)
         return np.asarray(is_spared)
 
@@ -171,7 +173,8 @@ class Judge:
         # Where one text is the other and more, what they have in common is all there is to score.
         scores = np.where(leftovers == 0, 5, np.where(np.isnan(scores), 5 * left.share, scores))
         is_close = scores >= least - scorer.screen_slack
-        rows = np.flatnonzero(is_close | (leftovers <= _FEW))
+        is_even = difference.lengths[0] == difference.lengths[1]
+        rows = np.flatnonzero(is_close | (is_even & (leftovers <= _FEW)))
         weighing = self.weighing(left.take(rows))
         doubts[rows] = self._as_taught(weighing, scores[rows])
         if scorer.quick is not scorer:  # the dear model is spared the pairs that are decided
@@ -218,10 +221,13 @@ class Judge:
 
 def remainders(a: pa.Array, b: pa.Array) -> Remainders:
     """What is left to judge, without greetings, thanks, and the passages that both texts have."""
-    a, b, common = without_common_passages(without_courtesies(a), without_courtesies(b))
-    if (
-        has_lost := pc.not_equal(common, "")
-    ).true_count:  # a greeting may have stood behind a prompt
+    return _without_common(without_courtesies(a), without_courtesies(b))
+
+
+def _without_common(a: pa.Array, b: pa.Array) -> Remainders:
+    a, b, common = without_common_passages(a, b)
+    has_lost = pc.not_equal(common, "")
+    if has_lost.true_count:  # a greeting may have stood behind a prompt
         a, b = (
             pc.replace_with_mask(s, has_lost, without_courtesies(s.filter(has_lost)))
             for s in (a, b)

@@ -17,17 +17,20 @@ def context_of(evidence: Evidence) -> np.ndarray:
     return np.where(places < 0, -1, forms[places])
 
 
-def forward(weights: Any, signals: Any, vectors: Any) -> tuple[Any, Any]:
+def forward(weights: Any, signals: Any, meanings: Any) -> tuple[Any, Any]:
     """Each leftover's log odds, and the units behind them. It takes NumPy's arrays or PyTorch's.
 
-    `vectors` has a row of three unit vectors for each leftover, as `context_of` lists them.
+    `meanings` is the three unit vectors that `context_of` lists, times the weights of "vectors".
     """
-    first = signals @ weights["signals"] + vectors @ weights["vectors"] + weights["first_bias"]
+    first = signals @ weights["signals"] + meanings + weights["first_bias"]
     units = (first.clip(0) @ weights["second"] + weights["second_bias"]).clip(0)
     return units @ weights["out"] + signals @ weights["direct"] + weights["out_bias"], units
 
 
 def odds_of(weights: Arrays, evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
-    words, forms = evidence.difference.words, context_of(evidence)
-    vectors = words.vectors[forms] * (words.scales[forms] * (forms >= 0))[:, :, None]
-    return forward(weights, evidence.signals, vectors.reshape(-1, len(weights["vectors"])))
+    words, meanings = evidence.difference.words, 0
+    for forms, own in zip(context_of(evidence).T, np.split(weights["vectors"], 3), strict=True):
+        distinct, places = np.unique(forms, return_inverse=True)
+        vectors = words.vectors[distinct] * (words.scales[distinct] * (distinct >= 0))[:, None]
+        meanings = meanings + (vectors @ own)[places]
+    return forward(weights, evidence.signals, meanings)

@@ -106,7 +106,8 @@ def _descended(batches: list[_Batch]) -> Arrays:
 def _loss(weights: dict[str, torch.Tensor], batch: _Batch) -> torch.Tensor:
     """Words' vectors are often hidden, so that it learns to judge words that it has not met."""
     scales = batch.scales * (torch.rand(batch.scales.shape) > _DROPOUT)
-    odds = forward(weights, batch.signals, (batch.vectors * scales[:, :, None]).flatten(1))[0]
+    meanings = (batch.vectors * scales[:, :, None]).flatten(1) @ weights["vectors"]
+    odds = forward(weights, batch.signals, meanings)[0]
     sums = torch.zeros(batch.labels.numel()).index_add(0, batch.sides, odds.clamp(max=30).exp())
     by_side, by_pair = sums.view(-1, 2) + 1e-9, sums.view(-1, 2).sum(dim=1) + 1e-9
     entropy = torch.nn.functional.binary_cross_entropy_with_logits
