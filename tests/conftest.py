@@ -13,6 +13,7 @@ from hypothesis import settings
 
 import stslib
 from stslib.cli.main import main
+from stslib.text import nltk_data
 
 ROOT = Path(__file__).parent.parent
 EXAMPLE = ROOT / "examples" / "pairs.tsv"
@@ -96,6 +97,14 @@ def run_process(*command, cwd=None, **environment):
         timeout=900,
     )
     return Ran(done.returncode, done.stdout, done.stderr)
+
+
+def _skip_for_want_of(resource, home):
+    pytest.skip(f"NLTK's {resource} is not here. `./dev.sh slow` fetches it, in 500 MB")
+
+
+NLTK_SOURCES = nltk_data.SOURCES
+nltk_data.SOURCES = NLTK_SOURCES[0], _skip_for_want_of
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 """Fetches what the tests need, once, so that they reach no outside host."""
 
+import contextlib
 import sys
 
 import stslib
@@ -28,9 +29,12 @@ if __name__ == "__main__":
     stslib.load(f"st:{BI_ENCODER}")
     stslib.load("accurate")
     stslib.load("accurate-2")
-    stslib.load("sri2")
-    for corpus in ("wordnet", "wordnet_ic", "lin_thesaurus", "stopwords"):
-        nltk_data.locate(f"corpora/{corpus}")
     add_delta(Options([]))
     if "slow" in sys.argv:
         yarn_jars()
+    else:
+        nltk_data.SOURCES = nltk_data.SOURCES[:-1]  # without conda-forge's 500 MB
+    with contextlib.suppress(stslib.StsError):  # the tests that need them will say so
+        for corpus in ("wordnet", "wordnet_ic", "lin_thesaurus", "stopwords"):
+            nltk_data.locate(f"corpora/{corpus}")
+        nltk_data.tagger_parameters()

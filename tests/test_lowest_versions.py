@@ -10,7 +10,7 @@ from tests.conftest import ROOT, fresh_environment, run_process
 
 TOOLS = ["hypothesis", "psutil", "pytest", "pytest-xdist"]
 # All but those that need the neural extra, the notebooks' tools or the benchmarks'.
-TESTS = "cli corpus curate engines evaluation features pipeline spark text models/test_model.py models/test_training.py"
+TESTS = "cli corpus curate engines evaluation features pipeline spark text models/test_model.py models/test_training.py models/test_judge.py models/test_contextual.py"
 
 
 @pytest.mark.slow

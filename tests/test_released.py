@@ -152,8 +152,10 @@ def test_the_released_default_is_en_1(expected, en_1):
     np.testing.assert_allclose(scores, expected["default"], atol=1e-4)
 
 
-def test_features_keep_their_released_columns(sts, tmp_path, en_1):
-    signature = sts("features", EXAMPLE, "-o", tmp_path / "t", "--json").json["model"]
+def test_the_features_of_en_1_keep_their_released_columns(sts, tmp_path, en_1):
+    signature = sts("features", EXAMPLE, "--system", "en-1", "-o", tmp_path / "t", "--json").json[
+        "model"
+    ]
     assert signature.startswith("the features of default ")
     assert {f"sts_{name}" for name in en_1.features(["a"], ["b"])} < set(rows_of(tmp_path / "t")[0])
 

@@ -159,7 +159,7 @@ class Curating:
         log.info("Wrote %s pairs to %s.", f"{pairs.size:,}", name)
 
     def schemas(self, added: pa.Schema) -> list[pa.Schema]:
-        """Gives the kept rows' and the removed's. A table has no order, so it keeps their places."""
+        """Gives those of the kept and the removed rows. A table has no order, so it has places."""
         corpus, targets = self.corpus, self.outputs.targets
         kept = pa.schema([*corpus.columns, *([*PLACE, RAW, ROW] if targets[0].table else [])])
         schemas = [kept, pa.schema([*corpus.common.columns, *PLACE, *added, RAW, ROW])]

@@ -75,7 +75,10 @@ def _largest_clusters(found: Found, removals: str) -> list[tuple[int, str, list[
         f"(SELECT earlier AS other, count(*) AS size FROM {removals} GROUP BY earlier "
         f"ORDER BY 2 DESC, 1 LIMIT {_CLUSTERS})"
     )
-    links = f"(SELECT number AS one, other, score, size FROM {removals} JOIN {largest} ON earlier = other)"
+    links = (
+        f"(SELECT number AS one, other, score, size FROM {removals} "
+        f"JOIN {largest} ON earlier = other)"
+    )
     members = found.search.work.database.rows(
         "SELECT size, sentence2, sentence1 FROM (SELECT size, other, sentence2, sentence1, "
         "row_number() OVER (PARTITION BY other ORDER BY min(one)) AS nth "

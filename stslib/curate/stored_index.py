@@ -1,7 +1,7 @@
 """A deduplicated table's index, in its _stslib/index. The table's record names the files in force.
 
 They are Parquet parts with the columns of `Index.schema`, and the survey as an .npz. An index that
-is missing, is of an earlier version, or no longer counts the table's rows, is made again from those.
+is missing, is of an earlier version, or no longer counts the table's rows, is made again.
 """
 
 import functools
@@ -73,7 +73,8 @@ class StoredIndex(NamedTuple):
         )
         if not (survey := found.survey or (index and index.survey)):
             return {}
-        left = f"(SELECT * FROM {found.texts.firsts} AS own LEFT ANTI JOIN {removed} AS gone USING (number))"
+        firsts = found.texts.firsts
+        left = f"(SELECT * FROM {firsts} AS own LEFT ANTI JOIN {removed} AS gone USING (number))"
         queries, parts = [self._entries(found.search.rows, left, found.cells)], []
         if index and before and index.homes == before.homes:
             parts = self._parts
@@ -140,7 +141,8 @@ class StoredIndex(NamedTuple):
         return (
             f"SELECT {index_number(self._database, 'digest')}, {rows.key}, use, source, place, "
             f"in_file, digest, {', '.join(HOMES.names[1:])} "
-            f"FROM (SELECT number, {rows.key}, use, source, place, in_file FROM {rows.located}) AS own "
+            f"FROM (SELECT number, {rows.key}, use, source, place, in_file "
+            f"FROM {rows.located}) AS own "
             f"JOIN (SELECT number, digest FROM {digests}) AS digests USING (number) "
             f"LEFT JOIN {homes} AS homes USING (number)"
         )

@@ -34,13 +34,15 @@ _AROUND = (
 _ONLY = rf"(?i)^(\s|{_STOP}|{_GREETINGS}|{_THANKS}|{_SMILE})*$"
 
 
-def without_courtesies(texts: pa.Array) -> pa.Array:
-    """A text of nothing else stays as it is."""
+def without_courtesies(texts: pa.Array, even_all: bool = False) -> pa.Array:
+    """A text of nothing else stays as it is, unless `even_all` of it may go."""
     has_any = pc.match_substring_regex(texts, _AROUND).fill_null(False)  # quicker than replacing
+    has_any = pc.or_(has_any, are_courtesies(texts)) if even_all else has_any
     some = texts.filter(has_any)
     if not len(some):
         return texts
-    bare = pc.if_else(are_courtesies(some), some, pc.replace_substring_regex(some, _AROUND, ""))
+    alone = pa.scalar("", some.type) if even_all else some
+    bare = pc.if_else(are_courtesies(some), alone, pc.replace_substring_regex(some, _AROUND, ""))
     return pc.replace_with_mask(texts, has_any, bare)
 
 

@@ -8,15 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stslib.text import flaws, negation, wording
-from stslib.text.patterns import counted, has
+from stslib.text.passages import passages_of
+from stslib.text.patterns import has
 
 Score = Callable[[pa.Array, pa.Array], np.ndarray]
 
-# Not after an initial, a short word such as Mr., or a number, and only before a capital.
-_SENTENCE_END = (
-    r"(\pL{3}\p{Ll}[.]|\s\p{Ll}{2,3}[.]|[^\p{Latin}\p{Cyrillic}\pN.][.]|[!?।؟])[\"'”»)]?\s+[¿¡\"'“«„]?[\p{Lu}\p{Lo}]"
-    r"|[。！？]\s*[^\s。！？」』”）]"
-)
 _SHORTER, _MUCH_SHORTER = 0.9, 0.83  # the shorter side's share of the longer
 _WHOLE_SCORE = 3.9  # from which one sentence may well have become two
 _SHORT = 44  # letters of the longer side, with the padding
@@ -101,7 +97,7 @@ class Coverage:
 
     def has_added_sentence(self) -> np.ndarray:
         """The longer side has more sentences and is too long, or the other lacks its end."""
-        has_more = counted(self._long, _SENTENCE_END) > counted(self._short, _SENTENCE_END)
+        has_more = _sentences(self._long) > _sentences(self._short)
         is_added = has_more & (self._share < _MUCH_SHORTER)
         rows = np.flatnonzero(has_more & ~is_added)
         is_added[rows] = self._score(self._short.take(rows), self._long.take(rows)) < _WHOLE_SCORE
@@ -120,6 +116,13 @@ class Coverage:
         return np.asarray(best - self._score(short, long))
 
 
+def _sentences(texts: pa.Array) -> np.ndarray:
+    """Counts the passages that follow a full stop. A colon or a title's end begins no sentence."""
+    passages = passages_of(texts)
+    is_inner = np.append(np.diff(passages.owners) == 0, False)[: len(passages.owners)]
+    return np.bincount(passages.owners, is_inner & flaws.endings(passages.texts)[0], len(texts))
+
+
 def _beginning(text: str, share: float) -> str:
     """In whole words, if it has spaces."""
     size = max(1, int(share * len(text)))
@@ -130,7 +133,7 @@ def _beginning(text: str, share: float) -> str:
 
 
 def _numbers(text: str, is_scaled: bool) -> list[set[str]]:
-    """Each with the spellings that it could have in another language."""
+    """Gives each number's possible spellings. The models' parser would read 1.000 as 1."""
     found = []
     for number in re.findall(r"\d+(?:[.,:'\u00a0\u202f ]\d{3}(?!\d)|[.,:]\d+)*", text):
         groups = ["".join(str(int(digit)) for digit in group) for group in re.split(r"\D", number)]

@@ -12,6 +12,7 @@ import sys
 import tempfile
 import warnings
 import zipfile
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -30,7 +31,7 @@ _TAGGER_FILES = ("weights", "tagdict", "classes")
 def locate(resource: str) -> Path:
     """The folder of a resource such as "corpora/wordnet", as a private copy that NLTK accepts."""
     home = cache_folder("nltk_data")
-    for fetch in (_from_nltk_path, _from_downloader, _from_conda):
+    for fetch in SOURCES:
         if not (home / resource).is_dir():
             fetch(resource, home)
     if not (home / resource).is_dir():
@@ -106,6 +107,9 @@ def _from_conda(resource: str, home: Path) -> None:
         for needed in {resource, _TAGGER, *_NEEDED}:
             for root in (prefix / "lib" / "nltk_data", prefix / "nltk_data"):
                 _adopt(needed, root, home)
+
+
+SOURCES: tuple[Callable[[str, Path], None], ...] = _from_nltk_path, _from_downloader, _from_conda
 
 
 def _adopt(resource: str, root: Path, home: Path) -> None:

@@ -11,7 +11,7 @@ from deltalake import DeltaTable
 
 import stslib
 from stslib import _files
-from stslib.curate.search import cells
+from stslib.curate.search import survey
 from tests.conftest import slow_on_spark
 from tests.curate.test_outputs import KILLED
 from tests.curate.test_search import texts
@@ -152,8 +152,8 @@ def test_the_index_is_made_again_from_the_table(on, tmp_path):
 
 @slow_on_spark
 def test_days_agree_with_one_run_as_the_cells_are_made_again(on, tmp_path, monkeypatch):
-    monkeypatch.setattr(cells, "_WHOLE", 100)
-    monkeypatch.setattr(cells, "SHARD", 400)
+    monkeypatch.setattr(survey, "_WHOLE", 100)
+    monkeypatch.setattr(survey, "SHARD", 400)
     made, corpus, sizes = texts(1500), Corpus(tmp_path, on), []
     for low, high in ((0, 80), (80, 500), (500, 600), (600, 1500)):
         assert corpus.add(made[low:high]).status == 0
@@ -164,7 +164,7 @@ def test_days_agree_with_one_run_as_the_cells_are_made_again(on, tmp_path, monke
 
 
 def test_a_new_topic_gets_cells_of_its_own(sts, tmp_path, monkeypatch):
-    monkeypatch.setattr(cells, "_WHOLE", 100)
+    monkeypatch.setattr(survey, "_WHOLE", 100)
     corpus, words = Corpus(tmp_path, sts), sorted(set(BEES.split()))
     corpus.add(texts(1000))
     before = corpus.index["made_for"]
@@ -179,7 +179,7 @@ def test_a_new_topic_gets_cells_of_its_own(sts, tmp_path, monkeypatch):
 
 
 def test_templates_and_prompts_across_days(sts, tmp_path, monkeypatch):
-    monkeypatch.setattr(cells, "_WHOLE", 100)
+    monkeypatch.setattr(survey, "_WHOLE", 100)
     corpus, numbers = Corpus(tmp_path, sts), range(100_003, 999_999, 2_999)
     corpus.add([f"Your order {n} has been shipped and will arrive soon." for n in numbers])
     again = [f"Your order {n} has shipped and should arrive shortly." for n in numbers[::6]]

@@ -7,6 +7,7 @@ import random
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import stslib
@@ -305,6 +306,28 @@ def test_an_interrupted_run_does_not_search_again(sts, files, tmp_path, monkeypa
     assert sts(*command).status == 1
     assert sts(*command, "--json").json["kept"] == 3
     assert sum(seen) == 7 + seen[1]  # only the task that failed was done twice
+
+
+def test_each_row_is_written_once(sts, files, tmp_path, monkeypatch):
+    written, write = [], pq.ParquetWriter.write_table
+    monkeypatch.setattr(
+        pq.ParquetWriter,
+        "write_table",
+        lambda file, rows: written.append(str(rows.to_pylist())) or write(file, rows),
+    )
+    assert sts("decontaminate", *files, "-o", tmp_path / "kept").status == 0
+    assert sum("A honey bee colony" in rows for rows in written) == 1
+
+
+def test_a_file_that_changes_during_the_search_is_refused(sts, files, tmp_path, monkeypatch):
+    leaks = finder.Finder.leaks
+    monkeypatch.setattr(
+        finder.Finder,
+        "leaks",
+        lambda *given: files[0].write_text(json.dumps(ROWS[1])) and leaks(*given),
+    )
+    ran = sts("decontaminate", *files, "-o", tmp_path / "kept.jsonl")
+    assert ran.status == 2 and not (tmp_path / "kept.jsonl").exists()
 
 
 def test_refusals(sts, files, tmp_path, monkeypatch):

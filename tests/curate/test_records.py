@@ -220,7 +220,7 @@ def test_paths(sts, tmp_path, path):
         for row in sts("score", source, "--a", "meta.answer", "--b", path, "--format", "jsonl").rows
     ]
     assert scores[0] < 2 and scores[1] > 4
-    refused = sts("dedupe", source)
+    refused = sts("mine", source)
     assert (
         refused.status == 2
         and "meta.answer" in refused.err

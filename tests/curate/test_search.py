@@ -11,7 +11,7 @@ import pytest
 
 import stslib
 from stslib import StsError
-from stslib.curate.search import cells, keep_first, tasks
+from stslib.curate.search import candidates, survey, survivors
 from stslib.engines.local.engine import LocalEngine
 from stslib.pipeline.workspace import Checkpoints
 from tests.conftest import WORDS, slow_on_spark
@@ -113,7 +113,7 @@ def test_leaks_in_python():
     assert stslib.dedupe(frame, 0, against=pairs, group="n").kept.index.tolist() == [1]
 
 
-def test_python_agrees_with_the_command():
+def test_dedupe_in_python():
     result = stslib.dedupe(FRAME)
     assert "".join(result.kept["id"]) == "125689" and result.unscored == 1
     assert result.removed["sts_match_position"].tolist() == [0, 0, 0]
@@ -163,8 +163,8 @@ def test_mine_finds_what_scoring_every_pair_finds(default):
 def test_shards_find_what_one_search_finds(on, sts, tmp_path, monkeypatch):
     (path := tmp_path / "in.txt").write_text("\n".join(made := texts(1200)))
     whole = stslib.mine(made, min_score=4.3)
-    monkeypatch.setattr(cells, "_WHOLE", 100)
-    monkeypatch.setattr(cells, "SHARD", 500)
+    monkeypatch.setattr(survey, "_WHOLE", 100)
+    monkeypatch.setattr(survey, "SHARD", 500)
     result = on(
         "mine", path, "-o", tmp_path / "pairs", "--min-score", 4.3, "--cores", 1, "--json"
     ).json
@@ -208,8 +208,8 @@ def test_a_crowd_of_near_duplicates_leaves_one():
 @pytest.mark.parametrize("seed", range(8))
 def test_removals_are_not_chained(seed, most, tmp_path, monkeypatch):
     """With few matches in a task, it takes several rounds."""
-    monkeypatch.setattr(keep_first, "MOST_IN_A_TASK", most)
-    monkeypatch.setattr(keep_first, "BLOCK", 4)
+    monkeypatch.setattr(survivors, "MOST_IN_A_TASK", most)
+    monkeypatch.setattr(survivors, "BLOCK", 4)
     draw = random.Random(seed)
     links = {tuple(sorted(draw.sample(range(30), 2), reverse=True)) for _ in range(30)}
     links |= {(row + 1, row) for row in range(seed * 3)}
@@ -220,27 +220,27 @@ def test_removals_are_not_chained(seed, most, tmp_path, monkeypatch):
     with LocalEngine(1) as engine, engine.database() as database:
         matches = database.load(pa.table(list(zip(*links, strict=True)), ["later", "earlier"]))
         work = Checkpoints(engine, database, str(tmp_path), None)
-        found = keep_first.matches_with_kept_rows(work, matches.named)
+        found = survivors.matches_with_kept_rows(work, matches.named)
         assert set(database.rows(f"SELECT * FROM {found}")) == expected
 
 
 def test_an_interrupted_search_carries_on(sts, tmp_path, monkeypatch):
     (path := tmp_path / "in.txt").write_text("\n".join(texts(1200)))
-    monkeypatch.setattr(cells, "_WHOLE", 100)
-    monkeypatch.setattr(cells, "SHARD", 500)
-    search, calls = tasks.Tasks.search_cells, []
+    monkeypatch.setattr(survey, "_WHOLE", 100)
+    monkeypatch.setattr(survey, "SHARD", 500)
+    search, calls = candidates._near_in_shard, []
 
-    def failing_once(self, rows):
-        calls.append(rows["shard"][0])
+    def failing_once(limits, rows):
+        calls.append(rows["shard"][0].as_py())
         if len(calls) == 3:
             raise OSError("the disk is full")
-        return search(self, rows)
+        return search(limits, rows)
 
-    monkeypatch.setattr(tasks.Tasks, "search_cells", failing_once)
+    monkeypatch.setattr(candidates, "_near_in_shard", failing_once)
     command = "dedupe", path, "--cores", 1, "-o"
     assert sts(*command, tmp_path / "a.txt").status == 1
     assert "Going on" in sts(*command, tmp_path / "a.txt").err
-    assert len(calls) == 4 and calls[2] == calls[3]
+    assert calls[2] == calls[3] and calls[:3] == sorted(calls[:3], key=int)
     sts(*command, tmp_path / "b.txt")
     assert (tmp_path / "a.txt").read_text() == (tmp_path / "b.txt").read_text()
 

@@ -11,7 +11,7 @@ import pytest
 
 import stslib
 import stslib.spark
-from stslib.curate.search import clusters, dealing, keep_first
+from stslib.curate.search import clusters, dealing, survivors
 from stslib.engines.local.engine import LocalEngine
 from stslib.pipeline.workspace import Checkpoints
 from tests.conftest import slow_on_spark
@@ -72,8 +72,8 @@ def test_a_giant_cluster_and_bad_shares(sts, tmp_path):
 
 
 def test_clusters_in_blocks_against_the_plain_version(monkeypatch, tmp_path):
-    monkeypatch.setattr(keep_first, "MOST_IN_A_TASK", 20)
-    monkeypatch.setattr(keep_first, "BLOCK", 32)
+    monkeypatch.setattr(survivors, "MOST_IN_A_TASK", 20)
+    monkeypatch.setattr(survivors, "BLOCK", 32)
     draw, roots = random.Random(0), list(range(200))
     links = [sorted(draw.sample(range(200), 2), reverse=True) for _ in range(130)]
     for a, b in links:
@@ -115,7 +115,9 @@ def test_many_hands_keep_the_shares(monkeypatch):
 
 @slow_on_spark
 def test_the_report_counts_what_each_threshold_would_remove(on, tmp_path):
-    rows = [*texts(150), *OURS, *THEIRS, *FRAME["body"], MARKUP, MARKUP]
+    close = ["How many top-ups can I use?", "How many top-ups am I allowed to do?"]
+    close += ["When will I receive the card?", "When should I expect to receive my card?"]
+    rows = [*close, *texts(150), *OURS, *THEIRS, *FRAME["body"], MARKUP, MARKUP]
     pd.DataFrame({"text": rows}).to_parquet(path := tmp_path / "in.parquet")
     result = on(
         "dedupe",

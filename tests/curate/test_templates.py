@@ -3,11 +3,10 @@
 import random
 from collections import Counter
 
-import faiss
 import pytest
 
 import stslib
-from stslib.curate.search import cells
+from stslib.curate.search import survey
 from stslib.features import clashes
 from stslib.text.arrays import ragged
 
@@ -55,7 +54,7 @@ def test_the_judge_keeps_apart_what_the_score_alone_would_merge(one, other, mode
     [
         ("The box of 5 lamps", "The box of five lamps"),
         ("Your order for Peru", "Your order for peru"),
-        ("Your order for Peru", "The order you made for Peru"),
+        ("Your order for Peru", "The order of yours for Peru"),
         ("The parcel", "The package"),
     ],
 )
@@ -75,7 +74,7 @@ def test_numbers_are_paired_off_as_in_multisets():
 
 @pytest.mark.parametrize("whole", [10_000, 100])
 def test_a_crowd_of_other_numbers_does_not_hide_a_twin(monkeypatch, whole):
-    monkeypatch.setattr(cells, "_WHOLE", whole)
+    monkeypatch.setattr(survey, "_WHOLE", whole)
     numbers = random.Random(0).sample(range(100_000, 999_999), 300)
     first = [f"Your order {n} has been shipped and will arrive soon." for n in numbers]
     again = [f"Your order {n} has shipped and should arrive shortly." for n in numbers]
@@ -112,9 +111,3 @@ def test_exact_copies_go_however_long_they_are():
     result = stslib.dedupe([long, "Short and plain.", long, long + "more"])
     assert (result.removed.index.tolist(), result.unscored) == ([2], 2)
     assert stslib.dedupe([long, "Short and plain."], against=[long]).kept.index.tolist() == [1]
-
-
-def test_the_callers_faiss_keeps_its_threads():
-    faiss.omp_set_num_threads(2)
-    stslib.dedupe(QUESTIONS)
-    assert faiss.omp_get_max_threads() == 2

@@ -8,6 +8,7 @@ import pytest
 
 import stslib
 from stslib.curate.search import cells
+from stslib.curate.search.texts import Extent
 from stslib.models.documents import MAX_BYTES, TOO_LONG
 from stslib.models.model import scorer_of
 from tests.conftest import slow_on_spark
@@ -80,13 +81,9 @@ def test_reports_that_differ_in_their_numbers_stay():
     ).removed.index.tolist() == [2]
 
 
-def test_shards_are_sized_by_bytes_too(monkeypatch):
-    assert (
-        cells.Extent(5_000, 5_000 * 200_000).in_a_task
-        < 400
-        < cells.Extent(5_000, 500_000).in_a_task
-    )
-    monkeypatch.setattr(cells, "_SHARD_BYTES", 3_000)
+def test_tasks_are_sized_by_bytes_too(monkeypatch):
+    assert Extent(5_000, 5_000 * 200_000).fitting(cells._BYTES_IN_A_TASK) < 100
+    monkeypatch.setattr(cells, "_BYTES_IN_A_TASK", 3_000)
     others = [line * 15 for line in BEES.splitlines()]
     pairs = stslib.mine([BRIDGE, *others, BRIDGE_AGAIN])
     assert pairs[["sts_position", "sts_match_position"]].to_numpy().tolist() == [[0, 16]]

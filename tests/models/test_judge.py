@@ -43,6 +43,8 @@ def judge(default):
         ("Was the river straightened with {} canal?", "a lower", "an upper", "words"),
         ("What does {} stand for?", "CDB", "CBD", None),
         ("black 46 inch flat television, model kdl46{}4100", "w", "s", "numbers"),
+        ("Find the {} element of the list.", "last", "least", "words"),
+        ("The {} is in the garage now.", "cat", "car", "words"),
         (LOAN, "approved", "not approved", "polarity"),
         (BEES + LOAN, "granted", "refused", "words"),
         (BRIDGE + "{}", "Who promised a ferry?", "Who opposes the new road?", None),

@@ -1,12 +1,14 @@
 """`mine`, `dedupe`, `clean`, `similarity` and `encode` on DataFrames."""
 
+import atexit
+
 import numpy as np
 import pytest
 from pyspark.sql import functions as F
 
 import stslib
 import stslib.spark
-from stslib.curate.search import cells, keep_first
+from stslib.curate.search import survey, survivors
 from tests.curate.test_clean import CLEAN
 from tests.curate.test_search import ROWS, texts
 
@@ -43,9 +45,9 @@ def test_dedupe_keeps_every_type_and_leaves_the_session_alone(spark):
 def test_shards_and_blocks_agree_with_the_local_engine(spark, monkeypatch):
     made = texts(900)
     for module, name, value in (
-        (cells, "_WHOLE", 100),
-        (cells, "SHARD", 400),
-        (keep_first, "MOST_IN_A_TASK", 50),
+        (survey, "_WHOLE", 100),
+        (survey, "SHARD", 400),
+        (survivors, "MOST_IN_A_TASK", 50),
     ):
         monkeypatch.setattr(module, name, value)
     frame = spark.createDataFrame(list(enumerate(made)), "id int, text string").repartition(3)
@@ -93,3 +95,20 @@ def test_column_functions(spark, default):
     )
     np.testing.assert_allclose(first.sts_vector, default.encode("A man sings."), atol=1e-6)
     assert tuple(second) == (None, None)
+
+
+def test_a_checkpoint_directory_is_honoured_and_left_without_the_corpus(
+    spark, tmp_path, monkeypatch
+):
+    """Spark cannot unset the directory, so the session is only made to name one."""
+    monkeypatch.setattr(type(spark.sparkContext), "getCheckpointDir", lambda _: str(tmp_path))
+    at_exit = []
+    monkeypatch.setattr(atexit, "register", lambda *call: at_exit.append(call))
+    kept, _ = stslib.spark.dedupe(
+        spark.createDataFrame(ROWS, "id string, site string, body string"), "body"
+    )
+    (result,) = tmp_path.iterdir()
+    assert kept.count() == 6 and result.name in kept.inputFiles()[0]
+    for function, *arguments in at_exit:
+        function(*arguments)
+    assert not list(tmp_path.iterdir())

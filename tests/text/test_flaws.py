@@ -135,9 +135,7 @@ def test_languages():
         parse_languages("ger")
 
 
-@pytest.mark.parametrize("has_cld2", [True, False])
-def test_either_detector(monkeypatch, has_cld2):
-    monkeypatch.setattr(languages, "_HAS_CLD2", has_cld2)
+def test_which_texts_are_foreign():
     texts = as_texts(
         [
             "Der Zug fährt um neun Uhr ab.",
@@ -173,6 +171,3 @@ def test_repeats_and_keys_of_words(words):
     assert wording.longest_repeat(texts)[0] == max(
         (len("".join(each)) for each in repeats), default=0
     )
-    owners, keys = wording.word_keys(texts, as_texts(["", ""]))
-    assert sorted(keys[owners == 0]) == sorted(keys[owners == 1])
-    assert (owners == 0).sum() == len(set(words)) + (sum(word[-1].isdigit() for word in words) > 1)

@@ -5,6 +5,7 @@ import pytest
 
 from stslib import StsError
 from stslib.text import nltk_data
+from tests.conftest import NLTK_SOURCES
 
 
 @pytest.fixture
@@ -13,6 +14,7 @@ def empty_machine(tmp_path, monkeypatch):
     monkeypatch.setenv("STSLIB_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("NLTK_DATA", str(tmp_path / "nltk"))
     monkeypatch.setenv("PATH", "")
+    monkeypatch.setattr(nltk_data, "SOURCES", NLTK_SOURCES)
     monkeypatch.setattr("nltk.data.path", [])
     monkeypatch.setattr("nltk.downloader.Downloader.download", lambda *_, **__: False)
     return tmp_path / "nltk"

@@ -45,9 +45,7 @@ def placed_in_cells(
 ) -> str:
     """Gives a query of CELLS."""
     probes = _MORE_PROBES if asks_alone or criteria.candidates >= THOROUGH else _PROBES
-    run = functools.partial(
-        _place, criteria.sent(work), survey.sent(work), probes
-    )
+    run = functools.partial(_place, criteria.sent(work), survey.sent(work), probes)
     size = min(_IN_A_TASK, texts.extent.fitting(_BYTES_IN_A_TASK))
     step = Step(name, run, texts.rows.schema, CELLS, effort=1)
     return work.map(step, f"SELECT * FROM {texts.compared()}", size)

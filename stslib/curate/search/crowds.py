@@ -32,9 +32,10 @@ def settled(
     sides = (Texts(texts, own.rows.width),) * 2
     for turn in range(1, _MOST_ROUNDS):
         work = Within(whole, f"round {turn}")
+        families = _families(work, criteria, verdicts)
         left = database.keep(
             "unsettled texts",
-            f"SELECT own.*, family, asks FROM {cells} AS own JOIN {_families(work, criteria, verdicts)} "
+            f"SELECT own.*, family, asks FROM {cells} AS own JOIN {families} "
             f"AS families USING (number) LEFT JOIN {askers} AS askers USING (number)",
         )
         routed = [

@@ -16,7 +16,7 @@ _BLOCK = 64  # codes. They are looked at one by one only if the nearest of them 
 
 
 class Limits(NamedTuple):
-    count: int  # of neighbours
+    neighbours: int
     spelling: int  # bits that may differ, beyond a row's reach
 
 
@@ -67,7 +67,7 @@ class Cells(NamedTuple):
 
     def nearest(self, asking: Rows, probes: Ragged, limits: Limits) -> Nearest:
         """Searches the cells that each asking row probes."""
-        nearest = Nearest.empty(len(asking.codes), limits.count)
+        nearest = Nearest.empty(len(asking.codes), limits.neighbours)
         # One cell after another, so that each is searched while it is in the processor's cache.
         visits = np.column_stack([probes.owners, probes.values])[
             np.diff(self.starts)[probes.values] > 0

@@ -1,4 +1,4 @@
-"""The texts that earlier runs kept, each with its code and cell, so that new rows meet only a few."""
+"""The texts that earlier runs kept, each in its cell, so that a new row meets only a few."""
 
 from typing import NamedTuple
 

@@ -73,8 +73,9 @@ class Mining:
         )
         both = search.work.database.keep(
             "matches both ways",
-            f"SELECT later, earlier, max(score) AS score FROM (SELECT * FROM {found.matches()} UNION "
-            f"ALL SELECT earlier, later, score FROM {back.run().matches()}) GROUP BY later, earlier",
+            "SELECT later, earlier, max(score) AS score "
+            f"FROM (SELECT * FROM {found.matches()} UNION ALL "
+            f"SELECT earlier, later, score FROM {back.run().matches()}) GROUP BY later, earlier",
         )
         turned = f"(SELECT earlier AS later, later AS earlier, score FROM {both})"
         ours, theirs = (

@@ -75,8 +75,8 @@ class Splitting:
         clustered = database.keep(
             "clustered rows",
             f"SELECT number, in_all, scope, coalesce(root, number) AS root, md5({rows.shown}) "
-            f"AS digest FROM {rows.located} AS own LEFT JOIN {roots_of(given.work, links)} AS roots "
-            "USING (number)",
+            f"AS digest FROM {rows.located} AS own "
+            f"LEFT JOIN {roots_of(given.work, links)} AS roots USING (number)",
         )
         shares = self.test, self.dev, 1 - self.test - self.dev
         named = " ".join(f"WHEN {number} THEN '{side}'" for number, side in enumerate(SIDES))

@@ -45,6 +45,7 @@ _LONGEST_WITH_NAMES = 40  # tokens. A longer text has capitals that only begin i
 _SAME_STEM = 0.6  # of the longer word's letters
 _BRACKETS = 1 / 6  # of a text's tokens, from which they are no mere punctuation
 _COMMUTING = "and or"  # words may change places around these
+_COMMON = 0.7  # as RARITY has it: among the commonest 3,000 words
 _DIGIT = ord("9")
 
 
@@ -120,8 +121,13 @@ class Evidence:
 
     @property
     def is_slip(self) -> np.ndarray:
-        """It is one letter away from the word in its place."""
-        return np.asarray(self.relations[:, IN_GAP, SLIP] > 0)
+        """It is one letter away from the word in its place. But "car" is no slip for "cat"."""
+        found, in_gap = self.difference, self.relations[:, IN_GAP]
+        both = np.array([found.forms, found.sentences.values[self.nearest]])
+        are_words = found.words.is_content[both] & (found.words.traits[both, RARITY] <= _COMMON)
+        are_words &= in_gap[:, SLIP] < 1  # swapped or doubled letters make a word only by chance
+        is_inflected = (in_gap[:, STEM] >= _SAME_STEM) & (in_gap[:, COSINE] >= _COUNTERPART)
+        return np.asarray((in_gap[:, SLIP] > 0) & (is_inflected | ~are_words.all(axis=0)))
 
     @cached_property
     def signals(self) -> np.ndarray:
@@ -198,7 +204,7 @@ class Evidence:
 
     @property
     def _is_nearly_one_string(self) -> np.ndarray:
-        """By pair: most of it is lined up, or much is and it says other things in one place only."""
+        """By pair: most is lined up, or much is and it says other things in one place only."""
         found, lacks = self.difference, self.lacks_a_counterpart
         starts = np.minimum(found.gaps[lacks, 0], found.gaps[lacks, 2])  # the same on both sides
         edits = np.bincount(

@@ -229,7 +229,7 @@ def _without_common(a: pa.Array, b: pa.Array) -> Remainders:
     has_lost = pc.not_equal(common, "")
     if has_lost.true_count:  # a greeting may have stood behind a prompt
         a, b = (
-            pc.replace_with_mask(s, has_lost, without_courtesies(s.filter(has_lost)))
+            pc.replace_with_mask(s, has_lost, without_courtesies(s.filter(has_lost), even_all=True))
             for s in (a, b)
         )
     return Remainders(a, b, common)

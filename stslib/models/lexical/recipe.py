@@ -10,7 +10,7 @@ from typing import Any
 from stslib._errors import StsError
 from stslib._home import SHIPPED
 from stslib.features.families import FAMILIES
-from stslib.models.names import PAPERS, shipped_folder
+from stslib.models.names import PAPERS, permanent_name, shipped_folder
 
 RECIPES = ("en-1", "en-2", "multi-1", *PAPERS)
 ROUTINGS = ("pooled", "dataset", "gate", "soft-gate")
@@ -84,8 +84,7 @@ def recipe_from(settings: Mapping[str, Any], source: str) -> Recipe:
 
 
 def _settings(system: str, folder: Path, children: tuple[Path, ...]) -> dict[str, Any]:
-    # The columns of en-1 were released under the name default.
-    system = {"default": "en-1", "multi": "multi-1"}.get(system, system)
+    system = permanent_name(system) or system
     path = (
         SHIPPED / "recipes" / f"{system}.toml" if system in RECIPES else (folder / system).resolve()
     )

@@ -1,0 +1,163 @@
+"""Each stage of the search by itself, and its kernels beside plain versions."""
+
+import logging
+import random
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from stslib.curate.comparing import COMPARED, COPIES_ONLY, UNUSABLE
+from stslib.curate.search import codes, hamming, survey
+from stslib.curate.search.candidates import asking, candidates
+from stslib.curate.search.cells import placed_in_cells
+from stslib.curate.search.criteria import Criteria
+from stslib.curate.search.texts import Texts, distinct_texts
+from stslib.curate.search.verdicts import verdicts_on
+from stslib.engines.local.engine import LocalEngine
+from stslib.models.model import scorer_of
+from stslib.pipeline.workspace import Checkpoints
+from stslib.text import trigrams
+from stslib.text.arrays import ragged
+from stslib.text.pairs import as_texts
+from tests.curate.test_records import ONE, OTHER, TWIN
+from tests.curate.test_search import texts
+
+
+@pytest.fixture
+def work(tmp_path):
+    with LocalEngine(1) as engine, engine.database() as database:
+        yield Checkpoints(engine, database, str(tmp_path), None)
+
+
+@pytest.fixture
+def criteria(default):
+    return Criteria.of_duplicates(scorer_of(default), None, False)
+
+
+def distinct(work, rows, uses=None, scopes=None):
+    columns = {
+        "sts_number": range(len(rows)),
+        "text": rows,
+        "sts_use": uses or [COMPARED] * len(rows),
+    }
+    view = work.database.load(pa.table(columns | {"sts_scope": scopes or [""] * len(rows)}))
+    return distinct_texts(work.database, Texts.of(view, ["text"]))
+
+
+def test_distinct_texts(work):
+    uses = [COMPARED] * 3 + [UNUSABLE, COPIES_ONLY, COPIES_ONLY]
+    found = distinct(work, [ONE, ONE, ONE, ONE, OTHER, OTHER], uses, list("aabaaa"))
+    assert sorted(work.database.rows(f"SELECT * FROM {found.copies}")) == [(1, 0), (5, 4)]
+    assert sorted(work.database.rows(f"SELECT number FROM {found.compared()}")) == [(0,), (2,)]
+    assert found.extent == (2, 2 * len(ONE))
+
+
+def test_cells_and_candidates(work, criteria, monkeypatch):
+    monkeypatch.setattr(survey, "_WHOLE", 100)
+    monkeypatch.setattr(survey, "SHARD", 100)
+    own = distinct(work, [ONE, TWIN, OTHER, *texts(300)])
+    surveyed = survey.surveyed(work, criteria, own)
+    cells = placed_in_cells(work, "cells", criteria, surveyed, own)
+    placed = work.database.rows(f"SELECT cell, shard, probes, shards FROM {cells}")
+    assert len(placed) == own.extent.texts and len({shard for _, shard, *_ in placed}) > 1
+    for cell, shard, probes, shards in placed:
+        assert (cell, shard) == (probes[0], surveyed.shards[cell])
+        assert shards == sorted(set(surveyed.shards[probes]))
+    pairs = work.database.rows(f"SELECT * FROM {candidates(work, criteria, [asking(cells)])}")
+    assert [pair for pair in pairs if min(pair) < 3] == [(1, 0)]
+    assert len(pairs) == len(set(pairs)) <= criteria.candidates * len(placed)
+
+
+def test_verdicts(work, criteria, default):
+    own = distinct(work, [ONE, TWIN, OTHER])
+    pairs = work.database.load(pa.table({"later": [1, 2], "earlier": [0, 0]})).named
+    surveyed = survey.surveyed(work, criteria, own)
+    found = verdicts_on(work, criteria, surveyed, pairs, (own.rows, own.rows), own.extent)
+    ((later, earlier, score, doubt),) = work.database.rows(f"SELECT * FROM {found}")
+    assert (later, earlier, doubt < 0) == (1, 0, True)
+    assert score == pytest.approx(default.score([ONE], [TWIN])[0], abs=1e-4)
+
+
+def test_verbose_names_each_statement(sts, tmp_path):
+    (path := tmp_path / "in.txt").write_text("\n".join([ONE, TWIN, OTHER, ONE]))
+    logged = sts("dedupe", path, "--verbose").err
+    logging.getLogger("stslib").setLevel(logging.INFO)
+    for line in (
+        "distinct texts: 4",
+        "cells: 3",
+        "candidates: 1",
+        "verdicts: 1",
+        "removed rows: 2",
+    ):
+        assert f"\n{line} rows in " in logged
+
+
+def test_trigrams_and_their_sums_against_plain_versions():
+    draw = random.Random(0)
+    rows = [
+        " ".join(
+            "".join(draw.choices("ab7é", k=draw.randint(1, 4))) for _ in range(draw.randint(1, 5))
+        )
+        for _ in range(200)
+    ]
+    rows = [row.replace("é", "ж") for row in rows]
+
+    def plain(text):
+        padded = f" {text} ".encode()
+        runs = (int.from_bytes(padded[n : n + 3]) for n in range(len(padded) - 2))
+        found = {run * 0x9E3779B1 % 2**32 >> 16 for run in runs}
+        for word in (word for word in text.split() if "7" in word):
+            total = 0
+            for byte in word.encode():
+                total = (total + byte) * 0x9E3779B1 % 2**32
+            found.add(trigrams.TRIGRAMS + (total >> 16))
+        return sorted(found)
+
+    found, weights = trigrams.trigrams_of(as_texts(rows)), trigrams.rarities_in(as_texts(rows))
+    assert [sorted(each) for each in np.split(found.values, found.offsets[1:-1])] == list(
+        map(plain, rows)
+    )
+    directions = codes._directions()
+    sums = [
+        weights[plain(row)] @ directions[np.array(plain(row)) % len(directions)] for row in rows
+    ]
+    np.testing.assert_allclose(codes._sums(found, weights, directions), sums, atol=1e-3)
+
+
+def distances(one, other):
+    return np.unpackbits((one[:, None] ^ other).view(np.uint8), axis=2).sum(axis=2)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_nearest_codes_against_plain_versions(seed):
+    draw, count = np.random.default_rng(seed), 400
+    bits = draw.random((count, 512)) < draw.uniform(0.05, 0.3, (count, 1))
+    found = np.packbits(bits, axis=1).view(np.uint64)
+    apart = distances(found, found)
+
+    nearest = hamming.nearest_centres(found[50:], found[:50], 4, 10)
+    expected = np.sort(apart[50:, :50])[:, :4]
+    assert (
+        nearest.distances == np.where(expected <= expected[:, :1] + 10, expected, hamming.FAR)
+    ).all()
+
+    groups, families, cells = (draw.integers(0, n, count) for n in (2, 30, 4))
+    reaches, sizes = (draw.integers(*span, count).astype(np.int32) for span in ((40, 70), (30, 50)))
+    rows = hamming.Rows(found, np.arange(count), groups, families, reaches, sizes)
+    probes = [draw.permutation(5)[:2].tolist() for _ in range(count)]
+    nearest = hamming.Cells.of(rows, cells, 5).nearest(
+        rows, ragged(probes, np.int32), hamming.Limits(3, 60)
+    )
+    usual = (reaches + np.maximum(60, reaches + reaches // 3))[:, None]
+    is_near = (apart < usual) & (
+        distances(found[:, :4].copy(), found[:, :4].copy()) <= np.maximum.outer(reaches, reaches)
+    )
+    is_slip = (abs(sizes[:, None] - sizes) <= 1) & (
+        apart < np.where(sizes[:, None] <= 40, 185, usual)
+    )
+    may_meet = (groups[:, None] == groups) & (families[:, None] != families)
+    may_meet &= np.array([np.isin(cells, own) for own in probes])
+    expected = np.sort(np.where(may_meet & (is_near | is_slip), apart, hamming.FAR))[:, :3]
+    assert (nearest.distances == expected).all() and 0.1 < (expected < hamming.FAR).mean() < 0.95
+    assert (np.take_along_axis(apart, nearest.numbers, 1) == expected)[expected < hamming.FAR].all()

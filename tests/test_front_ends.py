@@ -1,0 +1,49 @@
+"""Every job on texts gives the same rows on the command line, in Python and on Spark."""
+
+import pandas as pd
+import pytest
+
+import stslib
+import stslib.spark
+from tests.curate.test_leaks import QUESTIONS, inside
+from tests.curate.test_published import ANSWER, chat
+from tests.curate.test_records import ONE, OTHER, TWIN, write_lines
+
+SAID = [ONE, OTHER, TWIN, ONE, "", f"Hi! {OTHER}", inside(QUESTIONS[0]), TWIN]
+ROWS = [
+    {"id": n, "text": text, "label": int(n == 3), "messages": chat(ANSWER if n else ANSWER.upper())}
+    for n, text in enumerate(SAID)
+]
+JOBS = [
+    ("dedupe", {}),
+    ("dedupe", {"text": "text", "label": "label", "keep": "longest"}),
+    ("dedupe", {"text": "text", "against": [TWIN]}),
+    ("decontaminate", {"against": QUESTIONS}),
+    ("split", {"text": "text", "test": 0.3}),
+    ("mine", {"text": "text"}),
+]
+COMPARED = {"split": ["id", "sts_split"], "mine": ["sentence1", "sentence2"]}
+
+
+@pytest.mark.parametrize(("job", "options"), JOBS)
+def test_the_three_agree(sts, spark, tmp_path, job, options):
+    def rows(result):
+        frame = getattr(result, "kept", result)
+        frame = frame.toPandas() if hasattr(frame, "toPandas") else frame
+        return sorted(frame[COMPARED.get(job, ["id"])].to_numpy().tolist())
+
+    path, for_command, for_spark = (
+        write_lines(tmp_path / "in.jsonl", ROWS),
+        dict(options),
+        dict(options),
+    )
+    if "against" in options:
+        other = write_lines(
+            tmp_path / "other.jsonl", [{"text": text} for text in options["against"]]
+        )
+        for_command["against"], for_spark["against"] = other, spark.read.json(str(other))
+    flags = [word for name, value in for_command.items() for word in (f"--{name}", value)]
+    by_command = rows(pd.DataFrame(sts(job, path, *flags, "--format", "jsonl").rows))
+    assert 0 < len(by_command) < len(ROWS) + (job == "split")
+    assert rows(getattr(stslib, job)(pd.DataFrame(ROWS), **options)) == by_command
+    assert rows(getattr(stslib.spark, job)(spark.read.json(str(path)), **for_spark)) == by_command
