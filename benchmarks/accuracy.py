@@ -24,7 +24,7 @@ from tools.distil.held_out import held_out_sets
 from tools.distil.sources import Sources
 
 TRAINED_ON_SEMEVAL = ("sri2", "polyu", "sri-plus")
-TOO_SLOW_FOR_ALL = ("accurate-2", "cross-encoder")
+TOO_SLOW_FOR_ALL = ("cross-encoder",)
 # These are there to be timed.
 UNMEASURED = ("NLTK reference", "MiniLM int8", "multilingual MiniLM", "cross-encoder as st:")
 LINES = ("contrasts", "ordering")

@@ -111,7 +111,6 @@ def ours(name: str) -> Score:
 # By name: how to load it, and what share of the pairs it is timed on.
 SCORERS: dict[str, tuple[Callable[[], Score], float]] = {
     "default": (partial(ours, "default"), 1),
-    "en-1": (partial(ours, "en-1"), 1),
     "multi": (partial(ours, "multi"), 0.5),
     "sri2": (partial(ours, "sri2"), 0.25),
     "polyu": (partial(ours, "polyu"), 0.25),
@@ -124,8 +123,6 @@ SCORERS: dict[str, tuple[Callable[[], Score], float]] = {
     "multilingual MiniLM": (partial(minilm, name=MULTILINGUAL), 0.0005),
     "NLTK reference": (nltk_reference, 0.00002),
     "accurate": (partial(ours, "accurate"), 0.01),
-    # The time of `accurate-2` depends on which pairs it meets, so these three share a sample.
-    "accurate-2": (partial(ours, "accurate-2"), 0.003),
     "cross-encoder": (cross_encoder, 0.003),
     "cross-encoder as st:": (partial(ours, f"st:{CROSS_ENCODER}"), 0.003),
 }

@@ -11,7 +11,6 @@ from stslib.models.names import ALIASES, PERMANENT
 
 # Where a label goes, in points from its dot, if not to the upper right.
 OFFSETS = {
-    "en-1": (-10, -14),
     "multi": (6, -8),
     "TF-IDF": (-38, 2),
     "accurate": (-48, -3),

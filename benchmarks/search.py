@@ -1,11 +1,14 @@
 """`mine`, `dedupe` and `encode` beside SemHash, on labelled pairs planted among other sentences.
 
---only takes mine, dedupe, templates, encode, transformer or spark.
+--only takes mine, dedupe, templates, encode, transformer or spark. --beside COMMIT also times
+that commit's `dedupe`, whose libraries must be installed.
 """
 
+import os
 import random
 import re
 import shutil
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -28,7 +31,6 @@ from benchmarks.peers import static_model
 SemHash.from_records(open(sys.argv[1]).read().splitlines(), model=static_model()).self_deduplicate()
 """
 _SAMPLED_PAIRS = 1_000
-_PATIENCE = 3  # SemHash gets this many times as long as dedupe took
 
 
 def planted_pairs(data: Path) -> pd.DataFrame:
@@ -111,14 +113,33 @@ def mine(path: Path, pairs: pd.DataFrame) -> None:
         at_equal_recall(pairs.assign(found=pairs["found"] & (scores >= cut)), "SemHash")
 
 
-def dedupe(path: Path, tenth: Path) -> None:
-    output = ["-o", RESULTS / "deduped.txt", "--overwrite"]
-    for name, rows in {"dedupe, a tenth": tenth, "dedupe": path}.items():
-        took = measured([*STS, "dedupe", rows, *output])
-        print(f"{name}: {_cost(took)}", flush=True)
-    limit = _PATIENCE * took["seconds"]
-    took = measured([sys.executable, "-c", SEMHASH, path], limit)
-    print(f"SemHash{', stopped unfinished' * (took['seconds'] > limit)}: {_cost(took)}", flush=True)
+def dedupe(whole: Path, tenth: Path, pairs: pd.DataFrame, commit: str) -> None:
+    """A planted pair is merged if one of its sentences is removed for the other."""
+    removed, table = RESULTS.absolute() / "removed.jsonl", []
+    outputs = "-o", RESULTS.absolute() / "deduped.txt", "--removed", removed, "--overwrite"
+    runs = [("dedupe", ".", ()), ("dedupe --by-score-alone", ".", ("--by-score-alone",))]
+    if commit:
+        runs += [(f"{commit} dedupe", folder := _checked_out(commit), ())]
+        runs += [(f"{commit} dedupe --min-score 4.3", folder, ("--min-score", 4.3))]
+    for path, some in ((tenth, runs[::2]), (whole, runs)):  # the tenth also compiles the kernels
+        for name, folder, options in some:
+            command = [*STS, "dedupe", path.absolute(), *options, *outputs]
+            took = measured(command, cwd=folder, env=os.environ | {"PYTHONPATH": "."})
+            gone = pd.read_json(removed, lines=True, dtype=False)
+            found = set(map(frozenset, zip(gone["text"], gone["sts_match"], strict=True)))
+            labels = pairs["label"][among(pairs, found)]
+            merged = (int((labels == label).sum()) for label in (1, 0))
+            table.append([name, path.stem, _cost(took), len(gone), *merged])
+    took = measured([sys.executable, "-c", SEMHASH, tenth])
+    table.append(["SemHash", tenth.stem, _cost(took), None, None, None])
+    markdown(["", "", "cost", "removed", "planted paraphrases merged", "others merged"], table)
+
+
+def _checked_out(commit: str) -> Path:
+    (folder := RESULTS / commit).mkdir(exist_ok=True)
+    subprocess.run(["git", "archive", "-o", folder / "code.tar", commit], check=True)
+    shutil.unpack_archive(folder / "code.tar", folder, filter="data")
+    return folder
 
 
 def templates(data: Path) -> None:
@@ -194,13 +215,13 @@ def spark(path: Path) -> None:
 
 
 if __name__ == "__main__":
-    given = arguments(__doc__, rows=1_000_000)
+    given = arguments(__doc__, rows=1_000_000, beside="")
     static_model()  # distilled once, before anything is timed
     planted = planted_pairs(given.data)
     whole, tenth = (corpus(given.data, planted, n) for n in (given.rows, given.rows // 10))
     parts = {
         "mine": lambda: mine(whole, planted),
-        "dedupe": lambda: dedupe(whole, tenth),
+        "dedupe": lambda: dedupe(whole, tenth, planted, given.beside),
         "templates": lambda: templates(given.data),
         "encode": lambda: encode(tenth),
         "transformer": lambda: transformer(planted),

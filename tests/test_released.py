@@ -156,7 +156,7 @@ def test_the_features_of_en_1_keep_their_released_columns(sts, tmp_path, en_1):
     signature = sts("features", EXAMPLE, "--system", "en-1", "-o", tmp_path / "t", "--json").json[
         "model"
     ]
-    assert signature.startswith("the features of default ")
+    assert signature.startswith("the features of en-1 08496e9ce3fc0108")
     assert {f"sts_{name}" for name in en_1.features(["a"], ["b"])} < set(rows_of(tmp_path / "t")[0])
 
 
@@ -228,6 +228,6 @@ def test_a_table_that_the_guards_began_carries_on(stored_last, sts, monkeypatch,
     )
     assert counts == ((4, 5, 2) if name == "clean" else (4, 4, 3))
     assert "carries on with judge-1" in ran.err and "--overwrite" in ran.err
-    assert ("Making the index" in ran.err) == (name == "grouped")
+    assert ("Making the index" in ran.err) == (name != "clean")
     assert Table(name, LocalEngine(1)).record.judges[1:] == ["judge-1"]
     assert "carries on" not in sts(*command).err

@@ -96,7 +96,7 @@ def _selections(
 ) -> list[Rows]:
     view, counts, removed = scored.view, verdicts.result, schema.append(REMOVED)
     if pairs.staged:
-        numbers = f"SELECT {view.column('sts_number')} AS number, removed FROM {verdicts.removed}"
+        numbers = f"(SELECT {view.column('sts_number')} AS number, removed FROM {verdicts.removed})"
         marked = pairs.staged.marked(numbers, pa.schema([REMOVED]))
         origin = pairs.origin if has_all_columns and schema == pairs.schema else None
         with_reason = origin and origin._replace(is_whole=False)

@@ -27,7 +27,7 @@ _THANKS = (
 _STOP = r"[.,!?…\n。、，！？،।]"
 _SMILE = r"[:;]-?[)D]|[🙂😊🙏👋]"
 _OPENING = rf"\s*(¡?({_GREETINGS})\s*({_STOP}|[:–—]|- |{_SMILE})+|(hi|hello|hey)( there)? )"
-_CLOSING = rf"({_THANKS}|{_SMILE})(\s|{_STOP})*"
+_CLOSING = rf"({_THANKS}|{_SMILE}|hi|hello)(\s|{_STOP})*"
 _AROUND = (
     rf"(?i)^({_OPENING})+|({_STOP}\s*({_CLOSING})+|\s({_PLAIN_THANKS})(\s|{_STOP})*({_CLOSING})*)$"
 )

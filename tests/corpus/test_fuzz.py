@@ -72,6 +72,11 @@ def damaged(form, draw):
     return bytes(data), bool(safe)
 
 
+def seeds():
+    deadline = time.monotonic() + float(os.environ.get("STSLIB_FUZZ_SECONDS", 30))
+    return itertools.takewhile(lambda _: time.monotonic() < deadline, itertools.count())
+
+
 def read(reader, cuts=()):
     ranges = zip([0, *cuts], [*cuts, None], strict=True)
     return [row for span in ranges for batch in reader.read(*span) for row in batch.to_pylist()]
@@ -80,8 +85,7 @@ def read(reader, cuts=()):
 @pytest.mark.parametrize("form", WRITERS)
 def test_fuzz(tmp_path, form):
     path, read_whole = tmp_path / "input", 0
-    deadline = time.monotonic() + float(os.environ.get("STSLIB_FUZZ_SECONDS", 30))
-    for seed in itertools.takewhile(lambda _: time.monotonic() < deadline, itertools.count()):
+    for seed in seeds():
         draw = random.Random(seed)
         data, starts_whole = damaged(form, draw)
         path.write_bytes(data)
@@ -101,3 +105,35 @@ def test_fuzz(tmp_path, form):
             read_whole += 1
     print(f"{form}: {seed:,} files, of which {read_whole:,} were read and checked")
     assert read_whole
+
+
+JOBS = {
+    "decontaminate": "decontaminate input --against whole.txt --removed gone.jsonl",
+    "split": "split input --test 0.3",
+    "benchmark": "decontaminate whole.txt --against input --removed gone.jsonl",
+}
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_fuzz_a_job(sts, tmp_path, monkeypatch, job):
+    """No row is lost, and a benchmark's first sentence, which is whole, is found."""
+    monkeypatch.chdir(tmp_path)
+    checked = 0
+    for seed in seeds():
+        draw = random.Random(seed)
+        data, starts_whole = damaged(draw.choice(list(WRITERS)), draw)
+        (tmp_path / "input").write_bytes(data)
+        (tmp_path / "whole.txt").write_text(
+            'So: The zq0qz word, too. The zq0qz word is "so". The zq0qz word next line.\nIt rains.\n'
+        )
+        (tmp_path / "gone.jsonl").write_text("")
+        ran = sts(*JOBS[job].split(), "-o", "kept.jsonl", "--overwrite")
+        assert ran.status in (0, 2), f"seed {seed}: {ran.err}"
+        if ran.status == 0 and starts_whole:
+            kept, gone = ((tmp_path / f"{name}.jsonl").read_text() for name in ("kept", "gone"))
+            wanted = ["zq0qz"] if job == "benchmark" else MARK.findall(data.decode("latin-1"))
+            found = MARK.findall(gone if job == "benchmark" else kept + gone)
+            assert set(wanted) <= set(found), f"seed {seed}"
+            checked += 1
+    print(f"{job}: {seed + 1:,} files, of which {checked:,} were run and checked")
+    assert checked

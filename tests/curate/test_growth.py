@@ -165,10 +165,10 @@ def test_days_agree_with_one_run_as_the_cells_are_made_again(on, tmp_path, monke
 
 def test_a_new_topic_gets_cells_of_its_own(sts, tmp_path, monkeypatch):
     monkeypatch.setattr(survey, "_WHOLE", 100)
-    corpus, words = Corpus(tmp_path, sts), sorted(set(BEES.split()))
+    corpus = Corpus(tmp_path, sts)
     corpus.add(texts(1000))
     before = corpus.index["made_for"]
-    corpus.add([f"honey bee hive {n} {words[n % 97]} {words[n % 89]}" for n in range(500)])
+    corpus.add([f"The honey bees of hive {n} make wax and gather nectar." for n in range(500)])
     assert corpus.index["made_for"] > before
     parts = (
         f"{corpus.kept}/_stslib/index/{name}"

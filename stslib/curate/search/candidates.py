@@ -39,7 +39,7 @@ def candidates(
 ) -> str:
     """Gives a table of later and earlier, from queries that `asking` and `answering` made.
 
-    Between two corpora, `later` is the one that asks. Texts of one family do not meet.
+    Texts of one family do not meet.
     """
     limits = Limits(criteria.candidates, _SPELLING[criteria.scorer.languages != ["en"]])
     run = functools.partial(_near_in_shard, limits)
@@ -53,6 +53,12 @@ def candidates(
         f"SELECT DISTINCT {pair[0]} AS later, {pair[1]} AS earlier "
         f"FROM (SELECT *, {rank} AS nth FROM {near}) WHERE nth <= {criteria.candidates}",
     )
+
+
+def candidates_between(work: Workspace, criteria: Criteria, cells: str, theirs: str) -> str:
+    """Here `later` is the text that asks, and `earlier` is one of theirs."""
+    routed = [asking(cells, "0", answers=False), answering(theirs, "1")]
+    return candidates(work, criteria, routed, is_between=True)
 
 
 def _near_in_shard(limits: Limits, rows: pa.Table) -> pa.Table:

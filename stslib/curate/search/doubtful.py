@@ -61,18 +61,14 @@ def conflicts_in(found: Found) -> str:
 
 
 def _first_by(wide: Found, condition: str, order: str, count: int) -> list[tuple[str, str, float]]:
-    """No row is on the same side twice. Ties go by lot, so that the pairs are varied."""
+    """A row's second pair comes after every other row's first, so that the pairs are varied."""
     lot = "md5(concat(CAST(later AS STRING), ' ', CAST(earlier AS STRING)))"
     links = f"(SELECT *, {order} AS nearness, {lot} AS lot FROM {wide.verdicts} WHERE {condition})"
-    for side in ("later", "earlier"):
-        nth = f"row_number() OVER (PARTITION BY {side} ORDER BY nearness, lot)"
-        links = (
-            "(SELECT later, earlier, score, nearness, lot "
-            f"FROM (SELECT *, {nth} AS nth FROM {links}) WHERE nth = 1)"
-        )
+    nth = "row_number() OVER (PARTITION BY {} ORDER BY nearness, lot)"
     first = (
-        f"(SELECT earlier AS other, later AS one, score, nearness, lot FROM {links} "
-        f"ORDER BY nearness, lot LIMIT {count})"
+        "(SELECT earlier AS other, later AS one, score, nearness, lot, "
+        f"greatest({nth.format('later')}, {nth.format('earlier')}) AS nth FROM {links} "
+        f"ORDER BY nth, nearness, lot LIMIT {count})"
     )
     return wide.search.work.database.rows(
         f"SELECT sentence2, sentence1, sts_score FROM {wide.described(first)} "

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 
 from stslib._progress import Progress
 from stslib.curate.search.boilerplate import announce
-from stslib.curate.search.candidates import answering, asking, candidates
+from stslib.curate.search.candidates import asking, candidates, candidates_between
 from stslib.curate.search.cells import placed_in_cells
 from stslib.curate.search.criteria import Criteria
 from stslib.curate.search.crowds import settled
@@ -84,12 +84,15 @@ class Search:
             survey = index.survey or survey
         else:
             cells = placed_in_cells(work, "cells", criteria, survey, own, asks_alone=bool(theirs))
-        routed = [asking(cells), *([answering(index.homes)] if index else [])]
+        self.progress.begin("searching")
         if theirs:
             homes = placed_in_cells(work, "their cells", criteria, survey, theirs)
-            routed = [asking(cells, "0", answers=False), answering(homes, "1")]
-        self.progress.begin("searching")
-        pairs = candidates(work, criteria, routed, is_between=bool(theirs))
+            pairs = candidates_between(work, criteria, cells, homes)
+        else:
+            pairs = candidates(work, criteria, [asking(cells)])
+        if index:  # apart, or a day's rows in a new wording would hide their earlier twins
+            earlier = candidates_between(Within(work, "index"), criteria, cells, index.homes)
+            pairs = f"(SELECT * FROM {pairs} UNION ALL SELECT * FROM {earlier})"
         self.progress.begin("judging")
         extent = own.extent.plus(theirs.extent) if theirs else own.extent
         verdicts = verdicts_on(work, criteria, survey, pairs, (self.rows, self.earlier), extent)

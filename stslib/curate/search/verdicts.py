@@ -42,12 +42,13 @@ def verdicts_on(
         "candidates with one text",
         f"SELECT later, earlier, {sides[0].key} FROM {candidates} JOIN {later} ON later = number",
     )
-    texts = [f"{side}.{column}" for column in names for side in "ab"]
+    texts = {f"{side}_{column}": f"{side}.{column}" for column in names for side in "ab"}
+    selected = ", ".join(f"{text} AS {alias}" for alias, text in texts.items())
     pairs = (
-        f"SELECT later, earlier, a.scope <> b.scope, {', '.join(texts)} "
+        f"SELECT later, earlier, a.scope <> b.scope AS has_other_label, {selected} "
         f"FROM {half} AS a JOIN {earlier} AS b ON earlier = b.number"
     )
-    named = ((text.replace(".", "_"), pa.string()) for text in texts)
+    named = ((alias, pa.string()) for alias in texts)
     given = pa.schema([*_PAIR, ("has_other_label", pa.bool_()), *named])
     run = functools.partial(_judge, criteria.sent(work), survey.sent(work))
     step = Step("verdicts", run, given, VERDICTS, effort=criteria.effort)

@@ -46,6 +46,7 @@ _SAME_STEM = 0.6  # of the longer word's letters
 _BRACKETS = 1 / 6  # of a text's tokens, from which they are no mere punctuation
 _COMMUTING = "and or"  # words may change places around these
 _COMMON = 0.7  # as RARITY has it: among the commonest 3,000 words
+_SMALL_WORD = 0.5  # likewise, for such as "than". One like "least" is rarer, and says more
 _DIGIT = ord("9")
 
 
@@ -124,7 +125,8 @@ class Evidence:
         """It is one letter away from the word in its place. But "car" is no slip for "cat"."""
         found, in_gap = self.difference, self.relations[:, IN_GAP]
         both = np.array([found.forms, found.sentences.values[self.nearest]])
-        are_words = found.words.is_content[both] & (found.words.traits[both, RARITY] <= _COMMON)
+        rarities = found.words.traits[both, RARITY]
+        are_words = (rarities <= _COMMON) & (found.words.is_content[both] | (rarities > _SMALL_WORD))
         are_words &= in_gap[:, SLIP] < 1  # swapped or doubled letters make a word only by chance
         is_inflected = (in_gap[:, STEM] >= _SAME_STEM) & (in_gap[:, COSINE] >= _COUNTERPART)
         return np.asarray((in_gap[:, SLIP] > 0) & (is_inflected | ~are_words.all(axis=0)))

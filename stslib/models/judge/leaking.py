@@ -22,7 +22,7 @@ _RISE = 0.55
 _CODE = r"\n(\t|    )"
 _ALL_BUT_ASKED = 4.6  # the score of a statement that is the question without its mark
 _FEWEST_FRESH = 3  # content words that a rewording brings, which the template lacks
-_SIBLING, _VARIANT = 0.65, 0.5  # of the item's tokens are lined up
+_ALL_BUT_A_PHRASE, _SIBLING, _VARIANT = 0.75, 0.65, 0.5  # of the item's tokens are lined up
 _LEAST_COMMON = 0.1  # of the item's bytes are in sentences that a variant has too
 _LONGEST_ADDITION = 4  # tokens at either end. Beyond them lies the rest of the row
 
@@ -64,11 +64,16 @@ def leak_doubts(
     # Words that the benchmark itself tells apart are no synonyms, however near they are.
     asks_otherwise = is_sibling[pairs] & is_templates & found.is_new & evidence.is_content
     lacks_its_question = found.in_pair(asks_otherwise & is_lacked)[pairs] > 0
+    # The item's very words, but for one phrase that means something else.
+    starts_a_gap = is_lacked & (found.places == found.gaps[:, 0])
+    is_one_edit = (found.in_pair(starts_a_gap) == 1) & (lined_up >= _ALL_BUT_A_PHRASE)
+    is_one_edit &= found.in_pair(is_lacked & evidence.lacks_a_counterpart) > 1
+    is_replaced = is_lacked & is_one_edit[pairs] & (found.gaps[:, 2] < found.gaps[:, 3])
     decides = np.any(
         [
             is_lacked & evidence.breaks_a_firm_rule,
             (lined_up >= _VARIANT)[pairs] & evidence.is_a_replaced_sign,
-            (is_strict | fills_a_slot) & evidence.lacks_a_counterpart,
+            (is_strict | fills_a_slot | is_replaced) & evidence.lacks_a_counterpart,
             fills_a_slot & (found.words.kinds[found.forms] == NUMBER),
             is_strict & (evidence.is_another_sign | evidence.is_displaced),
             asks_otherwise & ~is_lacked & (is_inside | lacks_its_question),

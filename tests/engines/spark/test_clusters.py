@@ -162,6 +162,8 @@ print(stslib.spark.score(frame, "a", "b").first().sts_score, spark.sql("select s
 texts = spark.createDataFrame(list(enumerate(["How do I reset it?", "It rains.", "How can I reset it?"])), "id int, text string")
 assert [row.id for row in stslib.spark.dedupe(texts, order_by="id").removed.collect()] == [2]
 assert stslib.spark.mine(texts).count() == 1
+assert len({row.sts_cluster for row in stslib.spark.split(texts, test=0.4).collect()}) == 2
+assert [row.id for row in stslib.spark.decontaminate(texts, ["It rains."]).removed.collect()] == [1]
 assert stslib.spark.clean(stslib.spark.score(frame, "a", "b"), "clean", a="a", b="b", min_score=3).kept.count() == 1
 assert len(frame.select(stslib.spark.similarity("a", "b"), stslib.spark.encode("a")).first()[1]) == 256
 stslib.spark.score_corpus(spark, sys.argv[2], sys.argv[3])
