@@ -133,7 +133,7 @@ class _Copy:
     def batches(self, schema: pa.Schema, share: _Share) -> Iterator[pa.RecordBatch]:
         marks = read_spans(share.marks, self.marks)
         places, start = np.asarray(marks[NUMBER.name]) % ROWS_A_PART, 0
-        for batch in share.part.read():
+        for batch in share.part.read() if len(marks) or not self.has_mark else ():
             first, last = np.searchsorted(places, [start, start + len(batch)])
             is_marked = np.zeros(len(batch), bool)
             is_marked[places[first:last] - start], start = True, start + len(batch)

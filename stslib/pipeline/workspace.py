@@ -115,10 +115,10 @@ class Checkpoints:
             parts = self.database.write(query, step.given, self.prefix, is_work=True)
             count = sum(part.rows for part in parts)
             return parts, [*range(0, count, by), count]
-        rows = self.database.keep(f"rows for {step.name}", query)
-        sizes = self.database.rows(f"SELECT {by}, count(*) FROM {rows} GROUP BY 1 ORDER BY 1")
-        ordered = f"SELECT * FROM {rows}" + f" ORDER BY {by}" * (len(sizes) > 1)
-        parts = self.database.write(ordered, step.given, self.prefix, is_work=True) if sizes else []
+        ordered = f"SELECT * FROM ({query}) AS unordered ORDER BY {by}"
+        parts = self.database.write(ordered, step.given, self.prefix, is_work=True)
+        keys = self.database.parts(parts, pa.schema([step.given.field(by)])).named
+        sizes = self.database.rows(f"SELECT {by}, count(*) FROM {keys} GROUP BY 1 ORDER BY 1")
         return parts, list(accumulate((size for _, size in sizes), initial=0))
 
 

@@ -28,22 +28,23 @@ _STOP = r"[.,!?…\n。、，！？،।]"
 _SMILE = r"[:;]-?[)D]|[🙂😊🙏👋]"
 _OPENING = rf"\s*(¡?({_GREETINGS})\s*({_STOP}|[:–—]|- |{_SMILE})+|(hi|hello|hey)( there)? )"
 _CLOSING = rf"({_THANKS}|{_SMILE}|hi|hello)(\s|{_STOP})*"
-_AROUND = (
-    rf"(?i)^({_OPENING})+|({_STOP}\s*({_CLOSING})+|\s({_PLAIN_THANKS})(\s|{_STOP})*({_CLOSING})*)$"
-)
+_AT_THE_START = rf"(?i)^({_OPENING})+"
+_AT_THE_END = rf"(?i)({_STOP}\s*({_CLOSING})+|\s({_PLAIN_THANKS})(\s|{_STOP})*({_CLOSING})*)$"
 _ONLY = rf"(?i)^(\s|{_STOP}|{_GREETINGS}|{_THANKS}|{_SMILE})*$"
 
 
 def without_courtesies(texts: pa.Array, even_all: bool = False) -> pa.Array:
     """A text of nothing else stays as it is, unless `even_all` of it may go."""
-    has_any = pc.match_substring_regex(texts, _AROUND).fill_null(False)  # quicker than replacing
+    # Matching is quicker than replacing, and a pattern for one end reads only that end.
+    starts, ends = (pc.match_substring_regex(texts, end) for end in (_AT_THE_START, _AT_THE_END))
+    has_any = pc.or_(starts, ends).fill_null(False)
     has_any = pc.or_(has_any, are_courtesies(texts)) if even_all else has_any
     some = texts.filter(has_any)
     if not len(some):
         return texts
     alone = pa.scalar("", some.type) if even_all else some
-    bare = pc.if_else(are_courtesies(some), alone, pc.replace_substring_regex(some, _AROUND, ""))
-    return pc.replace_with_mask(texts, has_any, bare)
+    bare = pc.replace_substring_regex(some, f"{_AT_THE_START}|{_AT_THE_END}", "")
+    return pc.replace_with_mask(texts, has_any, pc.if_else(are_courtesies(some), alone, bare))
 
 
 def are_courtesies(texts: pa.Array) -> pa.Array:

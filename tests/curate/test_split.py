@@ -117,6 +117,7 @@ def test_many_hands_keep_the_shares(monkeypatch):
 def test_the_report_counts_what_each_threshold_would_remove(on, tmp_path):
     close = ["How many top-ups can I use?", "How many top-ups am I allowed to do?"]
     close += ["When will I receive the card?", "When should I expect to receive my card?"]
+    close += ["What time does the shop open?", "When does the store open?"]
     rows = [*close, *texts(150), *OURS, *THEIRS, *FRAME["body"], MARKUP, MARKUP]
     pd.DataFrame({"text": rows}).to_parquet(path := tmp_path / "in.parquet")
     result = on(

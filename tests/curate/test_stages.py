@@ -61,7 +61,8 @@ def test_cells_and_candidates(work, criteria, monkeypatch):
     cells = placed_in_cells(work, "cells", criteria, surveyed, own)
     placed = work.database.rows(f"SELECT cell, shard, probes, shards FROM {cells}")
     assert len(placed) == own.extent.texts and len({shard for _, shard, *_ in placed}) > 1
-    for cell, shard, probes, shards in placed:
+    for cell, shard, packed, shards in placed:
+        probes = np.frombuffer(packed, "<u2")
         assert (cell, shard) == (probes[0], surveyed.shards[cell])
         assert shards == sorted(set(surveyed.shards[probes]))
     pairs = work.database.rows(f"SELECT * FROM {candidates(work, criteria, [asking(cells)])}")

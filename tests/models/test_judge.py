@@ -228,3 +228,16 @@ def test_relations_against_the_plain_version(difference):
     assert expected.max(axis=(0, 1)).all()
     moved = moves >= 0
     assert moved.any() and (forms[moves[moved]] == forms[difference.places[moved]]).all()
+
+
+def test_an_edit_at_the_end_of_one_pair_is_not_the_next_pairs(judge):
+    a = as_texts(
+        ["The boat sank to the bottom.", "whisper mode activate", "Dogs bark at the postman."]
+    )
+    b = as_texts(
+        ["The ship sank to the bottom of the sea.", "enable whisper mode", "Bark at the postman."]
+    )
+    for order in map(list, itertools.permutations(range(3))):
+        alone = [judge.duplicates(a.take([n]), b.take([n])).doubts[0] for n in order]
+        together = judge.duplicates(a.take(order), b.take(order)).doubts
+        np.testing.assert_allclose(together, alone, atol=1e-4)

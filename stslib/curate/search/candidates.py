@@ -15,9 +15,9 @@ from stslib.pipeline.workspace import Step, Workspace
 from stslib.text.arrays import Ragged, from_arrow
 
 _SPELLING = 80, 140  # bits in which a match's spelling may differ: in English, and in translation
-_AT_ONCE = 50_000  # asking rows, so that memory stays flat
-_GIVEN = pa.schema([*HOMES, ("probes", pa.list_(pa.int32())), ("family", pa.int64())])
-_NEAR = pa.schema([(name, pa.int64()) for name in ("asker", "found", "distance")])
+_AT_ONCE = 25_000  # asking rows, so that memory stays flat
+_GIVEN = pa.schema([*HOMES, ("probes", pa.binary()), ("family", pa.int64())])
+_NEAR = pa.schema([(name, pa.int64()) for name in ("asker", "found", "distance", "cell")])
 
 
 def asking(cells: str, family: str = "number", answers: bool = True) -> str:
@@ -31,7 +31,7 @@ def asking(cells: str, family: str = "number", answers: bool = True) -> str:
 
 def answering(cells: str, family: str = "number") -> str:
     """Sends each text to its own shard, only to be found."""
-    return f"SELECT {', '.join(HOMES.names)}, CAST(NULL AS ARRAY<INT>), {family} FROM {cells}"
+    return f"SELECT {', '.join(HOMES.names)}, CAST(NULL AS BINARY), {family} FROM {cells}"
 
 
 def candidates(
@@ -50,8 +50,9 @@ def candidates(
     pair = ("asker", "found") if is_between else ("greatest(asker, found)", "least(asker, found)")
     return work.database.keep(
         "candidates",
-        f"SELECT DISTINCT {pair[0]} AS later, {pair[1]} AS earlier "
-        f"FROM (SELECT *, {rank} AS nth FROM {near}) WHERE nth <= {criteria.candidates}",
+        f"SELECT {pair[0]} AS later, {pair[1]} AS earlier "
+        f"FROM (SELECT *, {rank} AS nth FROM {near}) WHERE nth <= {criteria.candidates} "
+        "GROUP BY 1, 2 ORDER BY min(cell)",  # so that a task of the judge meets few new words
     )
 
 
@@ -65,12 +66,13 @@ def _near_in_shard(limits: Limits, rows: pa.Table) -> pa.Table:
     cells, found = _cells(rows.drop_columns("probes").filter(pc.field("cell") != NONE)), []
     for start in range(0, len(rows), _AT_ONCE):
         askers = rows[start : start + _AT_ONCE].filter(pc.field("probes").is_valid())
-        own, lists = _rows(askers), askers["probes"].combine_chunks()
-        probes = Ragged(np.array(lists.offsets, np.int64), np.array(lists.values))
+        own, packed = _rows(askers), _bytes_of(askers["probes"])
+        probes = Ragged(packed.offsets // 2, packed.values.view("<u2").astype(np.int32))
         numbers, distances = cells.nearest(own, probes, limits)
         places, ranks = np.nonzero(distances < FAR)
         columns = own.numbers[places], numbers[places, ranks], distances[places, ranks]
-        found.append(pa.table(list(columns), _NEAR.names))
+        homes = probes.values[probes.offsets[places]]
+        found.append(pa.table([*columns, homes], _NEAR.names))
     return pa.concat_tables(found)
 
 
@@ -78,7 +80,11 @@ def _cells(homes: pa.Table) -> Cells:
     return Cells.of(_rows(homes), np.asarray(homes["cell"]), MOST_CELLS)
 
 
+def _bytes_of(column: pa.ChunkedArray) -> Ragged:
+    return from_arrow(column.combine_chunks().cast(pa.large_binary()))
+
+
 def _rows(table: pa.Table) -> Rows:
-    codes = from_arrow(table["code"].combine_chunks().cast(pa.large_binary())).values
+    codes = _bytes_of(table["code"]).values
     others = (np.array(table[name]) for name in ("number", "grouped", "family", "reach", "size"))
     return Rows(codes.view(np.uint64).reshape(-1, WORDS), *others)

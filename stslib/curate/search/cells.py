@@ -28,7 +28,8 @@ HOMES = pa.schema(
         *((name, pa.int32()) for name in ("reach", "size", "cell", "shard")),
     ]
 )
-CELLS = pa.schema([*HOMES, ("probes", pa.list_(pa.int32())), ("shards", pa.list_(pa.int32()))])
+# The cells that it searches take two bytes each, since SQL sorts bytes faster than lists.
+CELLS = pa.schema([*HOMES, ("probes", pa.binary()), ("shards", pa.list_(pa.int32()))])
 # The most cells that a text searches, and how many bits farther than its own they may be. It looks
 # further if every match counts, or if the other side of a pair does not search too.
 _PROBES, _MORE_PROBES = (16, 32), (48, 48)
@@ -73,10 +74,17 @@ def _place(
         "size": sum(np.asarray(pc.binary_length(column.own)) for column in columns),
         "cell": cells[:, 0],
         "shard": survey.shards[cells[:, 0]],
-        "probes": _lists(cells, is_probed),
+        "probes": _packed(cells.astype("<u2"), is_probed),
         "shards": _lists(shards, np.diff(shards, axis=1, prepend=-1) > 0),
     }
     return pa.table(found).cast(CELLS)
+
+
+def _packed(values: np.ndarray, is_wanted: np.ndarray) -> pa.Array:
+    buffers = offsets_of(values.itemsize * is_wanted.sum(axis=1)), values[is_wanted]
+    return pa.Array.from_buffers(
+        pa.large_binary(), len(values), [None, *map(pa.py_buffer, buffers)]
+    )
 
 
 def _lists(values: np.ndarray, is_wanted: np.ndarray) -> pa.Array:

@@ -3,9 +3,11 @@
 So a text with many matches searches again, past those that it is known to be linked with.
 """
 
+from dataclasses import replace
+
 from stslib.curate.search.candidates import answering, asking, candidates
 from stslib.curate.search.clusters import roots_of
-from stslib.curate.search.criteria import Criteria
+from stslib.curate.search.criteria import THOROUGH, Criteria
 from stslib.curate.search.survey import Survey
 from stslib.curate.search.survivors import matches_with_kept_rows
 from stslib.curate.search.texts import Distinct, Texts
@@ -22,6 +24,7 @@ def settled(
     database, askers = whole.database, _crowded(criteria, verdicts)
     if not database.count(askers):
         return verdicts
+    criteria = replace(criteria, fewest_candidates=THOROUGH)  # so that few rounds are needed
     same = f"FROM {verdicts} WHERE doubt < 0"
     linked = f"SELECT later AS number {same} UNION SELECT earlier {same}"
     cells = database.keep(

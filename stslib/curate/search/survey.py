@@ -24,7 +24,7 @@ from stslib.pipeline.workspace import ALL, Step, Workspace
 from stslib.text.pairs import as_texts
 from stslib.text.trigrams import rarities_in
 
-CELL, SHARD = 400, 520_000  # texts in each, on average
+CELL, SHARD = 400, 260_000  # texts in each, on average
 _WHOLE = 10_000  # up to this many texts, all are compared with all
 MOST_CELLS, _ROUNDS = 32_768, 4
 _SAMPLED_A_CELL, _MOST_SAMPLED, _SAMPLED_BYTES = 24, 400_000, 256 << 20

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+from threadpoolctl import threadpool_limits
 
 from stslib._errors import Stopped
 from stslib.pipeline.commit import Committer, deltalake_for
@@ -54,10 +55,11 @@ class LocalEngine(contextlib.ExitStack):
         is_large = self._has_processes and (self._pool is not None or weight >= _WORTH_A_POOL)
         pool = self._processes() if is_large else self._threads
         try:
-            with _unheard(signal.SIGINT):  # workers inherit that, so Ctrl-C is answered once, here
-                futures = [pool.submit(function, item) for item in items]
-            for future in as_completed(futures):
-                on_done(future.result())
+            with threadpool_limits(1, "blas"):  # there is a task on each core already
+                with _unheard(signal.SIGINT):  # workers inherit that, so Ctrl-C is answered once
+                    futures = [pool.submit(function, item) for item in items]
+                for future in as_completed(futures):
+                    on_done(future.result())
         except BaseException as error:
             for worker in list(getattr(pool, "_processes", {}).values()):
                 worker.kill()  # before their files are removed

@@ -126,7 +126,9 @@ class Evidence:
         found, in_gap = self.difference, self.relations[:, IN_GAP]
         both = np.array([found.forms, found.sentences.values[self.nearest]])
         rarities = found.words.traits[both, RARITY]
-        are_words = (rarities <= _COMMON) & (found.words.is_content[both] | (rarities > _SMALL_WORD))
+        are_words = (rarities <= _COMMON) & (
+            found.words.is_content[both] | (rarities > _SMALL_WORD)
+        )
         are_words &= in_gap[:, SLIP] < 1  # swapped or doubled letters make a word only by chance
         is_inflected = (in_gap[:, STEM] >= _SAME_STEM) & (in_gap[:, COSINE] >= _COUNTERPART)
         return np.asarray((in_gap[:, SLIP] > 0) & (is_inflected | ~are_words.all(axis=0)))
@@ -208,7 +210,8 @@ class Evidence:
     def _is_nearly_one_string(self) -> np.ndarray:
         """By pair: most is lined up, or much is and it says other things in one place only."""
         found, lacks = self.difference, self.lacks_a_counterpart
-        starts = np.minimum(found.gaps[lacks, 0], found.gaps[lacks, 2])  # the same on both sides
+        # It is the same on both sides. A text's end is the next one's start, so the pair is added.
+        starts = np.minimum(found.gaps[lacks, 0], found.gaps[lacks, 2]) + found.pairs[lacks]
         edits = np.bincount(
             found.pairs[lacks][np.unique(starts, return_index=True)[1]], None, found.size
         )
@@ -239,10 +242,11 @@ class Evidence:
     @property
     def _is_in_another_code(self) -> np.ndarray:
         """A letter or two after a number stand just where the other text has others."""
-        found, is_number = self.difference, np.append(self._all_kinds == NUMBER, False)
+        found, is_number = self.difference, self._all_kinds == NUMBER
         start, stop, their_start, their_stop = found.gaps.T
         is_short = ~self._is_spelt & (self._kinds == WORD) & (stop - start == 1)
         is_short &= is_number[found.places - 1] & (their_stop - their_start == 1)
+        is_short &= found.places > found.sentences.offsets[found.rows]
         return np.asarray(is_short & np.isin(their_start, found.places[is_short]))
 
     @cached_property
