@@ -120,8 +120,10 @@ def test_trigrams_and_their_sums_against_plain_versions():
         map(plain, rows)
     )
     directions = codes._directions()
+    own, turns = np.split(directions, 2)
     sums = [
-        weights[plain(row)] @ directions[np.array(plain(row)) % len(directions)] for row in rows
+        sum(weights[b] * own[b % len(own)] * turns[b // len(own)] for b in plain(row))
+        for row in rows
     ]
     np.testing.assert_allclose(codes._sums(found, weights, directions), sums, atol=1e-3)
 

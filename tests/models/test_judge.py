@@ -45,6 +45,7 @@ def judge(default):
         ("black 46 inch flat television, model kdl46{}4100", "w", "s", "numbers"),
         ("Find the {} element of the list.", "last", "least", "words"),
         ("The {} is in the garage now.", "cat", "car", "words"),
+        ("Your parcel for {} has been shipped today.", "Dove", "Dover", "words"),
         (LOAN, "approved", "not approved", "polarity"),
         (BEES + LOAN, "granted", "refused", "words"),
         (BRIDGE + "{}", "Who promised a ferry?", "Who opposes the new road?", None),

@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stslib.curate.comparing import BEFORE_LABEL
-from stslib.curate.search.codes import bits_apart
+from stslib.curate.search.codes import SPELLING, bits_apart
 from stslib.curate.search.criteria import THOROUGH, Criteria
-from stslib.curate.search.hamming import FAR, nearest_centres
+from stslib.curate.search.hamming import FAR, NONE, Nearest, nearest_centres
 from stslib.curate.search.survey import Survey
 from stslib.curate.search.texts import Distinct
 from stslib.pipeline.engine import Sent
@@ -33,6 +33,8 @@ CELLS = pa.schema([*HOMES, ("probes", pa.binary()), ("shards", pa.list_(pa.int32
 # The most cells that a text searches, and how many bits farther than its own they may be. It looks
 # further if every match counts, or if the other side of a pair does not search too.
 _PROBES, _MORE_PROBES = (16, 32), (48, 48)
+_TEMPLATED, _BY_SPELLING = 32, 8  # bits of meaning from a row's centre; and further cells
+_NOISE, _WITHOUT_ASIDES = 8, 40  # bits of further reach, which a small search can afford
 _IN_A_TASK, _BYTES_IN_A_TASK = 25_000, 16 << 20
 
 
@@ -59,18 +61,24 @@ def _place(
     survey: Survey = sent_survey.open()
     columns = survey.columns(rows)
     codes = survey.codes(criteria, columns)
-    cells, distances = nearest_centres(codes, survey.centres, *probes)
-    is_probed = distances < FAR
+    cells, is_probed = _probed(codes, survey.centres, *probes)
     shards = np.sort(np.where(is_probed, survey.shards[cells], -1), axis=1)
     # Rows with different labels are compared too, so that they can be listed.
     groups = pc.list_element(pc.split_pattern(as_texts(rows["scope"]), BEFORE_LABEL), 0)
+    reaches = bits_apart(criteria.least_cosines(columns)).round()
+    if len(survey.centres) == 1:
+        # Among few texts, a problem's sentences count as shared if it has a few variants.
+        has_asides = np.any(
+            [column.has_asides & ~column.has_slight_asides for column in columns], 0
+        )
+        reaches += _NOISE + _WITHOUT_ASIDES * has_asides
     found = {
         "number": rows["number"],
         "code": pa.Array.from_buffers(
             pa.binary(codes[0].nbytes), len(codes), [None, pa.py_buffer(codes)]
         ),
         "grouped": text_keys(groups),
-        "reach": bits_apart(criteria.least_cosines(columns)).round(),
+        "reach": reaches,
         "size": sum(np.asarray(pc.binary_length(column.own)) for column in columns),
         "cell": cells[:, 0],
         "shard": survey.shards[cells[:, 0]],
@@ -78,6 +86,23 @@ def _place(
         "shards": _lists(shards, np.diff(shards, axis=1, prepend=-1) > 0),
     }
     return pa.table(found).cast(CELLS)
+
+
+def _probed(codes: np.ndarray, centres: np.ndarray, count: int, margin: int) -> list[np.ndarray]:
+    """By code: some cells, its own first, and whether it searches each.
+
+    A template fills many cells that mean the same, and they would use up its rows' probes. So a row
+    that means just what its centre does also searches the cells that are nearest in spelling alone.
+    """
+    cells, distances = nearest_centres(codes, centres, count, margin)
+    unlike = np.unpackbits(((codes ^ centres[cells[:, 0]]) & ~SPELLING).view(np.uint8), axis=1)
+    rows = np.flatnonzero(unlike.sum(axis=1) <= _TEMPLATED)
+    more = Nearest.empty(len(codes), _BY_SPELLING)
+    spelt = nearest_centres(codes[rows] & SPELLING, centres & SPELLING, _BY_SPELLING, margin)
+    more.numbers[rows], more.distances[rows] = spelt
+    probed = np.where(distances < FAR, cells, NONE)
+    is_new = (more.numbers[:, :, None] != probed[:, None, :]).all(axis=2) & (more.distances < FAR)
+    return [np.hstack([cells, more.numbers]), np.hstack([distances < FAR, is_new])]
 
 
 def _packed(values: np.ndarray, is_wanted: np.ndarray) -> pa.Array:

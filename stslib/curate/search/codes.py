@@ -17,7 +17,8 @@ from stslib.text.trigrams import trigrams_of
 
 HALF = 256  # bits
 WORDS = 2 * HALF // 64  # of 64 bits, in a code
-_DIRECTIONS = 1 << 13  # random ones, among which the trigrams are shared out
+SPELLING = np.repeat([np.uint64(0), ~np.uint64(0)], WORDS // 2)  # a mask of the second half
+_DIRECTIONS = 1 << 9  # random ones of two kinds. Each trigram has its own product of two
 
 
 def signs_of(vectors: np.ndarray) -> np.ndarray:
@@ -40,18 +41,20 @@ def codes_of(vectors: np.ndarray, texts: pa.Array, rarities: np.ndarray) -> np.n
 @functools.cache
 def _directions() -> np.ndarray:
     """By a hash, since NumPy's generators may change, and an index outlasts them."""
-    bits = hashlib.shake_128(b"directions").digest(_DIRECTIONS * HALF // 8)
+    bits = hashlib.shake_128(b"directions").digest(2 * _DIRECTIONS * HALF // 8)
     return (2 * np.unpackbits(np.frombuffer(bits, np.uint8)).view(np.int8) - 1).reshape(-1, HALF)
 
 
 @kernel
 def _sums(trigrams: Ragged, weights: np.ndarray, directions: np.ndarray) -> np.ndarray:
     offsets, buckets = trigrams
+    turns = directions[_DIRECTIONS:]
     sums = np.zeros((len(offsets) - 1, HALF), np.float32)
     for row in range(len(sums)):
         total = sums[row]
         for bucket in buckets[offsets[row] : offsets[row + 1]]:
-            weight, direction = weights[bucket], directions[bucket % _DIRECTIONS]
+            weight = weights[bucket]
+            one, other = directions[bucket % _DIRECTIONS], turns[bucket // _DIRECTIONS]
             for d in range(HALF):
-                total[d] += weight * np.float32(direction[d])
+                total[d] += weight * np.float32(np.int8(one[d] * other[d]))
     return sums

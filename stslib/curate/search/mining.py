@@ -18,7 +18,7 @@ from stslib.models.scorer import Scorer
 from stslib.pipeline.engine import literal
 
 MARGIN, TRANSLATION = 0.9, 2.5  # the least margin and score, by default
-_NEIGHBOURS = 4
+_NEIGHBOURS, _SEARCHED = 4, 16  # a neighbour that is missed makes a margin seem wider
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Mining:
     @property
     def criteria(self) -> Criteria:
         if self.one_to_one:
-            return Criteria(self.scorer, 0, _NEIGHBOURS)
+            return Criteria(self.scorer, 0, _SEARCHED)
         return Criteria(self.scorer, self._least, self.top_k)
 
     @property

@@ -19,7 +19,7 @@ from stslib.models.protocol import AlignedWords, Cuts, Prediction, Request, Stor
 
 FAMILIES = ["polarity", "quantities", "lengths", "names", "order", "substitutes"]
 _SCREEN_SLACK = 0.25  # with more, a search also accepts more pairs with swapped words
-_CUTS = Cuts(duplicate=3.6, short_bar=2.2)  # its own score tells short texts apart better
+_CUTS = Cuts(duplicate=3.55, short_bar=2.2)  # its own score tells short texts apart better
 _TOKEN_PAIRS = 1 << 17  # that the head compares at once
 
 

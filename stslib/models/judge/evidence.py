@@ -129,6 +129,7 @@ class Evidence:
         are_words = (rarities <= _COMMON) & (
             found.words.is_content[both] | (rarities > _SMALL_WORD)
         )
+        are_words |= self._is_name & (found.words.senses[both, 0] != 0)  # Dove and Dover
         are_words &= in_gap[:, SLIP] < 1  # swapped or doubled letters make a word only by chance
         is_inflected = (in_gap[:, STEM] >= _SAME_STEM) & (in_gap[:, COSINE] >= _COUNTERPART)
         return np.asarray((in_gap[:, SLIP] > 0) & (is_inflected | ~are_words.all(axis=0)))

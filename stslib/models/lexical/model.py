@@ -24,6 +24,7 @@ from stslib.models.lexical.recipe import Recipe, recipe_from
 from stslib.models.protocol import AlignedWords, Cuts, Prediction, Request, Stored, Traits
 from stslib.text.pairs import ERRORS
 
+_MULTILINGUAL_CUTS = Cuts(leak=3.35)  # across languages, the judge can line up few words
 _MEASURED_SLACK = 0.1  # on the English models' dev pairs, it loses under one match in a hundred
 
 
@@ -36,7 +37,8 @@ class LexicalModel:
 
     @cached_property
     def traits(self) -> Traits:
-        is_measured = self.recipe.languages == ["en"] and "dev_pearson" in self.training
+        is_english = self.recipe.languages == ["en"]
+        is_measured = is_english and "dev_pearson" in self.training
         return Traits(
             # The hash of en-1 covers the name that it was released under.
             "en-1" if self.recipe.name == "default" else self.recipe.name,
@@ -45,7 +47,7 @@ class LexicalModel:
             list(self.predictor.by_dataset),
             has_intervals=True,
             cosine_slack=_MEASURED_SLACK if is_measured else Traits.cosine_slack,
-            cuts=Cuts.of(self.training, Cuts()),
+            cuts=Cuts.of(self.training, Cuts() if is_english else _MULTILINGUAL_CUTS),
             training=self.training,
         )
 
