@@ -42,19 +42,27 @@ def decontaminate(
     report: Annotated[
         str | None, Option(metavar="PAGE", help="Write a page of items beside their passages.")
     ] = None,
+    key: options.Key = None,
     roles: options.Roles = None,
     model: options.ModelName = "default",
     as_json: options.Summary = False,
 ) -> None:
     """Remove the rows that hold a benchmark's item anywhere, even reworded.
 
-    The same command again finishes an interrupted run, or adds what is new to a table.
+    The same command again finishes an interrupted run, or brings a table up to date.
 
     Example: sts decontaminate train.jsonl --against test.jsonl -o clean.jsonl --removed leaks.jsonl
     """
     scorer, texts = searching.scorer_for(model), searching.text_options(reading, text, roles, True)
     call = Call(
-        "decontaminate", scorer, inputs, texts, writing.also_to(removed), against, None, report
+        "decontaminate",
+        scorer,
+        inputs,
+        texts,
+        writing.also_to(removed),
+        against,
+        report=report,
+        key=key,
     )
     criteria = Criteria.of_leaks(scorer, min_score, by_score_alone)
     searching.run(lambda each: job(each, item or [], criteria), call, running, _described, as_json)

@@ -40,6 +40,11 @@ def dedupe(
     keep: Annotated[
         str, Option(metavar="WHICH", help="The survivor: first, longest, max:COL or min:COL.")
     ] = "first",
+    key: options.Key = None,
+    order_by: Annotated[
+        str | None,
+        Option(metavar="COL", help="Says which row is first. [default: the files' order, or --id]"),
+    ] = None,
     label: Annotated[
         str | None, Option(metavar="COL", help="Never merge rows that differ here, and list them.")
     ] = None,
@@ -62,7 +67,7 @@ def dedupe(
 ) -> None:
     """Keep one of each set of rows that are the same item, or remove leaks.
 
-    The same command again finishes an interrupted run, or adds what is new to a table.
+    The same command again finishes an interrupted run, or brings a table up to date.
 
     Example: sts dedupe train.csv --against test.csv -o clean.csv --removed leaks.csv
     """
@@ -77,6 +82,6 @@ def dedupe(
     scorer, texts = searching.scorer_for(model), searching.text_options(reading, text, roles)
     texts = replace(texts, takes_content=not (text or roles or against))
     given = "dedupe", scorer, inputs, texts, writing.also_to(removed), against or ()
-    call = Call(*given, group, report, label, keep, review, conflicts)
+    call = Call(*given, group, report, label, keep, review, conflicts, key, order_by)
     criteria = Criteria.of_duplicates(scorer, min_score, by_score_alone, bool(against))
     searching.run(lambda each: job(each, criteria), call, running, describe, as_json)

@@ -4,23 +4,23 @@ import atexit
 import gc
 import io
 import logging
-import re
 import signal
 import sys
+import traceback
 from collections.abc import Sequence
 from importlib import import_module
-from typing import NoReturn
 
 import typer
 
 from stslib._errors import Stopped, StsError
+from stslib.cli import ending
 
 log = logging.getLogger("stslib")
 
 # Each is a function in the module of its name.
 COMMANDS = (
     "score compare mine dedupe decontaminate split filter report evaluate train features "
-    "prepare fetch"
+    "forget prepare fetch"
 ).split()
 
 
@@ -56,20 +56,33 @@ def main(job: str | None = None, arguments: Sequence[str] | None = None) -> None
     log.setLevel(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # the locale may lack a user's letters
+    given = sys.argv[1:] if arguments is None else list(arguments)
+    given, summary, message = [job, *given] if job else given, None, None
+    ending.result.clear()
     try:
-        given = sys.argv[1:] if arguments is None else list(arguments)
-        given = [job, *given] if job else given
+        summary = ending.summary_file(given)
         _app(next(iter(given), None))(given, prog_name="sts")
+        status = 0
     except BaseException as error:
-        # Typer, DuckDB and py4j each turn an interruption into something of their own.
-        if signal.getsignal(signal.SIGINT) is _already_stopping:
-            print("Interrupted. Nothing is lost: the same command carries on.", file=sys.stderr)
-            sys.exit(130)
-        if isinstance(error, StsError | Stopped):
-            _fail(str(error), 2 if isinstance(error, StsError) else 1)
-        if log.isEnabledFor(logging.DEBUG) or not isinstance(error, Exception):
-            raise
-        _fail(f"{_root_cause(error)}\nRun it again with --verbose for the details.", 1)
+        status, message = _ended_by(error)
+    if summary:
+        ending.write_summary(summary, status, message)
+    sys.exit(status)
+
+
+def _ended_by(error: BaseException) -> tuple[int, str | None]:
+    # Typer, DuckDB and py4j each turn an interruption into something of their own.
+    if signal.getsignal(signal.SIGINT) is _already_stopping:
+        print("Interrupted. Nothing is lost: the same command carries on.", file=sys.stderr)
+        return ending.INTERRUPTED, "interrupted"
+    if isinstance(error, SystemExit):  # Typer has said what was wrong with the call, if anything
+        return int(error.code or 0), str(error.__context__ or "") if error.code else None
+    if not isinstance(error, Exception):
+        raise error
+    if log.isEnabledFor(logging.DEBUG) and not isinstance(error, StsError | Stopped):
+        traceback.print_exception(error)
+    print(f"error: {(message := ending.message_of(error))}", file=sys.stderr)
+    return ending.status_of(error), message
 
 
 def _interrupt(*_: object) -> None:
@@ -86,15 +99,3 @@ def _collect_garbage_seldom() -> None:
     """Imports make objects that last. Searching them for cycles is a quarter of a short run."""
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
-
-
-def _root_cause(error: Exception) -> str:
-    """The last exception that a Python or Java trace names."""
-    text = f"{type(error).__name__}: {error}"
-    causes = re.findall(r"^(?:Caused by: |: )?([\w.$]*(?:Error|Exception): .+)", text, re.MULTILINE)
-    return str(causes[-1] if causes else text.splitlines()[0])[:500]
-
-
-def _fail(message: str, status: int) -> NoReturn:
-    print(f"error: {message}", file=sys.stderr)
-    sys.exit(status)

@@ -9,6 +9,9 @@ from typing import Annotated, Any, get_args
 
 from typer import Argument, Option
 
+from stslib._errors import Finished
+from stslib.cli import ending
+
 Inputs = Annotated[
     list[str],
     Argument(
@@ -42,6 +45,17 @@ Overwrite = Annotated[
 Guard = Annotated[
     bool,
     Option("--guard/--no-guard", help="In CSV, put ' before cells that a spreadsheet would run."),
+]
+Key = Annotated[
+    str | None,
+    Option("--id", metavar="COL", help="An input table's key, to follow its updates and deletes."),
+]
+PartitionBy = Annotated[
+    list[str] | None, Option(metavar="COL", help="Partition a new table by this. Repeatable.")
+]
+DiscardArchived = Annotated[
+    bool,
+    Option("--discard-archived", help="Let --overwrite drop the rows of files that are gone."),
 ]
 OutputTable = Annotated[
     str | None, Option("--output", "-o", metavar="TABLE", help="A path, a URI, or table:NAME.")
@@ -103,6 +117,8 @@ _WRITING = {
     ],
     "overwrite": Overwrite,
     "guard": Guard,
+    "partition_by": PartitionBy,
+    "discard_archived": DiscardArchived,
 }
 _RUNNING = {
     "engine": Annotated[
@@ -115,19 +131,25 @@ _RUNNING = {
     ],
 }
 _VERBOSE = Annotated[bool, Option("--verbose", "-v", help="Show Spark's log, and tracebacks.")]
+_SUMMARY = Annotated[
+    str | None, Option(metavar="FILE", help="Write the result here as JSON, also on failure.")
+]
+_UNDECIDING = {*_RUNNING, "as_json", "overwrite", "discard_archived"}  # for what is written
 
 
 def command(function: Callable[..., None], **more: dict[str, Any]) -> Callable[..., None]:
-    """Adds --verbose, and puts groups of options for `reading`, `writing`, `running` and `more`."""
+    """Adds the options of every command, and groups for `reading`, `writing` and the others."""
     own = inspect.signature(function).parameters
     groups = {**more, "reading": _READING, "writing": _WRITING, "running": _RUNNING}
     added: dict[str, Any] = {
         name: kind for group in groups if group in own for name, kind in groups[group].items()
     }
-    added["verbose"] = _VERBOSE
+    added |= {"summary": _SUMMARY, "verbose": _VERBOSE}
 
     @functools.wraps(function)
-    def run(verbose: bool, **given: Any) -> None:
+    def run(verbose: bool, summary: str | None, **given: Any) -> None:
+        """`main` has seen to the summary."""
+        spelt = _spelt(function.__name__, given) if "writing" in own else ""
         if verbose:
             logging.getLogger("stslib").setLevel(logging.DEBUG)
         if "reading" in own:
@@ -139,14 +161,19 @@ def command(function: Callable[..., None], **more: dict[str, Any]) -> Callable[.
         if "writing" in own:
             from stslib.curate.export import Writing
 
-            output, *settings = map(given.pop, _WRITING)
-            given["writing"] = Writing([output], *settings)
+            output, form, overwrite, guard, partition_by, discards = map(given.pop, _WRITING)
+            settings = form, overwrite, guard, partition_by or (), discards
+            given["writing"] = Writing([output], *settings, spelt)
         if "running" in own:
             from stslib.engines.choice import EngineOptions
 
             given["running"] = EngineOptions(**{name: given.pop(name) for name in _RUNNING})
         given |= {group: {name: given.pop(name) for name in more[group]} for group in more}
-        function(**given)
+        try:
+            function(**given)
+        except Finished as finished:
+            result = {"is_up_to_date": True}
+            announce(result, f"Nothing to do: {finished} is up to date.", "", given["as_json"])
 
     keyword = inspect.Parameter.KEYWORD_ONLY
     parameters = [found.replace(kind=keyword) for name, found in own.items() if name not in groups]
@@ -159,16 +186,27 @@ def command(function: Callable[..., None], **more: dict[str, Any]) -> Callable[.
     return run
 
 
+def _spelt(name: str, given: dict[str, Any]) -> str:
+    """A call, with the times of the files that it names besides its inputs."""
+    from stslib import _files
+
+    deciding = {option: given[option] for option in sorted(given.keys() - _UNDECIDING)}
+    others = ((given.get(option) or "").removeprefix("st:") for option in ("model", "sample"))
+    return repr((name, deciding, [_files.info(place).mtime_ns for place in others if place]))
+
+
 def _default(kind: Any) -> bool | None:
     return kind is Guard if get_args(kind)[0] is bool else None
 
 
 def show(result: Any, text: str, as_json: bool) -> None:
+    ending.result.update(result)
     print(json.dumps(result, indent=2, ensure_ascii=False) if as_json else text)
 
 
 def announce(result: Any, text: str, output: str | None, as_json: bool) -> None:
     """For a command whose rows may be on standard output."""
+    ending.result.update(result)
     log = logging.getLogger("stslib")
     log.info(text + (f" Wrote {output}." if output else ""))
     if as_json:

@@ -9,7 +9,7 @@ from typer import Option
 
 from stslib import _files
 from stslib._progress import Progress
-from stslib.cli import options
+from stslib.cli import ending, options
 from stslib.curate.export import hidden_folder, workplace
 from stslib.curate.scored_inputs import ScoredInputs
 from stslib.evaluation.findings import Findings
@@ -58,7 +58,8 @@ def report(
     if output:
         _files.write_bytes(output, render(findings).encode())
         log.info("Wrote %s", output)
+    ending.result.update(findings.to_dict())
     if as_json:
-        options.show(findings.to_dict(), "", as_json)
+        options.show(ending.result, "", as_json)
     elif not output:
         sys.stdout.buffer.write(render(findings).encode())

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from stslib._errors import StsError
-from stslib.cli import options
+from stslib.cli import ending, options
 from stslib.pipeline.summary import MAX_ERROR_RATE, Summary
 
 log = logging.getLogger(__name__)
@@ -39,7 +39,10 @@ def score(
     show: Annotated[
         int, Option(min=0, help="Afterwards, print this many of the table's rows.")
     ] = 0,
+    key: options.Key = None,
+    partition_by: options.PartitionBy = None,
     overwrite: options.Overwrite = False,
+    discard_archived: options.DiscardArchived = False,
     max_error_rate: options.MaxErrorRate = MAX_ERROR_RATE,
     guard: options.Guard = True,
     step_mb: Annotated[
@@ -50,7 +53,7 @@ def score(
 ) -> None:
     """Score sentence pairs into a Delta table, or without -o to standard output.
 
-    The same command again finishes an interrupted run, or scores only what is new.
+    The same command again finishes an interrupted run, or scores only what has changed.
 
     Example: sts score pairs.tsv.gz -o scored --intervals
     """
@@ -71,18 +74,27 @@ def score(
         return scorer_of(load(model_to_go_on_with(model, began)), dataset, intervals, threshold)
 
     if output is None:
+        check_has_output(key, partition_by)
         stream(inputs, reading, running, scorer(ModelId()), (form, guard), max_error_rate, as_json)
         return
 
     def job(engine: Any) -> None:
-        table, step_bytes = Table(output, engine), int(step_mb * 2**20) if step_mb else None
+        table = Table(output, engine, partition_by or ())
+        step_bytes = int(step_mb * 2**20) if step_mb else None
         maker = scorer(ModelId() if overwrite else table.record.model)
-        scoring = CorpusJob(engine, maker, reading, overwrite, max_error_rate, step_bytes)
+        scoring = CorpusJob(
+            engine, maker, reading, overwrite, max_error_rate, step_bytes, key, discard_archived
+        )
         announce(scoring.run(inputs, table), as_json)
         if show:
             print(_first_rows(table, show))
 
     running.run("score", inputs, [output], job)
+
+
+def check_has_output(key: str | None, partition_by: list[str] | None) -> None:
+    if key or partition_by:
+        raise StsError("--id and --partition-by are for a table that is written. Name it with -o.")
 
 
 def stream(
@@ -109,11 +121,17 @@ def stream(
         Progress(bar=not sys.stdout.isatty()),
     )
     sys.stdout.flush()
+    ending.result.update(summary.to_dict())
     log.info(json.dumps(summary.to_dict()) if as_json else str(summary))
 
 
 def announce(summary: Summary, as_json: bool) -> None:
+    from stslib.pipeline.changes import described
+
     table = summary.details["table"]
+    ending.result.update(summary.to_dict())
+    if changes := summary.details.get("changes"):
+        log.info(described(changes))
     log.info(
         f"{summary} The table is {table}."
         if summary.details["commits"]

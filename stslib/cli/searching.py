@@ -16,9 +16,12 @@ from stslib.engines.choice import EngineOptions
 from stslib.models.loading import load
 from stslib.models.model import scorer_of
 from stslib.models.scorer import Scorer
+from stslib.pipeline.changes import described
 from stslib.pipeline.engine import Engine
 
 log = logging.getLogger(__name__)
+
+_ADDED_UP = ("rows", "scored", "kept", "removed", "copies", "verbatim")  # over the passes of a run
 
 Removed = Annotated[
     str | None, Option(help="Also write the removed rows here, each with what it matched.")
@@ -63,14 +66,21 @@ def run(
     as_json: bool,
 ) -> None:
     def on(engine: Engine) -> None:
+        earlier: dict[str, Any] = {}
         is_behind = True
         while is_behind:
             with contextlib.ExitStack() as stack:
                 result, is_written, is_behind = job(Run(call, engine, stack))
-            if not is_written:
-                log.info("%s has all of these files already.", call.writing.names[0])
-            output = call.writing.names[0] if is_written else ""
-            options.announce(result, describe(result), output, as_json and not is_behind)
+            if "changes" in result:
+                log.info(described(result["changes"]))
+            counted = (name for name in _ADDED_UP if name in earlier)
+            earlier |= result | {name: earlier[name] + result[name] for name in counted}
+        if is_written:
+            options.announce(earlier, describe(earlier), call.writing.names[0], as_json)
+        else:
+            options.announce(
+                earlier, f"Nothing to do: {call.writing.names[0]} is up to date.", "", as_json
+            )
 
     running.run(call.job, [*call.inputs, *call.against], call.writing.names, on)
 

@@ -51,7 +51,9 @@ class CommonSchema:
     def read(
         self, reader: Reader, start: int = 0, stop: int | None = None
     ) -> Iterator[pa.RecordBatch]:
-        return (self.conform(batch, reader) for batch in reader.read(start, stop))
+        batches = reader.read(start, stop)
+        is_conformed = reader.source.kind == "held"
+        return batches if is_conformed else (self.conform(batch, reader) for batch in batches)
 
     def conform(self, batch: pa.RecordBatch, reader: Reader) -> pa.RecordBatch:
         places = {
@@ -102,7 +104,8 @@ def common_schema(
             kind = (
                 given.type if keeps_types else text if name in own.names else storable(given.type)
             )
-            if fixed and name.lower() not in fields:
+            is_table = reader.source.kind in ("delta", "catalog")  # whose new columns are meant
+            if fixed and name.lower() not in fields and not is_table:
                 raise _mismatch(reader, f"the table has no column {name}")
             known = fields.setdefault(name.lower(), pa.field(name, kind, True, given.metadata))
             common = common_type(known.type, kind)

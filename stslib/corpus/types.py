@@ -1,6 +1,7 @@
 """Brings Arrow's types to those that Spark and Delta have, without losing a value."""
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 import pyarrow as pa
@@ -28,20 +29,20 @@ def is_list(kind: pa.DataType) -> bool:
     return bool(types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind))
 
 
-def storable(kind: pa.DataType) -> pa.DataType:
-    """A time without a zone is taken as UTC, and a duration becomes its count of units."""
+def storable(kind: pa.DataType, zone: str | None = None) -> pa.DataType:
+    """A time without a zone gets this one, if any. A duration becomes its count of units."""
     if types.is_dictionary(kind):
-        return storable(kind.value_type)
+        return storable(kind.value_type, zone)
     if isinstance(kind, pa.BaseExtensionType):
-        return storable(kind.storage_type)
+        return storable(kind.storage_type, zone)
     if types.is_map(kind):
-        return pa.map_(storable(kind.key_type), storable(kind.item_type))
+        return pa.map_(storable(kind.key_type, zone), storable(kind.item_type, zone))
     if types.is_struct(kind):
-        return pa.struct((field.name, storable(field.type)) for field in kind)
+        return pa.struct((field.name, storable(field.type, zone)) for field in kind)
     if types.is_nested(kind):
-        return pa.list_(storable(kind.value_type))
+        return pa.list_(storable(kind.value_type, zone))
     if types.is_timestamp(kind):
-        return pa.timestamp("us", "UTC")
+        return pa.timestamp("us", "UTC" if kind.tz else zone)
     if types.is_duration(kind):
         return pa.int64()
     if types.is_decimal(kind):
@@ -52,13 +53,15 @@ def storable(kind: pa.DataType) -> pa.DataType:
     return pa.string() if is_text else _WIDER.get(kind, kind)
 
 
-def storable_schema(schema: pa.Schema) -> pa.Schema:
+def storable_schema(schema: Iterable[pa.Field]) -> pa.Schema:
     return pa.schema(pa.field(f.name, storable(f.type), True, _mark(f)) for f in schema)
 
 
 def common_type(one: pa.DataType, other: pa.DataType) -> pa.DataType | None:
     if one == other:
         return one
+    if (zoned := storable(one, "UTC")) == storable(other, "UTC"):
+        return zoned
     if types.is_nested(one) or types.is_nested(other):
         return None
     if all(types.is_integer(kind) or types.is_floating(kind) for kind in (one, other)):

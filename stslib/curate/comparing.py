@@ -222,7 +222,7 @@ def _amount(text: str, column: str) -> float:
         moment = datetime.datetime.fromisoformat(text)
     except ValueError:
         raise StsError(
-            f"--keep cannot order the rows by {column}, which holds {text[:40]!r}.\n"
+            f"cannot order the rows by {column}, which holds {text[:40]!r}.\n"
             "Name a column of numbers, or of dates written as 2024-03-31."
         ) from None
     return moment.replace(tzinfo=moment.tzinfo or datetime.UTC).timestamp()

@@ -24,7 +24,7 @@ from stslib.curate.search.texts import Texts
 from stslib.pipeline.engine import Engine, Sent
 from stslib.pipeline.inputs import open_inputs
 from stslib.pipeline.record import Record
-from stslib.pipeline.staged import NUMBER, PLACE, Inputs, Staged, stage
+from stslib.pipeline.staged import KNOWN_ROW, NUMBER, PLACE, Inputs, Staged, stage
 from stslib.pipeline.summary import Summary
 from stslib.pipeline.workspace import Checkpoints
 
@@ -84,14 +84,16 @@ class Corpus:
     def origin(self, is_whole: bool) -> Origin | None:
         return (form := common_form(self.readers)) and Origin(form, is_whole)
 
-    def staged(self, work: Checkpoints, name: str, criteria: Criteria) -> Staged:
+    def staged(
+        self, work: Checkpoints, name: str, criteria: Criteria, readers: Sequence[Reader]
+    ) -> Staged:
         change = functools.partial(_with_notes, self.comparing, criteria.sent(work))
-        inputs = Inputs(self.readers, self.common, self.limit, self.schema)
+        inputs = Inputs(readers, self.common, self.limit, self.schema)
         return stage(work, name, inputs, change, NOTES)
 
     def texts(self, staged: Staged) -> Texts:
         texts = [pa.field(name, pa.string()) for name in self.comparing.texts]
-        view = staged.view(pa.schema([*texts, *PLACE, *NOTES, NUMBER]))
+        view = staged.view(pa.schema([*texts, *PLACE, *NOTES, KNOWN_ROW, NUMBER]))
         return Texts.of(view, self.comparing.texts)._replace(shifts=staged.shifts)
 
 
@@ -104,8 +106,12 @@ def open_corpus(
     prepare: Callable[[Reader], Reader],
     says_renamed: bool,
     chosen: dict[str, Any],
+    noted: Sequence[str] = (),
 ) -> Corpus:
-    """A table that goes on, whose record is `before`, has its own texts and columns."""
+    """A table that goes on, whose record is `before`, has its own texts and columns.
+
+    The `noted` columns are no part of a row's content.
+    """
     if before:
         # Before there was a judge, a table did not note whether its texts had been named.
         takes_content = options.takes_content and not (before.judges and before.notes is None)
@@ -117,11 +123,15 @@ def open_corpus(
         )
     readers = open_inputs(engine, sources, options)
     are_documents = options.layout == "documents" or any(isinstance(r, Documents) for r in readers)
-    readers, fixed = _alike(list(map(prepare, readers)), before.texts if before else None), None
+    readers = _alike(list(map(prepare, readers)), before.texts if before else None, noted)
+    fixed = None
     if before and before.common:
-        found = readers[0].sentences.notes if readers else None
-        notes = found if found is None or before.notes is None else tuple(before.notes)
-        texts = Sentences.of(before.texts)._replace(notes=notes)
+        notes = readers[0].sentences.notes if readers else before.notes
+        if notes is not None and before.notes is not None:  # only a new column is detected anew
+            settled = set(map(plain, before.common.columns.names)) - set(map(plain, noted))
+            notes = [*before.notes, *(name for name in notes if plain(name) not in settled)]
+        texts = Sentences.of(before.texts)
+        texts = texts._replace(notes=None if notes is None else tuple(dict.fromkeys(notes)))
         fixed = CommonSchema(before.common.columns, texts, Naming.IN_TABLE)
     corpus = Corpus.of(
         readers, naming, options.limit, fixed, says_renamed, roles=options.roles, **chosen
@@ -129,7 +139,7 @@ def open_corpus(
     return replace(corpus, are_documents=are_documents)
 
 
-def _alike(readers: list[Reader], texts: list[str] | None) -> list[Reader]:
+def _alike(readers: list[Reader], texts: list[str] | None, apart: Sequence[str]) -> list[Reader]:
     """Each file has had its content detected. They all take the first one's texts, or these."""
     notes: dict[str, bool] = {}
     for reader in readers:
@@ -138,8 +148,10 @@ def _alike(readers: list[Reader], texts: list[str] | None) -> list[Reader]:
         } | notes
     if not readers or readers[0].sentences.notes is None:
         return readers
-    wanted = texts or readers[0].sentences.names
-    noted = tuple(name for name, is_noted in notes.items() if is_noted)
+    is_apart = {name: plain(name) in map(plain, apart) for name in notes}
+    found = readers[0].sentences.names
+    wanted = texts or [name for name in found if not is_apart.get(name)] or found
+    noted = tuple(name for name, is_noted in notes.items() if is_noted or is_apart[name])
 
     def sentences(reader: Reader) -> Sentences:
         own = {plain(name): name for name in reader.schema.names}

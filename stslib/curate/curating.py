@@ -5,6 +5,7 @@ import logging
 import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -20,20 +21,33 @@ from stslib.corpus.writing.writers import check_fits
 from stslib.curate.corpora import RAW, Corpus, open_corpus, warn_if_unread
 from stslib.curate.export import Outputs, Rows, Writing, check_apart
 from stslib.curate.growth import ROLES, Growth
+from stslib.curate.held import Holding
+from stslib.curate.revision import Revision
 from stslib.curate.search.criteria import Criteria
 from stslib.curate.search.search import Found, Search
+from stslib.curate.stored_index import tidy_index
 from stslib.evaluation.templates import check_page
 from stslib.models.scorer import Scorer
 from stslib.pipeline.engine import Engine
+from stslib.pipeline.input_tables import (
+    InputTable,
+    check_has_table,
+    column_named,
+    is_followed,
+    sources_of,
+    states_of,
+)
 from stslib.pipeline.inputs import find_inputs, identity
 from stslib.pipeline.record import FileState, Record
 from stslib.pipeline.staged import PLACE, ROW, Marked, Staged
 from stslib.pipeline.summary import Summary
+from stslib.pipeline.table_rows import Identity, TableRows
 from stslib.pipeline.workspace import Checkpoints
 
 log = logging.getLogger(__name__)
 
 Result = dict[str, Any]
+_QUOTING = ("set_aside", "warnings")  # the parts of a result that may quote a row
 
 
 @dataclass(frozen=True)
@@ -52,6 +66,9 @@ class Call:
     keep: str = "first"
     review: str | None = None
     conflicts: str | None = None
+    key: str | None = None
+    order_by: str | None = None
+    batch: Source | None = None  # of a stream, in place of the inputs
 
 
 class Run(NamedTuple):
@@ -68,7 +85,7 @@ class Run(NamedTuple):
 class Outcome(NamedTuple):
     result: Result
     is_written: bool = True  # or else the table had all of the files already
-    is_behind: bool = False  # files are left for another go
+    is_behind: bool = False  # inputs are left for another pass
 
 
 @dataclass(frozen=True)
@@ -86,6 +103,7 @@ class Curating:
     growth: Growth | None
     warnings: list[str]
     progress: Progress
+    holding: Holding
 
     @property
     def before(self) -> Record | None:
@@ -93,35 +111,79 @@ class Curating:
         return self.growth.before if self.growth else None
 
     def nothing_new(self, **counts: Any) -> Outcome | None:
-        is_done = self.before and not self.sources
-        return Outcome(self.result(Summary(""), **counts), False) if is_done else None
+        if not (self.growth and self.before) or self.sources or self.growth.revises:
+            return None
+        self.outputs.claim([pa.schema([])] * 2)  # to tidy up after a killed run
+        tidy_index(self.outputs.targets[0].table)
+        return Outcome(self.result(Summary(""), **counts), False)
 
     def workspace(self, schemas: Sequence[pa.Schema]) -> Checkpoints:
         """Claims the outputs, which will have these schemas. The work is kept beside the first."""
         call, engine, stack = self.run
         folder = self.outputs.claim(schemas, is_resumable=True)
         inputs = [list(map(identity, some)) for some in (self.sources, self.others)]
-        before = self.before and (list(self.before.files), self.before.index)
-        settings = inputs, call.options, self.signature, self.judge, self.corpus.common.naming
+        before: Any = self.before and (list(self.before.files), self.before.index)
+        if self.growth and (self.growth.revises or self.growth.is_edited):
+            before = uuid.uuid4()  # its work hangs on all that the tables hold
+        settings = inputs, call.options, self.signature, self.judge, self.holding
         return Checkpoints(
             engine, stack.enter_context(engine.database()), folder, (settings, before)
         )
 
+    def revision(
+        self, work: Checkpoints, schemas: Sequence[pa.Schema], compared: Sequence[str]
+    ) -> Revision | None:
+        """If this pass is one. `compared` has the columns and paths that decide a row's fate."""
+        if not (self.growth and self.growth.revises and self.before):
+            return None
+        self.progress.begin("finding what has changed")
+        common, key = self.corpus.common, self.holding.key
+        tables = [self._as_table(work, reader) for reader in self.corpus.readers]
+        known = Identity(ROW.name, key and common.columns.field(key), [t.name for t in tables])
+        outputs = [
+            TableRows(target.table, work.database, storable_schema(schema), known)
+            for target, schema in zip(self.outputs.targets, schemas, strict=False)
+            if target.table and target.table.record.columns
+        ]
+        given = self.before, self.holding, sources_of(compared, common), self.growth.is_unsettled
+        return Revision.of(tables, outputs, *given)
+
+    def readers(self, work: Checkpoints, revision: Revision | None, in_order: bool) -> list[Reader]:
+        """Of the rows to be worked on. If `in_order`, a table's are put in order first."""
+        if revision:
+            return revision.readers(work.prefix)
+        readers = []
+        for number, reader in enumerate(self.corpus.readers):
+            is_table = reader.source.kind in ("delta", "catalog") and self.corpus.limit is None
+            if is_table:
+                (table := self._as_table(work, reader)).check_keys()
+            if is_table and in_order:
+                write = partial(self.holding.written, work.database, work.prefix, table.rows())
+                readers += self.holding.readers(work.once(f"table {number}", write))
+            else:
+                readers.append(reader)
+        return readers
+
+    def _as_table(self, work: Checkpoints, reader: Reader) -> InputTable:
+        return InputTable(reader, self.corpus.common, work.database, work.folder, self.holding.key)
+
     def read(
-        self, criteria: Criteria, schemas: Sequence[pa.Schema]
+        self, work: Checkpoints, criteria: Criteria, readers: Sequence[Reader]
     ) -> tuple[Search, Staged, Summary]:
         """Stages the rows and those that they are to be compared with, ready for a search."""
         call, engine, _ = self.run
         against = self.corpus.others(engine, self.others, call.options)
-        work = self.workspace(schemas)
         self.progress.begin("reading")
-        staged = self.corpus.staged(work, "rows", criteria)
+        staged = self.corpus.staged(work, "rows", criteria, readers)
         summary, rows = Summary("", staged.counts), self.corpus.texts(staged)
         if summary.rows and not (summary.scored or self.before or rows.has_any(work.database)):
             raise StsError(f"no row can be compared ({summary.listed}). Check the detected layout.")
-        rows, others = rows if call.keep == "first" else rows.by_rank(work.database), None
+        rows, others = (
+            rows if self.corpus.comparing.keep == "first" else rows.by_rank(work.database),
+            None,
+        )
         if call.against:
-            theirs = against.staged(work, "against", criteria)
+            theirs = against.staged(work, "against", criteria, against.readers)
             summary.warnings = warn_if_unread(Summary("", theirs.counts))
             others = against.texts(theirs) if against.readers else rows.emptied
         return Search(work, criteria, rows, others, progress=self.progress), staged, summary
@@ -135,16 +197,23 @@ class Curating:
         return summary.to_dict() | counts | ({"judge": self.judge} if self.judge else {})
 
     def record(self, result: Result) -> Record:
+        """It holds no text of any row, since it must outlast an erasure."""
         call, growth = self.run.call, self.growth
-        files = {source.name: FileState() for source in (*self.sources, *self.others)}
-        return Record(
+        record = Record(
             self.signature,
             call.scorer.languages,
-            files=growth.files(self.sources) if growth and self.outputs.has_table else files,
-            results={call.job: result},
-            judges=growth.judges if growth else [self.judge] * bool(self.judge),
+            files={source.name: FileState() for source in (*self.sources, *self.others)},
+            results={call.job: {k: v for k, v in result.items() if k not in _QUOTING}},
+            judges=[self.judge] * bool(self.judge),
             generation=self.before.generation if self.before else uuid.uuid4().hex,
+            key=self.holding.key,
+            order_by=self.holding.order_by,
         )
+        if growth and self.outputs.has_table:
+            tables = (reader for reader in self.corpus.readers if is_followed(reader.source))
+            record.followed = dict(states_of(tables, record.key))
+            growth.note(record, self.sources)
+        return record
 
     def report(self, page: Callable[[], str]) -> None:
         """Before the rows are written, since a table would not take them a second time."""
@@ -167,8 +236,13 @@ class Curating:
             check_fits(target.format, 0, schema.names, corpus.origin(is_whole))
         return schemas
 
-    def divide(self, marked: Marked, added: pa.Schema, record: Record, a: str) -> Outcome:
-        """Writes the marked rows as the removed ones. `a` is what their sts_match matched."""
+    def divide(
+        self, marked: Marked, added: pa.Schema, record: Record, a: str, revision: Revision | None
+    ) -> Result:
+        """Writes the marked rows as the removed ones. `a` is what their sts_match matched.
+
+        Gives what is to be added to the result.
+        """
         corpus, first = self.corpus, self.outputs.targets[0]
         kept, removed = self.schemas(added)
         if not (first.table or first.takes(corpus.origin(True))) and marked.staged.has_raw_rows:
@@ -185,8 +259,15 @@ class Curating:
             marked.rows(False, kept, corpus.origin(is_whole=True)),
             marked.rows(True, removed, corpus.origin(is_whole=False)),
         )
-        (result,) = record.results.values()
-        result = result | self.outputs.write(rows, records, result)
+        (history,) = record.results.values()
+        counts: Result = self.outputs.write(
+            rows, records, history, revision.edits() if revision else ()
+        )
+        if revision and revision.changes.counts:
+            counts["changes"] = revision.changes.counts
+        return counts
+
+    def outcome(self, result: Result) -> Outcome:
         return Outcome(result, is_behind=bool(self.growth and self.growth.is_behind))
 
 
@@ -205,27 +286,47 @@ def opened(
     signature |= {"group": call.group, "role": options.roles, "limit": options.limit}
     if grows and options.limit is None:  # a trial leaves files unfinished
         growth = Growth(engine, writing, call.job, signature, judge)
-        sources = growth.new(find_inputs(stack, call.inputs, options, growth.had, growth.place))
+        found = find_inputs(stack, call.inputs, options, growth.had, growth.place)
+        sources = growth.new(found := [call.batch] if call.batch else found)
         writing = growth.writing
     else:
-        sources = find_inputs(stack, call.inputs, options)
+        sources = found = find_inputs(stack, call.inputs, options)
+    check_has_table(found, call.key)
     read = [*call.inputs, *call.against], [*sources, *others]
-    outputs = stack.enter_context(Outputs(engine, writing, *read, bool(growth and growth.goes_on)))
+    goes_on = bool(growth and growth.goes_on)
     lists = [name for name in (call.review, call.conflicts) if name]
+    if growth and growth.before and not (sources or growth.revises):
+        writing, lists = writing._replace(names=writing.names[:1]), []  # the rest are finished too
+    outputs = stack.enter_context(Outputs(engine, writing, *read, bool(growth), goes_on))
     check_apart([name for name in (*writing.names, *lists) if name])
-    each = {name: call.writing._replace(names=[name], format=None) for name in lists}
+    each = {
+        name: Writing([name], None, call.writing.overwrite, call.writing.guard) for name in lists
+    }
     beside = {name: stack.enter_context(Outputs(engine, w, *read)) for name, w in each.items()}
     if call.report:
         check_page(call.report, [*read[0], *writing.names])
     naming = Naming.IN_TABLE if outputs.has_table else Naming.BESIDE_SCORES
-    chosen = {"group": call.group, "label": call.label, "keep": call.keep}
     before = growth.before if growth else None
+    key = call.key or (before.key if before else None)
+    order_by = call.order_by or (before.order_by if before else None)
+    chosen = {"group": call.group, "label": call.label, "keep": call.keep}
+    if (
+        order_by
+        and call.keep == "first"
+        and any(s.kind not in ("delta", "catalog") for s in sources)
+    ):
+        chosen["keep"] = f"min:{order_by}"  # a file's rows are not sorted, but ranked
+    noted, says_renamed = [name for name in (key, order_by) if name], call.job != "split"
     corpus = open_corpus(
-        engine, sources, options, naming, before, prepare, call.job != "split", chosen
+        engine, sources, options, naming, before, prepare, says_renamed, chosen, noted
     )
+    named = (
+        column_named(key, corpus.common, "--id"),
+        column_named(order_by, corpus.common, "--order-by"),
+    )
+    holding = Holding(corpus.common, options.roles, *named)
     warnings = [text for reader in corpus.readers for text in reader.warnings]
     warnings += growth.warn_if_the_judge_is_new() if growth and sources else []
     progress = stack.enter_context(Progress())
-    return Curating(
-        run, signature, judge, corpus, sources, others, outputs, beside, growth, warnings, progress
-    )
+    opening = corpus, sources, others, outputs, beside, growth
+    return Curating(run, signature, judge, *opening, warnings, progress, holding)

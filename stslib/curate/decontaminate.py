@@ -10,6 +10,7 @@ import pyarrow as pa
 from stslib.corpus.detection.sentences import Sentences
 from stslib.corpus.formats.nested import with_sentences
 from stslib.corpus.reader import Reader
+from stslib.corpus.types import has_text
 from stslib.curate.corpora import RAW
 from stslib.curate.curating import Outcome, Run, opened
 from stslib.curate.leaks.fields import row_texts
@@ -18,7 +19,7 @@ from stslib.curate.leaks.reading import read_items
 from stslib.curate.search.criteria import Criteria
 from stslib.evaluation.templates import rendered
 from stslib.pipeline.engine import Sent
-from stslib.pipeline.staged import NUMBER, ROWS_A_PART, Inputs, Staged, stage
+from stslib.pipeline.staged import KNOWN_ROW, NUMBER, ROWS_A_PART, Inputs, Staged, stage
 from stslib.pipeline.summary import Summary
 
 log = logging.getLogger(__name__)
@@ -41,12 +42,14 @@ def decontaminate(run: Run, item: list[str], criteria: Criteria) -> Outcome:
     named = map(corpus.common.columns.field, corpus.common.sentences.names)
     fields = [*(corpus.columns if takes_all else named), RAW]
     log.info("Looking for them in %s.", "every field" if takes_all else "those texts")
+    with_text = [f.name for f in fields if f is not RAW and has_text(f.type)]
+    readers = job.readers(work, revision := job.revision(work, job.schemas(LEAK), with_text), False)
     job.progress.begin("searching")
     change = functools.partial(_with_leaks, fields, work.send(finder, finder.identity))
-    inputs = Inputs(corpus.readers, corpus.common, corpus.limit, corpus.schema)
+    inputs = Inputs(readers, corpus.common, corpus.limit, corpus.schema)
     staged = stage(work, "rows", inputs, change, NOTED, _EFFORT, may_read_twice=True)
     database, summary = work.database, Summary("", staged.counts, warnings=warnings)
-    noted = staged.view(pa.schema([NUMBER, ("sts_source", pa.string()), *NOTED])).named
+    noted = staged.view(pa.schema([NUMBER, KNOWN_ROW, ("sts_source", pa.string()), *NOTED])).named
     leaks = database.keep("leaks", f"SELECT * FROM {noted} WHERE sts_score IS NOT NULL")
     marks = f"(SELECT sts_number AS number, {', '.join(LEAK.names)} FROM {leaks})"
     marked = staged.marked(marks, LEAK)
@@ -59,7 +62,9 @@ def decontaminate(run: Run, item: list[str], criteria: Criteria) -> Outcome:
         benchmarks=finder.shares(number for (number,) in leaked),
     )
     job.report(lambda: _page(call.inputs, staged, noted, finder, result))
-    return job.divide(marked, LEAK, job.record(result), "sts_passage")
+    return job.outcome(
+        result | job.divide(marked, LEAK, job.record(result), "sts_passage", revision)
+    )
 
 
 def _whole_rows(reader: Reader) -> Reader:
@@ -78,7 +83,8 @@ def _page(
 ) -> str:
     def listed(columns: pa.Schema, condition: str, order: str) -> list[tuple[Any, ...]]:
         return staged.work.database.rows(
-            f"SELECT {', '.join(columns.names)}, sts_source, sts_number + to_row FROM {noted} JOIN "
+            f"SELECT {', '.join(columns.names)}, sts_source, "
+            f"coalesce(sts_known_row, sts_number + to_row) FROM {noted} JOIN "
             f"{staged.shifts} ON sts_number DIV {ROWS_A_PART} = part "
             f"AND sts_source = shifted_source WHERE {condition} "
             f"ORDER BY {order}, sts_number LIMIT {_SHOWN}"

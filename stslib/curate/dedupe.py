@@ -13,7 +13,7 @@ from stslib.curate.search.criteria import Criteria
 from stslib.curate.search.doubtful import CONFLICTS, REVIEW, conflicts_in, to_review, widened
 from stslib.curate.search.removals import removed_rows, with_matches
 from stslib.curate.search.search import Found
-from stslib.curate.stored_index import StoredIndex
+from stslib.curate.stored_index import StoredIndex, tidy_index
 from stslib.pipeline.inputs import identity
 
 log = logging.getLogger(__name__)
@@ -26,6 +26,10 @@ _MATCH = pa.schema(
         ("sts_score", pa.float64()),
         ("sts_match_row", pa.int64()),
     ]
+)
+_NOT_STORED = (
+    "kept rows have gone, and any duplicates of them were not stored, so they cannot come back. "
+    "To store them from now on, add --removed TABLE."
 )
 _SHOWN, _BRIEFLY = 5, 60  # conflicts on standard error, and characters of each text
 
@@ -44,10 +48,19 @@ def dedupe(run: Run, criteria: Criteria) -> Outcome:
         return done
     comparing, table = job.corpus.comparing, job.outputs.targets[0].table
     log.info("%s", comparing)
-    search, staged, summary = job.read(criteria, job.schemas(_MATCH))
+    work = job.workspace(schemas := job.schemas(_MATCH))
+    revision = job.revision(work, schemas, [*comparing.texts, *comparing.columns])
+    stored = StoredIndex(table, work, criteria, job.corpus) if table and not call.against else None
+    index = None
+    if stored and job.growth and job.before:
+        index = stored.opened(revision, job.growth.is_edited)
+        revision = revision and revision.with_orphans(index.rows)
+    search, staged, summary = job.read(work, criteria, job.readers(work, revision, True))
     summary.warnings += warn_if_rows_are_longer(search)
-    stored = StoredIndex(table, search, job.corpus) if table and not call.against else None
-    found = replace(search, index=stored.opened() if stored and job.before else None).run()
+    if revision and index and index.has_lost and len(revision.outputs) < 2:
+        summary.warnings.append(_NOT_STORED)
+        log.warning(_NOT_STORED)
+    found = replace(search, index=index).run()
 
     removed = removed_rows(found)
     marked = staged.marked(with_matches(found, removed), _MATCH)
@@ -62,14 +75,13 @@ def dedupe(run: Run, criteria: Criteria) -> Outcome:
     job.report(lambda: evidence_page(call.inputs, found, wide, removed, conflicts, result))
     review = _review(found, wide) if call.review else None
     record = job.record(result)
-    record.index = stored.saved(found, removed, kept) if stored else {}
-    outcome = job.divide(marked, _MATCH, record, job.corpus.common.sentences.a)
-    if stored:
-        stored.tidy()
+    record.index = stored.saved(found, removed, record.turn, bool(revision)) if stored else {}
+    result |= job.divide(marked, _MATCH, record, job.corpus.common.sentences.a, revision)
+    tidy_index(table)
     for name, pairs in ((call.conflicts, conflicts), (call.review, review)):
         if name and pairs:
             job.write_beside(name, pairs)
-    return outcome
+    return job.outcome(result)
 
 
 def _conflicts(found: Found) -> Selection:

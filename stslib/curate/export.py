@@ -12,10 +12,12 @@ from typing import IO, Any, NamedTuple, Protocol
 import pyarrow as pa
 
 from stslib import _files
-from stslib._errors import StsError
+from stslib._errors import Finished, StsError
 from stslib.corpus.sources.locations import CATALOG, Source
 from stslib.corpus.types import storable_schema
 from stslib.corpus.writing.writers import FORMATS, TEXT_FORMATS, Origin, check_fits, writer_for
+from stslib.curate.receipt import Receipt
+from stslib.pipeline.commit import Edit
 from stslib.pipeline.engine import Database, Engine
 from stslib.pipeline.parts import Part
 from stslib.pipeline.record import Record
@@ -62,8 +64,11 @@ class Writing(NamedTuple):
 
     names: list[str | None]  # None is standard output
     format: str | None
-    overwrite: bool
-    guard: bool
+    overwrite: bool = False
+    guard: bool = True
+    partition_by: Sequence[str] = ()
+    discards_archived: bool = False
+    command: str = ""  # all else that decides what is written
 
     def also_to(self, name: str | None) -> "Writing":
         return self._replace(names=[*self.names, name]) if name else self
@@ -79,7 +84,8 @@ class Begun(NamedTuple):
 class Target:
     def __init__(self, name: str | None, writing: Writing, engine: Engine) -> None:
         self.name, self.format = name or "standard output", _format_of(name, writing.format)
-        self.table = Table(name, engine) if name and self.format == "delta" else None
+        is_table = self.format == "delta"
+        self.table = Table(name, engine, writing.partition_by) if is_table and name else None
         self.location = (
             self.table.location or name if self.table else name and _files.absolute(name)
         )
@@ -89,8 +95,14 @@ class Target:
     def folder(self) -> str:
         """For work files. Every worker can reach it, and it outlasts a run that is killed."""
         if self.table:
-            return f"{self.table.location}/_stslib/search"
+            return self.table.search_folder
         return hidden_folder(str(self.location))
+
+    @property
+    def receipt(self) -> str:
+        if self.table:
+            return f"{self.table.location}/_stslib/receipt"
+        return self.folder.removesuffix("search") + "stslib"
 
     @property
     def state(self) -> str:
@@ -139,16 +151,17 @@ class Target:
         """Whether records go into it as they were read."""
         return origin is not None and self.format in origin.form.endings
 
-    def write(self, rows: Rows, folder: str, record: Record, history: Any) -> dict[str, int]:
+    def write(
+        self, rows: Rows, folder: str, record: Record, history: Any, edit: Edit | None
+    ) -> dict[str, int]:
         schema = rows.schema if self.format == "parquet" else storable_schema(rows.schema)
         if table := self.table:
             # A run that was killed between its two commits may have added these rows already.
-            if not (self._appends and record.files.keys() <= table.record.files.keys()):
-                parts, replaces = (
-                    rows.parts(schema, table.prefix),
-                    table.exists and not self._appends,
+            if edit or not (self._appends and record.files.keys() <= table.record.files.keys()):
+                replaces = table.is_written and not self._appends
+                table.commit(
+                    rows.parts(schema, table.prefix), schema, record, history, replaces, edit
                 )
-                table.commit(parts, schema, record, history, replaces)
             return {}
         if not self.location:
             counts = self._stream(rows, schema, folder, sys.stdout.buffer)
@@ -178,8 +191,10 @@ class Outputs(contextlib.ExitStack):
         writing: Writing,
         inputs: Sequence[str],
         sources: Sequence[Source],
+        grows: bool = False,
         appends: bool = False,
     ) -> None:
+        """A table that `grows` knows by itself what it holds. Other outputs get a receipt."""
         super().__init__()
         self.targets = [Target(name, writing, engine) for name in writing.names]
         self._folders: list[str] = []
@@ -191,9 +206,29 @@ class Outputs(contextlib.ExitStack):
         read += [
             place for source in sources for place in (source.location, source.companion) if place
         ]
+        first = self.targets[0]
+        if writing.partition_by and not self.has_table:
+            raise StsError(
+                "--partition-by is for a Delta table. Name one with -o, or leave it out."
+            )
+        if writing.command and first.location and not (grows and first.table):
+            receipt = Receipt.of(first.receipt, writing.command, sources)
+            if not writing.overwrite and receipt.is_for(self._states):
+                raise Finished(first.name)
+            self.push(lambda failure, *_: None if failure else self._sign(receipt))
         for target in self.targets:
             if target.location:
-                target.check(read, writing.overwrite, appends, self.targets[0])
+                target.check(read, writing.overwrite, appends, first)
+        if first.table and writing.overwrite and not writing.discards_archived:
+            first.table.record.check_not_archived(sources, first.name)
+
+    @property
+    def _states(self) -> list[str]:
+        return [target.state for target in self.targets]
+
+    def _sign(self, receipt: Receipt) -> None:
+        """A catalog's table has a place only now."""
+        receipt._replace(path=self.targets[0].receipt).write(self._states)
 
     @property
     def has_table(self) -> bool:
@@ -209,19 +244,26 @@ class Outputs(contextlib.ExitStack):
         return self._folders[0]
 
     def write(
-        self, selections: Sequence[Rows], records: Sequence[Record], history: Any
+        self,
+        selections: Sequence[Rows],
+        records: Sequence[Record],
+        history: Any,
+        edits: Sequence[Edit] = (),
     ) -> dict[str, int]:
         """Gives the count of cells that were guarded, if any output has a guard."""
         for target, rows in zip(self.targets, selections, strict=False):
             check_fits(target.format, rows.size, rows.schema.names, rows.origin)
         self.claim([rows.schema for rows in selections])
         guarded: list[int] = []
-        # The first output is written last, so its record says when a run is whole.
-        for number, target in reversed(list(enumerate(self.targets))):
-            folder = self._folders[number]
-            if number:
-                target.begin(self.targets[0], records[number], self._overwrites)
-            guarded += target.write(selections[number], folder, records[number], history).values()
+        # The first output is written last, so its record says when a run is whole. But an edit
+        # moves rows from the second table to the first, and a kill must not find them in neither.
+        is_in_order = bool(edits) and all(target.table for target in self.targets)
+        for n, target in list(enumerate(self.targets))[:: 1 if is_in_order else -1]:
+            if n and not is_in_order:
+                target.begin(self.targets[0], records[n], self._overwrites)
+            edit = edits[n] if n < len(edits) else None
+            counts = target.write(selections[n], self._folders[n], records[n], history, edit)
+            guarded += counts.values()
         return {"guarded": sum(guarded)} if guarded else {}
 
 

@@ -1,23 +1,30 @@
-"""Tables of kept and removed rows that take in new files when their command is run again."""
+"""Tables of kept and removed rows that follow their inputs when their command is run again.
 
-import hashlib
+A run is one or two passes. A revision follows input tables, and mends what a kill or the tables'
+owner has left. Then new files are added.
+"""
+
 import json
 import logging
+import uuid
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
-from stslib.corpus.sources.locations import Source
+from stslib import _files
+from stslib.corpus.formats.delta import is_delta
+from stslib.corpus.sources.locations import CATALOG, Source
 from stslib.curate.export import Target, Writing
 from stslib.models.judge.judge import BY_SCORE_ALONE
 from stslib.pipeline.engine import Engine
-from stslib.pipeline.inputs import identity
+from stslib.pipeline.history import has_moved, is_edited
+from stslib.pipeline.input_tables import is_followed
 from stslib.pipeline.record import FileState, Record, changed
 from stslib.pipeline.table import Table
 
 log = logging.getLogger(__name__)
 
 ROLES = ("kept", "removed")
+STREAM = "stream:"  # then a query's name, a colon and a batch's number, in place of a file's name
 
 
 class Growth:
@@ -27,18 +34,28 @@ class Growth:
         self, engine: Engine, writing: Writing, job: str, signature: dict[str, Any], judge: str
     ) -> None:
         self.signature = json.loads(json.dumps(signature))
-        self.writing = writing  # with --overwrite, if this run is to finish one that had it
+        self.writing = writing  # as this run is to take it
         self.judges = [judge]
         self.before: Record | None = None
-        self.is_behind = False  # whether files are left for another round
+        self.is_behind = False  # whether files are left for another pass
+        self.revises = False  # whether this pass is a revision
+        self.is_edited = False  # by someone else, since the first output's index was made
         targets = [Target(name, writing, engine) for name in writing.names]
+        if (
+            len(targets) == 1
+            and not writing.overwrite
+            and (other := removed_table(targets[0].table))
+        ):
+            log.info("Going on with its removed rows, in %s.", other)
+            self.writing = writing.also_to(other)
+            targets.append(Target(other, writing, engine))
         self._tables = [target.table for target in targets]
         self._replacing = None if writing.overwrite else _unfinished_overwrite(targets)
         if self._replacing:
             self._replacing.check_resumable(
                 self.signature | {"output": "removed"}, targets[1].name, job
             )
-            self.writing = writing._replace(overwrite=True)
+            self.writing = writing._replace(overwrite=True, discards_archived=True)
         first = self._tables[0]
         self.goes_on = bool(first and first.is_written and not self.writing.overwrite)
         if first and self.goes_on:
@@ -46,6 +63,17 @@ class Growth:
             self.before = first.record if first.record.columns else None  # it may have had no rows
             self.judges = _judges(first.record)
             self.judges += [judge] * (judge != self.judges[-1])
+            if self.before and job == "dedupe" and not signature["against"]:
+                self.is_edited = is_edited(first.location, first.transaction or 0)
+
+    @property
+    def is_unsettled(self) -> bool:
+        """Whether an edit of the first output has yet to reach its index or the second."""
+        if not self.before:
+            return False
+        turns = [table.record.turn for table in self._tables if table]
+        turns += [self.before.index.get("turn", "")] if self.before.index else []
+        return len(set(turns)) > 1
 
     def _check(self, first: Table, job: str) -> None:
         for table, role in zip(self._tables, ROLES, strict=False):
@@ -78,27 +106,57 @@ class Growth:
         return bool(self.before and self.before.had(given))
 
     def new(self, sources: Sequence[Source]) -> list[Source]:
-        """After a kill between the two commits, just the files that the second output has."""
+        """What this pass reads. After a kill between two commits, the second output's new files."""
         first, removed = [*self._tables, None][:2]
         if self._replacing and (lost := self._replacing.files.keys() - {s.name for s in sources}):
             how = f"a run with --overwrite was interrupted, and its input {min(lost)} is gone"
             raise changed(str(self.writing.names[0]), how)
-        if not (first and self.before):
+        if not (first and (before := self.before)):
             return list(sources)
-        names = {s.name for s in self.before.unfinished(list(map(_dated, sources)), first.name)}
-        if removed and (ahead := removed.record.files.keys() - self.before.files.keys()):
-            if lost := ahead - names:
+        files = before.unfinished([s for s in sources if not is_followed(s)], first.name)
+        tables = [
+            source
+            for source in filter(is_followed, sources)
+            if self.is_unsettled or has_moved(source.location, before.since(source.name))
+        ]
+        is_due = bool(tables) or self.is_unsettled or self.is_edited
+        if removed and (ahead := removed.record.files.keys() - before.files.keys()):
+            if lost := ahead - {source.name for source in files}:
                 how = f"it has rows of {min(lost)}, which is in neither {first.name} nor the input"
                 raise changed(removed.name, how)
             if _judges(removed.record)[-1] != self.judges[-1]:
                 raise changed(removed.name, "a run with another judge was interrupted in it")
-            removed.record.unfinished([_dated(s) for s in sources if s.name in ahead], removed.name)
-            self.is_behind, names = names != ahead, ahead
-        return [source for source in sources if source.name in names]
+            begun = [source for source in files if source.name in ahead]
+            removed.record.unfinished(begun, removed.name)
+            self.is_behind = is_due or begun != files
+            return begun
+        self.revises, self.is_behind = is_due, is_due and bool(files)
+        return tables if is_due else files
 
-    def files(self, read: Sequence[Source]) -> dict[str, FileState]:
-        states = {source.name: FileState.of(_dated(source), True) for source in read}
-        return (self.before.files if self.before else {}) | states
+    def note(self, record: Record, read: Sequence[Source]) -> None:
+        """Completes the record of this pass with what the tables held before it."""
+        before = self.before or Record()
+        files = {s.name: FileState.of(s, True) for s in read if not is_followed(s)}
+        streams = tuple(name.rpartition(":")[0] + ":" for name in files if name.startswith(STREAM))
+        record.files = {n: s for n, s in before.files.items() if not n.startswith(streams)} | files
+        record.tables = list(
+            dict.fromkeys([*before.tables, *(s.name for s in read if is_followed(s))])
+        )
+        # After a kill, what a table that is not read now has given the outputs is in doubt.
+        record.followed = ({} if self.is_unsettled else before.followed) | record.followed
+        record.turn = uuid.uuid4().hex if self.revises or self.is_edited else before.turn
+        record.judges = self.judges
+        places = [t.name if t.name.startswith(CATALOG) else t.location for t in self._tables if t]
+        record.outputs = places if len(places) == 2 == len(self._tables) else before.outputs
+
+
+def removed_table(kept: Table | None) -> str | None:
+    """Where a table's removed rows went. A copy of the table has no claim on them."""
+    if not (kept and kept.record.outputs and kept.record.signature.get("output") == "kept"):
+        return None
+    own, other = kept.record.outputs
+    is_there = other.startswith(CATALOG) or is_delta(_files.absolute(other))
+    return other if own in (kept.name, kept.location) and is_there else None
 
 
 def _judges(record: Record) -> list[str]:
@@ -113,11 +171,3 @@ def _unfinished_overwrite(targets: Sequence[Target]) -> Record | None:
     """Its record, if a run replaced the second output, and was killed before the first."""
     begun = targets[1].begun(targets[0]) if len(targets) > 1 and targets[0].table else None
     return begun.record if begun and begun.overwrites else None
-
-
-def _dated(source: Source) -> Source:
-    """A table has a version in place of a time."""
-    if source.kind not in ("delta", "catalog"):
-        return source
-    version = hashlib.sha256(repr(identity(source)).encode()).digest()[:6]
-    return replace(source, modified=int.from_bytes(version))

@@ -29,11 +29,11 @@ def mine(run: Run, mining: Mining) -> Outcome:
         raise StsError("mine compares one column. Give --text once.")
     job = opened(run, mining.settings, run.others())
     schema = pa.schema([*SCHEMA, *mining.added])
-    search, _, summary = job.read(mining.criteria, [schema])
+    search, _, summary = job.read(job.workspace([schema]), mining.criteria, job.corpus.readers)
     found, database = search.run(), search.work.database
     pairs = database.keep("pairs", f"SELECT * FROM {mining.pairs(found)}")
     result = job.result(summary, found, pairs=database.count(pairs))
     query = f"SELECT {', '.join(schema.names)} FROM {pairs}"
     rows = Selection(database, query, mining.ORDER, schema, result["pairs"])
     record = replace(job.record(result), a=PAIR[0], b=PAIR[1])
-    return Outcome(result | job.outputs.write([rows], [record], result))
+    return Outcome(result | job.outputs.write([rows], [record], record.results["mine"]))

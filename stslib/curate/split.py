@@ -25,14 +25,16 @@ def split(run: Run, splitting: Splitting) -> Outcome:
         [*(field.with_name(names[field.name]) for field in job.corpus.columns), *added]
     )
     check_fits(target.format, 0, schema.names, origin)
-    search, staged, summary = job.read(splitting.criteria, [schema])
+    work = job.workspace([schema])
+    search, staged, summary = job.read(work, splitting.criteria, job.corpus.readers)
     if staged.has_raw_rows and not (target.table or target.takes(origin)):
         schema = schema.append(RAW)
     sides = splitting.split(search)
     summary.warnings += sides.warnings
     result = job.result(summary, sides.found, **sides.counts)
     rows = staged.marked(sides.marks, ADDED).rows(True, schema, origin, names)
-    return Outcome(result | job.outputs.write([rows], [job.record(result)], result))
+    record = job.record(result)
+    return Outcome(result | job.outputs.write([rows], [record], record.results["split"]))
 
 
 def _first_names(staged: list[str], written: list[str]) -> dict[str, str]:

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from stslib._errors import StsError
 from stslib.pipeline.commit import Committer
-from stslib.pipeline.parts import Part
+from stslib.pipeline.parts import Part, Readable
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +54,7 @@ class Database(Protocol):
 
     def load(self, rows: pa.Table) -> View: ...
 
-    def parts(self, parts: Sequence[Part], schema: pa.Schema) -> View:
+    def parts(self, parts: Sequence[Readable], schema: pa.Schema) -> View:
         """Just the schema's columns, with its types."""
 
     def call(self, function: Callable[..., pa.Array], kind: str, *texts: str) -> str:
@@ -107,7 +107,9 @@ class Engine(Protocol):
     def committer(self, location: str, is_in_catalog: bool) -> Committer:
         """Raises StsError if it has none that can write this table."""
 
-    def locate(self, name: str, create: pa.Schema | None = None) -> str:
+    def locate(
+        self, name: str, create: pa.Schema | None = None, partition_by: Sequence[str] = ()
+    ) -> str:
         """Where a catalog table is. Empty if there is none, and no schema to create it with."""
 
 

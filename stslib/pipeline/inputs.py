@@ -4,7 +4,7 @@ import contextlib
 import functools
 import tempfile
 import uuid
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from stslib.corpus.formats.delta import open_delta
@@ -13,11 +13,11 @@ from stslib.corpus.inputs import open_readers
 from stslib.corpus.reader import Reader, ReadOptions, TextOptions
 from stslib.corpus.sources.locations import Source, find_sources, spooled
 from stslib.pipeline.engine import Engine
-from stslib.pipeline.new_rows import new_rows
+from stslib.pipeline.input_tables import parquet_readers
 from stslib.pipeline.pieces import first_rows
 from stslib.pipeline.record import digest
 from stslib.pipeline.scored import first_texts
-from stslib.pipeline.table import Table
+from stslib.pipeline.table_rows import dumped
 
 
 def find_inputs(
@@ -41,19 +41,17 @@ def open_inputs(engine: Engine, sources: Sequence[Source], options: ReadOptions)
 
 
 def as_files(
-    engine: Engine,
-    readers: Sequence[Reader],
-    folder: str,
-    limit: int | None,
-    tables: Container[str] = ("catalog",),
-    output: Table | None = None,
+    engine: Engine, readers: Sequence[Reader], folder: str, limit: int | None
 ) -> list[Reader]:
-    """What workers can read. Of the kinds of source in `tables`, the rows that `output` lacks."""
+    """What workers can read. A catalog's table becomes Parquet files in `folder`."""
     files = []
     for reader in readers:
-        done = output if output and reader.source.name in output.record.tables else None
-        is_table = reader.source.kind in tables
-        files += new_rows(engine, reader, folder, limit, done) if is_table else [reader]
+        if reader.source.kind == "catalog":
+            with engine.database() as database:
+                parts = dumped(database, reader.source.location, folder, limit)
+            files += parquet_readers(reader, parts)
+        else:
+            files.append(reader)
     return files if limit is None else list(first_rows(files, limit))
 
 

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+import pyarrow as pa
+
 from stslib import _files
 from stslib._errors import StsError
 from stslib.corpus.detection.columns import Naming
@@ -15,8 +17,11 @@ from stslib.corpus.reader import Reader, ReadOptions
 from stslib.models.protocol import ColumnMaker
 from stslib.pipeline.checks import refuse_if_broken, warn_if_unfamiliar, warn_of_open_quotes
 from stslib.pipeline.engine import Engine
-from stslib.pipeline.inputs import as_files, find_inputs, open_inputs
-from stslib.pipeline.pieces import Piece
+from stslib.pipeline.following import Work, work_for
+from stslib.pipeline.history import Followed, has_moved
+from stslib.pipeline.input_tables import check_has_table, column_named, is_followed, states_of
+from stslib.pipeline.inputs import find_inputs, open_inputs
+from stslib.pipeline.pieces import Piece, first_rows
 from stslib.pipeline.plan import Plan
 from stslib.pipeline.record import Record
 from stslib.pipeline.summary import MAX_ERROR_RATE, Summary
@@ -35,6 +40,8 @@ class CorpusJob:
     overwrite: bool = False
     max_error_rate: float = MAX_ERROR_RATE
     step_bytes: int | None = None
+    key: str | None = None
+    discards_archived: bool = False
 
     def run(self, inputs: Sequence[str], table: Table) -> Summary:
         """Whatever can be refused is refused before workers start or anything is written."""
@@ -49,16 +56,9 @@ class CorpusJob:
             (record := table.record).check_resumable(signature, table.name)
         with contextlib.ExitStack() as stack:
             if readers := self._unfinished(inputs, table, record, stack):
-                summary.warnings += [text for reader in readers for text in reader.warnings]
-                common = common_schema(readers, Naming.IN_TABLE, record.common)
-                if common.has_references:
-                    self.maker = self.maker.for_references()
-                refuse_if_broken(readers, common, self.maker, self.max_error_rate)
-                with table.claimed(table_schema(common, self.maker)):
-                    limit, done = self.options.limit, None if self.overwrite else table
-                    tables = ("delta", "catalog")
-                    files = as_files(self.engine, readers, table.work_folder, limit, tables, done)
-                    self._score(files, common, table, record, summary)
+                self._add(readers, table, record, summary)
+            else:
+                stack.enter_context(table.claimed(pa.schema([])))  # to tidy up after a killed run
         summary.details["seconds"] = round(time.monotonic() - started, 1)
         return summary
 
@@ -70,7 +70,14 @@ class CorpusJob:
             raise StsError(
                 f"{table.name} is both an input and the output. Choose another place with -o."
             )
-        sources = record.unfinished(sources, table.name)
+        check_has_table(sources, self.key)
+        if self.overwrite and not self.discards_archived:
+            table.record.check_not_archived(sources, table.name)
+        sources = [
+            source
+            for source in record.unfinished(sources, table.name)
+            if not is_followed(source) or has_moved(source.location, record.since(source.name))
+        ]
         if record.columns and self.options.limit is not None:
             return []  # a trial is one step, so it is finished
         readers = open_inputs(self.engine, sources, self.options)
@@ -78,26 +85,49 @@ class CorpusJob:
             raise is_empty(inputs)
         return readers
 
+    def _add(self, readers: list[Reader], table: Table, record: Record, summary: Summary) -> None:
+        summary.warnings += [text for reader in readers for text in reader.warnings]
+        common, limit = common_schema(readers, Naming.IN_TABLE, record.common), self.options.limit
+        record.key = column_named(self.key, common, "--id") or record.key
+        if common.has_references:
+            self.maker = self.maker.for_references()
+        unmet = [reader for reader in readers if reader.source.name not in record.tables]
+        refuse_if_broken(unmet, common, self.maker, self.max_error_rate)
+        with table.claimed(schema := table_schema(common, self.maker)):
+            work = work_for(self.engine, readers, common, table, schema, record, limit)
+            if work.changes:
+                summary.details["changes"] = work.changes
+            if limit is not None:
+                work = work._replace(readers=list(first_rows(work.readers, limit)))
+            self._score(work, states_of(readers, record.key), common, table, record, summary)
+
     def _score(
         self,
-        readers: list[Reader],
+        work: Work,
+        states: dict[str, Followed],
         common: CommonSchema,
         table: Table,
         record: Record,
         summary: Summary,
     ) -> None:
+        """An input table counts as followed only from the last commit. A kill before that is
+        mended by comparing all of its rows."""
+        readers, edit = work.readers, work.edit
         step_bytes = self.step_bytes if self.options.limit is None else 1 << 60
         plan = Plan(self.engine, readers, dict(record.progress), table.work_folder, step_bytes)
         last_of_file = {reader.source.location: reader for reader in readers}
         unwarned = {reader.source.name: reader for reader in readers}
         schema, seen = table_schema(common, self.maker), Counter[str]()
+        others = {name: state for name, state in record.followed.items() if name not in states}
         with plan.progress as progress:
             for pieces in plan.steps():
                 is_first = not record.columns
-                if not (pieces or is_first):
+                if not (pieces or is_first or states or (edit and edit.files != [])):
                     continue
                 record.fix(common)
                 record.advance(pieces, last_of_file)
+                record.followed = others | (states if plan.is_finished else {})
+                record.tables = list(dict.fromkeys([*record.tables, *record.followed]))
                 seen += self._inspect(pieces, common)
                 sent = self.engine.send(self.maker, (self.maker.signature, self.maker.schema.names))
                 parts = self.engine.map(
@@ -110,10 +140,13 @@ class CorpusJob:
                 step = Summary(summary.model, sum((part.errors for part in parts), Counter[str]()))
                 summary.counts += step.counts
                 summary.total += sum(part.total for part in parts)
-                summary.check(self.max_error_rate, "this run", is_whole=plan.is_finished)
+                if not (work.edit and work.edit.files != []):  # an erasure must get through
+                    is_whole = plan.is_finished and not work.changes
+                    summary.check(self.max_error_rate, "this run", is_whole)
                 history = _history(step, pieces)
-                table.commit(parts, schema, record, history, is_first and table.exists)
+                table.commit(parts, schema, record, history, is_first and table.is_written, edit)
                 summary.details["commits"] += 1
+                edit = None
                 for piece in pieces:
                     if piece.part:
                         _files.remove(piece.part.location)

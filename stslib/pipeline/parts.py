@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, chain, pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -34,6 +34,7 @@ class Part:
     total: float = 0  # of its scores
     errors: Counter[str] = field(default_factory=Counter)
     open_quotes: dict[str, int] = field(default_factory=dict)
+    partition: dict[str, str | None] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -49,6 +50,15 @@ class Part:
                 names = schema and schema.names
                 for batch in file.iter_batches(_BATCH, columns=names, use_threads=False):
                     yield conformed(batch, schema, self.name) if schema else batch
+
+
+class Readable(Protocol):
+    """A part, or a table's file."""
+
+    @property
+    def rows(self) -> int: ...
+
+    def read(self, schema: pa.Schema) -> Iterator[pa.RecordBatch]: ...
 
 
 class Span(NamedTuple):

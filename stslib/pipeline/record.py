@@ -18,17 +18,19 @@ from stslib.corpus.detection.columns import Naming
 from stslib.corpus.detection.sentences import Sentences
 from stslib.corpus.inputs import CommonSchema
 from stslib.corpus.reader import Reader
-from stslib.corpus.sources.locations import Source, file_source
+from stslib.corpus.sources.locations import CATALOG, Source, file_source
 from stslib.corpus.sources.streams import packed_bytes
 from stslib.models.lexical.recipe import read_recipe
 from stslib.models.names import ModelId
+from stslib.pipeline.history import Followed
 from stslib.pipeline.pieces import Piece
 
 log = logging.getLogger(__name__)
 
 _LARGEST_DIGESTED = 256 << 20
 _DIGEST_LENGTH = 20
-VERSION = 3  # 1 had no languages, and 2 had no judges, notes or generation
+VERSION = 3  # 1 had no languages, and 2 had no judges or notes, and followed no table
+_NEVER_FILES = ("pipe:", CATALOG)
 _JOBS = ("filter", "mine", "dedupe")  # whose results version 1 had under their own names
 
 
@@ -56,7 +58,12 @@ class Record:
     files: dict[str, FileState] = field(default_factory=dict)
     # By input of an unfinished file: the byte or row to go on from, or None if that input is done.
     progress: dict[str, int | None] = field(default_factory=dict)
-    tables: list[str] = field(default_factory=list)
+    tables: list[str] = field(default_factory=list)  # the inputs that are tables
+    followed: dict[str, Sequence[Any]] = field(
+        default_factory=dict
+    )  # as Followed, for some of them
+    key: str | None = None  # as --id and --order-by last gave them
+    order_by: str | None = None
     results: dict[str, dict[str, Any]] = field(default_factory=dict)  # by job, but for `score`
     # Of a table of kept or removed rows: its columns of texts, whether each file was one row, and
     # where its index is.
@@ -66,6 +73,8 @@ class Record:
     notes: list[str] | None = None  # the columns that are not content, if all else was compared
     judges: list[str] = field(default_factory=list)  # that have decided its rows, the latest last
     generation: str = ""  # the kept and the removed rows have the same, until they start again
+    turn: str = ""  # they and the index have the same, unless an edit of them was interrupted
+    outputs: list[str] = field(default_factory=list)  # where the two were, if both are tables
 
     @classmethod
     def parse(cls, text: bytes, table: str) -> "Record":
@@ -90,6 +99,9 @@ class Record:
     @property
     def sentences(self) -> Sentences:
         return Sentences(self.a, self.b, tuple(self.more))
+
+    def since(self, table: str) -> Followed | None:
+        return Followed(*self.followed[table]) if table in self.followed else None
 
     def check_resumable(self, signature: dict[str, Any], table: str, job: str = "score") -> None:
         if (writer := next(iter(self.results), "score")) != job:
@@ -128,6 +140,23 @@ class Record:
             if name == given or name.startswith(stem if stem != given else f"{given}/")
         )
         return any(entry.finished for entry in matches)
+
+    def check_not_archived(self, sources: Sequence[Source], table: str) -> None:
+        """Before --overwrite. The rows of a file that is gone could not be read again."""
+        gone = [
+            name
+            for name, entry in self.files.items()
+            if entry.finished and not name.startswith(_NEVER_FILES)
+            if not _files.exists(name) and not _files.exists(name.rpartition("!")[0] or name)
+        ]
+        if lost := set(gone) - {self._archived_from(source, gone) for source in sources if gone}:
+            more = (
+                f" and {len(lost) - 1:,} more files, which are" if len(lost) > 1 else ", which is"
+            )
+            raise StsError(
+                f"{table} has the rows of {min(lost)}{more} gone, so --overwrite would lose them.\n"
+                "Put the files back, or add --discard-archived."
+            )
 
     def unfinished(self, sources: Sequence[Source], table: str) -> list[Source]:
         present, gone_by_size = {source.name for source in sources}, defaultdict(list)
@@ -179,10 +208,10 @@ class Record:
                 del self.progress[source.name]
 
 
-def changed(table: str, how: str) -> StsError:
+def changed(table: str, how: str, remedy: str = "") -> StsError:
     return StsError(
-        f"{table} cannot be continued: {how}.\n"
-        "Add --overwrite to start again (time travel keeps the old version), "
+        f"{table} cannot be continued: {how}.\n{f'{remedy}. Or add' if remedy else 'Add'} "
+        "--overwrite to start again (time travel keeps the old version), "
         "or choose another table."
     )
 

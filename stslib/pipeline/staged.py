@@ -34,7 +34,8 @@ from stslib.pipeline.workspace import Checkpoints
 
 NUMBER, VERBATIM = pa.field("sts_number", pa.int64()), pa.field("sts_verbatim", pa.binary())
 PLACE = [pa.field("sts_source", pa.string()), pa.field("sts_position", pa.int64())]
-ROW = pa.field("sts_row", pa.int64())  # in its file, from 0. A table's rows have none
+ROW = pa.field("sts_row", pa.int64())  # in its file, from 0
+KNOWN_ROW = pa.field("sts_known_row", pa.int64())  # that, for a row that is not read from there
 ROWS_A_PART = 1 << 36  # a row's number is its part's times this, plus its place
 
 Change = Callable[[pa.RecordBatch], pa.RecordBatch]
@@ -121,7 +122,8 @@ class _Share(NamedTuple):
 
     def rows_in_files(self, rows: pa.RecordBatch) -> pa.Array:
         places = pc.index_in(rows["sts_source"], pa.array(self.shifts, pa.string()))
-        return pc.add(rows[NUMBER.name], pa.array(self.shifts.values(), ROW.type).take(places))
+        shifts = pa.array(self.shifts.values(), ROW.type).take(places)
+        return pc.coalesce(rows[KNOWN_ROW.name], pc.add(rows[NUMBER.name], shifts))
 
 
 @dataclass(frozen=True)
@@ -140,7 +142,7 @@ class _Copy:
             rows = batch.filter(is_marked == self.has_mark)
             columns = dict(zip(rows.schema.names, rows.columns, strict=True))
             columns |= {new: rows[old] for old, new in self.names.items()}
-            if share.shifts:
+            if share.shifts and ROW.name not in columns:
                 columns[ROW.name] = share.rows_in_files(rows)
             if self.has_mark:
                 columns |= {n: marks[n][first:last].combine_chunks() for n in marks.column_names}
@@ -208,7 +210,7 @@ def stage(
     """
     readers, common, limit, own = inputs
     reads_twice = may_read_twice and limit is None and all(map(_can_be_read_again, readers))
-    schema = pa.schema([*(PLACE if reads_twice else [*own, VERBATIM]), *added, NUMBER])
+    schema = pa.schema([*(PLACE if reads_twice else [*own, VERBATIM]), *added, KNOWN_ROW, NUMBER])
 
     @functools.cache
     def planned() -> tuple[list[Reader], list[tuple[int, list[Piece]]], float]:
@@ -242,6 +244,8 @@ def _can_be_read_again(reader: Reader) -> bool:
 def _numbered(common: CommonSchema, share: tuple[int, list[Piece]]) -> Iterator[pa.RecordBatch]:
     number = share[0] * ROWS_A_PART
     for batch in (batch for piece in share[1] for batch in piece.read(common)):
+        if KNOWN_ROW.name not in batch.schema.names:
+            batch = batch.append_column(KNOWN_ROW, pa.nulls(len(batch), KNOWN_ROW.type))
         numbers = pa.array(np.arange(number, number := number + len(batch)))
         yield batch.append_column(NUMBER, numbers)
 

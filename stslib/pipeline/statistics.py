@@ -9,7 +9,9 @@ from pyarrow import types
 
 _FIRST_COLUMNS = 32  # as in Delta. Ours come last, and are always there
 _LONGEST = 256  # characters of a bound
-_ORDERED = (types.is_integer, types.is_float64, types.is_string, types.is_date32)
+# A text gets no bounds, since the log would keep it long after its row was erased.
+_ORDERED = (types.is_integer, types.is_float64, types.is_date32)
+_OUR_TEXTS = ("sts_source", "sts_split")
 
 
 class Statistics:
@@ -23,7 +25,7 @@ class Statistics:
             is_wanted = place < _FIRST_COLUMNS or name.startswith("sts_")
             if is_wanted and not types.is_nested(column.type):
                 self._nulls[name] += column.null_count
-            if is_wanted and any(test(column.type) for test in _ORDERED):
+            if name in _OUR_TEXTS or (is_wanted and any(test(column.type) for test in _ORDERED)):
                 self._ends.setdefault(name, []).extend(_ends(column))
 
     def to_dict(self) -> dict[str, Any]:

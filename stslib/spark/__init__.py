@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from stslib.spark._curate import clean, dedupe, mine, split
     from stslib.spark._leaks import decontaminate
     from stslib.spark._ml import SimilarityEstimator, SimilarityModel
+    from stslib.spark._stream import dedupe_into
 
 __all__ = [
     "SimilarityEstimator",
@@ -15,6 +16,7 @@ __all__ = [
     "clean",
     "decontaminate",
     "dedupe",
+    "dedupe_into",
     "encode",
     "mine",
     "register",
@@ -30,7 +32,7 @@ def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'stslib.spark' has no attribute {name!r}")
     homes = dict.fromkeys(("clean", "dedupe", "mine", "split"), "_curate")
-    homes["decontaminate"] = "_leaks"
+    homes |= {"decontaminate": "_leaks", "dedupe_into": "_stream"}
     module = "_ml" if name[0].isupper() else homes.get(name, "_api")
     return getattr(import_module(f"stslib.spark.{module}"), name)
 

@@ -17,6 +17,7 @@ from stslib.engines.choice import EngineOptions
 from stslib.engines.spark.engine import SparkEngine
 from stslib.engines.spark.udfs import added_columns, score_udf, vectors_of
 from stslib.engines.spark.workers import column, plain_errors
+from stslib.frames.containers import listed
 from stslib.models.loading import as_model
 from stslib.models.model import Model, scorer_of
 from stslib.models.names import ModelId, model_to_go_on_with
@@ -97,14 +98,18 @@ def score_corpus(
     threshold: float | None = None,
     max_error_rate: float = MAX_ERROR_RATE,
     committer: str | None = None,
+    id: str | None = None,
+    partition_by: str | Sequence[str] | None = None,
+    discard_archived: bool = False,
     **reading: Any,
 ) -> dict[str, Any]:
     """The whole of `sts score -o`. Takes `stslib.read`'s options, and returns its --json."""
     engine = SparkEngine(lambda: spark, EngineOptions(committer=committer).committer)
-    output = Table(os.fspath(table), engine)
+    output = Table(os.fspath(table), engine, listed(partition_by))
     chosen = as_model(model_to_go_on_with(model, ModelId() if overwrite else output.record.model))
     scorer = scorer_of(chosen, dataset, intervals, threshold)
     job = CorpusJob(engine, scorer, read_options(reading), overwrite, max_error_rate)
+    job.key, job.discards_archived = id, discard_archived
     with plain_errors():
         return job.run(as_inputs(inputs), output).to_dict()
 

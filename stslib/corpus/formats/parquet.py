@@ -44,14 +44,16 @@ class Parquet(Reader):
                 yield self.batch([*batch.columns, *constants], np.arange(place, place + len(batch)))
 
 
-def read_rows(file: pq.ParquetFile, start: int, stop: int) -> Iterator[tuple[int, pa.RecordBatch]]:
+def read_rows(
+    file: pq.ParquetFile, start: int, stop: int, columns: list[str] | None = None
+) -> Iterator[tuple[int, pa.RecordBatch]]:
     """A range of rows, each batch with the number of its first."""
     bounds = np.cumsum(
         [0, *(file.metadata.row_group(n).num_rows for n in range(file.num_row_groups))]
     )
     for group in np.flatnonzero((bounds[:-1] < stop) & (bounds[1:] > start)).tolist():
         place = int(bounds[group])
-        for batch in file.iter_batches(_BATCH, [group], use_threads=False):
+        for batch in file.iter_batches(_BATCH, [group], columns, use_threads=False):
             if place >= stop:
                 return
             if place + len(batch) > start:
@@ -64,13 +66,21 @@ def reader(source: Source, signature: bytes, options: ReadOptions) -> Parquet | 
         return None
     with reading(source):
         file = open_parquet(source)
-        schema, first = file.schema_arrow, next(file.iter_batches(200), None)
+        schema, first = _schema_of(file), next(file.iter_batches(200), None)
     partitions = [(name, pa.string()) for name in _partitions(source, schema)]
     own, sentences = described(source, schema, first_values(first), options)
     form = None if partitions else Form(frozenset(["parquet"]), schema=schema)
     schema = pa.schema([*own, *partitions])
     rows, group = file.metadata.num_rows, row_group_of(file)
     return Parquet(source, "Parquet", schema, sentences, rows, form=form, row_group=group)
+
+
+def _schema_of(file: pq.ParquetFile) -> pa.Schema:
+    """Spark's old kind of time is an instant, though Arrow gives it no zone."""
+    leaves = map(file.schema.column, range(len(file.schema)))
+    instants = {leaf.path for leaf in leaves if leaf.physical_type == "INT96"}
+    own, instant = file.schema_arrow, pa.timestamp("us", "UTC")
+    return pa.schema((f.with_type(instant) if f.name in instants else f for f in own), own.metadata)
 
 
 def row_group_of(file: pq.ParquetFile) -> int:
@@ -100,7 +110,7 @@ def described(
     return schema, sentences
 
 
-def first_values(batch: pa.RecordBatch | None) -> list[list[Any]]:
+def first_values(batch: pa.RecordBatch | pa.Table | None) -> list[list[Any]]:
     """Of the columns that may have text in them."""
     return [
         column.to_pylist(maps_as_pydicts="lossy") if has_text(column.type) else []

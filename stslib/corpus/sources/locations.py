@@ -31,7 +31,7 @@ _ABOUT_THE_DATA = (
     r"|(?-i:README|LICEN[CS]E|COPYING)(?-i:[-_][\w-]+|\.[A-Z]+|\.\d)*)(\.(txt|rst|cff|bib))?$"
 )
 _NOT_DATA = re.compile(rf"(?i){_HIDDEN}|{_ABOUT_THE_DATA}|\.(md|html?|pdf|py|pl|sh)$")
-_BOOKKEEPING = re.compile(r"(^|/)(\.git/|_SUCCESS$|\.[^/]*\.(crc$|search/))")
+_BOOKKEEPING = re.compile(r"(^|/)(\.git/|_SUCCESS$|\.[^/]*\.(crc$|stslib$|search/))")
 _MOST_NAMED = 10
 _BESIDE_ARROW = re.compile(r"(^|/)((dataset_(info|dict)|state)\.json|cache-\w+\.arrow)$")
 
@@ -39,7 +39,7 @@ _BESIDE_ARROW = re.compile(r"(^|/)((dataset_(info|dict)|state)\.json|cache-\w+\.
 @dataclass(frozen=True)
 class Source:
     location: str
-    kind: str = "file"  # or xlsx, pipe, delta, catalog, or table for a table's staged rows
+    kind: str = "file"  # or xlsx, pipe, delta or catalog; or table or held, for staged rows
     size: int = 0
     modified: int = 0
     member: str = ""  # of a zip file

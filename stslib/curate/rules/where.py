@@ -26,7 +26,13 @@ _GROUPED = {
 
 
 def _is_not_met(job: Context, rows: str) -> Test:
-    scored, view, condition = job.scored, job.scored.view, job.settings["where"]
+    every = tested(job.scored, job.settings["where"], rows)
+    return Test(every, {"where": "NOT coalesce(is_met, false)"})
+
+
+def tested(scored: Scored, condition: str, rows: str) -> str:
+    """Adds is_met to some rows of the view, which have `removed` too."""
+    view = scored.view
     spelt = condition.replace("``", "`")
     named = [field for field in view.schema if re.search(_word(field.name), spelt, re.I)]
     texts = [f.name for f in named if f.type == pa.string() and not _is_text(f.name, condition)]
@@ -50,8 +56,7 @@ def _is_not_met(job: Context, rows: str) -> Test:
             f"The columns are: {', '.join(scored.names)}."
         ) from None
     restored = ", ".join(f"sts_{column} AS {column}" for column in own)
-    tested = f"(SELECT {restored}, ({condition}\n) AS is_met FROM {seen})"
-    return Test(tested, {"where": "NOT coalesce(is_met, false)"})
+    return f"(SELECT {restored}, ({condition}\n) AS is_met FROM {seen})"
 
 
 def _as_number(scored: Scored, name: str, condition: str) -> str:

@@ -22,9 +22,11 @@ class Index(NamedTuple):
     digests: str  # a query of number and digest
     homes: str = ""  # a query of HOMES. A text that is too long to compare is not in it
     survey: Survey | None = None
-    extent: Extent = Extent(0, 0)
+    extent: Extent = Extent(0, 0)  # with those that it has lost since the cells were made
     made_for: int = 0  # texts, when the cells were made
     skew: float = 1  # at that time
+    lost: str = ""  # a table of the stored entries that it leaves out: number and sts_file
+    has_lost: bool = False  # whether rows may have left the table since the index was stored
 
     @staticmethod
     def schema(shape: Texts) -> pa.Schema:

@@ -46,7 +46,7 @@ class Texts(NamedTuple):
     def of(cls, view: View, texts: Sequence[str]) -> "Texts":
         """The view has sts_number and NOTES, and perhaps sts_source and sts_position."""
         notes = {name: name for name in ("number", "scope", "rank", "use", "source")}
-        notes["place"] = "position"
+        notes |= {"place": "position", "known_row": "known_row"}
         columns = [f"{view.column(f'sts_{name}')} AS {alias}" for alias, name in notes.items()]
         columns += [f"coalesce({view.column(name)}, '') AS text{n}" for n, name in enumerate(texts)]
         return cls(f"(SELECT {', '.join(columns)} FROM {view.name})", len(texts))
@@ -101,7 +101,8 @@ class Texts(NamedTuple):
             places = "place AS in_file, number AS in_all"
             return f"(SELECT *, number AS given, {places} FROM {self.query})"
         return (
-            "(SELECT own.*, number AS given, number + to_row AS in_file, number + to_all AS in_all "
+            "(SELECT own.*, number AS given, coalesce(known_row, number + to_row) AS in_file, "
+            "number + to_all AS in_all "
             f"FROM {self.query} AS own JOIN {self.shifts} "
             f"ON number DIV {ROWS_A_PART} = part AND source = shifted_source)"
         )

@@ -18,11 +18,11 @@ from stslib.corpus.types import storable_schema
 from stslib.engines.local.conditions import check_condition
 from stslib.engines.local.translation import cased, translated
 from stslib.pipeline.engine import NeedsSpark, View, logged
-from stslib.pipeline.parts import Part, write_part
+from stslib.pipeline.parts import Part, Readable, write_part
 from stslib.text.pairs import as_texts
 
 _MEGABYTES, _MEGABYTES_A_CORE = 200, 100  # past these, DuckDB spills to disk
-_BATCH, _BATCHES_IN_A_PART = 16384, 256
+_BATCH, _BATCHES_IN_A_PART = 16384, 16
 
 
 class _Scan:
@@ -67,7 +67,7 @@ class DuckDatabase:
         schema = storable_schema(scan_delta(location, "limit 0").schema)
         return self._scanned(lambda: scan_delta(location), schema)
 
-    def parts(self, parts: Sequence[Part], schema: pa.Schema) -> View:
+    def parts(self, parts: Sequence[Readable], schema: pa.Schema) -> View:
         return self._scanned(
             lambda: (batch for part in parts for batch in part.read(schema)), schema
         )

@@ -94,7 +94,9 @@ class LocalEngine(contextlib.ExitStack):
     def committer(self, location: str, is_in_catalog: bool) -> Committer:
         return deltalake_for(location)
 
-    def locate(self, name: str, create: pa.Schema | None = None) -> str:
+    def locate(
+        self, name: str, create: pa.Schema | None = None, partition_by: Sequence[str] = ()
+    ) -> str:
         raise NeedsSpark(f"{name} is in Spark's catalog")
 
     def _processes(self) -> Executor:

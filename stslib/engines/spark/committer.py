@@ -5,11 +5,11 @@ import json
 import re
 
 from pyspark.sql import SparkSession
-from pyspark.sql.pandas.types import from_arrow_schema
 
 from stslib import _files
 from stslib._errors import StsError
 from stslib.corpus.formats.delta import open_delta
+from stslib.engines.spark.workers import spark_schema
 from stslib.pipeline.commit import (
     APPLICATION,
     Commit,
@@ -21,7 +21,7 @@ from stslib.pipeline.commit import (
 
 def delta_spark_for(spark: SparkSession, location: str, is_asked_for: bool) -> Committer:
     if has_delta_spark(spark, ""):
-        return functools.partial(_commit_with_delta_spark, spark)
+        return Committer(functools.partial(_commit_with_delta_spark, spark), takes_parts=False)
     if is_asked_for:
         raise StsError(
             "this Spark has no delta-spark JARs. Add them with --packages, "
@@ -45,7 +45,7 @@ def for_spark(location: str) -> str:
 
 
 def _commit_with_delta_spark(spark: SparkSession, commit: Commit) -> None:
-    schema = from_arrow_schema(commit.schema)
+    schema = spark_schema(commit.schema)
     not_globs = [re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", for_spark(p.location)) for p in commit.parts]
     reader = spark.read.schema(schema).option("datetimeRebaseMode", "CORRECTED")
     rows = reader.parquet(*not_globs) if not_globs else spark.createDataFrame([], schema)
@@ -53,11 +53,11 @@ def _commit_with_delta_spark(spark: SparkSession, commit: Commit) -> None:
         txnAppId=APPLICATION,
         txnVersion=commit.transaction,
         userMetadata=json.dumps(commit.history),
-        overwriteSchema=commit.overwrite,
+        **{"overwriteSchema" if commit.overwrite else "mergeSchema": True},
     )
     try:
         commit.snapshot()
-        writer.save(for_spark(commit.location), "delta", commit.mode)
+        writer.save(for_spark(commit.location), "delta", commit.mode, list(commit.partition_by))
     finally:
         for part in commit.parts:  # the table gets delta-spark's own files, with their statistics
             _files.remove(part.location)

@@ -22,7 +22,7 @@ from stslib.corpus.types import storable, storable_schema
 from stslib.engines.spark.committer import for_spark, has_delta_spark
 from stslib.engines.spark.workers import map_partitions, one_task_each
 from stslib.pipeline.engine import View, logged
-from stslib.pipeline.parts import Part, write_part
+from stslib.pipeline.parts import Part, Readable, write_part
 from stslib.text.pairs import as_texts
 
 _MOST_TASKS = 1_000  # for a table that is read without delta-spark
@@ -46,7 +46,7 @@ class SparkDatabase(contextlib.ExitStack):
         frame = self._spark.createDataFrame(rows.to_pandas(), from_arrow_schema(rows.schema))
         return self.view(frame, rows.schema)
 
-    def parts(self, parts: Sequence[Part], schema: pa.Schema) -> View:
+    def parts(self, parts: Sequence[Readable], schema: pa.Schema) -> View:
         """Python reads them, so the JVM needs no connector for their store."""
         filled = [part for part in parts if part.rows]
         frame = one_task_each(self._spark, filled, lambda part: part.read(schema), schema)
@@ -109,7 +109,7 @@ class SparkDatabase(contextlib.ExitStack):
 
 
 def _read_without_jars(spark: SparkSession, location: str) -> DataFrame:
-    stored, files = snapshot(location)
+    *_, stored, files = snapshot(location)
     if files is None:
         raise StsError(
             f"reading {location} on Spark needs the delta-spark JARs. "
@@ -118,7 +118,7 @@ def _read_without_jars(spark: SparkSession, location: str) -> DataFrame:
     schema, tasks = storable_schema(stored), min(len(files), _MOST_TASKS)
 
     def read(some: list[DataFile]) -> Iterator[pa.RecordBatch]:
-        return (batch for file in some for batch in file.read(schema, 0, file.rows))
+        return (batch for file in some for batch in file.read(schema))
 
     return one_task_each(spark, [files[n::tasks] for n in range(tasks)], read, schema)
 

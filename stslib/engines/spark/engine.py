@@ -7,7 +7,6 @@ from typing import Any
 
 import pyarrow as pa
 from pyspark.sql import SparkSession
-from pyspark.sql.pandas.types import from_arrow_schema
 
 from stslib import _files
 from stslib._errors import StsError
@@ -16,7 +15,7 @@ from stslib.engines.spark.committer import delta_spark_for, has_delta_spark
 from stslib.engines.spark.database import SparkDatabase
 from stslib.engines.spark.session import session
 from stslib.engines.spark.udfs import collect_features
-from stslib.engines.spark.workers import Sent, column, map_items, plain_errors
+from stslib.engines.spark.workers import Sent, column, map_items, plain_errors, spark_schema
 from stslib.pipeline.commit import Committer, deltalake_for, needs_delta_spark
 from stslib.pipeline.engine import Database, Item, Result
 
@@ -57,15 +56,17 @@ class SparkEngine:
             return delta_spark_for(self.spark, location, self._committer is not None)
         return deltalake_for(location)
 
-    def locate(self, name: str, create: pa.Schema | None = None) -> str:
+    def locate(
+        self, name: str, create: pa.Schema | None = None, partition_by: Sequence[str] = ()
+    ) -> str:
         spark, table = self.spark, name.removeprefix(CATALOG)
         if not has_delta_spark(spark, ""):
             raise StsError(
                 f"{name} needs the delta-spark JARs. Add them with --packages, or give a path."
             )
         if create is not None:
-            empty = spark.createDataFrame([], from_arrow_schema(create))
-            empty.write.format("delta").saveAsTable(table)
+            empty = spark.createDataFrame([], spark_schema(create))
+            empty.write.format("delta").saveAsTable(table, partitionBy=list(partition_by))
         elif not spark.catalog.tableExists(table):
             return ""
         quoted = ".".join(column(part.strip("`")) for part in table.split("."))

@@ -17,6 +17,7 @@ from pyspark import TaskContext
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql.types import StructType
 
 from stslib._errors import StsError
 from stslib.pipeline.engine import Item, Result
@@ -112,7 +113,11 @@ def one_task_each(
             for number in batch.column(0).to_pylist():
                 yield from read(items[number])
 
-    return _numbers(spark, len(items)).mapInArrow(task, from_arrow_schema(schema))
+    return _numbers(spark, len(items)).mapInArrow(task, spark_schema(schema))
+
+
+def spark_schema(schema: pa.Schema) -> StructType:
+    return from_arrow_schema(schema, prefer_timestamp_ntz=True)
 
 
 def _numbers(spark: SparkSession, count: int) -> DataFrame:

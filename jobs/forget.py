@@ -1,0 +1,6 @@
+"""The forget job, for spark-submit. See `sts forget --help`."""
+
+from stslib.cli.main import main
+
+if __name__ == "__main__":
+    main("forget")

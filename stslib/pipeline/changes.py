@@ -1,0 +1,165 @@
+"""What has changed in input tables since the outputs last agreed with them.
+
+Each row that has come counts +1, and each that has gone -1. The log gives those rows. If it cannot,
+they are all of the input's and all of the outputs'. Rows that only moved between files cancel out.
+"""
+
+import logging
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from stslib.corpus.formats.delta import DataFile
+from stslib.pipeline.engine import Database, literal
+from stslib.pipeline.history import CHANGE, changed_files
+from stslib.pipeline.input_tables import InputTable
+from stslib.pipeline.record import Record, changed
+from stslib.pipeline.table_rows import IDENTITY, Identity, TableRows, among, listed, safe, union
+
+log = logging.getLogger(__name__)
+
+# One rendering for times with a zone and without, whatever the session's own zone is.
+_TIMES = "'yyyy-MM-dd HH:mm:ss.SSSSSS'"
+_AS_JSON = f"map('timeZone', 'UTC', 'timestampFormat', {_TIMES}, 'timestampNTZFormat', {_TIMES})"
+_SIGN = f"CASE WHEN {safe(CHANGE.name)} IN ('insert', 'update_postimage') THEN 1 ELSE -1 END"
+
+
+class Changes(NamedTuple):
+    counts: dict[str, int]  # of the rows that were added, changed and removed
+    touched: str  # the identities of those rows. Without a key, there are none
+    fresh: str  # the rows that are to be worked on, with the inputs' columns and sts_source
+    carried: list[str]  # by output: rows that have changed only in what is not compared
+    files: list[list[DataFile]]  # by output: those that hold the touched rows
+
+
+class Comparison(NamedTuple):
+    """Of some input tables, whose columns are those of the outputs, with those outputs."""
+
+    database: Database
+    tables: Sequence[InputTable]
+    outputs: Sequence[TableRows]
+    record: Record
+    compared: Sequence[str]  # the columns that the job's result for a row depends on
+
+    def changes(self) -> Changes:
+        database, logs = self.database, [self._from_the_log(table) for table in self.tables]
+        whole = [table for table, rows in zip(self.tables, logs, strict=True) if rows is None]
+        for table in whole:
+            log.info("Comparing all of %s with the output.", table.name)
+            table.check_keys()
+        given = union(
+            f"(SELECT *, {_digest(self._names)} AS digest FROM {rows or table.rows()})"
+            for table, rows in zip(self.tables, logs, strict=True)
+        )
+        net = database.keep("net changes", self._net(given, whole))
+        return self._by_key(given, net) if self._identity.key else self._appended(given, net)
+
+    @property
+    def _identity(self) -> Identity:
+        return self.outputs[0].identity
+
+    @property
+    def _names(self) -> list[str]:
+        return list(self.tables[0].columns.names)
+
+    def _from_the_log(self, table: InputTable) -> str | None:
+        since = self.record.since(table.name)
+        if not (table.snapshot and since) or since.key != table.key:
+            return None
+        files = changed_files(table.location, since, table.snapshot)
+        return None if files is None else table.rows(files, [CHANGE], _SIGN)
+
+    def _net(self, given: str, whole: Sequence[InputTable]) -> str:
+        """By digest: how many such rows the input has gained, and how many the outputs lack."""
+        key = self._identity.by_key if self._identity.key else "digest"
+        sides = [
+            f"SELECT sts_source, {key} AS sts_identity, digest, sign, sign AS net FROM {given}"
+        ]
+        sources = ", ".join(literal(table.name) for table in whole)
+        for output in self.outputs if whole else ():
+            stored = (
+                f"(SELECT *, {_digest(self._names)} AS digest FROM {output.query(self._names)})"
+            )
+            sides += [
+                f"SELECT sts_source, {key}, digest, 0, -1 FROM {stored} "
+                f"WHERE sts_source IN ({sources})"
+            ]
+        return (
+            f"SELECT {IDENTITY}, digest, sum(sign) AS present, sum(net) AS net "
+            f"FROM ({' UNION ALL '.join(sides)}) GROUP BY {IDENTITY}, digest "
+            "HAVING sum(net) <> 0 OR sum(sign) > 0"
+        )
+
+    def _appended(self, given: str, net: str) -> Changes:
+        lost = f"SELECT sts_source, -sum(net) FROM {net} WHERE net < 0 GROUP BY 1"
+        for source, count in self.database.rows(lost):
+            how = f"{count:,} rows of {source} were changed or deleted after they were read"
+            raise changed(self.outputs[0].table.name, how, "Name its key with --id, to follow that")
+        fresh = self._current(given, f"(SELECT *, net AS copies FROM {net} WHERE net > 0)")
+        counts = {"added": self.database.count(fresh), "changed": 0, "removed": 0}
+        nothing = f"(SELECT {IDENTITY} FROM {net} WHERE false)"
+        return Changes(counts, nothing, fresh, [], [[] for _ in self.outputs])
+
+    def _by_key(self, given: str, net: str) -> Changes:
+        database = self.database
+        touched = database.keep(
+            "touched keys",
+            f"SELECT {IDENTITY}, min(net) < 0 AS was, sum(greatest(present, 0)) AS now FROM {net} "
+            f"GROUP BY {IDENTITY} HAVING min(net) < 0 OR max(net) > 0",
+        )
+        files = [output.holding(touched) for output in self.outputs]
+        old = [
+            database.keep("old rows", f"SELECT * FROM {among(o.query(o.schema.names, f), touched)}")
+            for o, f in zip(self.outputs, files, strict=True)
+        ]
+        self._check_new_keys(touched, union(old, IDENTITY))
+        present = f"(SELECT *, present AS copies FROM {net} WHERE present > 0)"
+        current = self._current(given, among(present, touched))
+        carried = [self._carried(current, *both) for both in zip(self.outputs, old, strict=True)]
+        kinds = "NOT was", "was AND now > 0", "now = 0"
+        sums = ", ".join(f"count(CASE WHEN {kind} THEN 1 END)" for kind in kinds)
+        (found,) = database.rows(f"SELECT {sums} FROM {touched}")
+        counts = dict(zip(("added", "changed", "removed"), found, strict=True))
+        fresh = among(current, union(carried, IDENTITY), False)
+        return Changes(counts, touched, fresh, carried, files)
+
+    def _check_new_keys(self, touched: str, old: str) -> None:
+        """The whole of an input is read only if one of its new rows gives cause."""
+        taken = among(f"(SELECT * FROM {touched} WHERE NOT was)", old)
+        odd = f"(SELECT * FROM {touched} WHERE now > 1 OR sts_identity IS NULL)"
+        if self.database.count(union([taken, odd], IDENTITY)):
+            for table in self.tables:
+                table.check_keys()
+
+    def _current(self, given: str, wanted: str) -> str:
+        """The input's rows with the wanted digests, so many `copies` of each."""
+        nth = "row_number() OVER (PARTITION BY sts_source, digest ORDER BY digest)"
+        return self.database.keep(
+            "current rows",
+            f"SELECT {IDENTITY}, {listed(self._names)} FROM (SELECT *, {nth} AS nth FROM "
+            f"(SELECT * FROM {given} WHERE sign > 0) AS given JOIN "
+            f"(SELECT {IDENTITY}, digest, copies FROM {wanted}) AS wanted "
+            "USING (sts_source, digest)) WHERE nth <= copies",
+        )
+
+    def _carried(self, current: str, output: TableRows, old: str) -> str:
+        """The input's new values, beside what the output had worked out for the row."""
+        rest = [name for name in output.schema.names if name not in self._names]
+        same = " = ".join(_digest(self.compared, side) for side in ("new", "old"))
+        nth = "row_number() OVER (PARTITION BY old.sts_source, old.sts_identity ORDER BY sts_file)"
+        return self.database.keep(
+            "carried rows",
+            f"SELECT * FROM (SELECT {listed(self._names, 'new')}, {listed(rest, 'old')}, "
+            f"old.sts_identity, {nth} AS nth FROM {current} AS new JOIN {old} AS old "
+            "ON new.sts_source = old.sts_source AND new.sts_identity = old.sts_identity "
+            f"AND {same}) WHERE nth = 1",
+        )
+
+
+def described(counts: dict[str, int]) -> str:
+    added, altered, removed = (f"{count:,}" for count in counts.values())
+    return f"Since the last run, {added} rows were added, {altered} changed and {removed} removed."
+
+
+def _digest(names: Sequence[str], table: str = "") -> str:
+    fields = ", ".join(f"'f{n}', {listed([name], table)}" for n, name in enumerate(names))
+    return f"md5(to_json(named_struct({fields}), {_AS_JSON}))"

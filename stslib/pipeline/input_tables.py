@@ -1,0 +1,168 @@
+"""A Delta or catalog table as an input: its rows in SQL, its key, and files of some of its rows."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import pyarrow as pa
+
+from stslib._errors import StsError
+from stslib.corpus.detection.columns import Naming, find_column, kept_names
+from stslib.corpus.detection.paths import split_path
+from stslib.corpus.formats.delta import DataFile, Delta, Snapshot
+from stslib.corpus.formats.parquet import Parquet
+from stslib.corpus.inputs import CommonSchema
+from stslib.corpus.reader import Reader, Wrapper
+from stslib.corpus.sources.locations import Source, file_source
+from stslib.corpus.types import DERIVED, has_text, storable_schema
+from stslib.pipeline.engine import Database, literal
+from stslib.pipeline.history import Followed
+from stslib.pipeline.parts import Part
+from stslib.pipeline.table_rows import as_data_files, dumped, listed, safe, scanned
+
+
+@dataclass
+class InputTable:
+    reader: Reader
+    common: CommonSchema
+    database: Database
+    folder: str  # for work files
+    key: str | None  # among the common columns
+
+    @property
+    def name(self) -> str:
+        return self.reader.source.name
+
+    @property
+    def location(self) -> str:
+        return self.reader.source.location
+
+    @property
+    def snapshot(self) -> Snapshot | None:
+        """None for a catalog's table, whose log is not ours to read."""
+        return snapshot_of(self.reader)
+
+    @property
+    def columns(self) -> pa.Schema:
+        return own_columns(self.common)
+
+    def rows(
+        self,
+        files: Sequence[DataFile] | None = None,
+        more: Sequence[pa.Field] = (),
+        sign: str = "1",
+    ) -> str:
+        """A query with the common columns, sts_source and `sign`. One that it lacks is null."""
+        fields = [*map(self._as_given, self.columns), *more]
+        names = [*self.columns.names, *(field.name for field in more)]
+        files = self._files if files is None else files
+        rows = scanned(self.database, files, pa.schema(fields), names)
+        added = f"{literal(self.name)} AS sts_source, {sign} AS sign"
+        return f"(SELECT {listed(self.columns.names)}, {added} FROM {rows})"
+
+    def check_keys(self) -> None:
+        if not self.key:
+            return
+        field = self._as_given(self.columns.field(self.key))
+        keys = scanned(self.database, self._files, pa.schema([field]), ["sts_key"])
+        for key, count in self.database.rows(
+            f"SELECT sts_key, count(*) FROM {keys} GROUP BY sts_key "
+            "HAVING count(*) > 1 OR sts_key IS NULL ORDER BY sts_key LIMIT 1"
+        ):
+            fault = f"no {field.name}" if key is None else f"the {field.name} {key!r}"
+            raise StsError(
+                f"{count:,} {'rows' if count > 1 else 'row'} of {self.name} "
+                f"{'have' if count > 1 else 'has'} {fault}, so that cannot be its key.\n"
+                "Give every row a value of its own there, or name another column with --id."
+            )
+
+    def readers(self, rows: str) -> list[Reader]:
+        """Of this table's rows in a query that has the common columns."""
+        whole = _unwrapped(self.reader)
+        own = f"SELECT {listed(self._names)} FROM {rows} WHERE sts_source = {literal(self.name)}"
+        parts = self.database.write(own, storable_schema(whole.schema), f"{self.folder}/")
+        return parquet_readers(self.reader, parts)
+
+    @cached_property
+    def _files(self) -> list[DataFile]:
+        files = self.snapshot and self.snapshot.files
+        if files is None:
+            return as_data_files(dumped(self.database, self.location, self.folder))
+        return files
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        """For each column of the table, by its safe name among the common ones: its own name."""
+        given = (self.snapshot or _unwrapped(self.reader)).schema.names
+        kept = kept_names(self.reader.schema.names, self.common.naming)
+        return dict(zip(kept, given, strict=False))
+
+    def _as_given(self, field: pa.Field) -> pa.Field:
+        given = {safe(name): own for name, own in self._names.items()}
+        return storable_schema([field.with_name(given.get(safe(field.name), field.name))])[0]
+
+
+def is_followed(source: Source) -> bool:
+    """Whether it is a table that may change. A stream's batch is a view, under an alias."""
+    return source.kind in ("delta", "catalog") and not source.alias
+
+
+def snapshot_of(reader: Reader) -> Snapshot | None:
+    whole = _unwrapped(reader)
+    return whole.snapshot if isinstance(whole, Delta) else None
+
+
+def states_of(readers: Iterable[Reader], key: str | None) -> dict[str, Followed]:
+    found = {reader.source.name: snapshot_of(reader) for reader in readers}
+    return {name: Followed.of(now, key) for name, now in found.items() if now}
+
+
+def own_columns(common: CommonSchema) -> pa.Schema:
+    """Without those that were made from paths."""
+    return pa.schema(field for field in common.columns if field.metadata != DERIVED)
+
+
+def sources_of(names: Iterable[str], common: CommonSchema) -> list[str]:
+    """The columns that these columns or paths are made from."""
+    own, found = own_columns(common), list[str]()
+    for name in names:
+        path = (name,) if name in own.names else split_path(name, own.names)
+        found += [path[0]] if path else [field.name for field in own if has_text(field.type)]
+    return list(dict.fromkeys(found))
+
+
+def column_named(given: str | None, common: CommonSchema, option: str) -> str | None:
+    """The column that --id or --order-by means."""
+    if given is None:
+        return None
+    own = own_columns(common)
+    name = find_column(kept_names([given], Naming.IN_TABLE)[0], own.names, "the input")
+    if pa.types.is_nested(own.field(name).type):
+        raise StsError(f"{name} holds lists or objects. Give {option} a column of plain values.")
+    return name
+
+
+def check_has_table(sources: Sequence[Source], key: str | None) -> None:
+    if key and sources and not any(source.kind in ("delta", "catalog") for source in sources):
+        raise StsError(
+            "--id names the key of an input table that changes, and these inputs are files. "
+            "Leave it out. To erase rows that came from files, use `sts forget`."
+        )
+
+
+def parquet_readers(reader: Reader, parts: Sequence[Part]) -> list[Reader]:
+    """For parts with a table's own columns. They stand for that table, and find its sentences."""
+    whole, readers = _unwrapped(reader), list[Reader]()
+    for part in parts:
+        source = replace(file_source(part.location), kind="table", alias=whole.source.name)
+        file = Parquet(source, "", storable_schema(whole.schema), whole.sentences, part.rows)
+        readers.append(_in_place_of(reader, file))
+    return readers
+
+
+def _unwrapped(reader: Reader) -> Reader:
+    return _unwrapped(reader.whole) if isinstance(reader, Wrapper) else reader
+
+
+def _in_place_of(reader: Reader, file: Reader) -> Reader:
+    return reader.around(_in_place_of(reader.whole, file)) if isinstance(reader, Wrapper) else file

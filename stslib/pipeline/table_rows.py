@@ -1,0 +1,154 @@
+"""A table's rows in SQL, read a file at a time, so that an edit rewrites only a few files."""
+
+import hashlib
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from stslib.corpus.formats.delta import DataFile, Snapshot, snapshot
+from stslib.corpus.sources.locations import file_source
+from stslib.corpus.types import storable_schema
+from stslib.pipeline.commit import Edit
+from stslib.pipeline.engine import Database, literal
+from stslib.pipeline.parts import Part
+from stslib.pipeline.table import Table
+
+FILE = pa.field("sts_file", pa.int64())
+IDENTITY = "sts_source, sts_identity"  # the columns that tell a row from every other
+
+
+def safe(name: str) -> str:
+    """A column's name in these queries. Ours keep theirs."""
+    is_ours = re.fullmatch(r"sts_[a-z0-9_]+", name)
+    return name if is_ours else f"c_{hashlib.md5(name.lower().encode()).hexdigest()[:12]}"
+
+
+def listed(names: Iterable[str], table: str = "") -> str:
+    return ", ".join(f"{table}{'.' * bool(table)}{safe(name)}" for name in names)
+
+
+def scanned(
+    database: Database, files: Sequence[DataFile], schema: pa.Schema, names: Sequence[str] = ()
+) -> str:
+    """A query of these columns, each under its safe name, or under that of its place in `names`."""
+    view = database.parts(files, schema)
+    pairs = zip(view.columns, names or schema.names, strict=True)
+    return f"(SELECT {', '.join(f'{c} AS {safe(name)}' for c, name in pairs)} FROM {view.name})"
+
+
+def as_data_files(parts: Iterable[Part]) -> list[DataFile]:
+    return [DataFile(file_source(part.location), part.rows, {}) for part in parts]
+
+
+def dumped(database: Database, table: str, folder: str, limit: int | None = None) -> list[Part]:
+    """A table that only an engine can read, as Parquet."""
+    view = database.open(table)
+    query = f"SELECT * FROM {view.name}" + ("" if limit is None else f" LIMIT {limit}")
+    return database.write(query, storable_schema(view.schema), f"{folder}/")
+
+
+def among(rows: str, identities: str, is_wanted: bool = True) -> str:
+    """The rows that have one of these identities, or those that do not."""
+    return (
+        f"(SELECT * FROM {rows} AS own LEFT {'SEMI' if is_wanted else 'ANTI'} JOIN "
+        f"(SELECT {IDENTITY} FROM {identities}) AS listed USING ({IDENTITY}))"
+    )
+
+
+def union(queries: Iterable[str], columns: str = "*") -> str:
+    return "(" + " UNION ALL ".join(f"SELECT {columns} FROM {each}" for each in queries) + ")"
+
+
+class Identity(NamedTuple):
+    """A row of these input tables is known by its key, and any other by its place in its file."""
+
+    place: str  # a column
+    key: pa.Field | None = None
+    sources: Sequence[str] = ()
+
+    @property
+    def columns(self) -> list[str]:
+        return ["sts_source", self.place, *([self.key.name] if self.key else [])]
+
+    @property
+    def by_key(self) -> str:
+        assert self.key
+        spelling = "hex({})" if self.key.type == pa.binary() else "CAST({} AS STRING)"
+        return spelling.format(safe(self.key.name))
+
+    @property
+    def sql(self) -> str:
+        by_place = f"CAST({self.place} AS STRING)"
+        if not (self.key and self.sources):
+            return by_place
+        is_keyed = f"sts_source IN ({', '.join(map(literal, self.sources))})"
+        return f"CASE WHEN {is_keyed} THEN {self.by_key} ELSE {by_place} END"
+
+
+@dataclass
+class TableRows:
+    """An output that this run has claimed. Its queries have sts_identity besides their columns."""
+
+    table: Table
+    database: Database
+    ours: pa.Schema  # what this run writes, which may have new columns
+    identity: Identity
+    hidden: str = ""  # identities of rows that count as gone, and that the next edit removes
+
+    @cached_property
+    def schema(self) -> pa.Schema:
+        """With any columns that the table's owner has added."""
+        names = {name.lower() for name in self.ours.names}
+        theirs = (field for field in self._snapshot.schema if field.name.lower() not in names)
+        return storable_schema(pa.schema([*self.ours, *theirs]))
+
+    @cached_property
+    def _snapshot(self) -> Snapshot:
+        return snapshot(self.table.location)
+
+    @cached_property
+    def _files(self) -> list[DataFile]:
+        if (files := self._snapshot.files) is None:
+            files = as_data_files(
+                dumped(self.database, self.table.location, self.table.work_folder)
+            )
+        return [file.with_constants(sts_file=number) for number, file in enumerate(files)]
+
+    def query(self, names: Iterable[str], files: Sequence[DataFile] | None = None) -> str:
+        rows = self._with_hidden(names, self._files if files is None else files)
+        return among(rows, self.hidden, False) if self.hidden else rows
+
+    def holding(self, identities: str) -> list[DataFile]:
+        """The files that have any of these rows, or a hidden one."""
+        wanted = union(filter(None, [identities, self.hidden]), IDENTITY)
+        if not self.database.count(wanted):
+            return []
+        rows = among(self._with_hidden([], self._files), wanted)
+        found = self.database.rows(f"SELECT DISTINCT sts_file FROM {rows}")
+        return self.numbered(number for (number,) in found)
+
+    def numbered(self, numbers: Iterable[int]) -> list[DataFile]:
+        """The files that have these values of sts_file."""
+        return [self._files[number] for number in sorted(set(numbers))]
+
+    def edit(
+        self, files: list[DataFile], staying: Callable[[str], str], coming: Sequence[str] = ()
+    ) -> Edit:
+        """Writes these files again, with the rows that `staying` picks and the `coming` ones."""
+        if not files:
+            return Edit(self._snapshot.version, [], [])
+        # deltalake can neither remove a file that has a deletion vector, nor edit every table.
+        is_whole = not self.table.removes_files or any(f.live or not f.path for f in files)
+        old = self.query(self.schema.names, None if is_whole else files)
+        rows = union([staying(old), *coming], listed(self.schema.names))
+        parts = self.database.write(f"SELECT * FROM {rows}", self.schema, self.table.prefix)
+        return Edit(self._snapshot.version, None if is_whole else files, parts)
+
+    def _with_hidden(self, names: Iterable[str], files: Sequence[DataFile]) -> str:
+        wanted = dict.fromkeys([*names, *self.identity.columns])
+        rows = scanned(self.database, files, pa.schema([*map(self.schema.field, wanted), FILE]))
+        return f"(SELECT *, {self.identity.sql} AS sts_identity FROM {rows})"
