@@ -177,7 +177,7 @@ def on(request, sts):
 
 
 with_each_committer = pytest.mark.parametrize(
-    "on", ["local", "spark", "delta-spark"], indirect=True
+    "on", ["local", "spark", pytest.param("delta-spark", marks=pytest.mark.slow)], indirect=True
 )
 # For what the engines share, such as reading: CI runs these locally, and `slow` on Spark.
 slow_on_spark = pytest.mark.parametrize(

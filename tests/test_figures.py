@@ -68,6 +68,7 @@ def test_intervals_cover_most_labels(sets, default):
     )
 
 
+@pytest.mark.slow
 def test_adapted_to_mrpc(shared, sets):
     adapted = stslib.train(stslib.read(shared / "data/mrpc/msr-para-train.tsv"))
     (found,) = evaluate_pairs(adapted, sets["MRPC"])["datasets"].values()

@@ -39,6 +39,7 @@ class Revision:
         is_unsettled: bool,
     ) -> "Revision":
         kept, database = outputs[0], outputs[0].database
+        record = replace(record, followed={}) if is_unsettled else record
         if is_unsettled or not all(record.since(table.name) for table in tables):
             for removed in outputs[1:]:  # a kill may have left a row in both tables
                 twins = among(removed.query([]), kept.query([]))
@@ -62,11 +63,11 @@ class Revision:
         if len(self.outputs) < 2:
             return self
         removed, changes, database = self.outputs[1], self.changes, self.database
-        theirs = f"(SELECT source, in_file, {survivors.shown} AS text FROM {survivors.query})"
+        theirs = f"(SELECT source, in_file, md5({survivors.shown}) AS text FROM {survivors.query})"
         lost = database.keep(
             "orphans",
             f"SELECT {IDENTITY} FROM {removed.query(_MATCH)} AS own "
-            f"LEFT ANTI JOIN {theirs} AS kept ON sts_match_source = source AND sts_match = text "
+            f"LEFT ANTI JOIN {theirs} AS kept ON sts_match_source = source AND md5(sts_match) = text "
             "AND coalesce(sts_match_row, -1) = coalesce(in_file, -1) "
             "WHERE sts_identity IS NOT NULL",
         )

@@ -172,7 +172,7 @@ class StoredIndex(NamedTuple):
             if unseen:
                 sought = self._database.load(pa.table({"sentence": sorted(unseen)})).named
                 texts = f"(SELECT {self._shape.shown} AS text FROM {entries} {limit})"
-                both = f"{sought} JOIN {texts} ON instr(text, sentence) > 0"
+                both = f"{texts} JOIN {sought} ON instr(text, sentence) > 0"
                 query = f"SELECT DISTINCT sentence FROM {both}"
                 unseen -= {sentence for (sentence,) in self._database.rows(query)}
         return [sentence for sentence in sentences if sentence not in unseen]
@@ -180,13 +180,15 @@ class StoredIndex(NamedTuple):
     def _entries(self, rows: Texts, digests: str, homes: str) -> str:
         """A query of `Index.schema`, for the rows that `digests` has."""
         homes = homes or self._database.load(HOMES.empty_table()).named
+        placed = self._database.keep(
+            "entries without their texts",
+            f"SELECT number, digest, {(home := ', '.join(HOMES.names[1:]))} "
+            f"FROM {digests} AS digests LEFT JOIN {homes} AS homes USING (number)",
+        )
         return (
             f"SELECT {index_number(self._database, 'digest')}, {rows.key}, use, source, place, "
-            f"in_file, digest, {', '.join(HOMES.names[1:])} "
-            f"FROM (SELECT number, {rows.key}, use, source, place, in_file "
-            f"FROM {rows.located}) AS own "
-            f"JOIN (SELECT number, digest FROM {digests}) AS digests USING (number) "
-            f"LEFT JOIN {homes} AS homes USING (number)"
+            f"in_file, digest, {home} FROM (SELECT number, {rows.key}, use, source, place, in_file "
+            f"FROM {rows.located}) AS own JOIN {placed} AS placed USING (number)"
         )
 
     def _from_rows(self, revision: Revision | None) -> str:

@@ -122,7 +122,7 @@ def commit_with_deltalake(commit: Commit) -> None:
             properties.max_commit_retries = 0
             create_table_with_add_actions(commit.location, schema, _actions(commit), **options)
         else:
-            _make_room(table, schema.fields, commit.overwrite)
+            _make_room(table, schema, commit.overwrite)
             table.create_write_transaction(_actions(commit), commit.mode, schema, **options)
     except DeltaError as error:  # perhaps another run has just made the table, or moved it on
         replace(commit, edit=None).snapshot()
@@ -131,15 +131,20 @@ def commit_with_deltalake(commit: Commit) -> None:
         raise
 
 
-def _make_room(table: Any, fields: list[Any], overwrites: bool) -> None:
-    """A commit of files cannot add a column, nor the feature that times without a zone need."""
+def lacks_local_times(table: Any, schema: str) -> bool:
+    """Whether a schema, in Delta's JSON, has times without a zone, and the table has no room."""
+    features = table.protocol().reader_features or ()
+    return '"timestamp_ntz"' in schema and "timestampNtz" not in features
+
+
+def _make_room(table: Any, schema: Any, overwrites: bool) -> None:
+    """A commit of files can add neither a column nor a feature."""
     from deltalake import TableFeatures
 
     known = {field.name.lower() for field in table.schema().fields}
-    if not overwrites and (new := [field for field in fields if field.name.lower() not in known]):
+    if not overwrites and (new := [f for f in schema.fields if f.name.lower() not in known]):
         table.alter.add_columns(new)
-    has_feature = "timestampNtz" in (table.protocol().reader_features or ())
-    if not has_feature and any('"timestamp_ntz"' in field.to_json() for field in fields):
+    if lacks_local_times(table, schema.to_json()):
         feature = TableFeatures.TimestampWithoutTimezone
         table.alter.add_feature(feature, allow_protocol_versions_increase=True)
 

@@ -85,6 +85,7 @@ def test_forget(on, folder):
     assert [row["id"] for row in all_rows("out/kept")] == [2, 20] and "index" not in ran.err
 
 
+@pytest.mark.slow
 def test_forget_is_finished_after_a_kill_at_any_point(sts, folder):
     sts("dedupe", "days", *OUTPUTS)
     shutil.copytree("out", "saved")

@@ -77,7 +77,7 @@ def test_each_day_adds_only_its_new_rows(on, tmp_path):
     assert [(r["rows"], r["kept"], r["copies"]) for r in results] == [(3, 2, 1), (4, 2, 1)]
     (corpus.folder / "01.jsonl").unlink()  # archived
     assert "Making the index" not in corpus.add(DAYS[2]).err
-    assert "has all of these files already" in on(*corpus.command).err
+    assert "Nothing to do" in on(*corpus.command).err
     corpus.check_all_three_days()
     assert list(rows_of(corpus.kept)[0]) == [
         "day",
@@ -92,6 +92,7 @@ def test_each_day_adds_only_its_new_rows(on, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_on_s3(sts, tmp_path, bucket):
     corpus = Corpus(tmp_path, sts, bucket)
     assert all("Making the index" not in corpus.add(day).err for day in DAYS)

@@ -84,17 +84,19 @@ def test_a_table_that_grows(corpus):
         corpus.check_all_three_days()
 
 
+@pytest.mark.slow
 def test_an_overwrite_and_then_an_ordinary_run(corpus):
     """The first day's file is gone, so the overwrite gives other rows than the tables had."""
     corpus.add(DAYS[0])
     corpus.add(DAYS[1])
     (corpus.folder / "01.jsonl").unlink()
-    for _ in at_every_point(corpus, "--overwrite"):
+    for _ in at_every_point(corpus, "--overwrite", "--discard-archived"):
         assert corpus.add(DAYS[2]).status == 0
         found = places([*rows_of(corpus.kept), *rows_of(corpus.removed)])
         assert found in (every_place(3), every_place(3)[len(DAYS[0]) :])
 
 
+@pytest.mark.slow
 def test_a_file_of_removed_rows_is_never_replaced_by_another_days(corpus):
     removed = corpus.folder.with_name("removed.jsonl")
     corpus.command = (*corpus.command[:-1], removed)

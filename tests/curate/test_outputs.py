@@ -43,12 +43,12 @@ def test_a_kill_between_the_outputs(sts, tmp_path, job, kept):
     assert (tmp_path / "removed.tsv").exists() and not list(tmp_path.glob("kept*/_delta_log"))
     assert not (tmp_path / "kept.tsv").exists()
     assert sts(*command).status == 0
-    assert sorted(path.name for path in tmp_path.iterdir()) == [kept, "removed.tsv"]
-    assert "--overwrite" in sts(*command).err
+    left = sorted(path.name for path in tmp_path.iterdir() if path.suffix != ".stslib")
+    assert left == [kept, "removed.tsv"] and "Nothing to do" in sts(*command).err
 
 
 def test_two_runs_on_one_file(sts, tmp_path):
     with locked(str(tmp_path / ".kept.tsv.search"), ""):
         ran = sts("dedupe", EXAMPLE, "--text", "sentence1", "-o", tmp_path / "kept.tsv")
         assert (tmp_path / ".kept.tsv.search/lock").exists()
-    assert ran.status == 2 and "another run is writing" in ran.err
+    assert ran.status == 75 and "another run is writing" in ran.err

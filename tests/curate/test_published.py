@@ -70,6 +70,7 @@ def test_all_of_a_rows_content_must_match(sts, tmp_path, rows):
     assert stslib.dedupe(pd.DataFrame(rows)).removed.index.tolist() == [1]
 
 
+@pytest.mark.slow
 def test_all_of_a_rows_content_must_match_on_spark(spark, tmp_path):
     rows = [
         row | {"id": f"{n}-{k}"} for k in ("calls", "images") for n, row in enumerate(CONTENT[k])
@@ -264,6 +265,7 @@ def test_a_row_is_spelt_once_however_many_items_it_holds(monkeypatch):
     assert sum(spelt) < 10 * len(row)
 
 
+@pytest.mark.slow
 def test_groups_are_spelt_alike_on_both_engines(sts, spark, tmp_path):
     (folder := tmp_path / "in").mkdir()
     when = pa.array([datetime.datetime(2024, 1, 2, 3, 4, 5, 600_000)], pa.timestamp("us", "UTC"))

@@ -51,6 +51,7 @@ def test_the_report_in_chromium(page, tmp_path, default):
     assert "&lt;script&gt;document.title" in shown
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("spark")
 def test_spark_gives_the_same_page(sts, table, page, tmp_path):
     ran = sts("report", table, "--by", "gold", "-o", tmp_path / "spark.html", "--engine", "spark")

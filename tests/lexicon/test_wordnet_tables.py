@@ -51,6 +51,7 @@ def relatives(word, draw):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("measure", MEASURES)
 def test_entries_equal_nltk(measure):
     for pair, value in random.Random(0).sample(sorted(shipped(measure).items()), 2000):
@@ -58,6 +59,7 @@ def test_entries_equal_nltk(measure):
         assert value >= 0.9 - 1e-6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("measure", MEASURES)
 def test_no_entry_is_missing(measure, wordnet):
     draw = random.Random(1)
@@ -87,6 +89,7 @@ def test_the_search_finds_what_trying_every_word_does(measure, wordnet, senses, 
         )
 
 
+@pytest.mark.slow
 def test_pagerank_is_close_to_the_exact_walk(wordnet, senses):
     pairs = random.Random(2).sample(sorted(shipped("ppr")), 15) + [
         ("car", "truck"),

@@ -62,6 +62,7 @@ def test_kills_before_during_and_after_a_commit(sts, tmp_path, way):
     assert triples(tmp_path / "t") == rows
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("spark")
 def test_a_table_begun_here_is_finished_on_spark(sts, tmp_path):
     rows = write_pairs(tmp_path / "in.tsv", 6_000)
@@ -94,6 +95,7 @@ def test_ctrl_c_ends_with_one_line_and_leaves_nothing_behind(sts, tmp_path, engi
     assert triples(table) == rows
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["spark", pytest.param("delta-spark", marks=slow)])
 def test_an_executor_is_killed(tmp_path, way):
     rows = write_pairs(tmp_path / "in.tsv", 8_000)
@@ -118,6 +120,7 @@ def test_two_runs_at_once(tmp_path, way):
     assert triples(tmp_path / "t") == rows
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("launcher", ["sts", pytest.param("spark-submit.sh", marks=slow)])
 def test_an_object_store(bucket, tmp_path, launcher):
     rows = write_pairs(tmp_path / "in.tsv", 30_000)

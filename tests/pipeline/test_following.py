@@ -86,7 +86,6 @@ def test_any_changes_with_kills(sts, folder, default, job, seed):
                 continue
         ran = follow(sts, job, "--id", "id")
         assert ran.status == 0, (story, ran.err)
-        print(story, ran.err)
         JOBS[job][1](folder, default)
 
 

@@ -78,7 +78,7 @@ def test_a_tables_life(on, tmp_path, default):
     assert refused.status == 2
     assert "2.tsv has changed" in refused.err and "--overwrite" in refused.err
     version = DeltaTable(table).version()
-    assert on(*command, "--overwrite", "--intervals").json["rows"] == 7
+    assert on(*command, "--overwrite", "--discard-archived", "--intervals").json["rows"] == 7
     assert triples(table) == changed
     assert "sts_low" in rows_of(table)[0]
     assert DeltaTable(table, version=version).to_pyarrow_dataset().count_rows() == 3050
@@ -218,7 +218,7 @@ def test_parquet_keeps_its_types_and_is_read_in_steps(on, tmp_path):
     assert ran.json["commits"] > 1
     rows = rows_of(tmp_path / "t")
     assert [row["n"] for row in rows] == list(range(900))
-    assert (rows[0]["tags"], rows[0]["at"].timestamp()) == ([{"k": 1.5}], 1e9)
+    assert (rows[0]["tags"], str(rows[0]["at"])) == ([{"k": 1.5}], "2001-09-09 01:46:40")
 
 
 def test_pipes_limits_and_new_columns(on, tmp_path):
@@ -328,6 +328,4 @@ def test_times_without_a_zone_are_unchanged_in_any_session(sts, spark, tmp_path)
         assert sts(*command, "--engine", "spark", "--committer", "deltalake").json["rows"] == 1
     finally:
         spark.conf.set("spark.sql.session.timeZone", "UTC")
-    assert [row["at"].replace(tzinfo=None) for row in rows_of(tmp_path / "t")] == rows[
-        "at"
-    ].to_pylist() * 2
+    assert [row["at"] for row in rows_of(tmp_path / "t")] == rows["at"].to_pylist() * 2

@@ -49,11 +49,11 @@ def test_a_bound_that_the_log_cannot_hold_is_left_out():
 
 
 ALTERATIONS = {
-    "partition columns": lambda spark, at: (
+    "such partition columns": lambda spark, at: (
         spark.read.format("delta")
         .load(at)
         .write.format("delta")
-        .partitionBy("sts_source")
+        .partitionBy("sts_score")
         .save(at, mode="overwrite", overwriteSchema=True)
     ),
     "constraints": lambda spark, at: spark.sql(
@@ -65,6 +65,7 @@ ALTERATIONS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("demand", ALTERATIONS)
 def test_an_altered_table_is_honoured_or_refused_before_any_work(sts, spark, tmp_path, demand):
     (folder := tmp_path / "in").mkdir()

@@ -20,6 +20,7 @@ ODD = (
 )
 
 
+@pytest.mark.slow
 def test_dedupe_keeps_every_type_and_leaves_the_session_alone(spark):
     def state():
         return [
@@ -42,6 +43,7 @@ def test_dedupe_keeps_every_type_and_leaves_the_session_alone(spark):
         stslib.spark.dedupe(frame, "text")
 
 
+@pytest.mark.slow
 def test_shards_and_blocks_agree_with_the_local_engine(spark, monkeypatch):
     made = texts(900)
     for module, name, value in (
@@ -97,6 +99,7 @@ def test_column_functions(spark, default):
     assert tuple(second) == (None, None)
 
 
+@pytest.mark.slow
 def test_a_checkpoint_directory_is_honoured_and_left_without_the_corpus(
     spark, tmp_path, monkeypatch
 ):

@@ -72,6 +72,7 @@ def test_a_pipeline_fits_saves_and_loads(frame, pairs, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_training_on_spark_reaches_the_shipped_model(spark, sts, shared, tmp_path):
     trained = sts(
         "train",

@@ -34,11 +34,9 @@ def with_matches(found: Found, removed: str) -> str:
     rows, earlier = found.search.rows, found.search.earlier
     given = f"SELECT *, number AS given FROM {removed}"
     if rows.is_located:
-        given = f"SELECT gone.*, given FROM {removed} AS gone JOIN {rows.query} USING (number)"
-    matched = f"LEFT SEMI JOIN {removed} AS gone ON own.number = gone.earlier"
+        given = f"SELECT gone.*, given FROM {rows.query} JOIN {removed} AS gone USING (number)"
+    gone = found.search.work.database.keep("removed rows as given", given)
     return (
-        f"(SELECT given AS number, {rows.shown} AS match, source, place, score, in_file FROM "
-        f"(SELECT number, source, place, in_file, {rows.key} FROM {earlier.located} AS own "
-        f"{matched}) AS kept "
-        f"JOIN ({given}) AS gone ON earlier = kept.number)"
+        f"(SELECT gone.given AS number, {rows.shown} AS match, source, place, score, in_file "
+        f"FROM {earlier.located} AS kept JOIN {gone} AS gone ON earlier = kept.number)"
     )

@@ -126,17 +126,21 @@ class Found:
 
     def described(self, links: str) -> str:
         """Gives links of the numbers `one` and `other` their texts, sources and places."""
-        later, earlier = self.search.rows, self.search.earlier
-        sides = (
+        database, later = self.search.work.database, self.search.rows
+        links = database.keep("links", f"SELECT * FROM {links}")
+        a, b = (
             f"(SELECT number, source, place, in_file, scope, {later.shown} AS text "
             f"FROM {side.located})"
-            for side in (later, earlier)
+            for side in (later, self.search.earlier)
+        )
+        half = database.keep(
+            "links with one text",
+            "SELECT text AS sentence1, source AS sts_source, place AS sts_position, "
+            f"in_file AS sts_row, scope AS scope1, links.* FROM {a} AS a "
+            f"JOIN {links} AS links ON one = number",
         )
         return (
-            "(SELECT a.text AS sentence1, b.text AS sentence2, score AS sts_score, "
-            "a.source AS sts_source, a.place AS sts_position, b.source AS sts_match_source, "
-            "b.place AS sts_match_position, a.in_file AS sts_row, b.in_file AS sts_match_row, "
-            f"a.scope AS scope1, b.scope AS scope2, links.* FROM {links} AS links "
-            f"JOIN {next(sides)} AS a ON one = a.number "
-            f"JOIN {next(sides)} AS b ON other = b.number)"
+            "(SELECT text AS sentence2, score AS sts_score, source AS sts_match_source, "
+            "place AS sts_match_position, in_file AS sts_match_row, scope AS scope2, links.* "
+            f"FROM {b} AS b JOIN {half} AS links ON other = number)"
         )

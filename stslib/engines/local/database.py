@@ -50,6 +50,9 @@ class DuckDatabase:
         }
         self._connection = duckdb.connect(config=settings)
         self._connection.execute("SET TimeZone = 'UTC'")
+        # It takes a scan of ours for one row, and would hold that side of a join in memory. So
+        # joins run as they are written, and the smaller side belongs on the right.
+        self._connection.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")
         with contextlib.suppress(duckdb.InvalidInputException):  # a notebook that cannot show one
             self._connection.execute("SET enable_progress_bar = false")
         self._names = (f"sts_{number}" for number in itertools.count())

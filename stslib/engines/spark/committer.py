@@ -9,13 +9,14 @@ from pyspark.sql import SparkSession
 from stslib import _files
 from stslib._errors import StsError
 from stslib.corpus.formats.delta import open_delta
-from stslib.engines.spark.workers import spark_schema
+from stslib.engines.spark.workers import column, spark_schema
 from stslib.pipeline.commit import (
     APPLICATION,
     Commit,
     Committer,
     another_run,
     deltalake_for,
+    lacks_local_times,
 )
 
 
@@ -56,7 +57,11 @@ def _commit_with_delta_spark(spark: SparkSession, commit: Commit) -> None:
         **{"overwriteSchema" if commit.overwrite else "mergeSchema": True},
     )
     try:
-        commit.snapshot()
+        table = commit.snapshot()
+        if table and lacks_local_times(table, schema.json()):
+            feature = "'delta.feature.timestampNtz' = 'supported'"
+            name = column(for_spark(commit.location))
+            spark.sql(f"ALTER TABLE delta.{name} SET TBLPROPERTIES ({feature})")
         writer.save(for_spark(commit.location), "delta", commit.mode, list(commit.partition_by))
     finally:
         for part in commit.parts:  # the table gets delta-spark's own files, with their statistics

@@ -59,6 +59,7 @@ def test_markup_is_stripped():
     assert (parsed.text, parsed.links, parsed.anchors) == ("A lion  ate.", ["Big cat"], ["lion"])
 
 
+@pytest.mark.slow
 def test_a_multistream_dump(spark, tmp_path):
     streams = ["<mediawiki><siteinfo/>", "".join(PAGES[:9]), "".join(PAGES[9:]), "</mediawiki>"]
     (tmp_path / "dump.xml.bz2").write_bytes(
