@@ -16,8 +16,10 @@ ROWS = [
 ]
 JOBS = [
     ("dedupe", {}),
-    ("dedupe", {"text": "text", "label": "label", "keep": "longest"}),
-    ("dedupe", {"text": "text", "against": [TWIN]}),
+    pytest.param(
+        "dedupe", {"text": "text", "label": "label", "keep": "longest"}, marks=pytest.mark.slow
+    ),
+    pytest.param("dedupe", {"text": "text", "against": [TWIN]}, marks=pytest.mark.slow),
     ("decontaminate", {"against": QUESTIONS}),
     ("split", {"text": "text", "test": 0.3}),
     ("mine", {"text": "text"}),

@@ -67,8 +67,8 @@ class Revision:
         lost = database.keep(
             "orphans",
             f"SELECT {IDENTITY} FROM {removed.query(_MATCH)} AS own "
-            f"LEFT ANTI JOIN {theirs} AS kept ON sts_match_source = source AND md5(sts_match) = text "
-            "AND coalesce(sts_match_row, -1) = coalesce(in_file, -1) "
+            f"LEFT ANTI JOIN {theirs} AS kept ON sts_match_source = source "
+            "AND md5(sts_match) = text AND coalesce(sts_match_row, -1) = coalesce(in_file, -1) "
             "WHERE sts_identity IS NOT NULL",
         )
         touched = union([changes.touched, lost], IDENTITY)
