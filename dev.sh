@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # ./dev.sh test [pytest arguments]   lint, types, import rules and tests
-# ./dev.sh slow [pytest arguments]   the tests that CI leaves out
+# ./dev.sh slow [pytest arguments]   the tests that CI leaves out, with PyTorch and all of NLTK's data
 # ./dev.sh benchmark NAME [...]      runs benchmarks/NAME.py
 # ./dev.sh rebuild DATA [--default]  rebuilds the shipped lexicon and models
 # ./dev.sh pin                       chooses the versions in conf/pinned.txt again
@@ -10,17 +10,19 @@ export PATH="$venv/bin:$PATH"
 
 case "${1:-}" in
 test)
-    install_once dev --editable "$root[neural]" --group dev
+    install_once dev --editable "$root" --group dev
     cd "$root"
-    python -m tests.fetch
+    python -m tests.fetch &
+    fetching=$!
     ruff check .
     ruff format --check .
     mypy
     lint-imports --no-cache
+    wait "$fetching"
     exec pytest -n 2 --dist loadfile "${@:2}"
     ;;
 slow)
-    install_once dev --editable "$root[neural]" --group dev
+    install_once slow --editable "$root[neural]" --group dev
     cd "$root"
     python -m tests.fetch slow
     exec pytest -m slow "${@:2}"

@@ -84,6 +84,8 @@ def fresh_environment(**changes):
     inherited = {
         name: value for name, value in os.environ.items() if not name.startswith("PYSPARK_")
     }
+    if changes.get("NUMBA_BOUNDSCHECK") == "0":  # these kernels are the ones that users get
+        del inherited["NUMBA_OPT"]
     return inherited | {"STSLIB_PYTHON": sys.executable, "JAVA_TOOL_OPTIONS": QUICK_JVM} | changes
 
 

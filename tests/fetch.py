@@ -26,11 +26,11 @@ def yarn_jars():
 
 
 if __name__ == "__main__":
-    stslib.load(f"st:{BI_ENCODER}")
     stslib.load("accurate")
-    stslib.load("accurate-2")
     add_delta(Options([]))
     if "slow" in sys.argv:
+        stslib.load(f"st:{BI_ENCODER}")
+        stslib.load("accurate-2")
         yarn_jars()
     else:
         nltk_data.SOURCES = nltk_data.SOURCES[:-1]  # without conda-forge's 500 MB

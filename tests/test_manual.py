@@ -36,7 +36,7 @@ def checkout(tmp_path_factory):
         if not line.startswith(("./dev.sh", "source"))
     ]
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    ran = run_process("bash", "-ec", "\n".join(lines), cwd=folder, PATH=path, NUMBA_BOUNDSCHECK="0")
+    ran = run_process("bash", "-ec", "\n".join(lines), cwd=folder, PATH=path)
     assert ran.status == 0, ran.err
     (folder / "printed").write_text(ran.out)
     (folder / "logged").write_text(ran.err)

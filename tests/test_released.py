@@ -93,7 +93,7 @@ def run_release(release, folder, script, *arguments):
         pytest.skip(f"this copy has no git history, and so no {release}")
     shutil.unpack_archive(folder / "code.tar", folder, filter="data")
     command = sys.executable, "-c", script, folder, EXAMPLE, *arguments
-    return run_process(*command, cwd=folder, PYTHONPATH=str(folder), NUMBA_BOUNDSCHECK="0")
+    return run_process(*command, cwd=folder, PYTHONPATH=str(folder))
 
 
 @pytest.fixture(scope="module")
@@ -132,6 +132,7 @@ def expected(stored):
     return json.loads((stored / "expected.json").read_text())
 
 
+@pytest.mark.slow
 def test_a_model_and_a_lexicon(stored, expected):
     model, pairs = stslib.load(stored / "model"), stslib.read(EXAMPLE)
     np.testing.assert_allclose(
@@ -145,6 +146,7 @@ def test_a_model_and_a_lexicon(stored, expected):
     )
 
 
+@pytest.mark.slow
 def test_the_released_default_is_en_1(expected, en_1):
     pairs = stslib.read(EXAMPLE)
     assert (en_1.name, en_1.hash) == ("en-1", "28ff9ff0c2329831")
@@ -160,12 +162,14 @@ def test_the_features_of_en_1_keep_their_released_columns(sts, tmp_path, en_1):
     assert {f"sts_{name}" for name in en_1.features(["a"], ["b"])} < set(rows_of(tmp_path / "t")[0])
 
 
+@pytest.mark.slow
 def test_a_pipeline(stored, expected, spark):
     frame = spark.createDataFrame(stslib.read(EXAMPLE)[["sentence1", "sentence2"]])
     scored = PipelineModel.load(str(stored / "pipeline")).transform(frame).toPandas()
     np.testing.assert_allclose(scored["sts_score"], expected["model"], atol=1e-4)
 
 
+@pytest.mark.slow
 def test_a_table_resumes(stored, sts, tmp_path):
     begun, command = len(rows_of(stored / "t")), ["score", stored / "in.tsv", "-o", stored / "t"]
     assert "the model was default 28ff9ff0c2329831" in sts(*command, "--model", "en-2").err
@@ -180,6 +184,7 @@ def test_a_table_resumes(stored, sts, tmp_path):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["en-2", "multi-1", "accurate"])
 def test_the_later_kinds_of_model(stored_later, name):
     model, pairs = stslib.load(stored_later / name), stslib.read(EXAMPLE)
@@ -189,6 +194,7 @@ def test_the_later_kinds_of_model(stored_later, name):
     assert model.hash == its_hash
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", TABLES)
 def test_the_later_tables(stored_later, sts, name):
     table = stored_later / name
@@ -202,6 +208,7 @@ def test_the_later_tables(stored_later, sts, name):
         assert len(kept) == sum((row["sts_score"] or 0) >= 3 for row in rows_of(table))
 
 
+@pytest.mark.slow
 def test_a_record_without_languages_gets_its_models(stored_later, sts):
     preset = "--preset", "translations", "--languages", "en,de"
     assert "knows only English" in sts("filter", stored_later / "english", *preset).err

@@ -183,7 +183,8 @@ class StoredIndex(NamedTuple):
         placed = self._database.keep(
             "entries without their texts",
             f"SELECT number, digest, {(home := ', '.join(HOMES.names[1:]))} "
-            f"FROM {digests} AS digests LEFT JOIN {homes} AS homes USING (number)",
+            f"FROM (SELECT number, digest FROM {digests}) AS digests "
+            f"LEFT JOIN {homes} AS homes USING (number)",
         )
         return (
             f"SELECT {index_number(self._database, 'digest')}, {rows.key}, use, source, place, "

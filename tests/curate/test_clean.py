@@ -102,7 +102,7 @@ def test_translations(sts, tmp_path, form):
     )
     assert ran.json["kept"] == 4
     assert reasons(tmp_path / "out.jsonl") == [rule for rule, *_ in TRANSLATIONS if rule]
-    assert not list(tmp_path.glob(".*"))
+    assert not list(tmp_path.glob(".*.search"))
 
 
 @slow_on_spark

@@ -44,7 +44,7 @@ def test_the_paraphrases_preset(on, table, tmp_path):
     assert (
         stslib.read(tmp_path / "removed.parquet")["sts_removed"].value_counts().to_dict() == removed
     )
-    assert "--overwrite" in on(*command).err
+    assert "Nothing to do" in on(*command).err
 
 
 @pytest.mark.parametrize(

@@ -148,7 +148,8 @@ def test_the_index_is_made_again_from_the_table(on, tmp_path):
     ran = corpus.add(chats(*DAYS[1][:3]))
     assert "Making the index" in ran.err and ran.json["removed"] == 2
     DeltaTable(corpus.kept).delete("sts_row = 1")  # the dogs
-    assert corpus.add(chats(DAYS[0][1], DAYS[2][0])).json["removed"] == 1
+    assert corpus.add(chats(DAYS[0][1], DAYS[2][0])).json["removed"] == 2
+    assert sum("dogs" in row["messages"] for row in rows_of(corpus.kept)) == 1  # their copy is back
 
 
 @slow_on_spark
@@ -214,5 +215,6 @@ def test_a_trial_does_not_grow_and_no_file_is_replaced(sts, tmp_path):
     (mine := tmp_path / "mine.csv").write_text("precious")
     assert sts(*corpus.command[:-1], mine).status == 2 and mine.read_text() == "precious"
     assert sts(*corpus.command, "--limit", 2, "--overwrite").status == 0
+    corpus.arrive(DAYS[2])
     assert "exists" in sts(*corpus.command, "--limit", 2).err
     assert "--limit was 2" in sts(*corpus.command).err

@@ -53,6 +53,7 @@ def texts(count, seed=0):
     return made
 
 
+@slow_on_spark
 def test_dedupe_keeps_the_first_and_says_what_each_removed_row_matched(
     on, tickets, tmp_path, default
 ):

@@ -42,6 +42,7 @@ def test_accurate_runs_on_executors_without_the_network(tmp_path):
     assert 0 < sum(changed) < len(rows)
 
 
+@pytest.mark.slow
 def test_accurate_with_a_threshold_sends_only_the_pairs_that_span_it(sts):
     plain = sts("score", EXAMPLE, "--intervals", "--format", "jsonl").rows[:-1]
     steered = sts(
@@ -52,6 +53,7 @@ def test_accurate_with_a_threshold_sends_only_the_pairs_that_span_it(sts):
     ]
 
 
+@pytest.mark.slow
 def test_threads_share_one_cross_encoder(monkeypatch):
     pairs = stslib.read(EXAMPLE)[:-1]
     sides = pairs["sentence1"], pairs["sentence2"]

@@ -69,6 +69,7 @@ def test_what_the_encoder_does_not_read(accurate, default):
     assert len(accurate.score([], [])) == 0 and "encoder" in accurate.explain(a[-1], b[-1]).effects
 
 
+@pytest.mark.slow
 def test_the_encoder_agrees_with_sentence_transformers(accurate, sides):
     inner = accurate._inner
     ours = inner.encoder.encode(inner.encoder.tokens(sides[0]), inner.head["projection"]).vectors

@@ -10,6 +10,8 @@ from stslib import StsError
 from tests.conftest import EXAMPLE
 from tests.fetch import BI_ENCODER, CROSS_ENCODER
 
+pytestmark = pytest.mark.slow  # they need PyTorch
+
 A, B = ["A man sings.", "It rains.", ""], ["A guy is singing.", "The bank is shut.", "Hello."]
 
 

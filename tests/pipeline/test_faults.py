@@ -116,7 +116,7 @@ def race(command, **environment):
 def test_two_runs_at_once(tmp_path, way):
     """The later one is refused, unless the first has finished by then."""
     rows = write_pairs(tmp_path / "in.tsv", 30_000 if way == "local" else 4_000)
-    assert race([ROOT / "sts", *scoring(tmp_path, way)]) in ([0, 2], [0, 0])
+    assert race([ROOT / "sts", *scoring(tmp_path, way)]) in ([0, 75], [0, 0])
     assert triples(tmp_path / "t") == rows
 
 
@@ -137,7 +137,7 @@ def test_an_object_store(bucket, tmp_path, launcher):
         "--step-mb",
         1,
     ]
-    assert race(command) in ([0, 2], [0, 0])
+    assert race(command) in ([0, 75], [0, 0])
     assert "Nothing to do" in run_process(*command).err
     assert triples(f"{bucket}/t") == rows
     kept = run_process(
@@ -157,4 +157,4 @@ def test_losing_the_race_to_make_a_table(sts, tmp_path, monkeypatch):
 
     monkeypatch.setattr(Commit, "snapshot", overtaken)
     ran = sts("score", tmp_path / "in.tsv", "-o", tmp_path / "t")
-    assert ran.status == 2 and "another run is writing" in ran.err
+    assert ran.status == 75 and "another run is writing" in ran.err

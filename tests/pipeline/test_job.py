@@ -239,6 +239,7 @@ def test_someone_elses_delta_table_is_never_overwritten(sts, tmp_path):
     assert DeltaTable(tmp_path).version() == 0
 
 
+@pytest.mark.slow
 def test_catalog_tables(sts, spark):
     spark.createDataFrame([(A, B), (A, None)], "left string, right string").write.saveAsTable(
         "plain"

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 from deltalake import DeltaTable, write_deltalake
 
-from tests.conftest import with_each_committer, write_pairs
+from tests.conftest import write_pairs
 from tests.nights import TEXTS, all_rows
 
 NOON = datetime.datetime(2020, 1, 1, 12)
@@ -33,7 +33,11 @@ def own_rows(table):
     return [{name: row[name] for name in ROWS.column_names} for row in all_rows(table)]
 
 
-@with_each_committer
+@pytest.mark.parametrize(
+    "on",
+    ["local", *(pytest.param(n, marks=pytest.mark.slow) for n in ("spark", "delta-spark"))],
+    indirect=True,
+)
 def test_partitions_and_times_outlast_edits_and_overwrites(on):
     command = "score", "in", "-o", "out", "--id", "id"
     assert on(*command, "--partition-by", "Team").status == 0

@@ -66,6 +66,7 @@ def test_shards_and_blocks_agree_with_the_local_engine(spark, monkeypatch):
     assert len(wanted) > 100 and len(found ^ wanted) <= 0.02 * len(wanted)
 
 
+@pytest.mark.slow
 def test_clean_has_the_commands_rules(spark):
     rows = [(n, a, b) for n, (_, a, b) in enumerate(CLEAN)]
     scored = stslib.spark.score(

@@ -4,13 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-import torch
+import pytest
 
 import stslib
 from stslib.models.lexical.recipe import read_recipe
 from stslib.text.arrays import encoded
 from stslib.text.pairs import as_texts
 from tests.conftest import WORDS, random_pairs
+
+pytestmark = pytest.mark.slow
+torch = pytest.importorskip("torch")
+
 from tools.distil import head_training, trained, tuning
 from tools.distil.vocabulary import Vocabulary
 
