@@ -7,6 +7,7 @@ from these files, or from the input, to the output, so that nothing in them chan
 import functools
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
@@ -168,7 +169,12 @@ class Copied:
 
     def batches(self, schema: pa.Schema, folder: str) -> Iterator[pa.RecordBatch]:
         schema = schema.append(VERBATIM) if self.origin else schema
-        return (batch for share in self.shares for batch in self.copy.batches(schema, share))
+        batches = (batch for share in self.shares for batch in self.copy.batches(schema, share))
+        with ThreadPoolExecutor(1) as reader:  # it reads the next while this one is written
+            coming = reader.submit(next, batches, None)
+            while (batch := coming.result()) is not None:
+                coming = reader.submit(next, batches, None)
+                yield batch
 
 
 class Inputs(NamedTuple):

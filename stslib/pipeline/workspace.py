@@ -88,7 +88,6 @@ class Checkpoints:
         weight = step.effort * sum(part.size for part in parts)
         with logged(step.name, lambda: sum(part.rows for part in results)):
             results: list[Part] = self.each(step.name, task, spans_of(parts, bounds), weight)
-        pa.default_memory_pool().release_unused()  # or the next step adds to what threads have held
         return self.database.parts(results, step.result).named
 
     def once(self, name: str, make: Callable[[], list[Part]]) -> list[Part]:
@@ -124,6 +123,7 @@ class Checkpoints:
 
 def _run_step(step: Step, prefix: str, spans: list[Span]) -> Part:
     result = step.run(read_spans(spans, step.given))
+    pa.default_memory_pool().release_unused()  # or the next task adds to what this thread has held
     return write_part(result.to_batches(), step.result, prefix, is_work=True)
 
 

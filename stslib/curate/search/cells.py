@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from stslib.curate.comparing import BEFORE_LABEL
 from stslib.curate.search.codes import SPELLING, bits_apart
 from stslib.curate.search.criteria import THOROUGH, Criteria
-from stslib.curate.search.hamming import FAR, NONE, Nearest, nearest_centres
+from stslib.curate.search.hamming import FAR, NONE, nearest_centres
 from stslib.curate.search.survey import Survey
 from stslib.curate.search.texts import Distinct
 from stslib.pipeline.engine import Sent
@@ -61,7 +61,8 @@ def _place(
     survey: Survey = sent_survey.open()
     columns = survey.columns(rows)
     codes = survey.codes(criteria, columns)
-    cells, is_probed = _probed(codes, survey.centres, *probes)
+    cells = _probed(codes, survey.centres, *probes)
+    is_probed = cells != NONE
     shards = np.sort(np.where(is_probed, survey.shards[cells], -1), axis=1)
     # Rows with different labels are compared too, so that they can be listed.
     groups = pc.list_element(pc.split_pattern(as_texts(rows["scope"]), BEFORE_LABEL), 0)
@@ -88,21 +89,21 @@ def _place(
     return pa.table(found).cast(CELLS)
 
 
-def _probed(codes: np.ndarray, centres: np.ndarray, count: int, margin: int) -> list[np.ndarray]:
-    """By code: some cells, its own first, and whether it searches each.
+def _probed(codes: np.ndarray, centres: np.ndarray, count: int, margin: int) -> np.ndarray:
+    """By code: the cells that it searches, its own first, with NONE in the spare places.
 
     A template fills many cells that mean the same, and they would use up its rows' probes. So a row
     that means just what its centre does also searches the cells that are nearest in spelling alone.
     """
     cells, distances = nearest_centres(codes, centres, count, margin)
-    unlike = np.unpackbits(((codes ^ centres[cells[:, 0]]) & ~SPELLING).view(np.uint8), axis=1)
-    rows = np.flatnonzero(unlike.sum(axis=1) <= _TEMPLATED)
-    more = Nearest.empty(len(codes), _BY_SPELLING)
+    unlike = (codes ^ centres[cells[:, 0]])[:, SPELLING == 0].copy().view(np.uint8)
+    rows = np.flatnonzero(np.count_nonzero(np.unpackbits(unlike, axis=1), axis=1) <= _TEMPLATED)
     spelt = nearest_centres(codes[rows] & SPELLING, centres & SPELLING, _BY_SPELLING, margin)
-    more.numbers[rows], more.distances[rows] = spelt
     probed = np.where(distances < FAR, cells, NONE)
-    is_new = (more.numbers[:, :, None] != probed[:, None, :]).all(axis=2) & (more.distances < FAR)
-    return [np.hstack([cells, more.numbers]), np.hstack([distances < FAR, is_new])]
+    is_new = (spelt.numbers[:, :, None] != probed[rows, None, :]).all(axis=2)
+    more = np.full((len(codes), _BY_SPELLING), NONE)
+    more[rows] = np.where(is_new & (spelt.distances < FAR), spelt.numbers, NONE)
+    return np.hstack([probed, more])
 
 
 def _packed(values: np.ndarray, is_wanted: np.ndarray) -> pa.Array:

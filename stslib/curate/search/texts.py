@@ -149,9 +149,13 @@ def distinct_texts(database: Database, rows: Texts) -> Distinct:
         f"SELECT number, {rows.digest} AS digest, use, {size} AS size "
         f"FROM {rows.query} WHERE use <> {UNUSABLE}",
     )
-    originals = f"(SELECT digest, min(number) AS original FROM {digests} GROUP BY digest)"
-    table = database.keep(
-        "distinct texts", f"SELECT * FROM {digests} AS own JOIN {originals} AS o USING (digest)"
+    repeated = database.keep(
+        "repeated texts",
+        f"SELECT digest, min(number) AS first FROM {digests} GROUP BY digest HAVING count(*) > 1",
+    )
+    table = (
+        "(SELECT number, digest, use, size, coalesce(first, number) AS original "
+        f"FROM {digests} AS own LEFT JOIN {repeated} AS repeated USING (digest))"
     )
     firsts = f"(SELECT * FROM {table} WHERE number = original)"
     return Distinct(rows, table, Extent.of(database, firsts))
