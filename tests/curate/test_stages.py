@@ -85,7 +85,7 @@ def test_verbose_names_each_statement(sts, tmp_path):
     logged = sts("dedupe", path, "--verbose").err
     logging.getLogger("stslib").setLevel(logging.INFO)
     for line in (
-        "distinct texts: 4",
+        "digests: 4",
         "cells: 3",
         "candidates: 1",
         "verdicts: 1",
