@@ -27,7 +27,7 @@ def split(run: Run, splitting: Splitting) -> Outcome:
     check_fits(target.format, 0, schema.names, origin)
     work = job.workspace([schema])
     search, staged, summary = job.read(work, splitting.criteria, job.corpus.readers)
-    if staged.has_raw_rows and not (target.table or target.takes(origin)):
+    if staged.has_raw_rows and not target.table:
         schema = schema.append(RAW)
     sides = splitting.split(search)
     summary.warnings += sides.warnings

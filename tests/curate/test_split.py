@@ -192,3 +192,12 @@ def test_on_data_frames(spark):
     )
     expected = stslib.mine(OURS, THEIRS, one_to_one=True).sort_values("sentence2")
     assert pairs["sts_margin"].tolist() == pytest.approx(expected["sts_margin"].tolist())
+
+
+@pytest.mark.parametrize(
+    ("ending", "content"),
+    [("jsonl", '{"text": "It rains."}\n{"text": "The bus is late."}\n{"text": "Half a li\n'), ("csv", "id,text\n1,It rains.\n2,The bus is late.\n3,Half,a li\n4,Dogs bark.\n")],
+)
+def test_a_broken_row_keeps_its_text(sts, tmp_path, ending, content):
+    (path := tmp_path / f"in.{ending}").write_text(content)
+    assert "a li" in sts("split", path, "--test", 0.3, "--format", ending).out
