@@ -14,6 +14,7 @@ test)
     cd "$root"
     python -m tests.fetch &
     fetching=$!
+    trap 'kill "$fetching" 2>/dev/null' ERR
     ruff check .
     ruff format --check .
     mypy

@@ -130,7 +130,9 @@ def test_fuzz_a_job(sts, tmp_path, monkeypatch, job):
         ran = sts(*JOBS[job].split(), "-o", "kept.jsonl", "--overwrite")
         assert ran.status in (0, 2), f"seed {seed}: {ran.err}"
         if ran.status == 0 and starts_whole:
-            kept, gone = ((tmp_path / f"{name}.jsonl").read_text("latin-1") for name in ("kept", "gone"))
+            kept, gone = (
+                (tmp_path / f"{name}.jsonl").read_text("latin-1") for name in ("kept", "gone")
+            )
             wanted = ["zq0qz"] if job == "benchmark" else MARK.findall(data.decode("latin-1"))
             found = MARK.findall(gone if job == "benchmark" else kept + gone)
             assert set(wanted) <= set(found), f"seed {seed}"

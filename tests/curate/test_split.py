@@ -196,7 +196,10 @@ def test_on_data_frames(spark):
 
 @pytest.mark.parametrize(
     ("ending", "content"),
-    [("jsonl", '{"text": "It rains."}\n{"text": "The bus is late."}\n{"text": "Half a li\n'), ("csv", "id,text\n1,It rains.\n2,The bus is late.\n3,Half,a li\n4,Dogs bark.\n")],
+    [
+        ("jsonl", '{"text": "It rains."}\n{"text": "The bus is late."}\n{"text": "Half a li\n'),
+        ("csv", "id,text\n1,It rains.\n2,The bus is late.\n3,Half,a li\n4,Dogs bark.\n"),
+    ],
 )
 def test_a_broken_row_keeps_its_text(sts, tmp_path, ending, content):
     (path := tmp_path / f"in.{ending}").write_text(content)
