@@ -63,7 +63,7 @@ result.removed["sts_match"].value_counts().head(5).to_frame("rows removed for it
 # %% [markdown]
 # ## Split what is left
 #
-# Rows that are still close, from 4.3 up, stay on one side. A split at random leaks many of them.
+# Rows that the judge calls the same stay on one side. A split at random leaks many of them.
 
 # %%
 rows = stslib.split(result.kept, text="text", test=0.2, stratify="group")

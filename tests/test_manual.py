@@ -78,10 +78,30 @@ def test_notebooks(checkout, name, request, monkeypatch):
     assert {"text/html", "image/png"} <= shown
 
 
+def test_the_week_is_real(sts, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    blocks = re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/week.md").read_text(), re.DOTALL)
+    printed = ""
+    for language, block in blocks:
+        if language == "python":
+            exec(block, {})
+            printed = capsys.readouterr().out
+        elif language == "sh":
+            printed = sts(*block.split()[1:]).err
+        else:
+            assert set(block.splitlines()) <= set(printed.splitlines())
+    assert len(rows_of(tmp_path / "out/unique")) == 4
+
+
 def test_links_in_the_docs_lead_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+        for path, part in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists(), f"{page.name}: {path}"
+            if part:
+                titles = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
+                anchors = [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
+                assert part in anchors, f"{page.name}: {path}#{part}"
 
 
 def test_the_wheel_works_outside_the_checkout(tmp_path):
