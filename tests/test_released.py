@@ -6,7 +6,9 @@ import subprocess
 import sys
 
 import numpy as np
+import pyarrow as pa
 import pytest
+from deltalake import DeltaTable, write_deltalake
 from pyspark.ml import PipelineModel
 
 import stslib
@@ -85,6 +87,10 @@ GROWING = {
     "scored": "dedupe days --min-score 4.5",
     "clean": "decontaminate days --against test.txt",
 }
+FOLLOWING = {
+    "followed": "dedupe tickets --text text --removed followed-gone",
+    "rescored": "score tickets --a text --b other",
+}
 
 
 def run_release(release, folder, script, *arguments):
@@ -120,9 +126,13 @@ def stored_last(tmp_path_factory):
     (days := (folder := tmp_path_factory.mktemp("released")) / "days").mkdir()
     write_lines(days / "1.jsonl", [{"day": 1, "text": text} for text in DAYS[0]])
     (folder / "test.txt").write_text(DAYS[0][1])
-    commands = (f"{command} -o {name} --removed {name}-gone" for name, command in GROWING.items())
+    tickets = pa.table({"id": range(len(DAYS[0])), "text": DAYS[0], "other": DAYS[0][::-1]})
+    write_deltalake(folder / "tickets", tickets)
+    commands = [f"{command} -o {name} --removed {name}-gone" for name, command in GROWING.items()]
+    commands += [f"{command} -o {name}" for name, command in FOLLOWING.items()]
     ran = run_release("cce2ddd", folder, STORE_AT_CCE2DDD, *commands)
     assert ran.status == 0, ran.err
+    DeltaTable(folder / "tickets").delete("id = 0")
     write_lines(days / "2.jsonl", [{"day": 1, "text": text} for text in DAYS[1]])
     return folder
 
@@ -238,3 +248,12 @@ def test_a_table_that_the_guards_began_carries_on(stored_last, sts, monkeypatch,
     assert ("Making the index" in ran.err) == (name != "clean")
     assert Table(name, LocalEngine(1)).record.judges[1:] == ["judge-1"]
     assert "carries on" not in sts(*command).err
+
+
+@pytest.mark.parametrize("name", FOLLOWING)
+def test_a_table_that_came_from_a_table_follows_it(stored_last, sts, monkeypatch, name):
+    monkeypatch.chdir(stored_last)
+    command = *FOLLOWING[name].split(), "--id", "id", "-o", name
+    assert sts(*command, "--json").json["changes"] == {"added": 0, "changed": 0, "removed": 1}
+    assert sorted(row["id"] for row in rows_of(stored_last / name)) == [1, 2]
+    assert "Nothing to do" in sts(*command).err

@@ -1,5 +1,6 @@
 """`accurate-3`: its encoder, its head, its part in a search, and adapting it."""
 
+import hashlib
 import pickle
 import random
 import sys
@@ -175,7 +176,22 @@ def test_it_is_fetched_and_converted_without_pytorch_and_then_works_offline(accu
     assert found["score"] == pytest.approx(accurate.score(*zip(pair))[0], abs=1e-4)
 
 
-def test_other_weights_are_refused(accurate):
+@pytest.fixture
+def asked(monkeypatch, tmp_path):
+    """The calls of a hub whose every file holds {}, with nothing in its cache."""
+    calls = []
+
+    def download(name, file, revision, cache_dir):
+        calls.append((revision, Path(cache_dir)))
+        Path(cache_dir, file).write_text("{}")
+        return f"{cache_dir}/{file}"
+
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    return calls
+
+
+def test_other_weights_are_refused(accurate, asked):
     published = accurate._inner.published
     with pytest.raises(stslib.StsError, match="not the file that this model was built on"):
         encoder.fetched(replace(published, checksums=dict.fromkeys(published.checksums, "0" * 64)))
@@ -200,19 +216,10 @@ def test_a_forked_child_can_score_and_the_tokeniser_starts_no_threads():
     assert ran.status == 0, ran.err
 
 
-def test_the_download_names_its_revision_and_leaves_the_hubs_cache_alone(
-    accurate, monkeypatch, tmp_path
-):
-    published, asked = accurate._inner.published, []
-
-    def download(name, file, revision, cache_dir):
-        asked.append((revision, Path(cache_dir)))
-        return huggingface_hub.try_to_load_from_cache(name, file, cache)
-
-    cache = huggingface_hub.constants.HF_HUB_CACHE
-    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
-    assert encoder._downloaded(published, "tokenizer.json").startswith(b"{")
+def test_the_download_names_its_revision_and_leaves_the_hubs_cache_alone(accurate, asked):
+    checksums = {"tokenizer.json": hashlib.sha256(b"{}").hexdigest()}
+    published = replace(accurate._inner.published, checksums=checksums)
+    assert encoder._downloaded(published, "tokenizer.json") == b"{}"
     ((revision, folder),) = asked
     assert revision.startswith("1110a243") and not folder.exists()
 
