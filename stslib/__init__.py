@@ -11,21 +11,28 @@ from typing import TYPE_CHECKING, Any
 from stslib._errors import StsError
 
 if TYPE_CHECKING:
+    from stslib.frames.dedupe import dedupe
+    from stslib.frames.join import join
     from stslib.frames.leaks import decontaminate
     from stslib.frames.pairs import evaluate, read, train
-    from stslib.frames.search import dedupe, mine, split
+    from stslib.frames.scored import clean, report
+    from stslib.frames.search import mine, select, split
     from stslib.models.loading import load
     from stslib.models.model import Model
 
 __all__ = [
     "Model",
     "StsError",
+    "clean",
     "decontaminate",
     "dedupe",
     "evaluate",
+    "join",
     "load",
     "mine",
     "read",
+    "report",
+    "select",
     "split",
     "train",
 ]
@@ -38,7 +45,11 @@ def __getattr__(name: str) -> Any:
     homes = {
         "Model": "models.model",
         "load": "models.loading",
-        "dedupe": "frames.search",
+        "dedupe": "frames.dedupe",
+        "join": "frames.join",
+        "select": "frames.search",
+        "clean": "frames.scored",
+        "report": "frames.scored",
         "mine": "frames.search",
         "split": "frames.search",
         "decontaminate": "frames.leaks",

@@ -5,6 +5,7 @@ import pytest
 
 import stslib
 import stslib.spark
+from tests.curate.test_join import ORDERS, REGISTER
 from tests.curate.test_leaks import QUESTIONS, inside
 from tests.curate.test_published import ANSWER, chat
 from tests.curate.test_records import ONE, OTHER, TWIN, write_lines
@@ -22,9 +23,14 @@ JOBS = [
     pytest.param("dedupe", {"text": "text", "against": [TWIN]}, marks=pytest.mark.slow),
     ("decontaminate", {"against": QUESTIONS}),
     ("split", {"text": "text", "test": 0.3}),
-    ("mine", {"text": "text"}),
+    ("mine", {"text": "text", "id": "id"}),
+    ("select", {"text": "text", "rows": 3}),
 ]
-COMPARED = {"split": ["id", "sts_split"], "mine": ["sentence1", "sentence2"]}
+COMPARED = {
+    "split": ["id", "sts_split"],
+    "mine": ["sentence1", "sentence2", "sts_id", "sts_match_id"],
+    "select": ["id", "sts_weight"],
+}
 
 
 @pytest.mark.parametrize(("job", "options"), JOBS)
@@ -49,3 +55,43 @@ def test_the_three_agree(sts, spark, tmp_path, job, options):
     assert 0 < len(by_command) < len(ROWS) + (job == "split")
     assert rows(getattr(stslib, job)(pd.DataFrame(ROWS), **options)) == by_command
     assert rows(getattr(stslib.spark, job)(spark.read.json(str(path)), **for_spark)) == by_command
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"top_k": 2, "group": "country"},
+        *(pytest.param({"how": how}, marks=pytest.mark.slow) for how in ("anti", "inner")),
+    ],
+)
+def test_the_three_joins_agree(sts, spark, tmp_path, options):
+    def rows(frame):
+        frame = frame.toPandas() if hasattr(frame, "toPandas") else frame
+        names = [name for name in ("id", "id_right", "sts_confidence") if name in frame]
+        return frame[names].astype(float).fillna(-1).round(2).to_numpy().tolist()
+
+    left, right = (
+        write_lines(tmp_path / f"{n}.jsonl", frame.to_dict("records"))
+        for n, frame in enumerate((ORDERS, REGISTER))
+    )
+    flags = [
+        word for name, value in options.items() for word in (f"--{name}".replace("_", "-"), value)
+    ]
+    ran = sts("join", left, "--against", right, "--on", "name", *flags, "--format", "jsonl")
+    assert (by_command := rows(pd.DataFrame(ran.rows)))
+    assert rows(stslib.join(ORDERS, REGISTER, "name", **options)) == by_command
+    sides = (spark.read.json(str(path)) for path in (left, right))
+    assert rows(stslib.spark.join(*sides, "name", **options)) == by_command
+
+
+def test_mine_on_spark_refuses_to_give_null_keys(spark):
+    ours, theirs = (spark.createDataFrame([(1, ONE)], [key, "text"]) for key in ("id", "key"))
+    with pytest.raises(stslib.StsError, match="against has no id"):
+        stslib.spark.mine(ours, "text", against=theirs, order_by="id")
+
+
+@pytest.mark.slow
+def test_losses_by_group_on_spark(spark):
+    frame = pd.DataFrame(ROWS)[["text", "label"]]
+    found = stslib.spark.dedupe(spark.createDataFrame(frame), "text", by="label").by.toPandas()
+    pd.testing.assert_frame_equal(found, stslib.dedupe(frame, "text", by="label").by)

@@ -43,4 +43,5 @@ def test_lowest_versions(tmp_path):
     if not (cache / "nltk_data").exists():
         (cache / "nltk_data").symlink_to(cache_folder("nltk_data"))
     environment = fresh_environment(STSLIB_CACHE=str(cache))
-    assert subprocess.run(command, cwd=ROOT, env=environment).returncode == 0
+    ran = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
+    assert ran.returncode == 0, ran.stdout[-20_000:]

@@ -11,6 +11,7 @@ from stslib.curate.comparing import check_options
 from stslib.curate.curating import Call
 from stslib.curate.dedupe import dedupe as job
 from stslib.curate.search.criteria import Criteria
+from stslib.evaluation.tables import losses_text
 
 
 @options.command
@@ -48,6 +49,9 @@ def dedupe(
     label: Annotated[
         str | None, Option(metavar="COL", help="Never merge rows that differ here, and list them.")
     ] = None,
+    by: Annotated[
+        str | None, Option(metavar="COL", help="Show what each value of this column has lost.")
+    ] = None,
     conflicts: Annotated[
         str | None, Option(metavar="FILE", help="With --label: write all of that list here.")
     ] = None,
@@ -74,7 +78,8 @@ def dedupe(
 
     def describe(result: dict[str, Any]) -> str:
         copies = "" if against else f", of which {result['copies']:,} were exact copies"
-        return f"{searching.divided(result)}{copies}.{searching.not_compared(result)}"
+        whole = f"{searching.divided(result)}{copies}.{searching.not_compared(result)}"
+        return f"{losses_text(by, result['by'])}\n{whole}" if by else whole
 
     check_options(bool(against), label, keep)
     if conflicts and not label:
@@ -82,6 +87,6 @@ def dedupe(
     scorer, texts = searching.scorer_for(model), searching.text_options(reading, text, roles)
     texts = replace(texts, takes_content=not (text or roles or against))
     given = "dedupe", scorer, inputs, texts, writing.also_to(removed), against or ()
-    call = Call(*given, group, report, label, keep, review, conflicts, key, order_by)
+    call = Call(*given, group, report, label, keep, review, conflicts, key, order_by, by)
     criteria = Criteria.of_duplicates(scorer, min_score, by_score_alone, bool(against))
     searching.run(lambda each: job(each, criteria), call, running, describe, as_json)

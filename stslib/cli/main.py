@@ -19,8 +19,8 @@ log = logging.getLogger("stslib")
 
 # Each is a function in the module of its name.
 COMMANDS = (
-    "score compare mine dedupe decontaminate split filter report evaluate train features "
-    "forget prepare fetch"
+    "score compare mine join dedupe decontaminate split select filter report evaluate train "
+    "features forget prepare fetch"
 ).split()
 
 

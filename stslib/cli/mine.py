@@ -40,6 +40,10 @@ def mine(
         float | None,
         Option(help="One to one: how far a pair must score above its neighbours. [default: 0.9]"),
     ] = None,
+    key: Annotated[
+        str | None,
+        Option("--id", metavar="COL", help="Carry both rows' keys, as sts_id and sts_match_id."),
+    ] = None,
     roles: options.Roles = None,
     model: options.ModelName = "default",
     as_json: options.Summary = False,
@@ -58,4 +62,4 @@ def mine(
     scorer, texts = searching.scorer_for(model), searching.text_options(reading, text, roles)
     mining = Mining(scorer, min_score, top_k, bool(against), one_to_one, min_margin)
     call = Call("mine", scorer, inputs, texts, writing, against or ())
-    searching.run(lambda each: job(each, mining), call, running, describe, as_json)
+    searching.run(lambda each: job(each, mining, key), call, running, describe, as_json)

@@ -35,6 +35,10 @@ def report(
     by: Annotated[
         str | None, Option(metavar="COL", help="Compare this column's groups, such as systems.")
     ] = None,
+    paired_on: Annotated[
+        str | None,
+        Option(metavar="COL", help="With --by: test each difference, on the items of this column."),
+    ] = None,
     model: options.ModelName = None,
     as_json: Annotated[
         bool, Option("--json", help="Print the figures as JSON. Without -o, no page is written.")
@@ -52,7 +56,7 @@ def report(
             pairs = ScoredInputs(stack, engine, find_inputs(stack, inputs, reading), reading, model)
             place = workplace(output and hidden_folder(output), str(output))
             scored = pairs.open(lambda: stack.enter_context(place))
-            return gather(scored, label, by, stack.enter_context(Progress()))
+            return gather(scored, label, by, paired_on, stack.enter_context(Progress()))
 
     findings = running.run("report", inputs, [] if output else [None], job)
     if output:

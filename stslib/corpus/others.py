@@ -17,12 +17,12 @@ from stslib.corpus.reader import NOTES, Reader, ReadOptions, TextOptions, Wrappe
 from stslib.corpus.sources.locations import Source
 from stslib.corpus.types import is_list
 
-TEXT, GROUP = "text", "group"
+TEXT, GROUP, KEY = "text", "group", "key"
 
 
 @dataclass
 class EachText(Wrapper):
-    group: str | None
+    carried: list[str]  # the columns that each text keeps beside it
     is_guess: bool  # a second reading of the file, whose broken rows mean nothing
 
     def changed(self, batch: pa.RecordBatch) -> pa.RecordBatch:
@@ -36,7 +36,7 @@ class EachText(Wrapper):
         )
         order = np.argsort(rows, kind="stable")
         own = batch.take(rows[order])
-        added = [texts.take(order), *([own[self.group]] if self.group else [])]
+        added = [texts.take(order), *(own[name] for name in self.carried)]
         return pa.record_batch(
             [*added, *own.columns[-len(NOTES) :]], [*self.schema.names, *NOTES.names]
         )
@@ -47,21 +47,23 @@ def open_others(
     open_readers: Callable[[Sequence[Source], ReadOptions], list[Reader]],
     options: TextOptions,
     group: str | None,
+    key: str | None = None,
 ) -> list[Reader]:
     """`options.text` helps to pick the columns, but any of sentences will do."""
     readers = open_readers(sources, replace(options, takes_any=True))
     guesses = [guess for reader in readers for guess in other_readings(reader, options)]
+    carried = {new: name for new, name in ((GROUP, group), (KEY, key)) if name}
     return [
-        *(_each_text(reader, group, False) for reader in readers),
-        *(_each_text(reader, None, True) for reader in guesses if not group),
+        *(_each_text(reader, carried, False) for reader in readers),
+        *(_each_text(reader, {}, True) for reader in guesses if not carried),
     ]
 
 
-def _each_text(whole: Reader, group: str | None, is_guess: bool) -> Reader:
-    group = group and find_column(group, whole.schema.names, whole.source.base_name)
-    grouping = [whole.schema.field(group).with_name(GROUP)] if group else []
-    schema, texts = pa.schema([(TEXT, pa.string()), *grouping]), Sentences(TEXT, "", is_pair=False)
-    return EachText(whole.source, whole.description, schema, texts, whole, group, is_guess)
+def _each_text(whole: Reader, carried: dict[str, str], is_guess: bool) -> Reader:
+    names = [find_column(n, whole.schema.names, whole.source.base_name) for n in carried.values()]
+    fields = map(pa.Field.with_name, map(whole.schema.field, names), carried)
+    schema, texts = pa.schema([(TEXT, pa.string()), *fields]), Sentences(TEXT, "", is_pair=False)
+    return EachText(whole.source, whole.description, schema, texts, whole, names, is_guess)
 
 
 def other_readings(reader: Reader, options: TextOptions) -> list[Reader]:

@@ -8,7 +8,7 @@ import hashlib
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -45,6 +45,7 @@ class Comparing:
     group: str | None = None
     label: str | None = None
     keep: str = "first"
+    more_groups: tuple[str, ...] = ()
 
     @classmethod
     def of(
@@ -70,6 +71,10 @@ class Comparing:
             exact = tuple(f.name for f in schema if f.name not in apart and _may_be_content(f))
         return cls(texts, tuple(roles), exact, group, label, f"{how}:{by}" if by else keep)
 
+    def grouped_by(self, names: Sequence[str], schema: pa.Schema, source: str) -> "Comparing":
+        """By any number of columns."""
+        return replace(self, more_groups=tuple(find_column(n, schema.names, source) for n in names))
+
     @property
     def ranked_by(self) -> str | None:
         return self.keep.partition(":")[2] or None
@@ -77,7 +82,7 @@ class Comparing:
     @property
     def columns(self) -> list[str]:
         """Those that `rows` reads, besides the texts."""
-        named = (*(self.exact or ()), self.group, self.label, self.ranked_by)
+        named = (*(self.exact or ()), self.group, *self.more_groups, self.label, self.ranked_by)
         return list(dict.fromkeys(name for name in named if name))
 
     @property
@@ -105,6 +110,8 @@ class Comparing:
     def _scopes(self, batch: pa.RecordBatch) -> pa.Array:
         """Only rows of one scope can be duplicates."""
         scopes = _spelt(batch, self.group) if self.group else pa.repeat("", len(batch))
+        for name in self.more_groups:
+            scopes = pc.binary_join_element_wise(scopes, _spelt(batch, name), "\x1f")
         if self.exact is not None:
             scopes = pc.binary_join_element_wise(scopes, self._rest(batch), "")
         if self.label:

@@ -62,13 +62,25 @@ class Corpus:
         comparing = Comparing.of(common.columns, common.sentences, name, **options)
         return cls(readers, common, comparing, limit)
 
-    def others(self, engine: Engine, sources: Sequence[Source], options: TextOptions) -> "Corpus":
+    def grouped_by(self, names: Sequence[str]) -> "Corpus":
+        if not self.readers:
+            return self
+        given = names, self.common.columns, self.readers[0].source.base_name
+        return replace(self, comparing=self.comparing.grouped_by(*given))
+
+    def others(
+        self,
+        engine: Engine,
+        sources: Sequence[Source],
+        options: TextOptions,
+        key: str | None = None,
+    ) -> "Corpus":
         """To compare these rows with. Beside one text, any column of sentences will do."""
         names, opening = self.comparing.texts, functools.partial(open_inputs, engine)
         theirs, group = options_for_others(options, names), self.comparing.group
         if len(names) > 1:
             return Corpus.of(opening(sources, theirs), Naming.BESIDE_SCORES, group=group)
-        readers = open_others(sources, opening, theirs, group)
+        readers = open_others(sources, opening, theirs, group, key)
         return Corpus.of(readers, Naming.BESIDE_SCORES, group=group and GROUP)
 
     @property

@@ -47,7 +47,7 @@ from stslib.pipeline.workspace import Checkpoints
 log = logging.getLogger(__name__)
 
 Result = dict[str, Any]
-_QUOTING = ("set_aside", "warnings")  # the parts of a result that may quote a row
+_QUOTING = ("set_aside", "warnings", "by")  # the parts of a result that may quote a row
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,7 @@ class Call:
     conflicts: str | None = None
     key: str | None = None
     order_by: str | None = None
+    by: str | None = None
     batch: Source | None = None  # of a stream, in place of the inputs
 
 
@@ -170,23 +171,18 @@ class Curating:
     def read(
         self, work: Checkpoints, criteria: Criteria, readers: Sequence[Reader]
     ) -> tuple[Search, Staged, Summary]:
-        """Stages the rows and those that they are to be compared with, ready for a search."""
-        call, engine, _ = self.run
-        against = self.corpus.others(engine, self.others, call.options)
+        """Stages the rows, ready for a search."""
         self.progress.begin("reading")
         staged = self.corpus.staged(work, "rows", criteria, readers)
         summary, rows = Summary("", staged.counts), self.corpus.texts(staged)
         if summary.rows and not (summary.scored or self.before or rows.has_any(work.database)):
             raise StsError(f"no row can be compared ({summary.listed}). Check the detected layout.")
-        rows, others = (
-            rows if self.corpus.comparing.keep == "first" else rows.by_rank(work.database),
-            None,
-        )
-        if call.against:
-            theirs = against.staged(work, "against", criteria, against.readers)
-            summary.warnings = warn_if_unread(Summary("", theirs.counts))
-            others = against.texts(theirs) if against.readers else rows.emptied
-        return Search(work, criteria, rows, others, progress=self.progress), staged, summary
+        rows = rows if self.corpus.comparing.keep == "first" else rows.by_rank(work.database)
+        return Search(work, criteria, rows, progress=self.progress), staged, summary
+
+    def others_opened(self, key: str | None = None) -> Corpus | None:
+        call, engine, _ = self.run
+        return self.corpus.others(engine, self.others, call.options, key) if call.against else None
 
     def result(self, summary: Summary, found: Found | None = None, **counts: Any) -> Result:
         warnings = [*self.warnings, *summary.warnings]
@@ -269,6 +265,15 @@ class Curating:
 
     def outcome(self, result: Result) -> Outcome:
         return Outcome(result, is_behind=bool(self.growth and self.growth.is_behind))
+
+
+def against(search: Search, others: Corpus, summary: Summary) -> tuple[Search, Staged]:
+    """Stages the corpus that the rows are to be compared with."""
+    assert isinstance(search.work, Checkpoints)
+    staged = others.staged(search.work, "against", search.criteria, others.readers)
+    summary.warnings += warn_if_unread(Summary("", staged.counts))
+    texts = others.texts(staged) if others.readers else search.rows.emptied
+    return replace(search, others=texts), staged
 
 
 def opened(

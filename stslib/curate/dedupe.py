@@ -2,19 +2,22 @@
 
 import logging
 from dataclasses import replace
+from typing import Any
 
 import pyarrow as pa
 
-from stslib.curate.curating import Outcome, Run, opened
+from stslib.corpus.detection.columns import find_column
+from stslib.curate.curating import Outcome, Run, against, opened
 from stslib.curate.evidence import evidence_page
 from stslib.curate.export import Selection
 from stslib.curate.lengths import warn_if_rows_are_longer
 from stslib.curate.search.criteria import Criteria
-from stslib.curate.search.doubtful import CONFLICTS, REVIEW, conflicts_in, to_review, widened
-from stslib.curate.search.removals import removed_rows, with_matches
+from stslib.curate.search.doubtful import CONFLICTS, conflicts_in, to_review, widened
+from stslib.curate.search.removals import LOSSES, WORST_FIRST, losses_in, removed_rows, with_matches
 from stslib.curate.search.search import Found
 from stslib.curate.stored_index import StoredIndex, tidy_index
 from stslib.pipeline.inputs import identity
+from stslib.pipeline.staged import NUMBER, Staged
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +34,7 @@ _NOT_STORED = (
     "kept rows have gone, and any duplicates of them were not stored, so they cannot come back. "
     "To store them from now on, add --removed TABLE."
 )
+_MOST_GROUPS = 1_000
 _SHOWN, _BRIEFLY = 5, 60  # conflicts on standard error, and characters of each text
 
 
@@ -48,6 +52,8 @@ def dedupe(run: Run, criteria: Criteria) -> Outcome:
         return done
     comparing, table = job.corpus.comparing, job.outputs.targets[0].table
     log.info("%s", comparing)
+    theirs, columns = job.others_opened(), job.corpus.common.columns
+    by = call.by and columns.field(find_column(call.by, columns.names, "the input"))
     work = job.workspace(schemas := job.schemas(_MATCH))
     revision = job.revision(work, schemas, [*comparing.texts, *comparing.columns])
     stored = StoredIndex(table, work, criteria, job.corpus) if table and not call.against else None
@@ -56,6 +62,7 @@ def dedupe(run: Run, criteria: Criteria) -> Outcome:
         index = stored.opened(revision, job.growth.is_edited)
         revision = revision and revision.with_orphans(index.rows)
     search, staged, summary = job.read(work, criteria, job.readers(work, revision, True))
+    search = against(search, theirs, summary)[0] if theirs else search
     summary.warnings += warn_if_rows_are_longer(search)
     if revision and index and index.has_lost and len(revision.outputs) < 2:
         summary.warnings.append(_NOT_STORED)
@@ -63,17 +70,18 @@ def dedupe(run: Run, criteria: Criteria) -> Outcome:
     found = replace(search, index=index).run()
 
     removed = removed_rows(found)
-    marked = staged.marked(with_matches(found, removed), _MATCH)
+    marked = staged.marked(marks := with_matches(found, removed), _MATCH)
     copies = search.work.database.count(f"(SELECT * FROM {removed} WHERE is_copy)")
     kept = summary.rows - marked.size
     result = job.result(summary, found, kept=kept, removed=marked.size, copies=copies)
     result["compared"] = [*comparing.texts, *(comparing.exact or ())]
     conflicts = _conflicts(found) if call.label else None
     result |= {"conflicts": conflicts.size} if conflicts else {}
+    result |= {"by": _losses(staged, by, marks)} if by else {}
 
     wide = widened(found.search) if call.report or call.review else found
     job.report(lambda: evidence_page(call.inputs, found, wide, removed, conflicts, result))
-    review = _review(found, wide) if call.review else None
+    review = Selection.of(work.database, to_review(criteria, wide)) if call.review else None
     record = job.record(result)
     record.index = stored.saved(found, removed, record.turn, bool(revision)) if stored else {}
     result |= job.divide(marked, _MATCH, record, job.corpus.common.sentences.a, revision)
@@ -95,8 +103,8 @@ def _conflicts(found: Found) -> Selection:
     return rows
 
 
-def _review(found: Found, wide: Found) -> Selection:
-    pairs, database = to_review(found.search.criteria, wide), found.search.work.database
-    numbered = database.load(pairs.append_column("nth", pa.array(range(len(pairs)), pa.int64())))
-    query = f"SELECT {', '.join(REVIEW.names)} FROM {numbered.named}"
-    return Selection(database, query, "nth", REVIEW, len(pairs))
+def _losses(staged: Staged, by: pa.Field, marks: str) -> list[dict[str, Any]]:
+    view = staged.view(pa.schema([by, NUMBER]))
+    database, rows = staged.work.database, f"(SELECT c0 AS name, c1 AS number FROM {view.name})"
+    query = f"SELECT * FROM {losses_in(rows, marks)} ORDER BY {WORST_FIRST} LIMIT {_MOST_GROUPS}"
+    return [dict(zip(LOSSES.names, row, strict=True)) for row in database.rows(query)]

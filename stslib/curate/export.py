@@ -51,6 +51,13 @@ class Selection(NamedTuple):
     size: int
     origin: Origin | None = None
 
+    @classmethod
+    def of(cls, database: Database, rows: pa.Table) -> "Selection":
+        """From a few rows that the driver holds."""
+        numbered = database.load(rows.append_column("nth", pa.array(range(len(rows)), pa.int64())))
+        query = f"SELECT {', '.join(rows.column_names)} FROM {numbered.named}"
+        return cls(database, query, "nth", rows.schema, len(rows))
+
     def parts(self, schema: pa.Schema, prefix: str) -> list[Part]:
         return self.database.write(self.query, schema, prefix)
 

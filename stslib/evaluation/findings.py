@@ -58,10 +58,24 @@ class Group(NamedTuple):
     unscored: int  # for other reasons. They are left out
 
 
+class Difference(NamedTuple):
+    """Between two groups' mean scores, over the items that both have."""
+
+    better: str
+    worse: str
+    items: int
+    difference: float
+    low: float  # of its 95% interval
+    high: float
+    p: float
+
+
 class Comparison(NamedTuple):
     column: str
     groups: list[Group]  # the largest, best first
     left_out: int
+    paired_on: str | None
+    differences: list[Difference]
 
 
 @dataclass(frozen=True)
@@ -113,4 +127,5 @@ class Findings:
             "duplicates": health.duplicates,
             "labels": gold and {name: getattr(gold, name) for name in measured},
             "groups": compared and [group._asdict() for group in compared.groups],
+            "differences": compared and [each._asdict() for each in compared.differences],
         }

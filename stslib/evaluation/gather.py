@@ -2,17 +2,17 @@
 
 import numpy as np
 
+from stslib._errors import StsError
 from stslib._progress import Progress
 from stslib.corpus.detection.columns import find_column, find_label, usual_labels
 from stslib.evaluation.findings import (
     OVERLAP_BINS,
     SCORE_BINS,
-    Comparison,
     Example,
     Findings,
     Gold,
-    Group,
 )
+from stslib.evaluation.groups import compared
 from stslib.evaluation.health import health
 from stslib.models.labels import lowest_good, seen_scale, warn_if_opposed
 from stslib.pipeline.engine import Database, literal
@@ -26,15 +26,20 @@ _RANKED = 50_000  # pairs sampled for Spearman
 _SAMPLED = 20_000  # rows, for all that needs only a share
 _LOTS = 1_000_000_007
 _LONGEST = 600  # characters of a text that the page shows
-_ERRORS, _GROUPS = 20, 50
+_ERRORS = 20
 
 
-def gather(scored: Scored, label: str | None, by: str | None, progress: Progress) -> Findings:
+def gather(
+    scored: Scored, label: str | None, by: str | None, paired_on: str | None, progress: Progress
+) -> Findings:
+    if paired_on and not by:
+        raise StsError("--paired-on pairs the rows of groups. Name their column with --by.")
     database, view, (a, b) = scored.database, scored.view, scored.sides_sql
     is_named = label or usual_labels(scored.names)
     first = {name: [] for name in scored.names} if is_named else scored.sample
     label = find_label(first, label, scored.name)
     by = by and find_column(by, scored.names, scored.name)
+    paired_on = paired_on and find_column(paired_on, scored.names, scored.name)
     raw = f"coalesce({view.column('sts_raw')}, concat_ws(' | ', {a}, {b}))"
     position = f"coalesce(CAST({view.column('sts_position')} AS BIGINT), 0)"
     progress.begin("reading the table")
@@ -44,6 +49,7 @@ def gather(scored: Scored, label: str | None, by: str | None, progress: Progress
         f"{number_sql(view.column(label or ''))} AS gold, {view.column('sts_error')} AS error, "
         f"CASE WHEN {scored.score_sql} IS NULL THEN {_shortened(raw)} END AS raw, "
         f"CAST({view.column(by or '')} AS STRING) AS name, pair, "
+        f"nullif(CAST({view.column(paired_on or '')} AS STRING), '') AS item, "
         f"(pair + {position} % {_LOTS} * 2654435761) % {_LOTS} AS lot "  # alike on both engines
         f"FROM (SELECT *, {database.call(pair_keys, 'bigint', a, b)} DIV 2 AS pair "
         f"FROM {view.name})",
@@ -82,7 +88,7 @@ def gather(scored: Scored, label: str | None, by: str | None, progress: Progress
         [Example(*row) for row in samples],
         gold,
         health(database, rows, sample, scored.record.languages),
-        _compared(database, rows, by) if by else None,
+        compared(database, rows, by, paired_on) if by else None,
     )
 
 
@@ -91,36 +97,6 @@ def _grid(sample: list[Example]) -> np.ndarray:
     shares = [example.score / 5 for example in sample], np.asarray(overlap(a, b)) + 1e-9
     edges = (np.append(np.arange(bins) / bins, 2) for bins in (SCORE_BINS, OVERLAP_BINS))
     return np.histogram2d(*shares, list(edges))[0].astype(np.int64)
-
-
-def _compared(database: Database, rows: str, column: str) -> Comparison:
-    """A missing or empty text scores 0, or a system would gain by saying nothing."""
-    from scipy.stats import t
-
-    counted = (
-        "coalesce(score, CASE WHEN error IN ('empty sentence', 'missing sentence') THEN 0 END)"
-    )
-    found = database.rows(
-        "SELECT coalesce(name, '(empty)'), count(counted), avg(counted), stddev_samp(counted), "
-        "count(CASE WHEN score >= 4 THEN 1 END), count(counted) - count(score), "
-        f"count(*) - count(counted), count(*) OVER () "
-        f"FROM (SELECT *, {counted} AS counted FROM {rows}) "
-        f"GROUP BY 1 HAVING count(counted) > 0 ORDER BY 2 DESC, 1 LIMIT {_GROUPS}"
-    )
-    groups = [
-        Group(
-            name,
-            n,
-            mean,
-            t.ppf(0.975, n - 1) * deviation / n**0.5 if n > 1 else None,
-            close / n,
-            empty,
-            unscored,
-        )
-        for name, n, mean, deviation, close, empty, unscored, _ in found
-    ]
-    left_out = found[0][-1] - len(found) if found else 0
-    return Comparison(column, sorted(groups, key=lambda group: -group.mean), left_out)
 
 
 def _gold(database: Database, rows: str, label: str) -> Gold | None:

@@ -3,35 +3,19 @@
 from pathlib import Path
 from typing import Any
 
-from markupsafe import Markup
-
-from stslib._errors import StsError
 from stslib.evaluation import plots
-from stslib.evaluation.findings import Example, Findings
-from stslib.evaluation.templates import brief, rendered
-from stslib.models.explanation import marked_up
-from stslib.models.loading import load
-from stslib.models.protocol import AlignedWords
+from stslib.evaluation.findings import Findings
+from stslib.evaluation.groups import MOST_PAIRED
+from stslib.evaluation.marking import Marking
+from stslib.evaluation.templates import rendered
 from stslib.pipeline.record import Record
 
 _BANDS = ("unrelated", "same topic", "some details shared", "roughly equivalent", "equivalent")
 _LISTED_INPUTS = 10
-_LONGEST_MARKED = 1_500  # characters
 
 
 def render(findings: Findings) -> str:
-    aligner = load("default" if findings.record.languages in ([], ["en"]) else "multi")
-
-    def marked(example: Example) -> list[Markup]:
-        if max(len(example.a), len(example.b)) > _LONGEST_MARKED:
-            return [Markup.escape(brief(text)) for text in (example.a, example.b)]
-        try:
-            found = aligner.explain(example.a, example.b)
-        except StsError:
-            return [Markup.escape(example.a), Markup.escape(example.b)]
-        words = AlignedWords(found.aligned, found.unaligned_a, found.unaligned_b)
-        return [Markup(html) for html in marked_up(example.a, example.b, words)]
-
+    marking = Marking.of(findings.record.languages)
     in_band = findings.counts.reshape(len(_BANDS), -1).sum(axis=1)
     bands = [
         (
@@ -49,10 +33,11 @@ def render(findings: Findings) -> str:
     return rendered(
         Path(__file__).with_suffix(".html"),
         found=findings,
-        aligner=aligner.name,
+        aligner=marking.aligner.name,
         bands=bands,
         cuts=cuts,
-        marked=marked,
+        marked=marking,
+        most_paired=MOST_PAIRED,
         plots=plots,
         origin=_origin(findings.record),
     )

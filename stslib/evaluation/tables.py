@@ -9,6 +9,7 @@ _BINARY = {"threshold": "cut at", "accuracy": "accuracy", "f1": "F1", "auc": "AU
 _BINARY |= {"best_threshold": "best cut", "best_accuracy": "accuracy there"}
 _TOTALS = {"all": "ALL", "all_norm": "ALLnrm", "mean": "Mean"}
 _TEST = {"difference": "difference", "interval": "95%", "p_value": "p"}
+_AT_EACH_END = 8  # groups
 _BY_ERROR = "The choice goes by a clear gain in rmse, which is in points of score, from 0 to 5."
 _KEPT = {
     "unchanged": f"Adapting does not clearly help, so the model is unchanged.\n{_BY_ERROR}",
@@ -32,6 +33,22 @@ def figure(value: Any) -> str:
     if isinstance(value, list):
         return f"{value[0]:.3f} to {value[1]:.3f}"
     return "-" if value is None else f"{value:.4f}" if isinstance(value, float) else str(value)
+
+
+def losses_text(column: str, losses: Sequence[dict[str, Any]]) -> str:
+    """The groups that lost most, and those that lost least."""
+    rows = [
+        [
+            " ".join(g["value"].split())[:40],
+            f"{g['rows']:,}",
+            f"{g['removed']:,}",
+            f"{g['share']:.1%}",
+        ]
+        for g in losses
+    ]
+    if len(rows) > 2 * _AT_EACH_END:
+        rows[_AT_EACH_END:-_AT_EACH_END] = [["...", "", "", ""]]
+    return table([column, "rows", "removed", "share"], rows)
 
 
 def evaluation_text(result: dict[str, Any]) -> str:

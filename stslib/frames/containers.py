@@ -120,11 +120,13 @@ def taken(
     kept = zip(names, kept_names(names, Naming.BESIDE_SCORES), strict=True)
     new = {} if added is None else dict(zip(added.column_names, added.columns, strict=True))
     renamed = {
-        old: name for old, name in kept if old in new or (new and renames_all and old != name)
+        old: name
+        for old, name in kept
+        if old in new or (added is not None and renames_all and old != name)
     }
     if library == "polars":
         some = frame[rows].rename(renamed)
-        return some if added is None else some.hstack(like(frame, added))
+        return some.hstack(like(frame, added)) if added is not None and new else some
     if library == "datasets":
         some = frame.select(rows).rename_columns(renamed)
         return like(frame, pa.table(Columns(some).cells | new)) if new else some
@@ -133,6 +135,36 @@ def taken(
         .rename(columns=renamed)
         .assign(**{n: np.asarray(c) for n, c in new.items()})
     )
+
+
+def beside(frame: Any, other: Any, places: np.ndarray, names: Mapping[str, str]) -> Any:
+    """Adds these columns of the other frame's rows, under new names. A place of -1 gives nulls."""
+    cells = Columns(other).cells
+    if library_of(frame) in ("polars", "datasets"):
+        wanted = pa.array(places, mask=places < 0)
+        columns = {
+            new: pa.array(cells[old]) if isinstance(cells[old], pd.Series) else cells[old]
+            for old, new in names.items()
+        }
+        added = pa.table(columns).take(wanted)
+        if library_of(frame) == "polars":
+            return frame.hstack(like(frame, added))
+        return like(
+            frame, pa.table(Columns(frame).cells | dict(zip(columns, added.columns, strict=True)))
+        )
+    frame = frame.copy(deep=False)
+    for old, new in names.items():
+        column = (
+            cells[old]
+            if isinstance(cells[old], pd.Series)
+            else cells[old].to_pandas(integer_object_nulls=True)
+        )
+        if column.dtype.kind in "iub" and (places < 0).any():  # as floats, long ids would change
+            column = column.convert_dtypes()
+        frame[new] = pd.Series(
+            column.array.take(places, allow_fill=True), frame.index, column.dtype
+        )
+    return frame
 
 
 def like(given: Any, rows: pa.Table) -> Any:

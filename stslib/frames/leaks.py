@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -21,18 +21,40 @@ from stslib.curate.leaks.reading import items_in, read_items
 from stslib.curate.search.criteria import Criteria
 from stslib.engines.local.engine import LocalEngine
 from stslib.frames.containers import Columns, Names, as_batch, as_frame, listed, sample_of, taken
+from stslib.frames.showing import Examples, Shown, bars, some_of
 from stslib.models.loading import as_model
 from stslib.models.model import Model, scorer_of
+from stslib.models.scorer import Scorer
 from stslib.text.pairs import spans
 
 
-@dataclass(frozen=True)
-class Decontaminated:
+@dataclass(frozen=True, repr=False)
+class Decontaminated(Shown):
     """In frames of the kind that `decontaminate` was given. pandas' keep their index."""
 
-    kept: Any = field(repr=False)
-    removed: Any = field(repr=False)  # with sts_match, its source and row, sts_passage, sts_score
+    kept: Any
+    removed: Any  # with sts_match, its source and row, sts_passage and sts_score
     benchmarks: dict[str, dict[str, Any]]  # for each: its `items`, the `leaked`, and their `share`
+    _leaks: pa.Table
+    _scorer: Scorer
+
+    def plot(self, ax: Any = None) -> Any:
+        """The share of each benchmark that has leaked. Gives the axes."""
+        shares = {name.rpartition("/")[2]: 100 * b["share"] for name, b in self.benchmarks.items()}
+        return bars(ax, shares, "% of items leaked")
+
+    def _headline(self) -> str:
+        kept, removed = len(self.kept), len(self.removed)
+        each = (
+            f" {n}: {b['leaked']:,} of {b['items']:,} items leaked."
+            for n, b in self.benchmarks.items()
+        )
+        return f"Kept {kept:,} of {kept + removed:,} rows, and removed {removed:,}.{''.join(each)}"
+
+    def _examples(self) -> Examples:
+        some = some_of(self._leaks).to_pylist()
+        rows = [(f"{row['sts_score']:.2f}", row["sts_passage"], row["sts_match"]) for row in some]
+        return Examples(("Score", "Passage", "Item"), rows, self._scorer)
 
 
 def decontaminate(
@@ -62,10 +84,13 @@ def decontaminate(
         finder.leaks(texts[some]) for some in spans(np.asarray(pc.binary_length(texts)))
     )
     is_leak = np.asarray(found["sts_score"].is_valid())
+    leaks = found.select(LEAK.names).filter(is_leak)
     return Decontaminated(
         taken(frame, np.flatnonzero(~is_leak)),
-        taken(frame, np.flatnonzero(is_leak), found.select(LEAK.names).filter(is_leak)),
+        taken(frame, np.flatnonzero(is_leak), leaks),
         finder.shares(pc.list_flatten(found["sts_items"]).to_pylist()),
+        leaks,
+        criteria.scorer,
     )
 
 

@@ -88,7 +88,7 @@ class Scorer:
         added = maker.columns(texts, others, threads)
         if self.request.intervals:
             return np.array([np.array(added[f"sts_{n}"], float) for n in ("score", "low", "high")])
-        return np.array(added["sts_score"], float)
+        return np.asarray(added["sts_score"], float).copy()  # Arrow's own memory is read-only
 
     def scores_from(self, a: pa.Array, b: pa.Array, least: float) -> np.ndarray:
         """NaN for a pair that scores less. The cheaper model is asked first."""

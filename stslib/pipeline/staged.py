@@ -75,14 +75,17 @@ class Staged:
             f"THEN {shift.format('PARTITION BY shifted_source')} END AS to_row FROM {runs}",
         )
 
-    def marked(self, query: str, added: pa.Schema) -> "Marked":
-        """The query gives a row's `number`, and then the columns that it gains."""
+    def marked(self, query: str, added: pa.Schema, order: str = "number") -> "Marked":
+        """The query gives a row's `number`, and then the columns that it gains.
+
+        A row with several marks comes once for each.
+        """
         database, schema = self.work.database, pa.schema([NUMBER, *added])
         marks = database.keep("marks", f"SELECT * FROM {query}")
         sizes = dict(
             database.rows(f"SELECT number DIV {ROWS_A_PART}, count(*) FROM {marks} GROUP BY 1")
         )
-        parts = database.write(f"SELECT * FROM {marks} ORDER BY number", schema, self.work.prefix)
+        parts = database.write(f"SELECT * FROM {marks} ORDER BY {order}", schema, self.work.prefix)
         bounds = list(accumulate((sizes.get(n, 0) for n in range(len(self.parts))), initial=0))
         return Marked(
             self, list(zip(self.rows, spans_of(parts, bounds), strict=True)), schema, bounds[-1]
@@ -138,9 +141,10 @@ class _Copy:
         places, start = np.asarray(marks[NUMBER.name]) % ROWS_A_PART, 0
         for batch in share.part.read() if len(marks) or not self.has_mark else ():
             first, last = np.searchsorted(places, [start, start + len(batch)])
-            is_marked = np.zeros(len(batch), bool)
-            is_marked[places[first:last] - start], start = True, start + len(batch)
-            rows = batch.filter(is_marked == self.has_mark)
+            marked, is_unmarked = places[first:last] - start, np.ones(len(batch), bool)
+            is_unmarked[marked] = False
+            start += len(batch)
+            rows = batch.take(marked) if self.has_mark else batch.filter(is_unmarked)
             columns = dict(zip(rows.schema.names, rows.columns, strict=True))
             columns |= {new: rows[old] for old, new in self.names.items()}
             if share.shifts and ROW.name not in columns:

@@ -35,6 +35,13 @@ def found_in(df: DataFrame, given: str | Column) -> Column:
     return found
 
 
+def has_columns(df: DataFrame, names: Names) -> bool:
+    try:
+        return all(found_in(df, name) is not None for name in several(names))
+    except StsError:
+        return False
+
+
 def with_columns(df: DataFrame, wanted: Sequence[str | Column]) -> tuple[DataFrame, list[str]]:
     """The DataFrame under safe names, then each of these; and the names that those have."""
     added = [f"added{n}" for n in range(len(wanted))]

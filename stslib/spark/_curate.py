@@ -1,10 +1,12 @@
-"""`mine`, `dedupe`, `split` and `clean` on DataFrames. No row goes to the driver."""
+"""`mine`, `dedupe`, `split`, `select` and `clean` on DataFrames. No row goes to the driver."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
 
 from stslib._errors import StsError
 from stslib._progress import Progress
@@ -18,8 +20,9 @@ from stslib.curate.presets import settings_from, with_languages
 from stslib.curate.rules.rule import Context
 from stslib.curate.search.criteria import TOP_K, Criteria
 from stslib.curate.search.doubtful import conflicts_in
-from stslib.curate.search.mining import Mining
+from stslib.curate.search.mining import IDS, Mining, with_ids
 from stslib.curate.search.removals import removed_rows, with_matches
+from stslib.curate.search.selecting import Selecting
 from stslib.curate.search.splitting import ADDED, Splitting
 from stslib.curate.verdicts import judged
 from stslib.engines.spark.engine import SparkEngine
@@ -30,8 +33,10 @@ from stslib.models.model import Model, scorer_of
 from stslib.pipeline.inputs import find_inputs
 from stslib.pipeline.record import Record
 from stslib.pipeline.scored import Scored
-from stslib.spark._columns import Names, own_columns, several
+from stslib.spark._columns import Names, found_in, has_columns, own_columns, several
 from stslib.spark._rows import Reading, searching, workspace
+
+log = logging.getLogger(__name__)
 
 
 class Divided(NamedTuple):
@@ -41,6 +46,7 @@ class Divided(NamedTuple):
 
 class Deduplicated(Divided):
     conflicts: DataFrame | None  # with `label`: the rows that would be duplicates but for it
+    by: DataFrame | None  # with `by`: each of its values, its rows, those removed, and their share
 
 
 def mine(
@@ -53,16 +59,55 @@ def mine(
     one_to_one: bool = False,
     min_margin: float | None = None,
     order_by: Names = None,
+    id: str | None = None,
     role: str | Sequence[str] | None = None,
     model: Model | str | Path = "default",
 ) -> DataFrame:
-    """The similar pairs. sts_position and sts_match_position hold the values of `order_by`."""
+    """The similar pairs. sts_position and sts_match_position hold the values of `order_by`.
+
+    `id` names a key, to carry as sts_id and sts_match_id.
+    """
     scorer, reading = scorer_of(as_model(model)), Reading(_or_usual(df, text), role, order_by)
     mining = Mining(scorer, min_score, top_k, against is not None, one_to_one, min_margin)
-    with searching(mining.criteria, df, against, reading) as (work, search, _):
+    if against is not None and not has_columns(against, order_by):
+        raise StsError(
+            f"against has no {order_by}, so its rows would have no keys. Give its own key that "
+            "name, with withColumnRenamed, or leave out order_by."
+        )
+    sides = df, df if against is None else against
+    keys = [
+        own_columns(s)[s.columns.index(find_column(id, s.columns, "the DataFrame"))]
+        for s in sides
+        if id
+    ]
+    with searching(mining.criteria, df, against, reading) as (work, search, rows):
         names = ["sentence1", "sentence2", "sts_score", "sts_position", "sts_match_position"]
-        names += [field.name for field in mining.added]
-        return work.frame(f"SELECT {', '.join(names)} FROM {mining.pairs(search.run())}")
+        names += [*(field.name for field in mining.added), *IDS[: len(keys)]]
+        views = (
+            work.view(side.select("sts_number", key)).name
+            for side, key in zip(rows, keys, strict=False)
+        )
+        pairs = with_ids(work, mining.pairs(search.run()), views)
+        return work.frame(f"SELECT {', '.join(names)} FROM {pairs}")
+
+
+def select(
+    df: DataFrame,
+    text: Names = None,
+    *,
+    rows: int,
+    stratify: str | Column | None = None,
+    seed: int = 0,
+    role: str | Sequence[str] | None = None,
+    model: Model | str | Path = "default",
+) -> DataFrame:
+    """So many rows that cover the DataFrame. sts_weight says how many each stands for."""
+    selecting = Selecting(scorer_of(as_model(model)), rows, seed)
+    reading = Reading(_or_usual(df, text), role, group=stratify)
+    with searching(selecting.criteria, df, None, reading) as (work, search, (own, _)):
+        marks = f"SELECT number AS sts_number, sts_weight FROM {selecting.selected(search)[0]}"
+        marked = work.result(_with_marks(df, own, work.spark.sql(marks)))
+    return marked.toDF(*kept_names(df.columns, Naming.BESIDE_SCORES), "sts_weight")
 
 
 def split(
@@ -81,7 +126,7 @@ def split(
     """With sts_cluster and sts_split. Rows that match in any of their texts stay together."""
     splitting = Splitting(scorer_of(as_model(model)), min_score, by_score_alone, test, dev, seed)
     reading = Reading(_or_usual(df, text), role, group=stratify, takes_any=not role)
-    with searching(splitting.criteria, df, None, reading) as (work, search, rows):
+    with searching(splitting.criteria, df, None, reading) as (work, search, (rows, _)):
         found = splitting.split(search).marks
         marks = f"SELECT number AS sts_number, {', '.join(ADDED.names)} FROM {found}"
         marked = work.result(_with_marks(df, rows, work.spark.sql(marks)))
@@ -100,6 +145,7 @@ def dedupe(
     by_score_alone: bool = False,
     keep: str = "first",
     label: str | Column | None = None,
+    by: str | Column | None = None,
     role: str | Sequence[str] | None = None,
     model: Model | str | Path = "default",
 ) -> Deduplicated:
@@ -110,10 +156,13 @@ def dedupe(
     is_against, scorer = against is not None, scorer_of(as_model(model))
     check_options(is_against, None if label is None else str(label), keep)
     criteria = Criteria.of_duplicates(scorer, min_score, by_score_alone, is_against)
+    losing = None if by is None else found_in(df, by)
+    if against is not None and not has_columns(against, order_by):
+        log.warning("against has no %s, so sts_match_position is null.", order_by)
     takes_content = text is None and not (role or is_against)
     texts = [] if takes_content else _or_usual(df, text)
     reading = Reading(texts, role, order_by, group, label, keep, takes_content=takes_content)
-    with searching(criteria, df, against, reading) as (work, search, rows):
+    with searching(criteria, df, against, reading) as (work, search, (rows, _)):
         warn_if_rows_are_longer(search)
         found = search.run()
         marks = work.spark.sql(
@@ -129,7 +178,9 @@ def dedupe(
         marked.where("sts_score IS NULL").select(*own_columns(df)).toDF(*df.columns),
         marked.where("sts_score IS NOT NULL").toDF(*names),
     )
-    result.conflicts = conflicts
+    result.conflicts, result.by = conflicts, None
+    if losing is not None:
+        result.by = _losses(marked.toDF(*df.columns, *(f"sts_own_{n}" for n in range(3))), losing)
     return result
 
 
@@ -169,6 +220,14 @@ def clean(
             work.frame(f"SELECT {', '.join(view.columns)} FROM {kept}").toDF(*scored.columns),
             work.frame(f"SELECT * FROM {removed}").toDF(*scored.columns, "sts_removed"),
         )
+
+
+def _losses(marked: DataFrame, by: Column) -> DataFrame:
+    value, is_removed = F.coalesce(by.cast("string"), F.lit("")), F.col(marked.columns[-1])
+    counts = F.count("*").alias("rows"), F.count(is_removed).alias("removed")
+    losses = marked.groupBy(value.alias("value")).agg(*counts)
+    shares = losses.withColumn("share", F.col("removed") / F.col("rows"))
+    return shares.orderBy(F.desc("share"), F.desc("removed"), "value")
 
 
 def _with_marks(df: DataFrame, rows: DataFrame, marks: DataFrame) -> DataFrame:

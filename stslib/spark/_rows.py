@@ -28,6 +28,7 @@ from stslib.spark._columns import (
     across,
     as_text_names,
     found_in,
+    has_columns,
     own_columns,
     several,
     with_columns,
@@ -47,6 +48,7 @@ class Reading(NamedTuple):
     keep: str = "first"
     takes_any: bool = False
     takes_content: bool = False
+    groups: Sequence[str] = ()  # more columns that must be equal
 
 
 @contextlib.contextmanager
@@ -62,24 +64,22 @@ def workspace(df: DataFrame) -> Iterator[Frames]:
 @contextlib.contextmanager
 def searching(
     criteria: Criteria, df: DataFrame, against: DataFrame | None, reading: Reading
-) -> Iterator[tuple[Frames, Search, DataFrame]]:
-    """With the rows: their own columns under safe names, and sts_number."""
+) -> Iterator[tuple[Frames, Search, tuple[DataFrame, DataFrame]]]:
+    """With the rows, and those that they may match: columns under safe names, and sts_number."""
     with workspace(df) as work:
-        rows, texts = _numbered(work, criteria, df, reading)
+        rows, texts = numbered(work, criteria, df, reading)
         texts, others = texts if reading.keep == "first" else texts.by_rank(work), None
+        their_rows = rows
         if against is not None:
-            has_order = all(
-                isinstance(n, str) and n in against.columns for n in several(reading.order_by)
-            )
             theirs = reading._replace(
                 texts=[*against.columns] if len(against.columns) == 1 else reading.texts,
-                order_by=reading.order_by if has_order else None,
+                order_by=reading.order_by if has_columns(against, reading.order_by) else None,
             )
-            others = _numbered(work, criteria, against, theirs)[1]
-        yield work, Search(work, criteria, texts, others), rows
+            their_rows, others = numbered(work, criteria, against, theirs)
+        yield work, Search(work, criteria, texts, others), (rows, their_rows)
 
 
-def _numbered(
+def numbered(
     work: Frames, criteria: Criteria, df: DataFrame, reading: Reading
 ) -> tuple[DataFrame, Texts]:
     order = [found_in(df, name) for name in several(reading.order_by)]
@@ -125,6 +125,7 @@ def _comparing(
     comparing = Comparing.of(view.schema, found, "the DataFrame", roles, keep=reading.keep, **own)
     if reading.takes_content:
         log.info("%s", comparing)
+    comparing = comparing.grouped_by(reading.groups, view.schema, "the DataFrame")
     return replace(comparing, group=named.get("group"), label=named.get("label"))
 
 

@@ -1,4 +1,4 @@
-"""python -m tools.distil papers|english|multi|accurate|judge DATA: rebuilds shipped models."""
+"""python -m tools.distil papers|english|multi|accurate|judge|matcher DATA: rebuilds models."""
 
 import argparse
 import logging
@@ -23,7 +23,9 @@ def rebuild_papers(data: Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", choices=["papers", "english", "multi", "accurate", "judge"])
+    parser.add_argument(
+        "models", choices=["papers", "english", "multi", "accurate", "judge", "matcher"]
+    )
     parser.add_argument(
         "data", type=Path, help="holds sts2012/, stsb/, mrpc/, open/ and wikipedia/"
     )
@@ -37,6 +39,7 @@ if __name__ == "__main__":
         from tools.distil.accurate import rebuild_accurate
         from tools.distil.english import rebuild_english
         from tools.distil.judge.fitting import rebuild_judge
+        from tools.distil.matcher.fitting import rebuild_matcher
         from tools.distil.multi import rebuild_multi
         from tools.distil.sources import Sources
 
@@ -45,5 +48,6 @@ if __name__ == "__main__":
             "multi": rebuild_multi,
             "accurate": rebuild_accurate,
             "judge": rebuild_judge,
+            "matcher": rebuild_matcher,
         }
         rebuilds[arguments.models](Sources(arguments.data))

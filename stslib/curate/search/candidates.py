@@ -84,7 +84,10 @@ def _bytes_of(column: pa.ChunkedArray) -> Ragged:
     return from_arrow(column.combine_chunks().cast(pa.large_binary()))
 
 
+def codes_in(table: pa.Table) -> np.ndarray:
+    return _bytes_of(table["code"]).values.view(np.uint64).reshape(-1, WORDS)
+
+
 def _rows(table: pa.Table) -> Rows:
-    codes = _bytes_of(table["code"]).values
     others = (np.array(table[name]) for name in ("number", "grouped", "family", "reach", "size"))
-    return Rows(codes.view(np.uint64).reshape(-1, WORDS), *others)
+    return Rows(codes_in(table), *others)

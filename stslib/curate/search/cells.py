@@ -32,7 +32,7 @@ HOMES = pa.schema(
 CELLS = pa.schema([*HOMES, ("probes", pa.binary()), ("shards", pa.list_(pa.int32()))])
 # The most cells that a text searches, and how many bits farther than its own they may be. It looks
 # further if every match counts, or if the other side of a pair does not search too.
-_PROBES, _MORE_PROBES = (16, 32), (48, 48)
+_PROBES, MORE_PROBES = (16, 32), (48, 48)
 _TEMPLATED, _BY_SPELLING = 32, 8  # bits of meaning from a row's centre; and further cells
 _NOISE, _WITHOUT_ASIDES = 8, 40  # bits of further reach, which a small search can afford
 _IN_A_TASK, _BYTES_IN_A_TASK = 25_000, 16 << 20
@@ -47,7 +47,7 @@ def placed_in_cells(
     asks_alone: bool = False,
 ) -> str:
     """Gives a query of CELLS."""
-    probes = _MORE_PROBES if asks_alone or criteria.candidates >= THOROUGH else _PROBES
+    probes = MORE_PROBES if asks_alone or criteria.candidates >= THOROUGH else _PROBES
     run = functools.partial(_place, criteria.sent(work), survey.sent(work), probes)
     size = min(_IN_A_TASK, texts.extent.fitting(_BYTES_IN_A_TASK))
     step = Step(name, run, texts.rows.schema, CELLS, effort=1)
@@ -61,7 +61,7 @@ def _place(
     survey: Survey = sent_survey.open()
     columns = survey.columns(rows)
     codes = survey.codes(criteria, columns)
-    cells = _probed(codes, survey.centres, *probes)
+    cells = probed(codes, survey.centres, *probes)
     is_probed = cells != NONE
     shards = np.sort(np.where(is_probed, survey.shards[cells], -1), axis=1)
     # Rows with different labels are compared too, so that they can be listed.
@@ -89,7 +89,7 @@ def _place(
     return pa.table(found).cast(CELLS)
 
 
-def _probed(codes: np.ndarray, centres: np.ndarray, count: int, margin: int) -> np.ndarray:
+def probed(codes: np.ndarray, centres: np.ndarray, count: int, margin: int) -> np.ndarray:
     """By code: the cells that it searches, its own first, with NONE in the spare places.
 
     A template fills many cells that mean the same, and they would use up its rows' probes. So a row
@@ -99,11 +99,11 @@ def _probed(codes: np.ndarray, centres: np.ndarray, count: int, margin: int) -> 
     unlike = (codes ^ centres[cells[:, 0]])[:, SPELLING == 0].copy().view(np.uint8)
     rows = np.flatnonzero(np.count_nonzero(np.unpackbits(unlike, axis=1), axis=1) <= _TEMPLATED)
     spelt = nearest_centres(codes[rows] & SPELLING, centres & SPELLING, _BY_SPELLING, margin)
-    probed = np.where(distances < FAR, cells, NONE)
-    is_new = (spelt.numbers[:, :, None] != probed[rows, None, :]).all(axis=2)
+    by_both = np.where(distances < FAR, cells, NONE)
+    is_new = (spelt.numbers[:, :, None] != by_both[rows, None, :]).all(axis=2)
     more = np.full((len(codes), _BY_SPELLING), NONE)
     more[rows] = np.where(is_new & (spelt.distances < FAR), spelt.numbers, NONE)
-    return np.hstack([probed, more])
+    return np.hstack([by_both, more])
 
 
 def _packed(values: np.ndarray, is_wanted: np.ndarray) -> pa.Array:

@@ -9,11 +9,9 @@ import functools
 import hashlib
 
 import numpy as np
-import pyarrow as pa
 
 from stslib._kernels.jit import kernel
 from stslib.text.arrays import Ragged
-from stslib.text.trigrams import trigrams_of
 
 HALF = 256  # bits
 WORDS = 2 * HALF // 64  # of 64 bits, in a code
@@ -33,8 +31,8 @@ def bits_apart(cosines: np.ndarray) -> np.ndarray:
     return np.asarray(HALF * np.arccos(np.clip(cosines, -1, 1)) / np.pi)
 
 
-def codes_of(vectors: np.ndarray, texts: pa.Array, rarities: np.ndarray) -> np.ndarray:
-    spelt = _sums(trigrams_of(texts), rarities, _directions())
+def codes_of(vectors: np.ndarray, trigrams: Ragged, rarities: np.ndarray) -> np.ndarray:
+    spelt = _sums(trigrams, rarities, _directions())
     return np.hstack([signs_of(vectors), signs_of(spelt)])
 
 

@@ -4,6 +4,7 @@ Some lines are near to everything. So translations go by their margin (Artetxe a
 how far a pair's score is above the mean of both lines' best few.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -15,8 +16,9 @@ from stslib.curate.search.criteria import MINED, Criteria, check_search
 from stslib.curate.search.search import FIVE, Found
 from stslib.curate.search.verdicts import best_of
 from stslib.models.scorer import Scorer
-from stslib.pipeline.engine import literal
+from stslib.pipeline.engine import Database, literal
 
+IDS = "sts_id", "sts_match_id"
 MARGIN, TRANSLATION = 0.9, 2.5  # the least margin and score, by default
 _NEIGHBOURS, _SEARCHED = 4, 16  # a neighbour that is missed makes a margin seem wider
 
@@ -102,6 +104,14 @@ class Mining:
     def _least(self) -> float:
         usual = TRANSLATION if self.one_to_one else MINED
         return usual if self.min_score is None else self.min_score
+
+
+def with_ids(database: Database, pairs: str, keys: Iterable[str]) -> str:
+    """From a table for each side, if there are any, with a row's number in c0 and its key in c1."""
+    for table, side, name in zip(keys, ("one", "other"), IDS, strict=False):
+        known = database.keep("pairs to be given keys", f"SELECT * FROM {pairs}")
+        pairs = f"(SELECT known.*, c1 AS {name} FROM {table} JOIN {known} AS known ON c0 = {side})"
+    return pairs
 
 
 def _best_links(found: Found, count: int) -> str:

@@ -1,10 +1,17 @@
 """The rows that `dedupe` removes, each beside the row that it matches."""
 
+import pyarrow as pa
+
 from stslib.curate.search.search import FIVE, Found
 from stslib.curate.search.survivors import matches_with_kept_rows
 from stslib.curate.search.verdicts import best_of
 from stslib.pipeline.engine import literal
 from stslib.pipeline.workspace import Within
+
+LOSSES = pa.schema(
+    [("value", pa.string()), ("rows", pa.int64()), ("removed", pa.int64()), ("share", pa.float64())]
+)
+WORST_FIRST = "share DESC, removed DESC, value"
 
 
 def removed_rows(found: Found, min_score: float = 0) -> str:
@@ -39,4 +46,14 @@ def with_matches(found: Found, removed: str) -> str:
     return (
         f"(SELECT gone.given AS number, {rows.shown} AS match, source, place, score, in_file "
         f"FROM {earlier.located} AS kept JOIN {gone} AS gone ON earlier = kept.number)"
+    )
+
+
+def losses_in(rows: str, removed: str) -> str:
+    """A query of LOSSES, from the rows' `name` and `number`, and the numbers of those removed."""
+    return (
+        "(SELECT coalesce(CAST(name AS STRING), '') AS value, count(*) AS `rows`, "
+        "count(gone) AS removed, CAST(count(gone) AS DOUBLE) / count(*) AS share "
+        f"FROM {rows} AS own LEFT JOIN (SELECT number AS gone FROM {removed}) AS marks "
+        "ON number = gone GROUP BY 1)"
     )

@@ -22,12 +22,12 @@ from stslib.models.foreign import foreign_counts
 from stslib.pipeline.engine import Sent
 from stslib.pipeline.workspace import ALL, Step, Workspace
 from stslib.text.pairs import as_texts
-from stslib.text.trigrams import rarities_in
+from stslib.text.trigrams import rarities_in, trigrams_of
 
 CELL, SHARD = 400, 260_000  # texts in each, on average
 _WHOLE = 10_000  # up to this many texts, all are compared with all
 MOST_CELLS, _ROUNDS = 32_768, 4
-_SAMPLED_A_CELL, _MOST_SAMPLED, _SAMPLED_BYTES = 24, 400_000, 256 << 20
+SAMPLED_A_CELL, _MOST_SAMPLED, _SAMPLED_BYTES = 24, 400_000, 256 << 20
 _INSPECTED = 1_000  # rows, and characters of each, for their languages
 _RESULT = pa.schema([("survey", pa.binary())])
 
@@ -60,7 +60,7 @@ class Survey(NamedTuple):
 
     def codes(self, criteria: Criteria, columns: Sequence[Column]) -> np.ndarray:
         spelt = _joined([column.own for column in columns])
-        return codes_of(criteria.vectors(columns), spelt, self.rarities)
+        return codes_of(criteria.vectors(columns), trigrams_of(spelt), self.rarities)
 
 
 def surveyed(
@@ -68,10 +68,10 @@ def surveyed(
 ) -> Survey:
     """The languages are those of `own` alone."""
     extent = functools.reduce(Extent.plus, (each.extent for each in others), own.extent)
-    cells = _cells_for(extent.texts)
+    cells = cells_for(extent.texts)
     affordable = max(extent.fitting(_SAMPLED_BYTES), 4 * cells)
     inspected = boilerplate.sample_size(extent.fitting)
-    wanted = max(inspected, min(_SAMPLED_A_CELL * cells, _MOST_SAMPLED, affordable))
+    wanted = max(inspected, min(SAMPLED_A_CELL * cells, _MOST_SAMPLED, affordable))
     share = wanted / max(extent.texts, 1)
     sample = " UNION ALL ".join(
         f"SELECT *, {each is own} FROM {each.compared(share)}" for each in (own, *others)
@@ -84,7 +84,7 @@ def surveyed(
     return Survey.parse(bytes(work.database.rows(f"SELECT * FROM {found}")[0][0]))
 
 
-def _cells_for(texts: int) -> int:
+def cells_for(texts: int) -> int:
     if texts <= _WHOLE:
         return 1
     return min(max(texts // CELL, 2 * round(texts**0.5)), MOST_CELLS, texts // 4)
@@ -103,14 +103,14 @@ def _survey(sent: Sent, cells: int, shards: int, inspected: int, sample: pa.Tabl
     centres = np.zeros((1, WORDS), np.uint64)
     survey = Survey(shared, languages, rarities_in(_joined(texts)), centres, np.zeros(1, int))
     if cells > 1:
-        centres = _centres(survey.codes(criteria, survey.columns(sample)), cells)
+        centres = centres_of(survey.codes(criteria, survey.columns(sample)), cells)
         # Cells that lie together share a shard, so that a text is sent to few of them.
-        nearest = nearest_centres(centres, _centres(centres, shards)).numbers
+        nearest = nearest_centres(centres, centres_of(centres, shards)).numbers
         survey = survey._replace(centres=centres, shards=nearest[:, 0])
     return pa.table([[survey.to_bytes()]], schema=_RESULT)
 
 
-def _centres(codes: np.ndarray, count: int) -> np.ndarray:
+def centres_of(codes: np.ndarray, count: int) -> np.ndarray:
     """By k-means, in which a centre takes the majority of its codes' bits."""
     centres = codes[:count].copy()
     bits = np.unpackbits(codes.view(np.uint8), axis=1)

@@ -56,7 +56,7 @@ class Judge:
 
     @classmethod
     def of(cls, scorer: Scorer) -> "Judge":
-        return cls(scorer, *_shipped("en-2" if scorer.languages == ["en"] else "multi-1"))
+        return cls(scorer, *_shipped(table_for(scorer)))
 
     @property
     def cuts(self) -> Cuts:
@@ -129,6 +129,13 @@ class Judge:
             return Verdict(False, "statement", self.name)
         reason, *words = weighing.grounds(decides)
         return Verdict(False, reason, self.name, *words)
+
+    def taught_doubts(self, a: pa.Array, b: pa.Array, scores: np.ndarray) -> np.ndarray:
+        """The second question alone, however little alike the texts are."""
+        left, doubts = remainders(a, b), np.zeros(len(a))
+        for rows in left.batches():
+            doubts[rows] = self._as_taught(self.weighing(left.take(rows)), scores[rows])
+        return doubts
 
     def weighing(self, left: Remainders) -> Weighing:
         return Weighing(Difference(self.vocabulary, left), self.weights, self.cuts.short_bar)
@@ -217,6 +224,11 @@ class Judge:
         changed, every = (np.bincount(owners, each, len(scores)) for each in (differs, None))
         is_unlike = least - _REMAINDER_SLACK - scores
         return np.asarray(np.maximum(is_unlike, 5 * (changed / every.clip(1) - _MOST_CHANGED)))
+
+
+def table_for(scorer: Scorer) -> str:
+    """The shipped model whose words are read in judging for this one."""
+    return "en-2" if scorer.languages == ["en"] else "multi-1"
 
 
 def remainders(a: pa.Array, b: pa.Array) -> Remainders:

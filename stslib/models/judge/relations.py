@@ -38,7 +38,7 @@ def relations_of(
                 if is_left[place] and moves[n] < 0 and not is_taken[place]:
                     moves[n], is_taken[place] = place, True
                 continue
-            cosine = _cosine(words, own, other)
+            cosine = cosine_of(words, own, other)
             if where == IN_GAP and cosine > best:
                 nearest[n], best = place, cosine
             slip = slip_between(words, own, other)
@@ -58,7 +58,7 @@ def _raise(found: np.ndarray, n: int, where: int, kind: int, value: float) -> No
 
 
 @helper
-def _cosine(words: Words, one: int, other: int) -> float:
+def cosine_of(words: Words, one: int, other: int) -> float:
     dot = np.int32(0)
     for d in range(DIMENSIONS):
         dot += np.int32(words.vectors[one, d]) * np.int32(words.vectors[other, d])

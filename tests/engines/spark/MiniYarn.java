@@ -11,6 +11,8 @@ public class MiniYarn {
             System.exit(1);
         });
         YarnConfiguration settings = new YarnConfiguration();
+        // By default it refuses a disk that is nine tenths full, however much room is left.
+        settings.setFloat(YarnConfiguration.NM_MAX_PER_DISK_UTILIZATION_PERCENTAGE, 100);
         settings.set("yarn.nodemanager.disk-health-checker.enable", "false");
         settings.set("yarn.nodemanager.pmem-check-enabled", "false");
         settings.set("yarn.nodemanager.vmem-check-enabled", "false");

@@ -1,0 +1,206 @@
+"""`dedupe` in Python."""
+
+import contextlib
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from stslib._errors import StsError
+from stslib.corpus.detection.columns import find_column
+from stslib.corpus.detection.sentences import TextColumns
+from stslib.curate.comparing import check_options
+from stslib.curate.lengths import warn_if_rows_are_longer
+from stslib.curate.search.criteria import Criteria
+from stslib.curate.search.doubtful import CONFLICTS, conflicts_in, to_review, widened
+from stslib.curate.search.removals import LOSSES, WORST_FIRST, losses_in, removed_rows, with_matches
+from stslib.curate.search.search import Found
+from stslib.curate.search.texts import distinct_texts
+from stslib.curate.search.verdicts import VERDICTS
+from stslib.frames.containers import (
+    Columns,
+    Names,
+    as_frame,
+    like,
+    listed,
+    taken,
+)
+from stslib.frames.rows import collected, searching, tables_of
+from stslib.frames.showing import Examples, Shown, axes_for, bars, some_of
+from stslib.models.loading import as_model
+from stslib.models.model import Model, scorer_of
+from stslib.text.pairs import as_texts
+
+log = logging.getLogger(__name__)
+
+_PLOTTED = 25  # groups
+_REMOVALS = pa.schema(
+    [
+        ("number", pa.int64()),
+        ("sts_match", pa.large_string()),
+        ("sts_match_position", pa.int64()),
+        ("sts_score", pa.float64()),
+    ]
+)
+
+
+@dataclass(frozen=True, repr=False)
+class Deduplicated(Shown):
+    """What `dedupe` found, in frames of the kind that it was given. pandas' keep their index."""
+
+    min_score: float
+    _frame: Any
+    _criteria: Criteria
+    _tables: tuple[pa.Table, pa.Table | None]
+    _verdicts: pa.Table
+    _by: str | None
+
+    @property
+    def kept(self) -> Any:
+        return taken(
+            self._frame, np.setdiff1d(np.arange(len(self._frame)), self._removals["number"])
+        )
+
+    @property
+    def removed(self) -> Any:
+        """With sts_match, sts_match_position (counted from 0) and sts_score."""
+        removals = self._removals
+        return taken(self._frame, np.array(removals["number"]), removals.drop_columns("number"))
+
+    @property
+    def unscored(self) -> int:
+        """How many of the kept rows could not be compared."""
+        has_error = np.array(self._tables[0]["sts_error"].is_valid())
+        has_error[self._removals["number"]] = False
+        return int(has_error.sum())
+
+    def rethreshold(self, min_score: float) -> "Deduplicated":
+        """Cuts again at a higher score, without a new search."""
+        if not self.min_score <= min_score <= 5:
+            raise StsError(
+                f"this search knows only the scores from {self.min_score:g} to 5. "
+                f"For {min_score:g}, call dedupe again."
+            )
+        if min_score == self.min_score:
+            return self
+        left = self._verdicts.filter(pc.field("score") >= min_score)
+        return replace(self, min_score=min_score, _verdicts=left)
+
+    @property
+    def conflicts(self) -> Any:
+        """The rows that would be duplicates but for their `label`, beside what they match."""
+        with self._found() as found:
+            query = f"SELECT * FROM {conflicts_in(found)} ORDER BY sts_row"
+            return like(self._frame, collected(found.search, query, CONFLICTS))
+
+    @property
+    def by(self) -> Any:
+        """For each value of the column `by`: its rows, those removed, and their share."""
+        return like(self._frame, self._losses)
+
+    def plot(self, ax: Any = None) -> Any:
+        """The share that each group has lost, or else the removed rows' scores. Gives the axes."""
+        if self._by:
+            losses = self._losses[:_PLOTTED].to_pydict()
+            shares = dict(zip(losses["value"], 100 * np.array(losses["share"]), strict=True))
+            return bars(ax, shares, f"% of rows removed, by {self._by}")
+        ax, lowest = axes_for(ax), np.floor(10 * self.min_score) / 10
+        scores = np.array(self._removals["sts_score"]).clip(lowest)  # a typo may score less
+        ax.hist(
+            scores,
+            np.linspace(min(lowest, 4.9), 5, 1 + max(1, round(10 * (5 - lowest)))),
+            rwidth=0.9,
+        )
+        ax.set(xlabel="score against the row that was kept", ylabel="rows removed")
+        return ax
+
+    def review(self) -> Any:
+        """The most doubtful pairs. Fill in `label` with yes and no, and give them to `train`."""
+        with searching(self._criteria, *self._tables) as search:
+            return like(self._frame, to_review(self._criteria, widened(search)))
+
+    def _headline(self) -> str:
+        rows, removed = len(self._frame), len(self._removals)
+        counts = f"Kept {rows - removed:,} of {rows:,} rows, and removed {removed:,}."
+        if not (self._by and rows):
+            return counts
+        most, least = (self._losses["share"][end].as_py() for end in (0, -1))
+        return f"{counts} Each {self._by} lost from {least:.0%} to {most:.0%}."
+
+    def _examples(self) -> Examples:
+        some, own = some_of(self._removals).to_pylist(), self._tables[0]
+        names = [name for name in own.column_names if name.startswith("text")]
+        texts = (filter(None, (own[n][row["number"]].as_py() for n in names)) for row in some)
+        rows = [
+            (f"{row['sts_score']:.2f}", " | ".join(text), row["sts_match"])
+            for row, text in zip(some, texts, strict=True)
+        ]
+        return Examples(("Score", "Removed", "What it matches"), rows, self._criteria.scorer)
+
+    @cached_property
+    def _losses(self) -> pa.Table:
+        if not self._by:
+            raise StsError("there are no groups. Give dedupe a column, as in by='intent'.")
+        names = as_texts(
+            [None if cell is None else str(cell) for cell in Columns(self._frame)[self._by]]
+        )
+        with searching(self._criteria, *self._tables) as search:
+            load = search.work.database.load
+            rows = load(pa.table({"name": names, "number": np.arange(len(names))})).named
+            losses = losses_in(rows, load(self._removals).named)
+            return collected(search, f"SELECT * FROM {losses} ORDER BY {WORST_FIRST}", LOSSES)
+
+    @contextlib.contextmanager
+    def _found(self) -> Iterator[Found]:
+        with searching(self._criteria, *self._tables) as search:
+            database = search.work.database
+            yield Found(
+                search, distinct_texts(database, search.rows), database.load(self._verdicts).named
+            )
+
+    @cached_property
+    def _removals(self) -> pa.Table:
+        with self._found() as found:
+            removed = with_matches(found, removed_rows(found))
+            query = f"SELECT number, match, place, score FROM {removed} ORDER BY number"
+            return collected(found.search, query, _REMOVALS)
+
+
+def dedupe(
+    frame: Any,
+    text: Names = None,
+    *,
+    against: Any = None,
+    group: str | None = None,
+    min_score: float | None = None,
+    by_score_alone: bool = False,
+    keep: str = "first",
+    label: str | None = None,
+    by: str | None = None,
+    model: Model | str | Path = "default",
+    role: Names = None,
+) -> Deduplicated:
+    """Keeps one of each set of duplicates. With `against`, removes what matches that.
+
+    Unless `text` names what to compare, all of a row's content must match.
+    """
+    frame, is_against = as_frame(frame), against is not None
+    check_options(is_against, label, keep)
+    criteria = Criteria.of_duplicates(
+        scorer_of(as_model(model)), min_score, by_score_alone, is_against
+    )
+    by = by and find_column(by, list(Columns(frame, 0)), "the frame")
+    takes_content = not (listed(text) or role or is_against)
+    wanted = TextColumns(listed(text), False, listed(role), takes_content)
+    comparing, own, others = tables_of(criteria, frame, against, wanted, group, label, keep)
+    log.info("%s", comparing)
+    with searching(criteria, own, others) as search:
+        warn_if_rows_are_longer(search)
+        verdicts = collected(search, f"SELECT * FROM {search.run().verdicts}", VERDICTS)
+    return Deduplicated(criteria.min_score, frame, criteria, (own, others), verdicts, by)

@@ -1,0 +1,73 @@
+"""`join` in Python."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from stslib._errors import StsError
+from stslib.corpus.detection.columns import Naming, kept_names
+from stslib.corpus.detection.sentences import TextColumns
+from stslib.curate.search.contenders import MEASURES
+from stslib.curate.search.joining import Joining, right_names, with_right_texts
+from stslib.frames.containers import Columns, Names, as_frame, beside, like, listed, taken
+from stslib.frames.rows import collected, comparing_of, rows_of, searching
+from stslib.models.loading import as_model
+from stslib.models.model import Model, scorer_of
+
+_FOUND = pa.schema([("number", pa.int64()), ("earlier", pa.int64()), *MEASURES])
+
+
+def join(
+    left: Any,
+    right: Any,
+    on: Names = None,
+    right_on: Names = None,
+    *,
+    how: str = "left",
+    min_confidence: float | None = None,
+    top_k: int = 1,
+    one_to_one: bool = False,
+    group: Names = None,
+    model: Model | str | Path = "default",
+    role: Names = None,
+) -> Any:
+    """Each left row with its match's columns or nulls, and sts_score, sts_margin, sts_confidence.
+
+    The frame is of the left's kind, and in its order. pandas' keeps its index.
+    """
+    joining = Joining(scorer_of(as_model(model)), how, min_confidence, top_k, one_to_one)
+    left, right = as_frame(left), as_frame(right)
+
+    def rows(frame: Any, names: Sequence[str], name: str, option: str) -> pa.Table:
+        try:
+            comparing = comparing_of(frame, TextColumns(names, False, listed(role)), name=name)
+        except StsError as error:
+            raise StsError(str(error).replace("--text", option)) from None
+        schema = pa.schema((column, pa.null()) for column in Columns(frame, 0))
+        return rows_of(joining.criteria, frame, [comparing.grouped_by(listed(group), schema, name)])
+
+    ours = rows(left, listed(on), "the left frame", "on")
+    theirs = with_right_texts(
+        lambda names: rows(right, names, "the right frame", "right_on"),
+        listed(on),
+        listed(right_on),
+    )
+    with searching(joining.criteria, ours, theirs) as search:
+        query = joining.rows(joining.joined(search))
+        if how == "anti":
+            found = collected(
+                search, f"SELECT * FROM {query} ORDER BY number", pa.schema([_FOUND[0]])
+            )
+            return taken(left, np.array(found["number"]))
+        query = f"SELECT {', '.join(_FOUND.names)} FROM {query} ORDER BY number, nth"
+        found = collected(search, query, _FOUND)
+    own, others = (list(Columns(frame, 0)) for frame in (left, right))
+    joined = taken(left, np.array(found["number"]), pa.table({}))
+    new = right_names(*(kept_names(names, Naming.BESIDE_SCORES) for names in (own, others)))
+    places = np.array(found["earlier"].fill_null(-1))
+    joined = beside(joined, right, places, dict(zip(others, new, strict=True)))
+    measures = dict(zip(MEASURES.names, MEASURES.names, strict=True))
+    return beside(joined, like(left, found), np.arange(len(found)), measures)

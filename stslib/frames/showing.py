@@ -1,0 +1,72 @@
+"""How a result shows itself in a notebook: its counts, a few rows, and a plot."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from markupsafe import Markup
+
+from stslib._errors import StsError
+from stslib.evaluation.marking import Marking
+from stslib.models.scorer import Scorer
+
+_SHOWN, _LONGEST_LABEL = 6, 40  # rows, and characters
+_ROW = Markup("<tr>{}</tr>")
+_HEADING = Markup('<th style="text-align:left">{}</th>')
+_CELL = Markup('<td dir="auto" style="text-align:start">{}</td>')
+_WHOLE = Markup('<div class="tex2jax_ignore mathjax_ignore"><p>{}</p><table>{}</table></div>')
+
+
+class Examples(NamedTuple):
+    headings: tuple[str, str, str]
+    rows: list[tuple[str, str, str]]  # a note, and two texts
+    scorer: Scorer
+
+
+class Shown:
+    def _headline(self) -> str:
+        raise NotImplementedError
+
+    def _examples(self) -> Examples:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self._headline()}>"
+
+    def _repr_html_(self) -> str:
+        headings, rows, scorer = self._examples()
+        marked, nothing = Marking.of(scorer.languages), Markup()
+        cells = [map(_HEADING.format, headings)] if rows else []
+        cells += [map(_CELL.format, (note, *marked(a or "", b or ""))) for note, a, b in rows]
+        body = nothing.join(_ROW.format(nothing.join(row)) for row in cells)
+        return str(_WHOLE.format(self._headline(), body))
+
+
+def some_of(rows: pa.Table, order: str = "sts_score") -> pa.Table:
+    """A few, from all over the range of this column."""
+    places = np.linspace(0, len(rows) - 1, min(len(rows), _SHOWN)).round().astype(int)
+    return rows.sort_by(order).take(places)
+
+
+def axes_for(given: Any, height: float = 3) -> Any:
+    if given is not None:
+        return given
+    try:
+        from matplotlib import pyplot
+    except ImportError:
+        raise StsError("plots need matplotlib. Install it, or stslib[notebooks].") from None
+    ax = pyplot.subplots(figsize=(7, height), layout="constrained")[1]
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def bars(ax: Any, values: Mapping[str, float], label: str, **style: Any) -> Any:
+    """The first is at the top. The names may be the user's, so they are not read as formulas."""
+    ax, places = axes_for(ax, 1 + 0.25 * len(values)), range(len(values))
+    ax.barh(places, list(values.values()), **style)
+    names = [name[:_LONGEST_LABEL] or "(empty)" for name in values]
+    ax.set_yticks(places, names, parse_math=False)
+    ax.set_xlabel(label, parse_math=False)
+    ax.set(ylim=(len(values) - 0.4, -0.6), xlim=(0, None))
+    return ax

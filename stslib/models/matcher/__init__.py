@@ -1,0 +1,1 @@
+"""Says which row of a reference table a text stands for, if any. `join` is built on it."""

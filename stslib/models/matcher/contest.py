@@ -1,0 +1,88 @@
+"""The few candidates that contend to be a left row's match, and what the network sees of each."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from stslib.models.judge.words import Vocabulary
+from stslib.models.matcher.counterparts import HEAVIEST, NUMBERS, WEIGHT, signals_of
+from stslib.models.matcher.likeness import MEANING, SPELLING, Side, likenesses
+from stslib.models.matcher.rarities import Rarities
+
+NONE = -1
+CONTENDERS = 4
+_BEHIND = 0.12  # in rough likeness. A candidate that is farther behind the best does not contend
+# A row whose best candidate is below the first, and not ahead of the crowd by the second, has none.
+_FAIR, _AHEAD = 0.45, 0.06
+_CROWD = slice(2, 6)  # the candidates, by rank, that show what is usual
+
+
+class Contest(NamedTuple):
+    """By contender. Each left row's are together, and the roughly likest is first."""
+
+    rows: np.ndarray  # places in the left side
+    places: np.ndarray  # and in the right
+    standings: np.ndarray  # its likenesses, its leads over the others, and its likeness to a rival
+
+    @classmethod
+    def of(
+        cls, left: Side, right: Side, candidates: np.ndarray, weights: np.ndarray, fewest: int = 1
+    ) -> "Contest":
+        """`candidates` has a row of places for each left text, with NONE where there are no more.
+
+        A row that has any contender has the `fewest` that are asked for, if it can.
+        """
+        candidates, found = _ranked(left, right, candidates, weights)
+        rough, ranks = _rough(found), np.arange(candidates.shape[1])
+        is_hopeful = (rough[:, 0] >= _FAIR) | (rough[:, 0] - rough[:, _CROWD].mean(1) >= _AHEAD)
+        is_close = (ranks < CONTENDERS) & (rough >= rough[:, :1] - _BEHIND)
+        is_in = (candidates != NONE) & is_hopeful[:, None] & (is_close | (ranks < fewest))
+        rows, ranks = np.nonzero(is_in)
+        own, places = found[rows, ranks], candidates[rows, ranks]
+        best = -np.sort(-found[rows], axis=1)
+        runner_up = np.where(own >= best[:, 0], best[:, 1], best[:, 0])
+        # The right table's rows differ from each other. So a left row that is no more like its
+        # candidate than that candidate's rival is, is probably one more of their kind.
+        rivals = candidates[rows, (ranks == 0).astype(int)]
+        kinship = likenesses(right, right, np.column_stack([places, rivals.clip(0)]), weights)
+        kinship = kinship[:, [SPELLING, MEANING]] * (rivals != NONE)[:, None]
+        leads = own - runner_up, own - best[:, _CROWD].mean(axis=1)
+        return cls(rows, places, np.hstack([own, *leads, kinship]))
+
+    def features(
+        self, left: Side, right: Side, vocabulary: Vocabulary, rarities: Rarities
+    ) -> np.ndarray:
+        """All but the pair's score."""
+        ours, a = np.unique(self.rows, return_inverse=True)
+        theirs, b = np.unique(self.places, return_inverse=True)
+        texts = pa.concat_arrays([left.plain.take(ours), right.plain.take(theirs)])
+        tokens, words = vocabulary.read(texts)
+        pairs = np.column_stack([a, b + len(ours)])
+        found = signals_of(tokens.sentences, words, rarities.of_words(words), pairs)
+        shares = found[:, :, :WEIGHT] / (found[:, :, WEIGHT, None] + 1e-6)
+        sums, counts = np.log1p(found[:, :, WEIGHT:HEAVIEST]), found[:, :, NUMBERS:].clip(0, 2)
+        by_side = np.dstack([shares, sums, found[:, :, HEAVIEST:NUMBERS], counts])
+        return np.hstack([self.standings, by_side[:, 0], by_side[:, 1]])
+
+
+def _ranked(
+    left: Side, right: Side, candidates: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The candidates and their likenesses, the likest first. Of those spelt alike, one stays."""
+    rows, ranks = np.nonzero(candidates != NONE)
+    found = np.zeros((*candidates.shape, MEANING + 1), np.float32)
+    pairs = np.column_stack([rows, candidates[rows, ranks]])
+    found[rows, ranks] = likenesses(left, right, pairs, weights)
+    is_verbatim = right.exact_keys[candidates] == left.exact_keys[:, None]
+    preference = np.where(candidates == NONE, 2, ~is_verbatim)
+    order = np.lexsort((candidates, preference, keys := right.keys[candidates]))
+    candidates, keys = (np.take_along_axis(each, order, 1) for each in (candidates, keys))
+    candidates[:, 1:][keys[:, 1:] == keys[:, :-1]] = NONE
+    found = np.take_along_axis(found, order[:, :, None], 1) * (candidates != NONE)[:, :, None]
+    order = np.argsort(np.where(candidates == NONE, np.inf, -_rough(found)), 1, "stable")
+    return np.take_along_axis(candidates, order, 1), np.take_along_axis(found, order[:, :, None], 1)
+
+
+def _rough(found: np.ndarray) -> np.ndarray:
+    return np.asarray(2 * found[..., SPELLING] + found[..., MEANING]) / 3

@@ -1,0 +1,99 @@
+"""Gives each contender its confidence: the chance that it, and no other, is its row's match."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from stslib._home import SHIPPED
+from stslib._store import Arrays, Folder
+from stslib.models.judge.judge import Judge, table_for
+from stslib.models.loading import load
+from stslib.models.matcher.contest import Contest
+from stslib.models.matcher.likeness import Side
+from stslib.models.matcher.rarities import Rarities
+from stslib.models.model import scorer_of
+from stslib.models.scorer import Scorer
+
+NAME = "matcher-1"  # it changes whenever the confidences do
+_NO_MATCH = -0.5  # its log odds. This is the one setting that was chosen on measured sets
+_SURE = 30.0  # the log odds of a right row that is spelt as the left one is
+_HOPELESS = -6.0  # log odds, below which a dear model is not asked
+_MOST_TAUGHT = 4.0  # log odds that a user's labels may add or take away
+
+
+class Matches(NamedTuple):
+    """By contender."""
+
+    rows: np.ndarray
+    places: np.ndarray
+    scores: np.ndarray
+    margins: np.ndarray  # its confidence, less the highest among its row's others
+    confidences: np.ndarray
+
+
+@dataclass(frozen=True)
+class Matcher:
+    scorer: Scorer
+    usual: Scorer  # one whose scale the network knows
+    judge: Judge
+    weights: Arrays
+
+    @classmethod
+    def of(cls, scorer: Scorer) -> "Matcher":
+        table = table_for(scorer)
+        usual = scorer_of(load(table)) if scorer.traits.label_range else scorer
+        return cls(scorer, usual, Judge.of(scorer), _shipped(table))
+
+    def side(self, texts: pa.Array) -> Side:
+        return Side.of(self.usual, texts)
+
+    def matches(self, left: Side, right: Side, contest: Contest, rarities: Rarities) -> Matches:
+        rows, places = contest.rows, contest.places
+        a, b = left.whole.take(rows), right.whole.take(places)
+        features = contest.features(left, right, self.judge.vocabulary, rarities)
+        scores = self.usual.quick.scores(a, b)
+        odds = log_odds(self.weights, features, scores)
+        if self.scorer is not self.usual.quick:
+            asked = np.flatnonzero((odds > _HOPELESS) | (self.scorer is not self.usual))
+            scores[asked] = self.scorer.scores(a.take(asked), b.take(asked))
+            if self.scorer is self.usual:
+                odds = log_odds(self.weights, features, scores)
+            elif self.judge.cuts.head:
+                doubts = self.judge.taught_doubts(a.take(asked), b.take(asked), scores[asked])
+                odds[asked] -= doubts.clip(-_MOST_TAUGHT, _MOST_TAUGHT)
+        odds = np.where(left.keys[rows] == right.keys[places], _SURE, odds.clip(None, _SURE / 2))
+        chances = np.exp(odds - _NO_MATCH)
+        confidences = (chances / (1 + np.bincount(rows, chances)[rows])).round(4)
+        return Matches(rows, places, scores, _margins(rows, confidences), confidences)
+
+
+def log_odds(weights: Arrays, features: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    return np.asarray(forward(weights, with_scores(features, scores)), float)
+
+
+def with_scores(features: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    return np.column_stack([features, np.nan_to_num(scores) / 5]).astype(np.float32)
+
+
+def forward(weights: Any, signals: Any) -> Any:
+    """It takes NumPy's arrays or PyTorch's."""
+    signals = (signals - weights["means"]) / weights["spreads"]
+    units = (signals @ weights["first"] + weights["first_bias"]).clip(0)
+    return units @ weights["out"] + signals @ weights["direct"] + weights["out_bias"]
+
+
+def _margins(rows: np.ndarray, confidences: np.ndarray) -> np.ndarray:
+    order = np.lexsort((-confidences, rows))
+    ranked = np.append(confidences[order], 0)
+    firsts = np.searchsorted(rows, rows)
+    seconds = np.where(np.append(rows, -1)[firsts + 1] == rows, ranked[firsts + 1], 0)
+    others = np.where(confidences < ranked[firsts], ranked[firsts], seconds)
+    return np.asarray((confidences - others).round(4))
+
+
+@cache
+def _shipped(table: str) -> Arrays:
+    return Folder(SHIPPED / "matcher", "matcher")[table]
