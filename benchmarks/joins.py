@@ -137,21 +137,20 @@ def large(data: Path, model: str) -> None:
 
 
 def learning(data: Path, model: str) -> None:
-    """The sets' own labels answer the 300 most doubtful rows. The figures are on all the others."""
+    """The sets' own labels answer a review of half of the rows. The figures are on the others."""
     table = []
-    for tables in [*(t for t in names(data) if len(t.left) > 900), *questions(data)]:
+    for tables in [*(t for t in names(data) if len(t.left) > 600), *questions(data)]:
+        rows = np.random.default_rng(0).permutation(len(tables.left))
+        seen, unseen = np.array_split(rows, 2)
         best = joined(tables, model=model, min_confidence=0)
-        order = np.argsort(abs(best["sts_confidence"].fillna(0).to_numpy() - 0.5), kind="stable")
-        labelled = best.assign(label=(best["place"] == tables.answers).astype(int)).iloc[
-            order[:300]
-        ]
-        taught = stslib.train(labelled.dropna(), model, a="text", b="text_right")
-        both = (
-            tables.figures(by_join(tables, model=each), order[300:]) for each in (model, taught)
-        )
-        table.append([tables.left[0][:30], *(figure for figures in both for figure in figures)])
+        best = best.assign(label=(best["place"] == tables.answers).astype(int)).iloc[seen]
+        doubtful = best.loc[abs(best["sts_confidence"] - 0.5).nsmallest(300).index]
+        taught = stslib.train(doubtful, model, a="text", b="text_right")
+        table.append([tables.figures(by_join(tables, model=m), unseen) for m in (model, taught)])
+    means = np.mean(table, axis=0).tolist()
     markdown(
-        ["", *(f"{f} {when}" for when in ("before", "after") for f in ("P", "R", "F1"))], table
+        [f"{len(table)} sets", "precision", "recall", "F1"],
+        [["before", *means[0]], ["after", *means[1]]],
     )
 
 

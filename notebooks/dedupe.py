@@ -25,7 +25,7 @@ questions.sample(5, random_state=0)
 # another intent than its match is probably a mistake, so the labels give a rough check.
 
 # %%
-found = stslib.dedupe(questions, text="text", min_score=4)
+found = stslib.dedupe(questions, text="text", min_score=4, by="group")
 
 
 def figures(cut):
@@ -54,10 +54,22 @@ sides = (pairs[pairs["sts_score"].between(low, low + 0.1)] for low in (CUT, CUT 
 pd.concat([side.sample(6, random_state=0) for side in sides], keys=["removed", "kept"])
 
 # %% [markdown]
-# ## The largest clusters
+# ## What has gone
+#
+# A result shows its counts and a few rows. Blue words stand for another word, and orange words for
+# none. Some intents lose far more rows than others.
 
 # %%
 result = found.rethreshold(CUT)
+result  # noqa: B018
+
+# %%
+_ = result.plot()
+
+# %% [markdown]
+# ## The largest clusters
+
+# %%
 result.removed["sts_match"].value_counts().head(5).to_frame("rows removed for it")
 
 # %% [markdown]

@@ -61,10 +61,14 @@ def test_the_readmes_python(checkout):
 
 @pytest.mark.parametrize(
     "name",
-    ["explore", "adapt", *(pytest.param(n, marks=pytest.mark.slow) for n in ("papers", "dedupe"))],
+    [
+        "explore",
+        "adapt",
+        *(pytest.param(n, marks=pytest.mark.slow) for n in ("papers", "dedupe", "join")),
+    ],
 )
 def test_notebooks(checkout, name, request, monkeypatch):
-    if name in ("papers", "dedupe"):
+    if name not in ("explore", "adapt"):
         request.getfixturevalue("shared")
         monkeypatch.setenv("STSLIB_SHARED", str(SHARED))
     notebook = jupytext.read(ROOT / "notebooks" / f"{name}.py")

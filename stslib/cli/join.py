@@ -37,7 +37,7 @@ def join(
     ] = "left",
     min_confidence: Annotated[
         float | None,
-        Option(min=0, max=1, help="The lowest of a match. [default: 0.5, or 0.01 with --top-k]"),
+        Option(min=0, max=1, help="The lowest of a match. [default: 0.5, or 0.05 with --top-k]"),
     ] = None,
     top_k: Annotated[int, Option(min=1, help="Give each left row up to so many matches.")] = 1,
     one_to_one: Annotated[

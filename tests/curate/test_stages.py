@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 
 from stslib.curate.comparing import COMPARED, COPIES_ONLY, UNUSABLE
-from stslib.curate.search import codes, hamming, survey
+from stslib.curate.search import codes, hamming, postings, survey
 from stslib.curate.search.candidates import asking, candidates
 from stslib.curate.search.cells import placed_in_cells
 from stslib.curate.search.criteria import Criteria
@@ -164,3 +164,27 @@ def test_the_nearest_codes_against_plain_versions(seed):
     expected = np.sort(np.where(may_meet & (is_near | is_slip), apart, hamming.FAR))[:, :3]
     assert (nearest.distances == expected).all() and 0.1 < (expected < hamming.FAR).mean() < 0.95
     assert (np.take_along_axis(apart, nearest.numbers, 1) == expected)[expected < hamming.FAR].all()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_postings_agree_with_a_plain_search(seed):
+    draw = np.random.default_rng(seed)
+    weights, chances = draw.uniform(1, 5, 400).astype("f4"), 1 / np.arange(1, 401) ** 1.5
+    texts = [
+        set(draw.choice(400, draw.integers(25), p=chances / chances.sum())) for _ in range(900)
+    ]
+    groups, rows = draw.integers(2, size=900), ragged(map(sorted, texts))
+    holders = [[n for n, text in enumerate(texts) if trigram in text] for trigram in range(400)]
+    found = postings.Postings.of(rows, weights, groups).nearest(rows, groups, 4)
+    for row in range(60):
+        for most in postings.STAGES:
+            read = {trigram for trigram in texts[row] if len(holders[trigram]) <= most}
+            if sum(len(holders[trigram]) for trigram in read) >= postings.ENOUGH:
+                break
+        likenesses = {
+            n: sum(weights[list(read & text)] ** 2) / np.linalg.norm(weights[list(text)])
+            for n, text in enumerate(texts)
+            if read & text and groups[n] == groups[row]
+        }
+        own = [likenesses[n] for n in found[row] if n >= 0]
+        assert own == pytest.approx(sorted(likenesses.values())[:-5:-1], rel=1e-4)

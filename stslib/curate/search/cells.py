@@ -32,7 +32,7 @@ HOMES = pa.schema(
 CELLS = pa.schema([*HOMES, ("probes", pa.binary()), ("shards", pa.list_(pa.int32()))])
 # The most cells that a text searches, and how many bits farther than its own they may be. It looks
 # further if every match counts, or if the other side of a pair does not search too.
-_PROBES, MORE_PROBES = (16, 32), (48, 48)
+PROBES, _MORE_PROBES = (16, 32), (48, 48)
 _TEMPLATED, _BY_SPELLING = 32, 8  # bits of meaning from a row's centre; and further cells
 _NOISE, _WITHOUT_ASIDES = 8, 40  # bits of further reach, which a small search can afford
 _IN_A_TASK, _BYTES_IN_A_TASK = 25_000, 16 << 20
@@ -47,7 +47,7 @@ def placed_in_cells(
     asks_alone: bool = False,
 ) -> str:
     """Gives a query of CELLS."""
-    probes = MORE_PROBES if asks_alone or criteria.candidates >= THOROUGH else _PROBES
+    probes = _MORE_PROBES if asks_alone or criteria.candidates >= THOROUGH else PROBES
     run = functools.partial(_place, criteria.sent(work), survey.sent(work), probes)
     size = min(_IN_A_TASK, texts.extent.fitting(_BYTES_IN_A_TASK))
     step = Step(name, run, texts.rows.schema, CELLS, effort=1)

@@ -15,7 +15,7 @@ from stslib.curate.search.candidates import candidates_between
 from stslib.curate.search.cells import placed_in_cells
 from stslib.curate.search.criteria import Criteria
 from stslib.curate.search.reference import Reference
-from stslib.curate.search.survey import SHARD, surveyed
+from stslib.curate.search.survey import surveyed
 from stslib.curate.search.texts import Distinct
 from stslib.models.foreign import foreign_counts, warn_if_foreign
 from stslib.models.matcher.contest import NONE, Contest
@@ -28,7 +28,7 @@ from stslib.text.pairs import as_texts
 
 MEASURES = pa.schema((f"sts_{name}", pa.float64()) for name in ("score", "margin", "confidence"))
 CONTENDERS = pa.schema([("later", pa.int64()), ("earlier", pa.int64()), *MEASURES])
-BROADCAST, _BROADCAST_BYTES = SHARD, 32 << 20  # the most of a right table's texts
+BROADCAST, _BROADCAST_BYTES = 1_000_000, 32 << 20  # the most of a right table's texts
 _SAMPLED, _SAMPLED_BYTES, _INSPECTED = 30_000, 8 << 20, 1_000  # of each table
 _IN_A_TASK, _BYTES_IN_A_TASK = 20_000, 8 << 20
 _SENTENCE = 50  # bytes, at least
@@ -49,7 +49,7 @@ class Contenders(NamedTuple):
 def contenders(
     work: Workspace, criteria: Criteria, left: Distinct, right: Distinct, fewest: int
 ) -> Contenders:
-    """The rows have one text each. A row that has any contender has `fewest` or more."""
+    """The rows have one text each. Each gets `fewest` contenders or more, if there are so many."""
     database, matcher = work.database, Matcher.of(criteria.scorer)
     if not (left.extent.texts and right.extent.texts):
         return Contenders(database.load(CONTENDERS.empty_table()).named, [])

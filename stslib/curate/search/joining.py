@@ -18,7 +18,8 @@ from stslib.pipeline.engine import Database, literal
 Opened = TypeVar("Opened")
 
 HOWS = ("left", "inner", "anti")
-CONFIDENT, PLAUSIBLE = 0.5, 0.01  # the default cuts, for one match and for several
+CONFIDENT, PLAUSIBLE = 0.5, 0.05  # the default cuts, for one match and for several
+_DOUBTFUL = 0.3  # under this cut, even a row whose candidates all look hopeless is weighed
 MOST_K = 50
 _MEASURES = ", ".join(MEASURES.names)
 _BEST_FIRST = "sts_confidence DESC, sts_score DESC"
@@ -72,7 +73,8 @@ class Joining:
         search.progress.begin("collapsing copies")
         left, right = (distinct_texts(database, _as_one(s)) for s in (search.rows, search.others))
         search.progress.begin(f"matching {left.extent.texts:,} distinct texts")
-        found = contenders(search.work, self.criteria, left, right, self.top_k)
+        fewest = 0 if self.top_k == 1 and self.cut >= _DOUBTFUL else self.top_k
+        found = contenders(search.work, self.criteria, left, right, fewest)
         likely = f"(SELECT * FROM {found.table} WHERE sts_confidence >= {literal(self.cut)})"
         if self.one_to_one:
             query = f"SELECT later AS number, earlier, {_MEASURES}, 1 AS nth FROM "

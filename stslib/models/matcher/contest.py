@@ -13,8 +13,8 @@ from stslib.models.matcher.rarities import Rarities
 NONE = -1
 CONTENDERS = 4
 _BEHIND = 0.12  # in rough likeness. A candidate that is farther behind the best does not contend
-# A row whose best candidate is below the first, and not ahead of the crowd by the second, has none.
-_FAIR, _AHEAD = 0.45, 0.06
+# Nor does one that is below the first of these, and not ahead of the crowd by the second.
+_FAIR, _AHEAD = 0.6, 0.1
 _CROWD = slice(2, 6)  # the candidates, by rank, that show what is usual
 
 
@@ -27,18 +27,18 @@ class Contest(NamedTuple):
 
     @classmethod
     def of(
-        cls, left: Side, right: Side, candidates: np.ndarray, weights: np.ndarray, fewest: int = 1
+        cls, left: Side, right: Side, candidates: np.ndarray, weights: np.ndarray, fewest: int = 0
     ) -> "Contest":
         """`candidates` has a row of places for each left text, with NONE where there are no more.
 
-        A row that has any contender has the `fewest` that are asked for, if it can.
+        Each row has at least the `fewest` contenders that are asked for, however hopeless.
         """
         candidates, found = _ranked(left, right, candidates, weights)
         rough, ranks = _rough(found), np.arange(candidates.shape[1])
-        is_hopeful = (rough[:, 0] >= _FAIR) | (rough[:, 0] - rough[:, _CROWD].mean(1) >= _AHEAD)
+        is_hopeful = (rough >= _FAIR) | (rough - rough[:, _CROWD].mean(1, keepdims=True) >= _AHEAD)
         is_close = (ranks < CONTENDERS) & (rough >= rough[:, :1] - _BEHIND)
-        is_in = (candidates != NONE) & is_hopeful[:, None] & (is_close | (ranks < fewest))
-        rows, ranks = np.nonzero(is_in)
+        is_in = (is_hopeful & is_close) | (ranks < fewest)
+        rows, ranks = np.nonzero(is_in & (candidates != NONE))
         own, places = found[rows, ranks], candidates[rows, ranks]
         best = -np.sort(-found[rows], axis=1)
         runner_up = np.where(own >= best[:, 0], best[:, 1], best[:, 0])

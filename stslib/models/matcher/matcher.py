@@ -21,7 +21,7 @@ NAME = "matcher-1"  # it changes whenever the confidences do
 _NO_MATCH = -0.5  # its log odds. This is the one setting that was chosen on measured sets
 _SURE = 30.0  # the log odds of a right row that is spelt as the left one is
 _HOPELESS = -6.0  # log odds, below which a dear model is not asked
-_MOST_TAUGHT = 4.0  # log odds that a user's labels may add or take away
+_FIRMEST = 2.25  # log odds of ours that a user's labels have to overcome
 
 
 class Matches(NamedTuple):
@@ -44,7 +44,8 @@ class Matcher:
     @classmethod
     def of(cls, scorer: Scorer) -> "Matcher":
         table = table_for(scorer)
-        usual = scorer_of(load(table)) if scorer.traits.label_range else scorer
+        is_rescaled = scorer.traits.label_range or scorer.traits.cuts.head
+        usual = scorer_of(load(table)) if is_rescaled else scorer
         return cls(scorer, usual, Judge.of(scorer), _shipped(table))
 
     def side(self, texts: pa.Array) -> Side:
@@ -62,8 +63,8 @@ class Matcher:
             if self.scorer is self.usual:
                 odds = log_odds(self.weights, features, scores)
             elif self.judge.cuts.head:
-                doubts = self.judge.taught_doubts(a.take(asked), b.take(asked), scores[asked])
-                odds[asked] -= doubts.clip(-_MOST_TAUGHT, _MOST_TAUGHT)
+                doubts = self.judge.taught_doubts(a, b, scores)
+                odds = _nearer_the_cut(rows, odds) - doubts
         odds = np.where(left.keys[rows] == right.keys[places], _SURE, odds.clip(None, _SURE / 2))
         chances = np.exp(odds - _NO_MATCH)
         confidences = (chances / (1 + np.bincount(rows, chances)[rows])).round(4)
@@ -83,6 +84,13 @@ def forward(weights: Any, signals: Any) -> Any:
     signals = (signals - weights["means"]) / weights["spreads"]
     units = (signals @ weights["first"] + weights["first_bias"]).clip(0)
     return units @ weights["out"] + signals @ weights["direct"] + weights["out_bias"]
+
+
+def _nearer_the_cut(rows: np.ndarray, odds: np.ndarray) -> np.ndarray:
+    """A row's contenders all move alike, so that their order stays."""
+    best = np.full(rows[-1] + 1, -np.inf)
+    np.maximum.at(best, rows, odds)
+    return np.asarray(odds - (best[rows] - _NO_MATCH - _FIRMEST).clip(0))
 
 
 def _margins(rows: np.ndarray, confidences: np.ndarray) -> np.ndarray:

@@ -55,7 +55,7 @@ def _lessons(matcher: Matcher, join: Join) -> tuple[np.ndarray, ...]:
     reference = Reference(matcher, rarities, pa.table({"scope": scopes[1], "text0": theirs}))
     left, right = matcher.side(ours), reference.side
     candidates = reference.candidates(left, scopes[0], THOROUGH)
-    rows, places, _ = contest = Contest.of(left, right, candidates, rarities.trigrams)
+    rows, places, _ = contest = Contest.of(left, right, candidates, rarities.trigrams, fewest=1)
     features = contest.features(left, right, matcher.judge.vocabulary, rarities)
     found = with_scores(features, matcher.usual.scores(ours.take(rows), theirs.take(places)))
     ranks = np.arange(len(rows)) - np.searchsorted(rows, rows)
