@@ -2,10 +2,8 @@
 
 import random
 
-import datasets
 import numpy as np
 import pandas as pd
-import polars
 import pyarrow as pa
 import pytest
 
@@ -145,8 +143,10 @@ def test_copies_in_the_right_table_are_no_rivals():
     assert stslib.join(["Acme Tools", "Acme Tools Ltd"], right)["n"].tolist() == [1, 0]
 
 
-@pytest.mark.parametrize("kind", [polars.from_pandas, datasets.Dataset.from_pandas, pa.table])
-def test_other_kinds_of_frame(kind):
+@pytest.mark.parametrize("library", ["polars", "datasets", "pyarrow"])
+def test_other_kinds_of_frame(library):
+    module = pytest.importorskip(library)
+    kind = pa.table if module is pa else getattr(module, "Dataset", module).from_pandas
     found = stslib.join(left := kind(ORDERS), kind(REGISTER), "name")
     assert type(found) is (pd.DataFrame if kind is pa.table else type(left))
     assert places(found["id_right"]) == ANSWERS

@@ -40,8 +40,8 @@ class Side(NamedTuple):
         largest = np.maximum(units.max(axis=1), -units.min(axis=1)) + 1e-9
         units *= (_LEVELS / largest)[:, None]
         vectors = np.rint(units, out=units).astype(np.int8)
-        keys = (keys_of(from_arrow(as_texts(each))) for each in (spelling(texts), texts))
-        return cls(texts, plain, *keys, trigrams_of(plain), vectors, largest / _LEVELS)
+        keys, exact = (keys_of(from_arrow(as_texts(each))) for each in (spelling(texts), texts))
+        return cls(texts, plain, keys, exact, trigrams_of(plain), vectors, largest / _LEVELS)
 
 
 def plainly(texts: pa.Array) -> pa.Array:
