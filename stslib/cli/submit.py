@@ -15,14 +15,14 @@ _PACK = "--pack-environment"
 def submit(folder: Path, arguments: list[str]) -> None:
     """`folder` has the jobs' scripts. It is the checkout's, wherever the package is installed."""
     spark_options, job = split_at_job([word for word in arguments if word != _PACK])
-    jobs = sorted(path.stem for path in folder.glob("*.py"))
+    jobs = {path.stem.partition("_")[0]: path for path in sorted(folder.glob("*.py"))}
     if not job or job[0] not in jobs:
         raise StsError(
             f"name a job: {', '.join(jobs)}.\n"
             f"For example: ./spark-submit.sh [spark-submit options] [{_PACK}] score pairs.tsv -o "
             "scored"
         )
-    options, script = Options(spark_options), [str(folder / f"{job[0]}.py"), *job[1:]]
+    options, script = Options(spark_options), [str(jobs[job[0]]), *job[1:]]
     if _PACK in arguments:
         from stslib.engines.spark.environment import add_environment
 

@@ -109,7 +109,8 @@ class Deduplicated(Shown):
         if self._by:
             losses = self._losses[:_PLOTTED].to_pydict()
             shares = dict(zip(losses["value"], 100 * np.array(losses["share"]), strict=True))
-            return bars(ax, shares, f"% of rows removed, by {self._by}")
+            some = f": the {_PLOTTED} that lost most" * (len(self._losses) > _PLOTTED)
+            return bars(ax, shares, f"% of rows removed, by {self._by}{some}")
         ax, lowest = axes_for(ax), np.floor(10 * self.min_score) / 10
         scores = np.array(self._removals["sts_score"]).clip(lowest)  # a typo may score less
         ax.hist(

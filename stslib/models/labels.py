@@ -15,7 +15,7 @@ FEWEST = 10  # pairs that a regressor is fitted to
 TRUTHS = {"true": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "no": 0.0, "n": 0.0}
 _UNLABELLED = {"", "na", "n/a", "nan", "null", "none", "-", "<na>"}
 _GOOD_SHARE = 0.8  # of the scale: 4 of 5 is "mostly equivalent"
-_OPPOSED = -0.1  # a correlation
+_OPPOSED = -0.25  # a correlation. In a review of doubtful pairs it may well be a little below 0
 
 
 def parse_labels(values: Sequence[Any], where: str) -> np.ndarray:

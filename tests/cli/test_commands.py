@@ -15,7 +15,7 @@ from stslib._home import PACKAGE
 from tests.conftest import EXAMPLE, ROOT, run_process
 from tests.corpus.samples import write_sample
 
-JOBS = ("score", "features", "train", "evaluate", "prepare", "filter", "report")
+JOBS = ("join", "select", "score", "features", "train", "evaluate", "prepare", "filter", "report")
 
 
 @pytest.mark.parametrize("command", [*JOBS, "compare"])

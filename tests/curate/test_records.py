@@ -69,6 +69,7 @@ def test_json_arrays_and_lines_turn_into_each_other(sts, tmp_path, output):
 
 @slow_on_spark
 def test_parquet_keeps_every_type(on, tmp_path):
+    narrowest = pa.decimal128 if pa.__version__.startswith("21.") else pa.decimal64
     columns = {
         "text": pa.array(TEXTS, pa.large_string()),
         "took": pa.array([1, 2, 3], pa.duration("ms")),
@@ -76,7 +77,7 @@ def test_parquet_keeps_every_type(on, tmp_path):
         "id": pa.array([2**64 - 1, 1, 2], pa.uint64()),
         "when": pa.array([1, 2, 3], pa.timestamp("ns")),
         "kind": pa.array(["a", "b", "a"]).dictionary_encode(),
-        "price": pa.array([decimal.Decimal("1.50")] * 3, pa.decimal64(5, 2)),
+        "price": pa.array([decimal.Decimal("1.50")] * 3, narrowest(5, 2)),
     }
     pq.write_table(rows := pa.table(columns, metadata={"made": "here"}), tmp_path / "in.parquet")
     on(

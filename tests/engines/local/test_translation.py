@@ -4,6 +4,7 @@ import datetime
 import random
 
 import pyarrow as pa
+import pyspark
 import pytest
 import sqlglot
 
@@ -13,7 +14,8 @@ from stslib.engines.spark.database import SparkDatabase
 from stslib.pipeline.engine import NeedsSpark
 
 PIECES = [
-    *"abAB_%. ,\t\n\r\x0b\x85\u00a0\u2028éÉßİıΣς雨😀159-",
+    *"abAB_%. ,\t\n\r\x0b\x85\u00a0\u2028éÉßİıς雨😀159-",
+    *"Σ" * (pyspark.__version__ >= "4"),  # after a digit, Spark 3 lowers it to a final sigma
     "  ",
     "e\u0301",
     "\r\n",

@@ -27,7 +27,7 @@ from tools.distil.sources import Sources
 
 log = logging.getLogger(__name__)
 
-_UNITS, _EPOCHS, _ROWS = 8, 6, 256  # and left rows in a batch
+_UNITS, _EPOCHS, _ROWS = 16, 6, 256  # and left rows in a batch
 _RATE, _DECAY = 1e-2, 0.3
 _REWORDED = 1.5  # the weight of a sentence's match. Real rewordings are wider than those at hand
 

@@ -19,6 +19,7 @@ _REWORDED = (
     "medical_rqe products_magellan products_wdc"
 ).split()
 _JOINS, _MOST_LEFT = 18, 400  # from one set, and rows in each
+_IN_PARAGRAPHS = ("onestop_news", "sgdx_descriptions", "tatoeba_paraphrases")
 _LOOK_ALIKES = ("wiki_nli", "snli", "medical_rqe", "products_magellan")
 _SAME, _ALIKE = 3.6, (0.6, 2.6)  # labels of the STS Benchmark
 
@@ -37,6 +38,11 @@ def sentence_joins(sources: Sources, draw: random.Random) -> Iterator[Join]:
         things[name] = list(sources.intents(name, "train").groupby("group")["text"].agg(list))
     for name, each in things.items():
         yield from _joins(name, each, draw, _JOINS // 2)
+    for name in _IN_PARAGRAPHS:
+        yield from _joins(
+            f"{name} in paragraphs", _paragraphs(things[name], draw), draw, _JOINS // 3
+        )
+    yield from _unrelated(list(sources.sentences.values()), draw)
     graded = sources.gold.query(f"label >= {_SAME} or {_ALIKE[0]} <= label <= {_ALIKE[1]}")
     labelled = {name: sources.pairs[name] for name in _LOOK_ALIKES}
     for name, pairs in (
@@ -58,6 +64,26 @@ def _linked(pairs: pd.DataFrame) -> list[list[str]]:
     links = coo_array((np.ones(len(pairs)), tuple(numbers.reshape(2, -1))), (len(texts),) * 2)
     sets = pd.Series(texts).groupby(connected_components(links)[1]).agg(list)
     return [each for each in sets if 2 <= len(each) <= 30]
+
+
+def _paragraphs(things: list[list[str]], draw: random.Random) -> list[list[str]]:
+    """Each wording has most of the same things to say."""
+    drawn = (draw.sample(things, draw.choice((3, 8, 25))) for _ in range(700))
+    return [
+        [" ".join(texts[side] for texts in some if draw.random() < 0.8) or "-" for side in range(2)]
+        for some in drawn
+    ]
+
+
+def _unrelated(domains: list[list[str]], draw: random.Random) -> Iterator[Join]:
+    """Tables from two domains, in which nothing matches."""
+    for turn in range(2 * _JOINS):
+        ours, theirs = draw.sample(domains, 2)
+        left, right = (
+            draw.sample(ours, _MOST_LEFT),
+            draw.sample(theirs, SIZES[turn % len(SIZES)] // 2 + 1),
+        )
+        yield Join("unrelated", left, right, np.full(len(left), NO_MATCH))
 
 
 def _with_look_alikes(kind: str, pairs: pd.DataFrame, draw: random.Random) -> Iterator[Join]:

@@ -17,7 +17,8 @@ _NAME = re.compile(
     r"(?<=[a-z,] )(?:\d{4} )?[A-Z][\w'-]+(?:(?: of| of the| and| de| for)? [A-Z][\w'-]+){1,5}"
 )
 _YEAR = re.compile(r"\b(1[6-9]|20)\d\d\b")
-_JOINS, _MOST_LEFT = 180, 400
+_JOINS, _MOST_LEFT = 220, 400
+_GRIDS = 11  # two in so many registers
 _COMMON = 60  # words of a register that say what kind of thing a name is
 
 
@@ -33,8 +34,10 @@ def name_joins(sources: Sources, draw: random.Random) -> Iterator[Join]:
         size = SIZES[turn % len(SIZES)] * 3 // 2
         nearest = np.argsort(-(own @ own[draw.randrange(len(pool))]))[: size * draw.choice((1, 3))]
         names = _with_series([pool[n] for n in draw.sample(list(nearest), size)], draw)
+        is_grid = turn % _GRIDS < 2
+        names = _grid(names, draw) if is_grid else names
         right = names[: len(names) * 2 // 3]
-        respelling = _Respelling(names, qualifiers, draw)
+        respelling = _Respelling(names, qualifiers, draw, is_grid)
         asked = draw.sample(range(len(names)), min(len(names), draw.choice((30, _MOST_LEFT))))
         left = [respelling.of(names[place]) for place in asked]
         for place, text in zip(asked, left, strict=True):  # either table may have the longer form
@@ -75,10 +78,20 @@ def _with_series(names: list[str], draw: random.Random) -> list[str]:
     return draw.sample(listed, min(len(listed), len(names)))
 
 
+def _grid(names: list[str], draw: random.Random) -> list[str]:
+    """As addresses are: a few parts, each from a short list, so that every part counts."""
+    words = sorted({word for name in names for word in name.split() if word.isalpha()})
+    lists = [draw.choices(words, k=draw.choice((3, 6, 20))) for _ in range(draw.randint(2, 4))]
+    lists.insert(draw.randint(0, len(lists)), draw.choice((words[:40], list(map(str, range(60))))))
+    return list(dict.fromkeys(" ".join(map(draw.choice, lists)) for _ in names))
+
+
 class _Respelling:
     """One table's ways of writing names. Each table has its own favourites."""
 
-    def __init__(self, names: list[str], qualifiers: list[str], draw: random.Random) -> None:
+    def __init__(
+        self, names: list[str], qualifiers: list[str], draw: random.Random, keeps_words: bool
+    ) -> None:
         counts = Counter(word for name in names for word in name.split() if word.isalpha())
         self._common = [word for word, count in counts.most_common(_COMMON) if count > 2]
         self._words = list(counts) or ["the"]
@@ -89,6 +102,8 @@ class _Respelling:
             *(self._initials, self._qualify, self._add, self._drop, self._replace),
         ]
         self._weights = [draw.random() ** 2 * share for share in (2, 1, 1, 1, 1, 0.5, 3, 3, 3, 3)]
+        if keeps_words:
+            self._weights[-2:] = 0, 0
 
     def of(self, name: str) -> str:
         for edit in self._draw.choices(self._edits, self._weights, k=self._draw.choice((1, 1, 2))):
