@@ -43,6 +43,7 @@ rebuild)
         python -m tools.distil english "$data"
         python -m tools.distil multi "$data"
         python -m tools.distil accurate "$data"
+        python -m tools.distil accurate-multi "$data"
         python -m tools.distil judge "$data"
         python -m tools.distil matcher "$data"
     fi

@@ -42,10 +42,12 @@ def figures(found: pd.DataFrame, true: set) -> list[float]:
 
 
 if __name__ == "__main__":
-    rows = []
-    for language, foreign, english, true in corpora(arguments(__doc__).data, "test"):
+    given, rows = arguments(__doc__, model="multi"), []
+    for language, foreign, english, true in corpora(given.data, "test"):
         plain = stslib.mine(foreign, english, 3, top_k=1, model="multi")
-        found = stslib.mine(foreign, english, one_to_one=True, model="multi")
+        found = stslib.mine(foreign, english, one_to_one=True, model=given.model)
         rows.append([language, len(true), *figures(found, true), figures(plain, true)[-1]])
     rows.append(["mean", "", *np.mean([row[2:] for row in rows], axis=0).tolist()])
-    markdown(["", "pairs", "precision", "recall", "F1", "F1 of --top-k 1 --min-score 3"], rows)
+    markdown(
+        ["", "pairs", "precision", "recall", "F1", "F1 of multi, --top-k 1 --min-score 3"], rows
+    )

@@ -1,9 +1,10 @@
 """The presets, on corpora that a seeded script has made noisy.
 
 --only takes clean, informal, translations or weights. Add `dev` for the pairs that settings may be
-chosen on.
+chosen on. --model names the model for translations.
 """
 
+import functools
 import random
 import re
 import shutil
@@ -19,6 +20,7 @@ import stslib
 from benchmarks.common import RESULTS, arguments, markdown
 from stslib.text.mistranslation import Coverage
 from stslib.text.pairs import as_texts
+from tools.distil.parallel_lessons import UNSEEN
 from tools.distil.sources import Sources, split_of
 
 PARAPHRASES = ("tatoeba_paraphrases", "sgdx_descriptions", "stackexchange_rewrites", "onestop_news")
@@ -75,6 +77,7 @@ def noisy_translations(translations: pd.DataFrame, language: str) -> pd.DataFram
     """
     pairs = translations.drop_duplicates("english").to_dict("records")
     draw, more, rows = random.Random(0), random.Random(1), []
+    sources: list[str] = []
     for n, pair in enumerate(pairs):
         a, b = pair["english"], pair["text"]
         cut = (a, truncated(b, draw)) if draw.random() < 0.5 else (truncated(a, draw), b)
@@ -99,7 +102,8 @@ def noisy_translations(translations: pd.DataFrame, language: str) -> pd.DataFram
             "negation": (without_negation(a), b),
         }
         rows += [(*sides, kind) for kind, sides in changed.items() if sides != (a, b)]
-    return pd.DataFrame(rows, columns=["sentence1", "sentence2", "kind"])
+        sources += [pair["source"]] * (len(rows) - len(sources))
+    return pd.DataFrame(rows, columns=["sentence1", "sentence2", "kind"]).assign(source=sources)
 
 
 def without_negation(text: str) -> str:
@@ -163,12 +167,12 @@ def informal(sources: Sources, split: str) -> None:
     )
 
 
-def translations(sources: Sources, split: str) -> None:
+def translations(sources: Sources, split: str, model: str = "multi") -> None:
     languages = dict(list(sources.translations(split).groupby("language")))
     rows = pd.concat(
         noisy_translations(t, code).assign(language=code) for code, t in languages.items()
     )
-    table, found = scored(rows, "multi"), []
+    table, found = scored(rows, model), []
     for code in languages:
         rules = (
             "--preset",
@@ -193,7 +197,11 @@ def translations(sources: Sources, split: str) -> None:
                 t[t["is_kept"]]["is_true"].mean(),
                 t[t["is_true"]]["is_kept"].mean(),
             ]
-            for name, t in [*rows.groupby("language"), ("all", rows)]
+            for name, t in [
+                *rows.groupby("language"),
+                ("all", rows),
+                (", ".join(UNSEEN), rows[rows["source"].isin(UNSEEN)]),
+            ]
         ],
     )
     print(pd.crosstab(rows["sts_removed"], rows["kind"], margins=True).to_string())
@@ -213,7 +221,7 @@ def weights(sources: Sources, split: str) -> None:
 
 
 if __name__ == "__main__":
-    given = arguments(__doc__)
+    given = arguments(__doc__, model="multi")
     parts = [part for part in given.only or [] if part != "dev"] or [
         "clean",
         "informal",
@@ -222,4 +230,5 @@ if __name__ == "__main__":
     for part in parts:
         split = "dev" if "dev" in (given.only or []) else "test"
         by_name = {each.__name__: each for each in (clean, informal, translations, weights)}
+        by_name["translations"] = functools.partial(translations, model=given.model)
         by_name[part](Sources(given.data), split)

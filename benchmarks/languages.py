@@ -1,4 +1,6 @@
-"""`multi` beside the multilingual MiniLM: the translated Benchmark, and Tatoeba's retrieval.
+"""`multi` and `accurate-multi` beside the multilingual MiniLM, on the translated Benchmark.
+
+`multi` and MiniLM also find Tatoeba's translations.
 
 MiniLM takes up to an hour of a core; --pairs and --sentences measure both on a sample.
 """
@@ -32,8 +34,8 @@ def embed(texts: pd.Series) -> np.ndarray:
 
 
 def measures(name: str):
-    if name == "multi":
-        return stslib.load("multi").score, by_mining
+    if name != "MiniLM":
+        return stslib.load(name).score, by_mining if name == "multi" else None
     return lambda a, b: np.einsum("ij,ij->i", embed(a), embed(b)), by_cosine
 
 
@@ -41,14 +43,16 @@ if __name__ == "__main__":
     given = arguments(__doc__, pairs=1_379, sentences=1_000)
     sources, found = Sources(given.data), {}
     sets = translated_benchmark(sources, "test")
-    for name in given.only or ["multi", "MiniLM"]:
+    for name in given.only or ["multi", "accurate-multi", "MiniLM"]:
         score, retrieval = measures(name)
         for key, pairs in (sets | {"en": sources.benchmark("test")}).items():
             pairs = pairs.sample(given.pairs, random_state=0)
             column = f"{name}, {'with English' if '-' in key else 'within'}"
             scores = score(pairs["sentence1"], pairs["sentence2"])
             found.setdefault(column, {})[key[-2:]] = pearson(scores, pairs["label"].to_numpy())
-        for path in sorted(given.data.glob("open/eval/tatoeba-*")) if given.sentences else []:
+        for path in (
+            sorted(given.data.glob("open/eval/tatoeba-*")) if given.sentences and retrieval else []
+        ):
             pairs = pd.read_parquet(path).head(given.sentences)
             found.setdefault(f"{name}, Tatoeba", {})[path.stem[-2:]] = retrieval(pairs)
     table = pd.DataFrame(found).sort_index()

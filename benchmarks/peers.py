@@ -123,6 +123,7 @@ SCORERS: dict[str, tuple[Callable[[], Score], float]] = {
     "multilingual MiniLM": (partial(minilm, name=MULTILINGUAL), 0.0005),
     "NLTK reference": (nltk_reference, 0.00002),
     "accurate": (partial(ours, "accurate"), 0.01),
+    "accurate-multi": (partial(ours, "accurate-multi"), 0.005),
     "cross-encoder": (cross_encoder, 0.003),
     "cross-encoder as st:": (partial(ours, f"st:{CROSS_ENCODER}"), 0.003),
 }

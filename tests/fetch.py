@@ -31,6 +31,7 @@ if __name__ == "__main__":
     if "slow" in sys.argv:
         stslib.load(f"st:{BI_ENCODER}")
         stslib.load("accurate-2")
+        stslib.load("accurate-multi")
         yarn_jars()
     else:
         nltk_data.SOURCES = nltk_data.SOURCES[:-1]  # without conda-forge's 500 MB

@@ -23,8 +23,8 @@ ModelName = Annotated[
     Option(
         "--model",
         "-m",
-        help="default, multi, accurate, en-1, en-2, multi-1, accurate-1 to accurate-3, sri1, sri2, "
-        "sri3, polyu, sri-plus, st:NAME for sentence-transformers, or a model's folder or URI.",
+        help="default, multi, accurate, accurate-multi, a permanent name such as en-2, sri1, "
+        "sri2, sri3, polyu, sri-plus, st:NAME for sentence-transformers, or a folder or URI.",
     ),
 ]
 System = Annotated[

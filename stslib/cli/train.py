@@ -21,7 +21,7 @@ def train(
         Option(
             "--system",
             "--model",
-            help="default, multi, accurate, en-1 or en-2 to adapt; sri1, sri2, sri3, polyu, "
+            help="default, multi, accurate or accurate-multi to adapt; sri1, sri2, sri3, polyu, "
             "sri-plus, or a recipe file to train.",
         ),
     ] = "default",

@@ -15,7 +15,7 @@ from stslib.corpus.others import TEXT, open_others
 from stslib.corpus.reader import ReadOptions, TextOptions
 from stslib.corpus.sources.locations import Source
 from stslib.curate.export import Outputs, Rows, Selection, Writing
-from stslib.curate.presets import with_languages
+from stslib.curate.presets import for_model
 from stslib.curate.rules.rule import Context, Settings
 from stslib.curate.scored_inputs import ScoredInputs
 from stslib.curate.threshold import Calibration
@@ -47,10 +47,11 @@ def filter_pairs(
         outputs = stack.enter_context(Outputs(engine, writing, read, sources + listed))
         usual = "multi" if preset == "translations" else "default"
         pairs = ScoredInputs(stack, engine, sources, options, model, usual, outputs.has_table)
-        settings, chosen = with_languages(settings, preset, pairs.record.languages), {}
+        chosen = {}
         if calibration:
             chosen = {"sample": calibration.threshold(pairs, is_input=calibration.sample in inputs)}
             settings |= {"min_score": chosen["sample"]["threshold"]}
+        settings = for_model(settings, preset, pairs.record.model.name, pairs.record.languages)
         names = [find_column(name.strip(), pairs.schema.names, pairs.name) for name in columns]
         names = [
             name for name in dict.fromkeys(names or pairs.schema.names) if name != REMOVED.name

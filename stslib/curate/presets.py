@@ -6,7 +6,7 @@ from typing import Any
 
 from stslib._errors import StsError
 from stslib.curate.rules import OPTIONS
-from stslib.curate.rules.rule import SIDES, Settings
+from stslib.curate.rules.rule import RISE, SIDES, Settings
 from stslib.text.languages import parse_languages
 
 log = logging.getLogger(__name__)
@@ -16,12 +16,13 @@ _PRESETS: dict[str, Settings] = {
     "paraphrases": _PARAPHRASES,
     "clean": _PARAPHRASES | {"drop_junk": True, "drop_truncated": True, "max_length_ratio": 2.0},
     "translations": {
-        "min_score": 3.0,
         "max_overlap": 0.85,
         "drop_truncated": True,
         "max_length_ratio": 2.0,
     },
 }
+# A fault costs a long pair less of its score, and this model's scores are fine enough to show it.
+_TRANSLATION_CUTS: dict[str, Settings] = {"accurate-multi-1": {"min_score": 3.2, RISE: 0.4}}
 
 
 def settings_from(given: dict[str, Any], preset: str | None) -> Settings:
@@ -52,13 +53,15 @@ def settings_from(given: dict[str, Any], preset: str | None) -> Settings:
     return settings
 
 
-def with_languages(settings: Settings, preset: str | None, known: list[str]) -> Settings:
-    """`known` are those of the model that gave the scores, if anything says so."""
+def for_model(settings: Settings, preset: str | None, name: str, known: list[str]) -> Settings:
+    """From the name and the languages of the model that gave the scores, if anything says so."""
     if preset == "translations" and known == ["en"]:
         raise StsError(
             "these pairs were scored by a model that knows only English. "
             "Score them again with --model multi."
         )
+    if preset == "translations" and "min_score" not in settings:
+        return _TRANSLATION_CUTS.get(name, {"min_score": 3.0}) | settings
     if preset != "clean" or "languages" in settings:
         return settings
     if not known:

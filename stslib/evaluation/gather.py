@@ -38,8 +38,9 @@ def gather(
     is_named = label or usual_labels(scored.names)
     first = {name: [] for name in scored.names} if is_named else scored.sample
     label = find_label(first, label, scored.name)
-    by = by and find_column(by, scored.names, scored.name)
-    paired_on = paired_on and find_column(paired_on, scored.names, scored.name)
+    names = [name for name in scored.names if name != "sts_number"]  # which is ours alone
+    by = by and find_column(by, names, scored.name)
+    paired_on = paired_on and find_column(paired_on, names, scored.name)
     raw = f"coalesce({view.column('sts_raw')}, concat_ws(' | ', {a}, {b}))"
     position = f"coalesce(CAST({view.column('sts_position')} AS BIGINT), 0)"
     progress.begin("reading the table")

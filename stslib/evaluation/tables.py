@@ -39,7 +39,7 @@ def losses_text(column: str, losses: Sequence[dict[str, Any]]) -> str:
     """The groups that lost most, and those that lost least."""
     rows = [
         [
-            " ".join(g["value"].split())[:40],
+            " ".join(g["value"].split())[:40] or "(empty)",
             f"{g['rows']:,}",
             f"{g['removed']:,}",
             f"{g['share']:.1%}",

@@ -21,7 +21,7 @@ from stslib.corpus.formats.nested import texts_at
 from stslib.corpus.reader import TextOptions, read_options
 from stslib.corpus.sources.locations import as_inputs
 from stslib.curate.filter import excluded_texts
-from stslib.curate.presets import settings_from, with_languages
+from stslib.curate.presets import for_model, settings_from
 from stslib.curate.rules.rule import Context
 from stslib.curate.verdicts import judged
 from stslib.engines.local.engine import LocalEngine, all_cores
@@ -125,7 +125,7 @@ def clean(
     exclude = rules.pop("exclude", None)
     settings = settings_from(rules | {"exclude": None if exclude is None else ["given"]}, preset)
     scorer = scorer_of(as_model(model or ("multi" if preset == "translations" else "default")))
-    settings = with_languages(settings, preset, scorer.languages)
+    settings = for_model(settings, preset, scorer.traits.name, scorer.languages)
     with _opened(scored, scorer, a, b) as (frame, pairs, work):
         excluded = "" if exclude is None else _excluded(work, exclude)
         job = Context(pairs, settings, excluded, work.send, lambda: work, lambda: scorer)

@@ -19,7 +19,7 @@ _SCATTERED, _OF_ONE_LANGUAGE = 0.1, 0.02
 _NAMED = 5
 _ADVICE = {
     "not English": "do not look like English: {}. This model knows only English, so expect poor "
-    "scores there. Try --model multi",
+    "scores there. Try --model multi, or accurate-multi in place of accurate",
     "not taught": "are in languages that this model was not taught: {}. Expect poor scores there",
 }
 

@@ -14,9 +14,10 @@ ALIASES = {
     "default": ("en-1", "en-2"),
     "accurate": ("accurate-1", "accurate-2", "accurate-3"),
     "multi": ("multi-1",),
+    "accurate-multi": ("accurate-multi-1",),
 }
 PAPERS = ("sri1", "sri2", "sri3", "polyu", "sri-plus")
-PERMANENT = (*ALIASES["default"], *ALIASES["accurate"], *PAPERS, *ALIASES["multi"])
+PERMANENT = (*(name for names in ALIASES.values() for name in names), *PAPERS)
 
 
 def permanent_name(model: str | Path) -> str | None:

@@ -27,7 +27,7 @@ from stslib.models.scorer import Scorer
 
 Extraction = Callable[[Any, list[str], list[str]], tuple[Matrix, np.ndarray]]
 
-_IN_CONTEXT = ("accurate-3",)
+_IN_CONTEXT = ("accurate-3", "accurate-multi-1")
 _CHECKED = 5_000  # pairs whose labels are compared with the default's scores
 
 

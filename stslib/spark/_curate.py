@@ -16,7 +16,7 @@ from stslib.corpus.sources.locations import as_inputs
 from stslib.curate.comparing import check_options
 from stslib.curate.filter import excluded_texts
 from stslib.curate.lengths import warn_if_rows_are_longer
-from stslib.curate.presets import settings_from, with_languages
+from stslib.curate.presets import for_model, settings_from
 from stslib.curate.rules.rule import Context
 from stslib.curate.search.criteria import TOP_K, Criteria
 from stslib.curate.search.doubtful import conflicts_in
@@ -200,7 +200,7 @@ def clean(
     if "sts_score" not in scored.columns:
         raise StsError("the DataFrame has no sts_score. Score it first, with stslib.spark.score.")
     scorer, record = scorer_of(as_model(model)), Record()
-    settings = with_languages(settings_from(rules, preset), preset, scorer.languages)
+    settings = for_model(settings_from(rules, preset), preset, scorer.traits.name, scorer.languages)
     record.a, record.b, *record.more = (
         find_column(name, scored.columns, "the DataFrame") for name in (a, *listed(b))
     )

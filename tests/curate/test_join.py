@@ -1,5 +1,6 @@
 """`join`, and the keys that `mine` carries."""
 
+import logging
 import random
 
 import numpy as np
@@ -136,11 +137,13 @@ def test_several_columns_count_together():
     assert found["town"].tolist() == ["Leeds", "Hull"]
 
 
-def test_copies_in_the_right_table_are_no_rivals():
+def test_copies_in_the_right_table_are_no_rivals(caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("stslib"), "propagate", True)
     right = pd.DataFrame(
         {"text": ["ACME TOOLS", "Acme Tools", "Acme Tools", "Bolt"], "n": range(4)}
     )
     assert stslib.join(["Acme Tools", "Acme Tools Ltd"], right)["n"].tolist() == [1, 0]
+    assert "repeat an earlier one's text (1)" in caplog.text
 
 
 @pytest.mark.parametrize("library", ["polars", "datasets", "pyarrow"])

@@ -167,7 +167,7 @@ def test_it_is_fetched_and_converted_without_pytorch_and_then_works_offline(accu
     }
     pair = "A man sings.", "A guy is singing."
     assert (
-        "sts fetch accurate -o"
+        "sts fetch MODEL -o"
         in run_process(*command, "compare", *pair, "-m", "accurate", **offline).err
     )
     found = run_process(

@@ -66,7 +66,7 @@ def test_the_trained_head_gives_the_same_scores_in_numpy():
     labels = [5 * (len(x.split()) > 6 and len(y.split()) > 6) for x, y in zip(a, b, strict=True)]
     pairs = pd.DataFrame({"sentence1": a, "sentence2": b, "label": labels})
     examples = head_training.examples_of(
-        pairs.assign(domain="made", is_binary=False, share=1.0), inner.encoder, inner.first.lexicon
+        pairs.assign(domain="made", is_binary=False, share=1.0), inner.encoder, inner.first
     )
     errors = []
     for steps in (20, 60):

@@ -1,4 +1,4 @@
-"""python -m tools.distil papers|english|multi|accurate|judge|matcher DATA: rebuilds models."""
+"""python -m tools.distil MODELS DATA: rebuilds shipped models."""
 
 import argparse
 import logging
@@ -24,7 +24,8 @@ def rebuild_papers(data: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "models", choices=["papers", "english", "multi", "accurate", "judge", "matcher"]
+        "models",
+        choices=["papers", "english", "multi", "accurate", "accurate-multi", "judge", "matcher"],
     )
     parser.add_argument(
         "data", type=Path, help="holds sts2012/, stsb/, mrpc/, open/ and wikipedia/"
@@ -37,6 +38,7 @@ if __name__ == "__main__":
         rebuild_papers(arguments.data)
     else:
         from tools.distil.accurate import rebuild_accurate
+        from tools.distil.accurate_multi import rebuild_accurate_multi
         from tools.distil.english import rebuild_english
         from tools.distil.judge.fitting import rebuild_judge
         from tools.distil.matcher.fitting import rebuild_matcher
@@ -47,6 +49,7 @@ if __name__ == "__main__":
             "english": rebuild_english,
             "multi": rebuild_multi,
             "accurate": rebuild_accurate,
+            "accurate-multi": rebuild_accurate_multi,
             "judge": rebuild_judge,
             "matcher": rebuild_matcher,
         }

@@ -63,7 +63,7 @@ def rebuild_accurate(sources: Sources) -> None:
         fetched(ENCODER),
         lessons_of(sources),
     )
-    examples = examples_of(with_shares(kinds, SHARES), encoder, first.lexicon)
+    examples = examples_of(with_shares(kinds, SHARES), encoder, first)
     training: dict[str, Any] = {
         "pairs": len(examples.pairs),
         "kinds": {kind: len(pairs) for kind, pairs in kinds.items()},
@@ -71,11 +71,11 @@ def rebuild_accurate(sources: Sources) -> None:
     }
     head, unblended = trained_head(examples, Schedule()), Settings("accurate-3", 0, [], 1)
     model = ContextualModel(first, ENCODER, encoder, head, unblended, training)
-    model = replace(model, settings=_fitted(model, sources.benchmark("dev")))
+    model = replace(model, settings=fitted_settings(model, sources.benchmark("dev")))
     write_model(Model(model), SHIPPED / "models" / "accurate-3", {*first.recipe.parts, "encoder"})
 
 
-def _fitted(model: ContextualModel, dev: pd.DataFrame) -> Settings:
+def fitted_settings(model: ContextualModel, dev: pd.DataFrame) -> Settings:
     a, b = as_texts(dev["sentence1"]), as_texts(dev["sentence2"])
     found, labels = model.first.predict(a, b, Request(intervals=True)), dev["label"].to_numpy()
     rows, reading = model.read(a, b, np.flatnonzero(found.scores >= _SURE_BELOW))
@@ -85,4 +85,4 @@ def _fitted(model: ContextualModel, dev: pd.DataFrame) -> Settings:
     model.training["dev_pearson"] = pearson(found.scores, labels)
     log.info("The blend: %s. Pearson on the dev split: %.4f", blend, model.training["dev_pearson"])
     narrowing = np.quantile((abs(found.scores - labels) / found.half_widths)[rows], _DEV_COVERAGE)
-    return Settings("accurate-3", _SURE_BELOW, blend.tolist(), round(float(narrowing), 2))
+    return Settings(model.settings.name, _SURE_BELOW, blend.tolist(), round(float(narrowing), 2))

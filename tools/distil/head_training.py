@@ -1,6 +1,7 @@
 """Trains the head of `accurate` on the frozen encoder's vectors."""
 
 import logging
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,10 +10,11 @@ import pandas as pd
 import torch
 
 from stslib._store import Arrays
-from stslib.lexicon.lexicon import Lexicon
 from stslib.models.contextual.encoder import Encoded, Encoder
 from stslib.models.contextual.head import KEY, Side, forward
-from stslib.models.contextual.model import FAMILIES, padded
+from stslib.models.contextual.model import families_for, padded
+from stslib.models.lexical.model import LexicalModel
+from stslib.text.arrays import Ragged, offsets_of
 from tools.distil.trained import features_of
 
 log = logging.getLogger(__name__)
@@ -45,17 +47,21 @@ class Examples(NamedTuple):
         return Examples(*taken, self.encoded, self.axes)
 
 
-def examples_of(pairs: pd.DataFrame, encoder: Encoder, lexicon: Lexicon) -> Examples:
+def examples_of(pairs: pd.DataFrame, encoder: Encoder, first: LexicalModel) -> Examples:
     places, texts = pd.factorize(pd.concat([pairs["sentence1"], pairs["sentence2"]]))
     tokens, places = encoder.tokens(list(texts)), places.reshape(2, -1)
     sample = encoder.encode(tokens[:: 1 + len(tokens) // 5_000], np.eye(384, dtype=np.float32))
     states = sample.tokens.values
     axes = np.linalg.eigh(states.T @ states)[1][:, : -_AXES - 1 : -1].astype(np.float16)
     is_fit = encoder.can_read(tokens) & (np.array(list(map(len, tokens))) <= _LONGEST)
-    lexical = features_of(lexicon, pairs, FAMILIES).dense
-    encoded = encoder.encode(
-        [t if fits else t[:1] for t, fits in zip(tokens, is_fit, strict=True)], axes
-    )
+    lexical = features_of(first.lexicon, pairs, families_for(first)).dense
+    tokens = [t if fits else t[:1] for t, fits in zip(tokens, is_fit, strict=True)]
+    with ThreadPoolExecutor(2) as pool:
+        halves = tokens[: len(tokens) // 2], tokens[len(tokens) // 2 :]
+        one, other = pool.map(lambda half: encoder.encode(half, axes), halves)
+    codes = np.vstack([one.tokens.values, other.tokens.values])
+    offsets = offsets_of(list(map(len, tokens)))
+    encoded = Encoded(Ragged(offsets, codes), np.vstack([one.vectors, other.vectors]))
     return Examples(pairs, places, lexical, encoded, axes).take(
         np.flatnonzero(is_fit[places].all(axis=0))
     )

@@ -15,6 +15,7 @@ from tools.distil.sources import COLUMNS, Sources, sampled
 _NEIGHBOURS = 16_000  # for each language
 _BENCHMARK_NEIGHBOURS, _NEWS_NEIGHBOURS, _ENGLISH_NEIGHBOURS = 20_000, 8_000, 50_000
 _EDITS, _ENGLISH_OF_A_SET = 70_000, 4_000
+_FEW = 5_000  # texts, which are all compared
 _FARTHEST = 30  # neighbour
 _TRANSLATION = 4.9  # its label
 
@@ -66,9 +67,9 @@ class MultiLessons:
         edits = self._labelled(perturbed(same, _EDITS, seed=0))
         twins = self.twins.query("language != 'en'")[::6]
         kinds = {
-            "gold": pd.concat([gold, _translated(gold, foreign, 10)]),
-            "near": _translated(near, foreign, 1),
-            "edited": _one_side_translated(edits, foreign, 2),
+            "gold": pd.concat([gold, translated(gold, foreign, 10)]),
+            "near": translated(near, foreign, 1),
+            "edited": one_side_translated(edits, foreign, 2),
             "translation": twins.assign(
                 sentence1=twins["text"], sentence2=twins["twin"], label=_TRANSLATION
             ),
@@ -85,17 +86,8 @@ class MultiLessons:
         return self.versions.query("language != 'en'")
 
     def _neighbours(self, versions: pd.DataFrame, count: int) -> list[tuple[str, str]]:
-        """Nearer ranks are likelier, and a tenth are no neighbours at all."""
-        rows, draw = versions["row"].unique(), np.random.default_rng(0)
-        vectors = self.embeddings[rows]
-        index: Any = faiss.index_factory(vectors.shape[1], "IVF64,Flat", faiss.METRIC_INNER_PRODUCT)
-        index.train(vectors[::2])
-        index.add(vectors)
-        anchors, index.nprobe = np.resize(draw.permutation(len(rows)), count), 2
-        ranks = (_FARTHEST ** (draw.random(count) ** 2)).astype(int)
-        others = index.search(vectors[anchors], _FARTHEST + 1)[1][np.arange(count), ranks]
-        others[::10] = draw.permutation(others[::10])
-        return list(zip(self.meanings[rows[anchors]], self.meanings[rows[others]], strict=True))
+        rows = versions["row"].unique()
+        return neighbours_among(self.meanings[rows], self.embeddings[rows], count)
 
     def _labelled(self, pairs: list[tuple[str, str]]) -> pd.DataFrame:
         table = pd.DataFrame(pairs, columns=COLUMNS[:2]).drop_duplicates()
@@ -104,7 +96,24 @@ class MultiLessons:
         ).dropna()
 
 
-def _translated(pairs: pd.DataFrame, foreign: pd.DataFrame, most: int) -> pd.DataFrame:
+def neighbours_among(
+    texts: np.ndarray, vectors: np.ndarray, count: int, seed: int = 0
+) -> list[tuple[str, str]]:
+    """Nearer ranks are likelier, and a tenth are no neighbours at all."""
+    draw, kind = np.random.default_rng(seed), "IVF64,Flat" if len(texts) > _FEW else "Flat"
+    index: Any = faiss.index_factory(vectors.shape[1], kind, faiss.METRIC_INNER_PRODUCT)
+    index.train(vectors[::2])
+    index.add(vectors)
+    if len(texts) > _FEW:
+        index.nprobe = 2
+    anchors = np.resize(draw.permutation(len(texts)), count)
+    ranks = (_FARTHEST ** (draw.random(count) ** 2)).astype(int)
+    others = index.search(vectors[anchors], _FARTHEST + 1)[1][np.arange(count), ranks]
+    others[::10] = draw.permutation(others[::10])
+    return list(zip(texts[anchors], texts[others], strict=True))
+
+
+def translated(pairs: pd.DataFrame, foreign: pd.DataFrame, most: int) -> pd.DataFrame:
     """Within a language, with either side in English, and between two other languages."""
     one_each = foreign.drop_duplicates(["english", "language"])[["english", "language", "text"]]
     left = pairs.reset_index(drop=True).reset_index()
@@ -125,7 +134,7 @@ def _translated(pairs: pd.DataFrame, foreign: pd.DataFrame, most: int) -> pd.Dat
     )
 
 
-def _one_side_translated(pairs: pd.DataFrame, foreign: pd.DataFrame, most: int) -> pd.DataFrame:
+def one_side_translated(pairs: pd.DataFrame, foreign: pd.DataFrame, most: int) -> pd.DataFrame:
     """An edit's English stays, so a changed number, name or negation counts in every language."""
     found = pairs.reset_index().merge(foreign, left_on="sentence1", right_on="english")
     found = found.sample(frac=1, random_state=0).groupby("index").head(most)

@@ -2,9 +2,10 @@
 
 import math
 
-from stslib.curate.rules.rule import Context, Option, SqlRule, Test
+from stslib.curate.rules.rule import RISE, Context, Option, SqlRule, Test
 from stslib.pipeline.engine import literal
 
+_SHORT_AND_LONG = 15, 160  # characters of the longer side, between which a lowest score rises
 _BUCKETS = 10_000  # to each point of score
 
 
@@ -13,9 +14,12 @@ def _unscored(job: Context, rows: str) -> Test:
 
 
 def _too_low(job: Context, rows: str) -> Test:
-    return Test(
-        rows, {"min-score": f"{job.scored.score_sql} < {literal(job.settings['min_score'])}"}
-    )
+    least = literal(job.settings["min_score"])
+    if rise := job.settings.get(RISE):
+        (a, b), (short, long) = job.scored.sides_sql, _SHORT_AND_LONG
+        length = f"least(greatest(length({a}), length({b}), {short}), {long})"
+        least += f" + {literal(rise)} * ln({length} / {literal(short)})"
+    return Test(rows, {"min-score": f"{job.scored.score_sql} < {least}"})
 
 
 def _too_high(job: Context, rows: str) -> Test:

@@ -1,6 +1,7 @@
 """The last stage of `join`: from the contenders, each left row's match or its lack of one."""
 
 import contextlib
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
@@ -14,6 +15,8 @@ from stslib.curate.search.texts import Distinct, Texts, distinct_texts
 from stslib.models.matcher.matcher import NAME
 from stslib.models.scorer import Scorer
 from stslib.pipeline.engine import Database, literal
+
+log = logging.getLogger(__name__)
 
 Opened = TypeVar("Opened")
 
@@ -87,9 +90,8 @@ class Joining:
                 f"SELECT number, earlier, {_MEASURES}, nth FROM {left.table} AS own "
                 f"JOIN {best} AS best ON original = later"
             )
-        return Joined(
-            left, right.rows, found.table, database.keep("matches", query), found.warnings
-        )
+        warnings = found.warnings + _warn_of_copies(database.count(right.copies))
+        return Joined(left, right.rows, found.table, database.keep("matches", query), warnings)
 
     def rows(self, joined: Joined) -> str:
         """A query of the output's rows, with the columns of the matches. An anti join has none."""
@@ -119,6 +121,16 @@ def right_names(left: Sequence[str], right: Sequence[str]) -> list[str]:
             taken.add(name.lower())
         names.append(name)
     return names
+
+
+def _warn_of_copies(count: int) -> list[str]:
+    warning = (
+        f"the right table has rows that repeat an earlier one's text ({count:,}), and only the "
+        "first can be a match. To tell them apart, match on one more column, or group by it."
+    )
+    if count:
+        log.warning(warning)
+    return [warning] * bool(count)
 
 
 def _as_one(rows: Texts) -> Texts:

@@ -14,12 +14,14 @@ import pyarrow as pa
 from stslib._errors import StsError
 from stslib.curate.search.criteria import MINED, Criteria, check_search
 from stslib.curate.search.search import FIVE, Found
-from stslib.curate.search.verdicts import best_of
+from stslib.curate.search.verdicts import best_of, verdicts_on
 from stslib.models.scorer import Scorer
 from stslib.pipeline.engine import Database, literal
+from stslib.pipeline.workspace import Within
 
 IDS = "sts_id", "sts_match_id"
 MARGIN, TRANSLATION = 0.9, 2.5  # the least margin and score, by default
+_SAY, _NEUTRAL = 0.6, 4.25  # of a dear model's score in a margin, and the score that moves none
 _NEIGHBOURS, _SEARCHED = 4, 16  # a neighbour that is missed makes a margin seem wider
 
 
@@ -52,7 +54,7 @@ class Mining:
     @property
     def criteria(self) -> Criteria:
         if self.one_to_one:
-            return Criteria(self.scorer, 0, _SEARCHED)
+            return Criteria(self._screen, 0, _SEARCHED)
         return Criteria(self.scorer, self._least, self.top_k)
 
     @property
@@ -85,11 +87,14 @@ class Mining:
             f"FROM {best_of(side, _NEIGHBOURS)} GROUP BY later)"
             for side in (both, turned)
         )
-        margins = (
-            "(SELECT later AS one, earlier AS other, score, "
-            f"round(score - ours.usual - theirs.usual, 6) AS sts_margin FROM {both} "
-            f"JOIN {ours} AS ours ON later = ours.line JOIN {theirs} AS theirs "
+        pairs = (
+            f"(SELECT later, earlier, score, score - ours.usual - theirs.usual AS margin "
+            f"FROM {both} JOIN {ours} AS ours ON later = ours.line JOIN {theirs} AS theirs "
             "ON earlier = theirs.line)"
+        )
+        margins = (
+            "(SELECT later AS one, earlier AS other, score, round(margin, 6) AS sts_margin "
+            f"FROM {self._looked_at_closer(found, pairs)})"
         )
         rank = "row_number() OVER (PARTITION BY {} ORDER BY sts_margin DESC, one, other)"
         ranked = (
@@ -98,6 +103,28 @@ class Mining:
         return (
             f"(SELECT * FROM {ranked} WHERE ranks = 2 AND score >= {literal(self._least)} "
             f"AND sts_margin >= {literal(self.settings['min_margin'])})"
+        )
+
+    @property
+    def _screen(self) -> Scorer:
+        """It gives the margins. A dear model of many languages is spared the lines' neighbours."""
+        return self.scorer if self.scorer.languages == ["en"] else self.scorer.quick
+
+    def _looked_at_closer(self, found: Found, pairs: str) -> str:
+        """The dear model scores the pairs that it could lift over the cut, and moves the margins."""
+        search, least = found.search, self.settings["min_margin"] - _SAY * (5 - _NEUTRAL)
+        if self._screen is self.scorer or not (found.survey and search.others):
+            return pairs
+        likely = search.work.database.keep(
+            "likely translations", f"SELECT * FROM {pairs} WHERE margin >= {literal(least)}"
+        )
+        work, criteria = Within(search.work, "closer"), Criteria(self.scorer, 0, 1)
+        sides = search.rows, search.others
+        closer = verdicts_on(work, criteria, found.survey, likely, sides, found.texts.extent)
+        return (
+            f"(SELECT later, earlier, closer.score, margin + {literal(_SAY)} * "
+            f"(closer.score - {literal(_NEUTRAL)}) AS margin FROM {closer} AS closer "
+            f"JOIN {likely} AS likely USING (later, earlier))"
         )
 
     @property

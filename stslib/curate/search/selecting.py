@@ -98,8 +98,9 @@ class Selecting:
         count = database.count(f"(SELECT DISTINCT scope FROM {placed})")
         if count > min(self.rows, MOST_STRATA):
             raise StsError(
-                f"there are {count:,} strata, and each needs a row. Select more rows, or stratify "
-                f"by a column with fewer values. The limit is {MOST_STRATA:,}."
+                f"there are {count:,} strata, counting any empty value, and each needs a row. "
+                f"Select more rows, or stratify by a column with at most "
+                f"{min(self.rows, MOST_STRATA):,} values."
             )
         found = database.rows(
             f"SELECT scope, shard, count(*), sum(copies) FROM {placed} GROUP BY 1, 2 ORDER BY 1, 2"

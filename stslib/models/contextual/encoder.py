@@ -27,7 +27,12 @@ log = logging.getLogger(__name__)
 MOST_TOKENS = 256  # it learned from no longer texts
 _WEIGHTS, _TOKENISER = "model.safetensors", "tokenizer.json"
 # Not among a model's settings, since those make its hash, and stored models have no revision.
-_REVISIONS = {"sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"}
+_REVISIONS = {
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": (
+        "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -57,7 +62,7 @@ class Encoder:
 
     def can_read(self, tokens: Sequence[list[int]]) -> np.ndarray:
         """Not a text that is too long, or much of which is in signs that it lacks."""
-        unknown = self._tokeniser.token_to_id("[UNK]")
+        unknown = self._tokeniser.token_to_id("[UNK]") or self._tokeniser.token_to_id("<unk>")
         return np.array([4 * t.count(unknown) + 2 < len(t) <= MOST_TOKENS for t in tokens], bool)
 
     def encode(self, tokens: Sequence[list[int]], projection: np.ndarray) -> Encoded:
@@ -121,7 +126,7 @@ def _downloaded(published: Published, file: str) -> bytes:
     """It adds nothing to the hub's cache, where a few of a model's files pass for all of them."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-    remedy = "Run `sts fetch accurate -o DIR` where there is internet, and give --model DIR here."
+    remedy = "Run `sts fetch MODEL -o DIR` where there is internet, and give --model DIR here."
     revision = _REVISIONS[published.name]
     try:
         with tempfile.TemporaryDirectory(prefix="stslib-") as folder:

@@ -17,7 +17,8 @@ from stslib.models.lexical.model import LexicalModel
 from stslib.models.lexical.model import open_model as open_lexical
 from stslib.models.protocol import AlignedWords, Cuts, Prediction, Request, Stored, Traits
 
-FAMILIES = ["polarity", "quantities", "lengths", "names", "order", "substitutes"]
+_FAMILIES = ["polarity", "quantities", "lengths", "names", "order", "substitutes"]
+_IN_ANY_LANGUAGE = ["digits", "lengths"]
 _SCREEN_SLACK = 0.25  # with more, a search also accepts more pairs with swapped words
 _CUTS = Cuts(duplicate=3.55, short_bar=2.2)  # its own score tells short texts apart better
 _TOKEN_PAIRS = 1 << 17  # that the head compares at once
@@ -60,7 +61,9 @@ class ContextualModel:
             name=self.settings.name,
             label_range=self.training.get("label_range"),
             escalates=True,
-            cuts=Cuts.of(self.training, _CUTS),
+            cuts=Cuts.of(
+                self.training, _CUTS if _is_english(self.first) else self.first.traits.cuts
+            ),
             training=self.training,
         )
 
@@ -135,7 +138,7 @@ class ContextualModel:
 
     @cached_property
     def extractor(self) -> Extractor:
-        return Extractor(FAMILIES, self.first.lexicon)
+        return Extractor(families_for(self.first), self.first.lexicon)
 
     def errors(self, a: pa.Array, b: pa.Array) -> pa.Array:
         return self.first.errors(a, b)
@@ -169,6 +172,15 @@ class ContextualModel:
         about = first.about | own | {"kind": "contextual", "first_training": self.first.training}
         identity = [first.identity[0], own, self.traits.label_range]
         return Stored(about, parts, first.word_tables | {"encoder": self.encoder.files}, identity)
+
+
+def families_for(first: LexicalModel) -> list[str]:
+    """Of the features that the head sees."""
+    return _FAMILIES if _is_english(first) else _IN_ANY_LANGUAGE
+
+
+def _is_english(first: LexicalModel) -> bool:
+    return first.traits.languages == ["en"]
 
 
 def open_model(folder: Folder) -> ContextualModel:

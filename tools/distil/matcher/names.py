@@ -18,6 +18,7 @@ _NAME = re.compile(
 )
 _YEAR = re.compile(r"\b(1[6-9]|20)\d\d\b")
 _JOINS, _MOST_LEFT = 220, 400
+_SMALL_JOINS = 900  # in which any candidate is far ahead of the rest, so that this says little
 _GRIDS = 11  # two in so many registers
 _COMMON = 60  # words of a register that say what kind of thing a name is
 
@@ -29,10 +30,11 @@ def name_joins(sources: Sources, draw: random.Random) -> Iterator[Join]:
     pools = [titles, _without_parts([name for name in found if len(name) < 60])]
     vectors = [stslib.load().encode(pool) for pool in pools]
     qualifiers = [each for title in titles for each in re.findall(r" \(.+\)$|, [^,]+$", title)]
-    for turn in range(_JOINS):
+    for turn in range(_JOINS + _SMALL_JOINS):
         pool, own = pools[turn % 2], vectors[turn % 2]
-        size = SIZES[turn % len(SIZES)] * 3 // 2
-        nearest = np.argsort(-(own @ own[draw.randrange(len(pool))]))[: size * draw.choice((1, 3))]
+        size = SIZES[turn % len(SIZES)] * 3 // 2 if turn < _JOINS else draw.randint(5, 25)
+        breadth = draw.choice((1, 3) if turn < _JOINS else (3, 30, 300))
+        nearest = np.argsort(-(own @ own[draw.randrange(len(pool))]))[: size * breadth]
         names = _with_series([pool[n] for n in draw.sample(list(nearest), size)], draw)
         is_grid = turn % _GRIDS < 2
         names = _grid(names, draw) if is_grid else names
