@@ -234,6 +234,15 @@ def test_puzzles_of_common_words_and_colour_codes(tmp_path):
     ) == [0, 2]
 
 
+@pytest.mark.parametrize("form", ["\x1b[32m{}\x1b[0m", "**{}**"])
+def test_colours_and_bold_type_hide_nothing_on_either_side(tmp_path, form):
+    question = "Which planet in the solar system has the strongest winds?"
+    in_part = question.replace("strongest", form.format("strongest"))
+    for item in (form.format(question), in_part):
+        assert leaked(tmp_path, [{"question": item}], [OTHER, f"Tell me: {question}"]) == [1]
+    assert leaked(tmp_path, [{"question": question}], [OTHER, in_part]) == [1]
+
+
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [

@@ -106,6 +106,6 @@ def test_fetching_training_and_spark(sts, spark, model, tmp_path):
 @slow
 def test_it_keeps_its_figures(shared, model):
     sets = translated_benchmark(Sources(shared / "data"), "test")
-    expected = {}
+    expected = {"de": 0.8287, "en-ja": 0.8077}
     found = {name: stslib.evaluate(model, sets[name])["all"] for name in expected}
     assert found == pytest.approx(expected, abs=0.003)

@@ -15,6 +15,7 @@ from stslib.text.patterns import has
 _BETWEEN = pa.scalar("\n\n", pa.large_string())
 OURS = ("sts_source", "sts_previous_source")  # names of files, which `read` and the jobs add
 _TERMINAL_CODE = r"(\x1b|\\(u001[bB]|x1[bB]|033|e))\[[0-9;?]*[A-Za-z]"  # a colour, perhaps escaped
+_BOLD = r"(^|\s)\*\*(\pL[^*\n]*[^*\s])\*\*"  # and not a power, such as a ** b or a**b**c
 _ESCAPES = re.compile(r"""(\\u[0-9a-fA-F]{4}|\\["\\/nrt])+""")
 
 
@@ -29,7 +30,13 @@ def row_texts(rows: pa.RecordBatch | pa.Table, fields: Iterable[pa.Field]) -> pa
     filled = (pc.if_else(pc.equal(each, ""), None, each) for each in texts)
     start = pa.repeat(pa.scalar("", pa.large_string()), len(rows))
     joined = pc.binary_join_element_wise(start, *filled, _BETWEEN, null_handling="skip")
-    return pc.replace_substring_regex(_with_unescaped(joined), _TERMINAL_CODE, "")
+    return unadorned(_with_unescaped(joined))
+
+
+def unadorned(texts: pa.Array) -> pa.Array:
+    """Without a terminal's colours, or Markdown's bold type."""
+    texts = pc.replace_substring_regex(texts, _TERMINAL_CODE, "")
+    return pc.replace_substring_regex(texts, _BOLD, r"\1\2")
 
 
 def _with_unescaped(texts: pa.Array) -> pa.Array:

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from stslib.curate.leaks.fields import unadorned
 from stslib.curate.leaks.items import is_stock, no_items
 from stslib.curate.leaks.reworded import FOUND, Reworded
 from stslib.curate.leaks.verbatim import Verbatim
@@ -46,7 +47,7 @@ class Finder:
     def __init__(self, criteria: Criteria, items: pa.Table) -> None:
         """`items` has the columns of ITEMS. They are searched for without their prompts."""
         self.criteria = criteria
-        own = as_texts(items["text"])
+        own = unadorned(as_texts(items["text"]))
         for source in items["source"].unique():
             is_its = pc.equal(items["source"], source).combine_chunks()
             own = pc.replace_with_mask(own, is_its, _without_prompt(own.filter(is_its)))
