@@ -171,6 +171,16 @@ def test_nested_values_and_earlier_scores_come_through(sts, tmp_path):
     assert (row["sts_previous_score"], row["tags"], row["tags_right"]) == (1, [1], {"a": [2]})
 
 
+@pytest.mark.parametrize("header", ["account,name", "Konto,Firma"])
+def test_a_registers_header_is_no_row(sts, tmp_path, header):
+    (path := tmp_path / "b.csv").write_text(
+        f"{header}\nA-1,Bolt Limited\nA-2,Acme Tools\nB-7,Ann Lee\n"
+    )
+    left = write_lines(tmp_path / "a.jsonl", [{"text": "Bolt Ltd"}])
+    (row,) = sts("join", left, "--against", path, "--format", "jsonl").rows
+    assert [row[name] for name in header.split(",")] == ["A-1", "Bolt Limited"]
+
+
 def test_taken_names():
     assert right_names(["ID", "a"], ["id", "id_right", "b"]) == ["id_right_right", "id_right", "b"]
 

@@ -12,7 +12,8 @@ from stslib.corpus.reader import ReadOptions
 
 TITLE_ROWS = 20
 _HEADER_WORDS = set(
-    "id index title text body summary sentence question source target label score".split()
+    "id index title text body summary sentence question source target label score "
+    "name description product company customer address sku".split()
 )
 
 Rows = list[list[str]]
@@ -109,8 +110,12 @@ def _evidence(row: list[str], below: Rows) -> _Evidence:
         for name, values in columns
         if min((len(value.split()) for value in values), default=0) > 2
     ]
+    above_codes = any(
+        name.isalpha() and len(values) > 2 and all(re.fullmatch(r"\S*\d\S*", v) for v in values)
+        for name, values in columns
+    )
     is_short = len(above_sentences) > 1 and max(above_sentences) <= 1 + heads_choices
-    return _Evidence.WEAK if is_short else _Evidence.NONE
+    return _Evidence.WEAK if is_short or above_codes else _Evidence.NONE
 
 
 def _may_name(name: str, values: list[str]) -> bool:
