@@ -120,7 +120,7 @@ SCORERS: dict[str, tuple[Callable[[], Score], float]] = {
     "TF-IDF": (tfidf, 0.25),
     "MiniLM": (minilm, 0.01),
     "MiniLM int8": (partial(minilm, int8=True), 0.001),
-    "multilingual MiniLM": (partial(minilm, name=MULTILINGUAL), 0.0005),
+    "multilingual MiniLM": (partial(minilm, name=MULTILINGUAL), 0.003),
     "NLTK reference": (nltk_reference, 0.00002),
     "accurate": (partial(ours, "accurate"), 0.01),
     "accurate-multi": (partial(ours, "accurate-multi"), 0.005),

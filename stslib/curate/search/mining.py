@@ -111,7 +111,7 @@ class Mining:
         return self.scorer if self.scorer.languages == ["en"] else self.scorer.quick
 
     def _looked_at_closer(self, found: Found, pairs: str) -> str:
-        """The dear model scores the pairs that it could lift over the cut, and moves the margins."""
+        """The dear model scores the pairs that it could lift over the cut, and moves margins."""
         search, least = found.search, self.settings["min_margin"] - _SAY * (5 - _NEUTRAL)
         if self._screen is self.scorer or not (found.survey and search.others):
             return pairs
