@@ -22,9 +22,9 @@ JOBS = [
     ),
     pytest.param("dedupe", {"text": "text", "against": [TWIN]}, marks=pytest.mark.slow),
     ("decontaminate", {"against": QUESTIONS}),
-    ("split", {"text": "text", "test": 0.3}),
+    pytest.param("split", {"text": "text", "test": 0.3}, marks=pytest.mark.slow),
     ("mine", {"text": "text", "id": "id"}),
-    ("select", {"text": "text", "rows": 3}),
+    pytest.param("select", {"text": "text", "rows": 3}, marks=pytest.mark.slow),
 ]
 COMPARED = {
     "split": ["id", "sts_split"],

@@ -64,7 +64,7 @@ def test_the_readmes_python(checkout):
     [
         "explore",
         "adapt",
-        *(pytest.param(n, marks=pytest.mark.slow) for n in ("papers", "dedupe", "join")),
+        *(pytest.param(n, marks=pytest.mark.slow) for n in ("adapt", "papers", "dedupe", "join")),
     ],
 )
 def test_notebooks(checkout, name, request, monkeypatch):

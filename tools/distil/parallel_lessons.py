@@ -63,11 +63,10 @@ class ParallelLessons:
         """Each source has a share that grows more slowly than its size, so that news counts too."""
         groups = [some for _, some in self._versions.groupby(["language", "source"])]
         shares = np.array([len(some) for some in groups]) ** 0.3
-        pairs = []
+        pairs: list[tuple[str, str]] = []
         for some, count in zip(groups, self.size * shares / shares.sum(), strict=True):
             texts = some["english"].unique()
-            found = neighbours_among(texts, stslib.load().encode(texts), int(count), len(pairs))
-            pairs += found
+            pairs += neighbours_among(texts, stslib.load().encode(texts), int(count), len(pairs))
         return self._labelled(pairs)
 
     def _english_edits(self, met: pd.DataFrame) -> list[tuple[str, str]]:
