@@ -63,7 +63,6 @@ def test_the_readmes_python(checkout):
     "name",
     [
         "explore",
-        "adapt",
         *(pytest.param(n, marks=pytest.mark.slow) for n in ("adapt", "papers", "dedupe", "join")),
     ],
 )
