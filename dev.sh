@@ -20,7 +20,7 @@ test)
     mypy
     lint-imports --no-cache
     wait "$fetching"
-    exec pytest -n 2 --dist loadfile "${@:2}"
+    exec pytest -n 2 --dist loadfile --no-loadscope-reorder "${@:2}"
     ;;
 slow)
     install_once slow --editable "$root[neural]" --group dev

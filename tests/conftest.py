@@ -163,7 +163,8 @@ def bucket(monkeypatch):
         yield "s3://corpora"
 
 
-@pytest.fixture(params=["local", "spark"])
+# CI runs a few of these on Spark, and the slow suite all of them.
+@pytest.fixture(params=["local", pytest.param("spark", marks=pytest.mark.slow)])
 def on(request, sts):
     """Like `sts`, on each engine in turn. `delta-spark` may be asked for as a third."""
     if request.param != "local":
@@ -181,7 +182,8 @@ def on(request, sts):
 with_each_committer = pytest.mark.parametrize(
     "on", ["local", "spark", pytest.param("delta-spark", marks=pytest.mark.slow)], indirect=True
 )
-# For what the engines share, such as reading: CI runs these locally, and `slow` on Spark.
-slow_on_spark = pytest.mark.parametrize(
-    "on", ["local", pytest.param("spark", marks=pytest.mark.slow)], indirect=True
-)
+
+
+def pytest_collection_modifyitems(items):
+    """The README's examples take longest, so they begin first."""
+    items.sort(key=lambda item: item.path.name != "test_manual.py")

@@ -23,7 +23,7 @@ JOBS = [
     pytest.param("dedupe", {"text": "text", "against": [TWIN]}, marks=pytest.mark.slow),
     ("decontaminate", {"against": QUESTIONS}),
     pytest.param("split", {"text": "text", "test": 0.3}, marks=pytest.mark.slow),
-    ("mine", {"text": "text", "id": "id"}),
+    pytest.param("mine", {"text": "text", "id": "id"}, marks=pytest.mark.slow),
     pytest.param("select", {"text": "text", "rows": 3}, marks=pytest.mark.slow),
 ]
 COMPARED = {

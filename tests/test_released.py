@@ -225,6 +225,7 @@ def test_a_record_without_languages_gets_its_models(stored_later, sts):
     assert sts("filter", stored_later / "translations", *preset, "--format", "jsonl").rows
 
 
+@pytest.mark.slow
 def test_the_folder_of_accurate_3(stored_last):
     model, pairs = stslib.load(stored_last / "accurate-3"), stslib.read(EXAMPLE)
     its_hash, scores = json.loads((stored_last / "expected.json").read_text())
@@ -233,6 +234,7 @@ def test_the_folder_of_accurate_3(stored_last):
     assert model.hash == its_hash == stslib.load("accurate-3").hash
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", GROWING)
 def test_a_table_that_the_guards_began_carries_on(stored_last, sts, monkeypatch, name):
     monkeypatch.chdir(stored_last)
@@ -250,6 +252,7 @@ def test_a_table_that_the_guards_began_carries_on(stored_last, sts, monkeypatch,
     assert "carries on" not in sts(*command).err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FOLLOWING)
 def test_a_table_that_came_from_a_table_follows_it(stored_last, sts, monkeypatch, name):
     monkeypatch.chdir(stored_last)

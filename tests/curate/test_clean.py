@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from tests.conftest import slow_on_spark
 from tests.corpus.samples import tmx
 
 CLEAN = [
@@ -68,7 +67,6 @@ def reasons(path):
     return [json.loads(line)["sts_removed"] for line in path.read_text().splitlines()]
 
 
-@slow_on_spark
 def test_clean_and_leaks(on, sts, tmp_path):
     sts("score", write(tmp_path / "in.tsv", CLEAN), "-o", table := tmp_path / "scored")
     (test := tmp_path / "test.txt").write_text("The doctor has bought a red sofa.\n")
@@ -105,7 +103,6 @@ def test_translations(sts, tmp_path, form):
     assert not list(tmp_path.glob(".*.search"))
 
 
-@slow_on_spark
 def test_translations_from_a_table(on, sts, tmp_path):
     table, removed = tmp_path / "scored", tmp_path / "out.jsonl"
     sts("score", write(tmp_path / "in.tsv", TRANSLATIONS), "--model", "multi", "-o", table)

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 from deltalake import DeltaTable, write_deltalake
 
-from tests.conftest import EXAMPLE, slow_on_spark
+from tests.conftest import EXAMPLE
 from tests.curate.test_kills import Killed, killed_after
 from tests.curate.test_records import write_lines
 from tests.nights import TEXTS, all_rows, traces, vacuum
@@ -48,7 +48,6 @@ def check_erased(folder):
     assert not traces(folder / "out", PHONE)
 
 
-@slow_on_spark
 def test_a_row_that_is_deleted_from_the_input(on, folder):
     write_deltalake("in", pa.Table.from_pylist(ROWS))
     assert PHONE in on("dedupe", "in", *OUTPUTS, "--id", "id", "--json").json["set_aside"][0]
@@ -72,7 +71,6 @@ def test_a_redacted_row_is_no_later_rows_match(sts, folder):
     assert [row["text"] for row in all_rows("out/kept")] == ["[redacted]", TEXTS[0], SECRET]
 
 
-@slow_on_spark
 def test_forget(on, folder):
     on("dedupe", "days", *OUTPUTS)
     ran = on("forget", "out/kept", "--where", "customer = 'ann'", "--json")

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import stslib
-from tests.conftest import EXAMPLE, slow_on_spark, with_each_committer
+from tests.conftest import EXAMPLE, with_each_committer
 from tests.tables import ROWS, history, rows_of, scored_table
 
 
@@ -121,7 +121,6 @@ DIFFERENT = [
 ]
 
 
-@slow_on_spark
 def test_signs_and_points_tell_texts_apart_but_unicodes_forms_do_not(on, tmp_path):
     texts = [*DIFFERENT, "Café: 1,000 cups", unicodedata.normalize("NFD", "CAFÉ - 1000 cups!")]
     table = scored_table(tmp_path, [(str(n), text, "Just so.", "") for n, text in enumerate(texts)])
@@ -133,6 +132,7 @@ def test_signs_and_points_tell_texts_apart_but_unicodes_forms_do_not(on, tmp_pat
     )
 
 
+@pytest.mark.slow
 @with_each_committer
 def test_long_ids_and_dotted_names(on, tmp_path):
     rows = "".join(f"{1234567890123456700 + n},A cat.,A dog.,{n}\n" for n in range(9))

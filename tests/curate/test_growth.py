@@ -12,7 +12,6 @@ from deltalake import DeltaTable
 import stslib
 from stslib import _files
 from stslib.curate.search import survey
-from tests.conftest import slow_on_spark
 from tests.curate.test_outputs import KILLED
 from tests.curate.test_search import texts
 from tests.curate.test_templates import PROMPT, QUESTIONS
@@ -70,7 +69,6 @@ class Corpus:
         ] == [(1, 2, "1", 0), (2, 1, "1", 0), (2, 2, "1", 1), (3, 0, "2", 0), (3, 2, "1", 0)]
 
 
-@slow_on_spark
 def test_each_day_adds_only_its_new_rows(on, tmp_path):
     corpus = Corpus(tmp_path, on)
     results = [corpus.add(day).json for day in DAYS[:2]]
@@ -129,7 +127,6 @@ def test_refusals(sts, tmp_path):
     )
 
 
-@slow_on_spark
 def test_the_index_is_made_again_from_the_table(on, tmp_path):
     def chats(*said):
         return [
@@ -152,7 +149,6 @@ def test_the_index_is_made_again_from_the_table(on, tmp_path):
     assert sum("dogs" in row["messages"] for row in rows_of(corpus.kept)) == 1  # their copy is back
 
 
-@slow_on_spark
 def test_days_agree_with_one_run_as_the_cells_are_made_again(on, tmp_path, monkeypatch):
     monkeypatch.setattr(survey, "_WHOLE", 100)
     monkeypatch.setattr(survey, "SHARD", 400)

@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 import stslib
-from tests.conftest import slow_on_spark
 from tests.curate.test_leaks import PENCILS
 from tests.curate.test_records import read_lines, write_lines
 from tests.stories import BEES, BRIDGE
@@ -57,7 +56,6 @@ def test_a_popular_question_is_no_boilerplate():
     assert set(stslib.split(rows, test=0.3)["sts_cluster"][:16]) == {0}
 
 
-@slow_on_spark
 @pytest.mark.parametrize(
     ("keep", "survivors"),
     [("first", [0, 3]), ("longest", [1, 3]), ("max:votes", [2, 3]), ("min:VOTES", [3, 4])],
@@ -71,7 +69,6 @@ def test_the_survivor(on, posts, tmp_path, keep, survivors):
     assert stslib.dedupe(pd.DataFrame(POSTS), "text", keep=keep).kept["id"].tolist() == survivors
 
 
-@slow_on_spark
 def test_rows_with_other_labels_stay_and_are_listed(on, posts, tmp_path):
     options = (
         "--label",

@@ -76,6 +76,7 @@ def every_place(days):
     return [(day + 1, row) for day in range(days) for row in range(len(DAYS[day]))]
 
 
+@pytest.mark.slow
 def test_a_table_that_grows(corpus):
     corpus.add(DAYS[0])
     corpus.arrive(DAYS[1])

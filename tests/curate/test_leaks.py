@@ -15,7 +15,7 @@ import stslib.spark
 from stslib.curate.leaks import finder, items, reworded, windows
 from stslib.pipeline import plan
 from stslib.text.passages import passages_of
-from tests.conftest import EXAMPLE, slow_on_spark
+from tests.conftest import EXAMPLE
 from tests.stories import BEES, BRIDGE
 from tests.tables import MARKUP, rows_of
 
@@ -261,7 +261,6 @@ def test_fields_can_be_named_and_broken_rows_are_searched(sts, files):
     assert "removed 5" in (ran := sts("decontaminate", *files)).err and "1 invalid JSON" in ran.err
 
 
-@slow_on_spark
 def test_a_table_takes_only_new_files(on, files, tmp_path):
     (folder := tmp_path / "days").mkdir()
     command = "decontaminate", folder, *files[1:], "-o", tmp_path / "kept", "--json"

@@ -5,7 +5,6 @@ import json
 import pytest
 
 import stslib
-from tests.conftest import slow_on_spark
 
 
 @pytest.fixture
@@ -30,14 +29,12 @@ def run(on, shared, tmp_path):
         ("repeated-number.txt", [0, 1]),
     ],
 )
-@slow_on_spark
 def test_dedupe(run, name, kept):
     lines = run.text(name).splitlines()
     expected = lines[:2] + lines[3:] if kept is None else [lines[n] for n in kept]
     assert run("dedupe", name, output=name).read_text().splitlines() == expected
 
 
-@slow_on_spark
 def test_turns(run):
     records = json.loads(run.text("chat-turns.json"))
     assert (
@@ -68,7 +65,6 @@ def rows_in(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
 
 
-@slow_on_spark
 def test_filter(run, shared, tmp_path):
     assert (
         len(rows_in(run("filter", "thousands.csv", "--where", "views > 500", output="1.jsonl")))
@@ -80,7 +76,6 @@ def test_filter(run, shared, tmp_path):
     assert kept["sentence1"] == "The shop opens at nine."
 
 
-@slow_on_spark
 def test_translations(run, tmp_path):
     preset = "--preset", "translations", "--languages", "en,de"
     run(

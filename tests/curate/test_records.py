@@ -11,7 +11,6 @@ import pytest
 import xlsxwriter
 
 import stslib
-from tests.conftest import slow_on_spark
 
 ONE, OTHER, TWIN = (
     "How do I reset my password?",
@@ -30,7 +29,6 @@ def read_lines(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
 
 
-@slow_on_spark
 def test_json_lines_pass_through_even_late_misfits(on, tmp_path):
     lines = [f'{{"text":"{ONE}",  "price": 10, "meta": {{"tags": ["a"]}}}}'] * 16_000
     late = [f'{{"price": 10.50, "text": "{OTHER}", "new": null}}', "{cut sho"]
@@ -67,7 +65,6 @@ def test_json_arrays_and_lines_turn_into_each_other(sts, tmp_path, output):
         ) == records[:2]
 
 
-@slow_on_spark
 def test_parquet_keeps_every_type(on, tmp_path):
     narrowest = pa.decimal128 if pa.__version__.startswith("21.") else pa.decimal64
     columns = {
@@ -159,7 +156,6 @@ def test_a_workbook_keeps_its_cells(sts, tmp_path):
         assert stslib.read(tmp_path / name, text="text").iloc[0, 6:9].tolist() == [*rest[5:], "a"]
 
 
-@slow_on_spark
 def test_filter_keeps_nested_values_from_files_and_tables(on, tmp_path):
     records = [
         {"s1": ONE, "s2": TWIN, "meta": meta, "n": 1} for meta in ({"k": [1]}, "[1]", None, 7)
@@ -229,7 +225,6 @@ def test_paths(sts, tmp_path, path):
     )
 
 
-@slow_on_spark
 def test_a_folder_of_documents(on, tmp_path):
     (folder := tmp_path / "in").mkdir()
     for name, text in zip(
@@ -268,7 +263,6 @@ def test_read_opens_what_dedupe_wrote(sts, tmp_path, output):
     assert stslib.read(tmp_path / output)["text"].tolist() == TEXTS[:2]
 
 
-@slow_on_spark
 def test_filter_and_report_take_scored_files_and_stream(on, sts, tmp_path):
     (tmp_path / "in.csv").write_text(
         f"s1,s2,system\n{ONE},{TWIN},x\n{ONE},{OTHER},x\n{ONE},{ONE},y\n{ONE},,y\n"

@@ -14,7 +14,7 @@ from stslib import StsError
 from stslib.curate.search import candidates, survey, survivors
 from stslib.engines.local.engine import LocalEngine
 from stslib.pipeline.workspace import Checkpoints
-from tests.conftest import WORDS, slow_on_spark
+from tests.conftest import WORDS
 
 ROWS = [
     ("1", "web", "How do I reset my password?"),
@@ -53,7 +53,6 @@ def texts(count, seed=0):
     return made
 
 
-@slow_on_spark
 def test_dedupe_keeps_the_first_and_says_what_each_removed_row_matched(
     on, tickets, tmp_path, default
 ):
@@ -160,7 +159,6 @@ def test_mine_finds_what_scoring_every_pair_finds(default):
     )
 
 
-@slow_on_spark
 def test_shards_find_what_one_search_finds(on, sts, tmp_path, monkeypatch):
     (path := tmp_path / "in.txt").write_text("\n".join(made := texts(1200)))
     whole = stslib.mine(made, min_score=4.3)

@@ -14,14 +14,12 @@ import stslib.spark
 from stslib.curate.search import clusters, dealing, survivors
 from stslib.engines.local.engine import LocalEngine
 from stslib.pipeline.workspace import Checkpoints
-from tests.conftest import slow_on_spark
 from tests.curate.test_search import FRAME, texts
 from tests.tables import MARKUP
 
 ROWS = pd.DataFrame({"text": texts(400), "kind": ["rare", *["usual"] * 9] * 40})
 
 
-@slow_on_spark
 def test_no_match_crosses_and_every_kind_has_its_share(on, tmp_path):
     for name, rows in {"a": ROWS[:150], "b": ROWS[150:]}.items():
         rows.to_csv(tmp_path / f"{name}.csv", index=False)
@@ -113,7 +111,6 @@ def test_many_hands_keep_the_shares(monkeypatch):
     assert abs((stslib.split(ROWS, "text", test=0.25)["sts_split"] == "test").sum() - 100) <= 3
 
 
-@slow_on_spark
 def test_the_report_counts_what_each_threshold_would_remove(on, tmp_path):
     close = ["How many top-ups can I use?", "How many top-ups am I allowed to do?"]
     close += ["When will I receive the card?", "When should I expect to receive my card?"]
@@ -152,7 +149,6 @@ OURS = [
 THEIRS = ["Tomorrow it is going to rain.", "The cat is asleep on the sofa.", "He plays the violin."]
 
 
-@slow_on_spark
 def test_one_to_one_uses_each_line_once(on, tmp_path, default):
     for name, lines in {"ours": OURS, "theirs": THEIRS}.items():
         (tmp_path / f"{name}.txt").write_text("\n".join([*lines, lines[0]]))

@@ -18,7 +18,7 @@ from stslib.models.contextual import encoder, head
 from stslib.models.contextual.model import padded
 from stslib.models.lexical.extractor import Extractor
 from stslib.models.model import scorer_of
-from tests.conftest import EXAMPLE, random_pairs, run_process, slow_on_spark
+from tests.conftest import EXAMPLE, random_pairs, run_process
 from tests.stories import BRIDGE
 
 
@@ -258,7 +258,6 @@ def labelled(count, start=0):
     return pd.DataFrame(rows, columns=["sentence1", "sentence2", "label"])
 
 
-@slow_on_spark
 def test_adapting_learns_what_the_labels_mean(on, accurate, tmp_path):
     labelled(120).to_csv(path := tmp_path / "labelled.csv", index=False)
     result = on("train", path, "--model", "accurate", "-o", tmp_path / "model", "--json").json

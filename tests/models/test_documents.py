@@ -11,7 +11,6 @@ from stslib.curate.search import cells
 from stslib.curate.search.texts import Extent
 from stslib.models.documents import MAX_BYTES, TOO_LONG
 from stslib.models.model import scorer_of
-from tests.conftest import slow_on_spark
 from tests.stories import BEES, BRIDGE, BRIDGE_AGAIN
 
 QUOTING = BEES + BRIDGE[:380]
@@ -57,7 +56,6 @@ def test_compare_shows_the_passages(sts, tmp_path, default):
     assert "passages" not in sts("compare", "A dog.", "A cat.", "--json").json
 
 
-@slow_on_spark
 def test_dedupe_removes_a_rewrite_but_not_a_quotation(on, tmp_path):
     texts = [BRIDGE, QUOTING, BRIDGE_AGAIN, BRIDGE + "Thanks."]
     pd.DataFrame({"id": range(4), "text": texts}).to_parquet(path := tmp_path / "in.parquet")

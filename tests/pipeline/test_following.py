@@ -9,7 +9,6 @@ from deltalake import DeltaTable, Field, write_deltalake
 
 import stslib
 from stslib.corpus.formats.delta import DataFile
-from tests.conftest import slow_on_spark
 from tests.curate.test_kills import Killed, killed_after
 from tests.nights import FAMILIES, SCHEMA, TEXTS, Changing, all_rows
 
@@ -172,7 +171,6 @@ def test_a_key_must_tell_the_rows_apart(sts, folder, job, key, fault):
     assert "these inputs are files" in sts("dedupe", "test.txt", "--id", "text").err
 
 
-@slow_on_spark
 def test_survivors_owe_nothing_to_the_files(on, folder):
     rows = pa.table({"text": TEXTS, "id": range(32), "day": range(32, 0, -1)})
     firsts = {(): sorted(map(min, FAMILIES)), ("--id", "id"): sorted(TEXTS[::4])}

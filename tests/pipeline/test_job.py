@@ -12,7 +12,7 @@ from deltalake import DeltaTable, write_deltalake
 import stslib
 from stslib.pipeline.commit import Commit
 from stslib.pipeline.table import Table
-from tests.conftest import EXAMPLE, slow_on_spark, with_each_committer, write_pairs
+from tests.conftest import EXAMPLE, with_each_committer, write_pairs
 from tests.corpus.samples import PUBLIC, SAMPLES, A, B, write_sample
 from tests.tables import history, rows_of, triples
 
@@ -28,13 +28,11 @@ def assert_same_as_streamed(on, path, table):
 
 
 @pytest.mark.parametrize("name", SAMPLES)
-@slow_on_spark
 def test_each_kind_gives_the_same_rows_in_a_table(on, tmp_path, name):
     assert_same_as_streamed(on, write_sample(tmp_path, name)[0], tmp_path / "t")
 
 
 @pytest.mark.parametrize("name", PUBLIC)
-@slow_on_spark
 def test_public_cases_give_the_same_rows_in_a_table(on, shared, tmp_path, name):
     assert_same_as_streamed(on, shared / "inputs" / name, tmp_path / "t")
 
@@ -282,7 +280,6 @@ def test_public_refusals(on, shared, tmp_path, name):
 
 @pytest.mark.parametrize("as_table", [False, True])
 @pytest.mark.parametrize("named", [[], ["--a", "said", "--b", "one", "--b", "two"]])
-@slow_on_spark
 def test_several_references(on, tmp_path, as_table, named):
     rows = {"said": [A, B, A], "one": [B, B, ""], "two": [A, None, None]}
     if not named:
