@@ -62,26 +62,32 @@ def rows_of(criteria: Criteria, frame: Any, ways: list[Comparing]) -> pa.Table:
 
 
 @contextlib.contextmanager
-def searching(criteria: Criteria, own: pa.Table, others: pa.Table | None) -> Iterator[Search]:
+def workspace() -> Iterator[Checkpoints]:
+    """On all cores, in a temporary folder."""
     with (
         LocalEngine(all_cores(), has_processes=False) as engine,
         engine.database() as database,
         tempfile.TemporaryDirectory(prefix="stslib-") as folder,
     ):
+        yield Checkpoints(engine, database, folder, None)
 
-        def texts(table: pa.Table) -> Texts:
-            return Texts.of(
-                database.load(table), [n for n in table.column_names if n[:4] == "text"]
-            )
 
-        rows = texts(own)
+@contextlib.contextmanager
+def searching(criteria: Criteria, own: pa.Table, others: pa.Table | None) -> Iterator[Search]:
+    with workspace() as work:
+        rows = _texts(work, own)
         is_ranked = own["sts_rank"].null_count < len(own)
         yield Search(
-            Checkpoints(engine, database, folder, None),
+            work,
             criteria,
-            rows.by_rank(database) if is_ranked else rows,
-            None if others is None else texts(others),
+            rows.by_rank(work.database) if is_ranked else rows,
+            None if others is None else _texts(work, others),
         )
+
+
+def _texts(work: Checkpoints, rows: pa.Table) -> Texts:
+    names = [name for name in rows.column_names if name.startswith("text")]
+    return Texts.of(work.database.load(rows), names)
 
 
 def collected(search: Search, query: str, schema: pa.Schema) -> pa.Table:

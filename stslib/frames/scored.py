@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,12 +23,13 @@ from stslib.curate.filter import excluded_texts
 from stslib.curate.presets import for_model, settings_from
 from stslib.curate.rules.rule import Context
 from stslib.curate.verdicts import judged
-from stslib.engines.local.engine import LocalEngine, all_cores
+from stslib.engines.local.engine import all_cores
 from stslib.evaluation.findings import Findings
 from stslib.evaluation.gather import gather
 from stslib.evaluation.page import render
 from stslib.evaluation.templates import check_page
 from stslib.frames.containers import Columns, as_batch, as_frame, beside, sample_of, taken
+from stslib.frames.rows import workspace
 from stslib.frames.showing import Examples, Shown, axes_for, bars, some_of
 from stslib.models.loading import as_model
 from stslib.models.model import Model, scorer_of
@@ -173,7 +173,8 @@ def _opened(
     found = find_sentences(sample_of(frame), named or known * (len(known) > 1), "the frame")
     record = Record({"model": scorer.signature["model"]}, scorer.languages, a=found.a, b=found.b)
     if "sts_score" not in Columns(frame, 0):
-        one, other = (texts_at(as_batch(frame), name, ()) for name in (found.a, found.b))
+        unscored = as_batch(frame)
+        one, other = (texts_at(unscored, name, ()) for name in (found.a, found.b))
         added = scorer.columns(one, other, all_cores())
         names = dict(zip(added.column_names, added.column_names, strict=True))
         frame = beside(frame, added.to_pandas(), np.arange(len(frame)), names)
@@ -182,14 +183,9 @@ def _opened(
     rows = pa.Table.from_batches([as_batch(frame)])
     scores = pa.array(pd.to_numeric(rows["sts_score"].to_pandas(), errors="coerce"), pa.float64())
     rows = rows.drop_columns("sts_score").append_column("sts_score", scores)
-    with (
-        LocalEngine(all_cores(), has_processes=False) as engine,
-        engine.database() as database,
-        tempfile.TemporaryDirectory(prefix="stslib-") as folder,
-    ):
-        view = database.load(rows.append_column("sts_number", pa.array(np.arange(len(rows)))))
-        work = Checkpoints(engine, database, folder, None)
-        yield frame, Scored("The frame", record, database, view), work
+    with workspace() as work:
+        view = work.database.load(rows.append_column("sts_number", pa.array(np.arange(len(rows)))))
+        yield frame, Scored("The frame", record, work.database, view), work
 
 
 def _excluded(work: Checkpoints, given: Any) -> str:
