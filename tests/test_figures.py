@@ -1,6 +1,7 @@
 """Pins the shipped models' figures on the public test sets."""
 
 import csv
+import json
 
 import numpy as np
 import pytest
@@ -27,12 +28,11 @@ def sets(shared):
     return reported_sets(shared / "data")
 
 
-def test_the_papers_systems(shared, sts):
-    rows = [
-        row
-        for row in sts("evaluate", shared / "data/sts2012/test", "--papers", "--json").json
-        if row["source"] != "paper"
-    ]
+def test_the_papers_systems(shared, sts, tmp_path):
+    summary = tmp_path / "summary.json"
+    ran = sts("evaluate", shared / "data/sts2012/test", "--papers", "--json", "--summary", summary)
+    assert ran.json == json.loads(summary.read_text())["rows"]
+    rows = [row for row in ran.json if row["source"] != "paper"]
     assert [row["system"] for row in rows] == list(ALL_AND_MEAN)
     for row in rows:
         assert (row["ALL"], row["Mean"]) == pytest.approx(ALL_AND_MEAN[row["system"]], abs=0.001)

@@ -4,7 +4,7 @@ import functools
 import inspect
 import json
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, get_args
 
 from typer import Argument, Option
@@ -199,12 +199,12 @@ def _default(kind: Any) -> bool | None:
     return kind is Guard if get_args(kind)[0] is bool else None
 
 
-def show(result: Any, text: str, as_json: bool) -> None:
-    ending.result.update(result)
+def show(result: Mapping[str, Any] | list[dict[str, Any]], text: str, as_json: bool) -> None:
+    ending.result.update({"rows": result} if isinstance(result, list) else result)
     print(json.dumps(result, indent=2, ensure_ascii=False) if as_json else text)
 
 
-def announce(result: Any, text: str, output: str | None, as_json: bool) -> None:
+def announce(result: Mapping[str, Any], text: str, output: str | None, as_json: bool) -> None:
     """For a command whose rows may be on standard output."""
     ending.result.update(result)
     log = logging.getLogger("stslib")
