@@ -20,13 +20,12 @@ _MOST_ROUNDS = 20
 def settled(
     whole: Workspace, criteria: Criteria, survey: Survey, own: Distinct, cells: str, verdicts: str
 ) -> str:
-    """Gives the verdicts, with those that further rounds find among the texts that have a match."""
+    """Gives the verdicts, with those that further rounds find."""
     database, askers = whole.database, _crowded(criteria, verdicts)
     if not database.count(askers):
         return verdicts
     criteria = replace(criteria, fewest_candidates=THOROUGH)  # so that few rounds are needed
-    same = f"FROM {verdicts} WHERE doubt < 0"
-    linked = f"SELECT later AS number {same} UNION SELECT earlier {same}"
+    linked = f"SELECT number FROM {database.keep('linked', _linked(criteria, verdicts, askers))}"
     cells = database.keep(
         "linked cells",
         f"SELECT * FROM {cells} AS own LEFT SEMI JOIN ({linked}) AS l USING (number)",
@@ -58,13 +57,30 @@ def settled(
 
 def _crowded(criteria: Criteria, verdicts: str) -> str:
     """The texts of which half of the candidates or more were matches."""
-    sides = "later", "earlier"
-    each = " UNION ALL ".join(
-        f"SELECT {s} AS number FROM {verdicts} WHERE doubt < 0" for s in sides
-    )
     return (
-        f"(SELECT number, true AS asks FROM ({each}) GROUP BY number "
+        f"(SELECT number, true AS asks FROM {_links(verdicts)} GROUP BY number "
         f"HAVING 2 * count(*) >= {criteria.candidates})"
+    )
+
+
+def _linked(criteria: Criteria, verdicts: str, askers: str) -> str:
+    """The texts that the rounds search among.
+
+    Clusters may be joined by any text that has a match. But a crowd hides its survivor only from
+    the texts that match some of it, and those are far fewer.
+    """
+    if criteria.joins_clusters:
+        return f"SELECT DISTINCT number FROM {_links(verdicts)}"
+    beside = f"SELECT other FROM {_links(verdicts)} JOIN {askers} AS askers USING (number)"
+    return f"SELECT number FROM {askers} UNION {beside}"
+
+
+def _links(verdicts: str) -> str:
+    """Each match twice, as `number` and `other`: once from either side."""
+    same = f"FROM {verdicts} WHERE doubt < 0"
+    return (
+        f"(SELECT later AS number, earlier AS other {same} UNION ALL SELECT earlier, later {same}) "
+        "AS links"
     )
 
 
@@ -73,8 +89,7 @@ def _families(work: Workspace, criteria: Criteria, verdicts: str) -> str:
     matches = f"(SELECT later, earlier FROM {verdicts} WHERE doubt < 0)"
     if criteria.joins_clusters:
         return f"(SELECT number, root AS family FROM {roots_of(work, matches)})"
-    linked = f"(SELECT later AS number FROM {matches} UNION SELECT earlier FROM {matches})"
     return (
-        f"(SELECT number, number AS family FROM {linked} AS linked "
+        f"(SELECT DISTINCT number, number AS family FROM {_links(verdicts)} "
         f"LEFT ANTI JOIN {matches_with_kept_rows(work, matches)} AS removed ON number = later)"
     )
