@@ -43,6 +43,10 @@ def judge(default):
         ("Was the river straightened with {} canal?", "a lower", "an upper", "words"),
         ("What does {} stand for?", "CDB", "CBD", None),
         ("black 46 inch flat television, model kdl46{}4100", "w", "s", "numbers"),
+        ("office network switch, model {}208", "fs", "gs", "numbers"),
+        ("soft camera case lcs {} in black", "csl", "csq", "words"),
+        ("What does the acronym {} stand for?", "FIS", "FISS", "words"),
+        ("Take two of the tablets {} a day with water.", "once", "twice", None),
         ("Find the {} element of the list.", "last", "least", "words"),
         ("The {} is in the garage now.", "cat", "car", "words"),
         ("Your parcel for {} has been shipped today.", "Dove", "Dover", "words"),
@@ -71,6 +75,24 @@ def test_one_difference_decides(judge, text, one, other, reason):
 )
 def test_harmless_differences(judge, other):
     assert judge.verdict("How do I change the address on my account?", other).is_duplicate
+
+
+@pytest.mark.parametrize(
+    ("text", "right", "wrong"),
+    [
+        ("{}! Would a smaller ladder work too?", "Thanks", "Thawks"),
+        ("My parcel has come at last. {} you so much!", "Thank", "Thaank"),
+        ("I {} send the money to my bank.", "couldn't", "could't"),
+        (
+            "The total was 121 {} litres in the winter of 2012, but that fell to 115 billion litres "
+            "in the spring, according to the water board.",
+            "billion",
+            "billlion",
+        ),
+    ],
+)
+def test_a_typo_in_a_courtesy_a_negation_or_a_long_text(judge, text, right, wrong):
+    assert judge.verdict(text.format(right), text.format(wrong)).is_duplicate
 
 
 def test_what_is_left_of_a_shared_passage_decides(judge):

@@ -42,6 +42,7 @@ _SIGNS, _FEWEST_SIGNS = 1 / 3, 3  # of a formula's tokens
 _LEAST_NEW = 0.25  # of a rewording's leftovers, by weight, are words that the other text lacks
 _COUNTERPART = 0.55  # the cosine of a word that may stand for another
 _LONGEST_WITH_NAMES = 40  # tokens. A longer text has capitals that only begin its sentences
+_LONGEST_CODE = 3  # letters
 _SAME_STEM = 0.6  # of the longer word's letters
 _BRACKETS = 1 / 6  # of a text's tokens, from which they are no mere punctuation
 _COMMUTING = "and or"  # words may change places around these
@@ -130,6 +131,7 @@ class Evidence:
             found.words.is_content[both] | (rarities > _SMALL_WORD)
         )
         are_words |= self._is_name & (found.words.senses[both, 0] != 0)  # Dove and Dover
+        are_words |= self._are_codes
         are_words &= in_gap[:, SLIP] < 1  # swapped or doubled letters make a word only by chance
         is_inflected = (in_gap[:, STEM] >= _SAME_STEM) & (in_gap[:, COSINE] >= _COUNTERPART)
         return np.asarray((in_gap[:, SLIP] > 0) & (is_inflected | ~are_words.all(axis=0)))
@@ -232,6 +234,15 @@ class Evidence:
         is_inside = found.places > sentences.offsets[found.rows]
         return np.asarray(are_capitals[found.places] & is_prose[found.rows] & is_inside)
 
+    @cached_property
+    def _are_codes(self) -> np.ndarray:
+        """It and the word in its place are acronyms, or as short. Every letter of these counts."""
+        found, words = self.difference, self.difference.words
+        both = np.array([found.forms, found.sentences.values[self.nearest]])
+        own, other = words.letters.lengths[both]
+        are_short = (own == other) & (own <= _LONGEST_CODE) & words.is_content[both].all(axis=0)
+        return np.asarray((self.nearest >= 0) & (are_short | words.is_acronym[both].all(axis=0)))
+
     @property
     def _is_another_name(self) -> np.ndarray:
         """Each text has a name that the other lacks, however they are worded."""
@@ -242,13 +253,21 @@ class Evidence:
 
     @property
     def _is_in_another_code(self) -> np.ndarray:
-        """A letter or two after a number stand just where the other text has others."""
-        found, is_number = self.difference, self._all_kinds == NUMBER
-        start, stop, their_start, their_stop = found.gaps.T
-        is_short = ~self._is_spelt & (self._kinds == WORD) & (stop - start == 1)
-        is_short &= is_number[found.places - 1] & (their_stop - their_start == 1)
-        is_short &= found.places > found.sentences.offsets[found.rows]
-        return np.asarray(is_short & np.isin(their_start, found.places[is_short]))
+        """A letter or two stand beside a number, where the other text has others beside it."""
+        found, (offsets, forms) = self.difference, self.difference.sentences
+        is_part = ~self._is_spelt & (self._kinds == WORD) & ~self._has_moved
+        is_alone = (np.diff(found.gaps)[:, ::2] == 1).all(axis=1)
+        is_other = np.zeros(len(is_part), bool)
+        # Before a number, a word as common as "in" or "of" is no part of a code.
+        for step, may_be in ((-1, is_alone | self.is_content), (1, self.is_content)):
+            beside = (found.places + step).clip(offsets[found.rows], offsets[found.rows + 1] - 1)
+            parts = np.flatnonzero(is_part & may_be & (self._all_kinds[beside] == NUMBER))
+            numbers = found.words.keys[forms[beside[parts]]]
+            own, opposite = (
+                rows[parts].astype(np.uint64) for rows in (found.rows, found.opposite_rows)
+            )
+            is_other[parts] |= np.isin(numbers + opposite, numbers + own)
+        return is_other
 
     @cached_property
     def _commutes(self) -> np.ndarray:
@@ -276,6 +295,7 @@ class Evidence:
         is_contrast = (best[ANTONYM] > 0) | ((best[ENDING] > 0) & (best[STEM] == 0))
         is_contrast |= (best[SIBLING] > 0) | self._is_name  # near in meaning, as two of a kind are
         is_contrast &= best[STEM] < _SAME_STEM
+        is_contrast |= self._are_codes
         is_like = (best[SYNONYM] > 0) | ((best[COSINE] >= _COUNTERPART) & ~is_contrast)
         is_like |= self._has_moved | self.is_slip
         return np.asarray(self.is_content & (self._kinds == WORD) & ~is_like)

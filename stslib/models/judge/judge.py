@@ -30,7 +30,7 @@ NAME = "judge-1"  # it changes whenever the verdicts do
 BY_SCORE_ALONE = "score alone"
 COPY = -2 * CERTAIN  # the doubt where only typos, case, spacing or courtesies differ
 _WHOLE_SLACK = 0.2  # how much less a pair may score than what is left of it
-_SHORT = 100  # letters
+_SHORT, _TYPO_SLACK = 100, 1.0  # letters; and what one typo may cost a longer text's score
 _FEW = 4  # leftovers. So few may be typos, which can cost a short text much of its score
 _LIGHTLY_EDITED = 0.92  # of long remainders' tokens are lined up, if they are weighed as one text
 _REMAINDER_SLACK = 1.3  # how far the score of two documents' long remainders may be below the cut
@@ -70,7 +70,7 @@ class Judge:
     def duplicates(self, a: pa.Array, b: pa.Array, min_score: float | None = None) -> Verdicts:
         """Without `min_score`, the model's own cut holds. No text may be missing."""
         found = np.full((2, len(a)), np.nan)
-        a, b = without_courtesies(a), without_courtesies(b)
+        a, b = _without_courtesies(a, b)
         likely = np.flatnonzero(self._may_be_alike(a, b, min_score))
         for batch in Remainders.whole(a.take(likely), b.take(likely)).batches():
             rows = likely[batch]
@@ -154,12 +154,13 @@ class Judge:
     def _may_be_alike(self, a: pa.Array, b: pa.Array, min_score: float | None) -> np.ndarray:
         """Most of a search's candidates are not, and one quick score shows it."""
         least = self.cuts.duplicate if min_score is None else min_score
-        letters = [np.asarray(pc.binary_length(spelling(side))) for side in (a, b)]
-        may_be_a_typo = (abs(letters[0] - letters[1]) <= 1) & (letters[0] <= _SHORT)
-        is_spared = may_be_a_typo | are_documents(a) | are_documents(b)
+        letters = _letters(a)
+        may_be_a_typo = abs(letters - _letters(b)) <= 1
+        is_spared = (may_be_a_typo & (letters <= _SHORT)) | are_documents(a) | are_documents(b)
         rows = np.flatnonzero(~is_spared)
         scores = self.scorer.quick.scores(a.take(rows), b.take(rows))
-        is_spared[rows] = ~(scores < least - self.scorer.screen_slack - _WHOLE_SLACK)
+        slack = self.scorer.screen_slack + np.where(may_be_a_typo[rows], _TYPO_SLACK, _WHOLE_SLACK)
+        is_spared[rows] = ~(scores < least - slack)
         return np.asarray(is_spared)
 
     def _are_long(self, left: Remainders) -> np.ndarray:
@@ -233,18 +234,34 @@ def table_for(scorer: Scorer) -> str:
 
 def remainders(a: pa.Array, b: pa.Array) -> Remainders:
     """What is left to judge, without greetings, thanks, and the passages that both texts have."""
-    return _without_common(without_courtesies(a), without_courtesies(b))
+    return _without_common(*_without_courtesies(a, b))
 
 
 def _without_common(a: pa.Array, b: pa.Array) -> Remainders:
     a, b, common = without_common_passages(a, b)
     has_lost = pc.not_equal(common, "")
     if has_lost.true_count:  # a greeting may have stood behind a prompt
+        bare = _without_courtesies(a.filter(has_lost), b.filter(has_lost), even_all=True)
         a, b = (
-            pc.replace_with_mask(s, has_lost, without_courtesies(s.filter(has_lost), even_all=True))
-            for s in (a, b)
+            pc.replace_with_mask(a, has_lost, bare[0]),
+            pc.replace_with_mask(b, has_lost, bare[1]),
         )
     return Remainders(a, b, common)
+
+
+def _without_courtesies(a: pa.Array, b: pa.Array, even_all: bool = False) -> list[pa.Array]:
+    """A pair keeps them if it has as many letters only with them: one may be misspelt."""
+    bare = [without_courtesies(side, even_all) for side in (a, b)]
+    rows = np.flatnonzero(pc.or_(pc.not_equal(a, bare[0]), pc.not_equal(b, bare[1])))
+    before, after = (
+        abs(_letters(one.take(rows)) - _letters(other.take(rows))) for one, other in ((a, b), bare)
+    )
+    keeps = np.isin(np.arange(len(a)), rows[(before <= 1) & (after > 1)])
+    return [pc.if_else(keeps, a, bare[0]), pc.if_else(keeps, b, bare[1])] if keeps.any() else bare
+
+
+def _letters(texts: pa.Array) -> np.ndarray:
+    return np.asarray(pc.binary_length(spelling(texts)))
 
 
 @cache
