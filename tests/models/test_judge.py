@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -140,6 +141,17 @@ def longest_common(a, b):
         for n, y in enumerate(b):
             row.append(above[n] + 1 if x == y else max(above[n + 1], row[n]))
     return row[-1]
+
+
+def test_letters_apart_against_the_plain_version():
+    def letters(text):
+        return Counter(byte for byte in text.encode().lower() if byte > 127 or chr(byte).isalnum())
+
+    a, b = random_pairs(200, longest=3)
+    a, b = [*a, "", "Жук, ok"], [*b, "?", "жук OK"]
+    both = zip(map(letters, a), map(letters, b), strict=True)
+    expected = [((one - other) + (other - one)).total() for one, other in both]
+    assert diff.letters_apart(as_texts(a)[1:], as_texts(b)[1:]).tolist() == expected[1:]
 
 
 def test_partners_are_a_longest_common_subsequence():

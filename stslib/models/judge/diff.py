@@ -8,12 +8,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stslib._kernels.jit import helper, kernel
-from stslib.text.arrays import Ragged, from_arrow, offsets_of
+from stslib.text.arrays import Ragged, from_arrow, offsets_of, span
 from stslib.text.hashing import keys_of
 from stslib.text.pairs import spans
 from stslib.text.passages import passages_of
 
 MOST_EDITS = 2_000  # past this many, only a pair's common start and end are lined up
+_COUNTED_AS = np.array(  # by byte, with 0 for spaces and marks
+    [bytes([n]).lower()[0] * (n >= 0x80 or chr(n).isalnum()) for n in range(256)], np.uint8
+)
 
 
 class Remainders(NamedTuple):
@@ -61,6 +64,25 @@ def without_common_passages(a: pa.Array, b: pa.Array) -> Remainders:
     return Remainders(
         left[: len(a)], left[len(a) :], pc.utf8_trim_whitespace(joined(~is_left)[: len(a)])
     )
+
+
+def letters_apart(a: pa.Array, b: pa.Array) -> np.ndarray:
+    """By pair: the bytes of letters and digits that only one text has, in any order or case."""
+    return _unshared(from_arrow(a), from_arrow(b), _COUNTED_AS)
+
+
+@kernel
+def _unshared(a: Ragged, b: Ragged, counted_as: np.ndarray) -> np.ndarray:
+    unshared, counts = np.zeros(len(a.offsets) - 1, np.int64), np.zeros(256, np.int32)
+    for pair in range(len(unshared)):
+        counts[:] = 0
+        for place in span(a.offsets, pair):
+            counts[counted_as[a.values[place]]] += 1
+        for place in span(b.offsets, pair):
+            counts[counted_as[b.values[place]]] -= 1
+        for byte in range(1, 256):
+            unshared[pair] += abs(counts[byte])
+    return unshared
 
 
 @kernel

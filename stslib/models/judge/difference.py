@@ -19,15 +19,17 @@ class Difference:
     """Of some pairs. A side is 0 for A and 1 for B, and a leftover is a token inside a gap."""
 
     def __init__(self, vocabulary: Vocabulary, left: Remainders) -> None:
-        self._vocabulary = vocabulary
         self._left = left
         self.size = len(left.a)
         a, b = left.a, left.b
         # There may be several ways to line two texts up, so they always go in the same order.
         self._is_turned = np.asarray(pc.greater(a, b))
         ordered = pc.if_else(self._is_turned, b, a), pc.if_else(self._is_turned, a, b)
-        self.tokens, self.words = vocabulary.read(pa.concat_arrays(ordered))
-        self.sentences = self.tokens.sentences
+        # One reading, since each has a cost of its own.
+        tokens, self.words = vocabulary.read(pa.concat_arrays([*ordered, left.common]))
+        self.sentences = tokens.sentences.take(np.arange(2 * self.size))
+        self._common = tokens.sentences.take(np.arange(2 * self.size, 3 * self.size))
+        self.tokens = tokens._replace(sentences=self.sentences)
         self.partners = partners_of(self.sentences.through(self.words.keys))
         gaps = gaps_between(self.sentences, self.partners, self.words)
         gaps = np.vstack([gaps, gaps[:, [2, 3, 0, 1]]])
@@ -74,8 +76,7 @@ class Difference:
     @cached_property
     def is_new(self) -> np.ndarray:
         """By leftover: the other text has that token nowhere, not even in a common passage."""
-        common, words = self._vocabulary.read(self._left.common)
-        shared, pairs = common.sentences.through(words.keys).values, common.sentences.owners
+        shared, pairs = self._common.through(self.words.keys).values, self._common.owners
         own = self.sentences.through(self.words.keys)
         places = [(own.values, own.owners), (shared, pairs), (shared, pairs + self.size)]
         known = np.concatenate([keys + rows.astype(np.uint64) for keys, rows in places])

@@ -12,7 +12,7 @@ from stslib._home import SHIPPED
 from stslib._store import Arrays, Folder, content_hash
 from stslib.lexicon.lexicon import CONTEXT, word_tables
 from stslib.models.documents import HALF_SAID, Documents, are_documents
-from stslib.models.judge.diff import Remainders, without_common_passages
+from stslib.models.judge.diff import Remainders, letters_apart, without_common_passages
 from stslib.models.judge.difference import Difference
 from stslib.models.judge.leaking import cut_rises, leak_doubts, only_states
 from stslib.models.judge.template import Template
@@ -24,13 +24,12 @@ from stslib.models.protocol import Cuts
 from stslib.models.scorer import Scorer
 from stslib.text.courtesies import without_courtesies
 from stslib.text.pairs import as_texts
-from stslib.text.wording import spelling
 
 NAME = "judge-1"  # it changes whenever the verdicts do
 BY_SCORE_ALONE = "score alone"
 COPY = -2 * CERTAIN  # the doubt where only typos, case, spacing or courtesies differ
 _WHOLE_SLACK = 0.2  # how much less a pair may score than what is left of it
-_SHORT, _TYPO_SLACK = 100, 1.0  # letters; and what one typo may cost a longer text's score
+_ONE_TYPO, _TWO_TYPOS = 2, 4  # letters that only one text of a pair has
 _FEW = 4  # leftovers. So few may be typos, which can cost a short text much of its score
 _LIGHTLY_EDITED = 0.92  # of long remainders' tokens are lined up, if they are weighed as one text
 _REMAINDER_SLACK = 1.3  # how far the score of two documents' long remainders may be below the cut
@@ -71,14 +70,16 @@ class Judge:
         """Without `min_score`, the model's own cut holds. No text may be missing."""
         found = np.full((2, len(a)), np.nan)
         a, b = _without_courtesies(a, b)
-        likely = np.flatnonzero(self._may_be_alike(a, b, min_score))
+        scores, may_be_alike = self._screened(a, b, min_score)
+        likely = np.flatnonzero(may_be_alike)
         for batch in Remainders.whole(a.take(likely), b.take(likely)).batches():
             rows = likely[batch]
             sides = a.take(rows), b.take(rows)
             left = _without_common(*sides)
             is_long = self._are_long(left)
             if len(some := np.flatnonzero(~is_long)):
-                found[:, rows[some]] = self._of_sentences(left.take(some), min_score)
+                short = left.take(some), scores[rows[some]]
+                found[:, rows[some]] = self._of_sentences(*short, min_score)
             if len(some := np.flatnonzero(is_long)):
                 long = sides[0].take(some), sides[1].take(some), left.take(some)
                 found[:, rows[some]] = self._of_documents(*long, min_score)
@@ -151,17 +152,21 @@ class Judge:
             weighing, above_the_cut, common / (own + common + 1), template
         )
 
-    def _may_be_alike(self, a: pa.Array, b: pa.Array, min_score: float | None) -> np.ndarray:
-        """Most of a search's candidates are not, and one quick score shows it."""
+    def _screened(
+        self, a: pa.Array, b: pa.Array, min_score: float | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The quick scores, and which pairs may be alike. Most of a search's candidates are not.
+
+        Documents have no such score, and a typo may cost a text much of its own.
+        """
         least = self.cuts.duplicate if min_score is None else min_score
-        letters = _letters(a)
-        may_be_a_typo = abs(letters - _letters(b)) <= 1
-        is_spared = (may_be_a_typo & (letters <= _SHORT)) | are_documents(a) | are_documents(b)
-        rows = np.flatnonzero(~is_spared)
-        scores = self.scorer.quick.scores(a.take(rows), b.take(rows))
-        slack = self.scorer.screen_slack + np.where(may_be_a_typo[rows], _TYPO_SLACK, _WHOLE_SLACK)
-        is_spared[rows] = ~(scores < least - slack)
-        return np.asarray(is_spared)
+        scores, rows = (
+            np.full(len(a), np.nan),
+            np.flatnonzero(~are_documents(a) & ~are_documents(b)),
+        )
+        scores[rows] = self.scorer.quick.scores(a.take(rows), b.take(rows))
+        is_low = scores < least - self.scorer.screen_slack - _WHOLE_SLACK
+        return scores, ~is_low | (letters_apart(a, b) <= _TWO_TYPOS)
 
     def _are_long(self, left: Remainders) -> np.ndarray:
         return (are_documents(left.a) | are_documents(left.b)) & bool(self.scorer.documents)
@@ -173,11 +178,18 @@ class Judge:
         is_lightly_edited = difference.sameness >= _LIGHTLY_EDITED
         return np.asarray(~self._are_long(left) | is_lightly_edited | is_one_sided)
 
-    def _of_sentences(self, left: Remainders, min_score: float | None) -> np.ndarray:
+    def _of_sentences(
+        self, left: Remainders, scores: np.ndarray, min_score: float | None
+    ) -> np.ndarray:
+        """`scores` are those of the whole texts, where they are known."""
         scorer, least = self.scorer, self.cuts.duplicate if min_score is None else min_score
         difference = Difference(self.vocabulary, left)
         leftovers = difference.in_pair(np.ones(len(difference.forms)))
-        scores, doubts = scorer.quick.scores(left.a, left.b), np.full(len(left.a), np.nan)
+        doubts, cut = (
+            np.full(len(scores), np.nan),
+            np.flatnonzero(np.isnan(scores) | (left.share > 0)),
+        )
+        scores[cut] = scorer.quick.scores(left.a.take(cut), left.b.take(cut))
         # Where one text is the other and more, what they have in common is all there is to score.
         scores = np.where(leftovers == 0, 5, np.where(np.isnan(scores), 5 * left.share, scores))
         is_close = scores >= least - scorer.screen_slack
@@ -250,18 +262,14 @@ def _without_common(a: pa.Array, b: pa.Array) -> Remainders:
 
 
 def _without_courtesies(a: pa.Array, b: pa.Array, even_all: bool = False) -> list[pa.Array]:
-    """A pair keeps them if it has as many letters only with them: one may be misspelt."""
-    bare = [without_courtesies(side, even_all) for side in (a, b)]
-    rows = np.flatnonzero(pc.or_(pc.not_equal(a, bare[0]), pc.not_equal(b, bare[1])))
-    before, after = (
-        abs(_letters(one.take(rows)) - _letters(other.take(rows))) for one, other in ((a, b), bare)
-    )
-    keeps = np.isin(np.arange(len(a)), rows[(before <= 1) & (after > 1)])
-    return [pc.if_else(keeps, a, bare[0]), pc.if_else(keeps, b, bare[1])] if keeps.any() else bare
-
-
-def _letters(texts: pa.Array) -> np.ndarray:
-    return np.asarray(pc.binary_length(spelling(texts)))
+    """A pair keeps them if only then it is a typo apart, since that may be in a courtesy."""
+    both = pa.concat_arrays([a, b])
+    bare = without_courtesies(both, even_all)
+    rows = np.flatnonzero(np.asarray(pc.not_equal(both, bare)).reshape(2, -1).any(axis=0))
+    before, after = (letters_apart(s.take(rows), s.take(rows + len(a))) for s in (both, bare))
+    if len(kept := rows[(before <= _ONE_TYPO) & (after > _ONE_TYPO)]):
+        bare = pc.if_else(np.tile(np.isin(np.arange(len(a)), kept), 2), both, bare)
+    return [bare[: len(a)], bare[len(a) :]]
 
 
 @cache
