@@ -95,3 +95,8 @@ def test_losses_by_group_on_spark(spark):
     frame = pd.DataFrame(ROWS)[["text", "label"]]
     found = stslib.spark.dedupe(spark.createDataFrame(frame), "text", by="label").by.toPandas()
     pd.testing.assert_frame_equal(found, stslib.dedupe(frame, "text", by="label").by)
+
+
+def test_spark_does_not_guess_among_columns_of_one_name(spark):
+    with pytest.raises(stslib.StsError, match="two columns of one name"):
+        stslib.spark.dedupe(spark.createDataFrame([(ONE, OTHER)], ["body", "body"]))

@@ -7,7 +7,7 @@ from typer import Option
 from stslib.cli import options, searching
 from stslib.curate.curating import Call
 from stslib.curate.join import join as job
-from stslib.curate.search.joining import Joining
+from stslib.curate.search.joining import MOST_K, Joining
 
 
 @options.command
@@ -39,7 +39,9 @@ def join(
         float | None,
         Option(min=0, max=1, help="The lowest of a match. [default: 0.5, or 0.05 with --top-k]"),
     ] = None,
-    top_k: Annotated[int, Option(min=1, help="Give each left row up to so many matches.")] = 1,
+    top_k: Annotated[
+        int, Option(min=1, max=MOST_K, help="Give each left row up to so many matches.")
+    ] = 1,
     one_to_one: Annotated[
         bool, Option("--one-to-one", help="Use each right row once, for its surest match.")
     ] = False,

@@ -76,7 +76,8 @@ def _ended_by(error: BaseException) -> tuple[int, str | None]:
         print("Interrupted. Nothing is lost: the same command carries on.", file=sys.stderr)
         return ending.INTERRUPTED, "interrupted"
     if isinstance(error, SystemExit):  # Typer has said what was wrong with the call, if anything
-        return int(error.code or 0), str(error.__context__ or "") if error.code else None
+        said = getattr(error.__context__, "format_message", str)
+        return int(error.code or 0), said() if error.code else None
     if not isinstance(error, Exception):
         raise error
     if log.isEnabledFor(logging.DEBUG) and not isinstance(error, StsError | Stopped):

@@ -32,15 +32,15 @@ _ERRORS = 20
 def gather(
     scored: Scored, label: str | None, by: str | None, paired_on: str | None, progress: Progress
 ) -> Findings:
-    if paired_on and not by:
+    if paired_on is not None and by is None:
         raise StsError("--paired-on pairs the rows of groups. Name their column with --by.")
     database, view, (a, b) = scored.database, scored.view, scored.sides_sql
     is_named = label or usual_labels(scored.names)
     first = {name: [] for name in scored.names} if is_named else scored.sample
     label = find_label(first, label, scored.name)
     names = [name for name in scored.names if name != "sts_number"]  # which is ours alone
-    by = by and find_column(by, names, scored.name)
-    paired_on = paired_on and find_column(paired_on, names, scored.name)
+    by = None if by is None else find_column(by, names, scored.name)
+    paired_on = None if paired_on is None else find_column(paired_on, names, scored.name)
     raw = f"coalesce({view.column('sts_raw')}, concat_ws(' | ', {a}, {b}))"
     position = f"coalesce(CAST({view.column('sts_position')} AS BIGINT), 0)"
     progress.begin("reading the table")

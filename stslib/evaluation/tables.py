@@ -93,7 +93,7 @@ def _judge_text(judge: dict[str, Any] | None) -> list[str]:
     if "after" not in judge:
         return [cuts]
     rows = [[when, *judge[when].values()] for when in ("before", "after")]
-    heading = "The judge of `dedupe` and `split` now follows your labels. Cross-validated:"
+    heading = "The judge of `dedupe`, `split` and `join` now follows your labels. Cross-validated:"
     return [f"{heading}\n{table(['judge', 'precision', 'recall'], rows)}", cuts]
 
 

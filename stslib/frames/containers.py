@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from stslib._errors import StsError
-from stslib.corpus.detection.columns import Naming, kept_names
+from stslib.corpus.detection.columns import Naming, distinct_names, kept_names
 from stslib.corpus.detection.paths import all_text
 from stslib.corpus.errors import DEEPEST
 from stslib.corpus.types import JSON
@@ -60,14 +60,18 @@ def as_pandas(given: Any) -> Any:
 
 
 class Columns(Mapping[str, list[Any]]):
-    """A frame's values as Python's, a column at a time."""
+    """A frame's values as Python's, a column at a time. A repeated name is numbered."""
 
     def __init__(self, frame: Any, rows: int | None = None) -> None:
         if isinstance(frame, pd.DataFrame):
-            self.cells = {str(name): cells for name, cells in frame.iloc[:rows].items()}
+            names = list(map(str, frame.columns))
+            columns = [cells for _, cells in frame.iloc[:rows].items()]
         else:
             table = _as_arrow(frame)[:rows]
-            self.cells = dict(zip(table.column_names, table.columns, strict=True))
+            names, columns = table.column_names, table.columns
+        if len(set(names)) < len(names):
+            names = distinct_names(names)
+        self.cells = dict(zip(names, columns, strict=True))
 
     def __getitem__(self, name: str) -> list[Any]:
         cells = self.cells[name]

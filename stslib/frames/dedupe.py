@@ -196,7 +196,7 @@ def dedupe(
     criteria = Criteria.of_duplicates(
         scorer_of(as_model(model)), min_score, by_score_alone, is_against
     )
-    by = by and find_column(by, list(Columns(frame, 0)), "the frame")
+    by = None if by is None else find_column(by, list(Columns(frame, 0)), "the frame")
     takes_content = not (listed(text) or role or is_against)
     wanted = TextColumns(listed(text), False, listed(role), takes_content)
     comparing, own, others = tables_of(criteria, frame, against, wanted, group, label, keep)

@@ -53,7 +53,9 @@ def mine(
         if against is None
         else [as_frame(texts), against := as_frame(against)]
     )
-    keys = [find_column(id, list(Columns(side, 0)), "the frame") for side in sides if id]
+    keys = [
+        find_column(id, list(Columns(side, 0)), "the frame") for side in sides if id is not None
+    ]
     with searching(criteria, *tables_of(criteria, sides[0], against, wanted)[1:]) as search:
         pairs = f"SELECT {', '.join(schema.names)} FROM {mining.pairs(search.run())}"
         found = collected(search, f"{pairs} ORDER BY {mining.ORDER}", schema)

@@ -123,7 +123,7 @@ def _active() -> SparkSession:
 def _texts(df: DataFrame, given: Any) -> Column:
     """A column of strings, or of arrays of them."""
     if isinstance(given, str | int):
-        given = F.col(column(find_column(str(given), df.columns, "the DataFrame")))
+        given = F.col(column(find_column(given, df.columns, "the DataFrame")))
     kind = _kind(df, given)
     if kind in ("map", "struct"):
         raise StsError(f"{given} holds a {kind}, not text. Pick the field with the sentence.")

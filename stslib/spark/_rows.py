@@ -119,6 +119,8 @@ def _comparing(
 ) -> Comparing:
     view, roles = work.view(df), listed(reading.roles)
     if not found.names:
+        if len(set(df.columns)) < len(df.columns):
+            raise StsError("the DataFrame has two columns of one name. Rename one, with toDF.")
         wanted = TextColumns((), reading.takes_any, roles, reading.takes_content)
         found = find_sentences(first_texts(work, view), wanted, "the DataFrame")
     own = {option: name for option, name in named.items() if name in df.columns}

@@ -39,8 +39,11 @@ def corpus_named_by(names: Sequence[str]) -> list[str]:
     return [f"{corpus} layout" for corpus, needed in _CORPORA.items() if needed <= found][:1]
 
 
-def find_column(wanted: str, names: Sequence[str], source: str) -> str:
+def find_column(given: object, names: Sequence[str], source: str) -> str:
     """By name, in any case; or by number, from 1."""
+    if isinstance(given, list | tuple):
+        raise StsError(f"expected one column of {source}, and got {given!r}. Name one.")
+    wanted = str(given)
     for matches in (
         [n for n in names if n == wanted],
         [n for n in names if plain(n) == plain(wanted)],
