@@ -6,9 +6,11 @@ They hand over Arrow batches, in which a column that is marked as JSON holds nes
 import datetime
 import hashlib
 import json
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -31,10 +33,17 @@ from stslib.text.pairs import ERRORS
 BEFORE_LABEL = "\x1e"
 # What the search can do with a row. One that is too long to compare may still have exact copies.
 UNUSABLE, COPIES_ONLY, COMPARED = range(3)
-NOTES = pa.schema([("sts_scope", pa.string()), ("sts_rank", pa.float64()), ("sts_use", pa.int32())])
+NOTES = pa.schema([("sts_scope", pa.string()), ("sts_rank", pa.binary()), ("sts_use", pa.int32())])
 ERROR = pa.field("sts_error", pa.string())
 _TOO_LONG = pa.array([TOO_LONG, *ERRORS[3:].to_pylist()])
 _KEEP = re.compile(r"first|longest|(max|min):(.+)")
+_AS_TYPED = (
+    (r"^(?i:true)$", "true"),
+    (r"^(?i:false)$", "false"),
+    (r"^(-?\d+)\.0+$", r"\1"),
+    (r"^(\d{4}-\d\d-\d\d)[T ]([\d:]+)(\.0+)?(Z|\+00:00)?$", r"\1 \2"),
+    (r"^(\d{4}-\d\d-\d\d) 00:00:00$", r"\1"),
+)
 
 
 @dataclass(frozen=True)
@@ -61,7 +70,7 @@ class Comparing:
         """From a corpus's columns, what was detected in them, and the user's options."""
         how, _, by_name = keep.partition(":")
         group, label, by = (
-            None if name is None else find_column(str(name), schema.names, source)
+            None if name is None else find_column(name, schema.names, source)
             for name in (group, label, by_name or None)
         )
         texts = tuple(name for name in found.names if name != label or found.notes is None)
@@ -109,9 +118,9 @@ class Comparing:
 
     def _scopes(self, batch: pa.RecordBatch) -> pa.Array:
         """Only rows of one scope can be duplicates."""
-        scopes = _spelt(batch, self.group) if self.group else pa.repeat("", len(batch))
+        scopes = _grouped(batch, self.group) if self.group else pa.repeat("", len(batch))
         for name in self.more_groups:
-            scopes = pc.binary_join_element_wise(scopes, _spelt(batch, name), "\x1f")
+            scopes = pc.binary_join_element_wise(scopes, _grouped(batch, name), "\x1f")
         if self.exact is not None:
             scopes = pc.binary_join_element_wise(scopes, self._rest(batch), "")
         if self.label:
@@ -150,12 +159,14 @@ class Comparing:
     def _ranks(self, batch: pa.RecordBatch, texts: list[pa.Array]) -> pa.Array:
         """Of duplicates, the row with the lowest survives. A row without a value comes last."""
         if self.keep == "longest":
-            return pa.array(-sum(np.asarray(pc.utf8_length(t).fill_null(0), float) for t in texts))
+            lengths = sum(np.asarray(pc.utf8_length(each).fill_null(0), float) for each in texts)
+            return _sortable(-np.column_stack([lengths]))
         if not (name := self.ranked_by):
-            return pa.nulls(len(batch), pa.float64())
-        values = np.array([_amount(cell, name) for cell in _spelt(batch, name).to_pylist()], float)
+            return pa.nulls(len(batch), pa.binary())
+        amounts = (_amount(cell, name) for cell in _spelt(batch, name).to_pylist())
+        values = np.array(list(map(_as_doubles, amounts))).reshape(-1, 2)
         signed = -values if self.keep.startswith("max") else values
-        return pa.array(np.where(np.isnan(signed), np.inf, signed))
+        return _sortable(np.where(np.isnan(signed), np.inf, signed))
 
 
 def check_options(is_against: bool, label: str | None, keep: str) -> None:
@@ -184,6 +195,14 @@ def uses_of(errors: pa.Array) -> pa.Array:
 
 def _may_be_content(field: pa.Field) -> bool:
     return field.metadata != DERIVED and not pa.types.is_temporal(field.type)
+
+
+def _grouped(batch: pa.RecordBatch, name: str) -> pa.Array:
+    """A value is of one group, whether a file has it as text or with a type."""
+    values = pc.utf8_trim_whitespace(_spelt(batch, name))
+    for old, new in _AS_TYPED:
+        values = pc.replace_substring_regex(values, old, new)
+    return values
 
 
 def _spelt(batch: pa.RecordBatch, name: str) -> pa.Array:
@@ -220,11 +239,11 @@ def _digest(fields: dict[str, Any] | None) -> str:
     return "\x1f" + hashlib.md5(spelt).hexdigest() if fields else ""
 
 
-def _amount(text: str, column: str) -> float:
+def _amount(text: str, column: str) -> Decimal:
     if re.fullmatch(r"[-+]?\d{1,3}(,\d{3})+(\.\d+)?", text := text.strip()):
         text = text.replace(",", "")
     if not text or is_number(text):
-        return float(text.replace(",", ".") or "nan")
+        return Decimal(text.replace(",", ".") or "nan")
     try:
         moment = datetime.datetime.fromisoformat(text)
     except ValueError:
@@ -232,4 +251,18 @@ def _amount(text: str, column: str) -> float:
             f"cannot order the rows by {column}, which holds {text[:40]!r}.\n"
             "Name a column of numbers, or of dates written as 2024-03-31."
         ) from None
-    return moment.replace(tzinfo=moment.tzinfo or datetime.UTC).timestamp()
+    return Decimal(moment.replace(tzinfo=moment.tzinfo or datetime.UTC).timestamp())
+
+
+def _as_doubles(amount: Decimal) -> tuple[float, float]:
+    """The nearest double, and what that rounds away. One alone cannot tell long ids apart."""
+    nearest = float(amount)
+    return nearest, float(amount - Decimal(nearest)) if math.isfinite(nearest) else 0
+
+
+def _sortable(values: np.ndarray) -> pa.Array:
+    """Each row of doubles as bytes that sort as the rows do."""
+    bits = (values + 0.0).view(np.int64)  # -0 becomes 0
+    ordered = np.where(bits < 0, ~bits, bits ^ np.int64(-(2**63))).astype(">i8")
+    kind = pa.binary(ordered.itemsize * values.shape[1])
+    return pa.Array.from_buffers(kind, len(values), [None, pa.py_buffer(ordered.tobytes())])

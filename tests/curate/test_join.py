@@ -282,3 +282,27 @@ def test_the_engines_agree(sts, spark, files, tmp_path, job):
 def test_the_public_figures(shared, sets, least):
     figures = [each.figures(joins.by_join(each)) for each in sets(shared / "data")]
     assert (np.mean(figures, axis=0)[::2] >= least).all()
+
+
+def test_a_list_of_names_under_a_header(sts, files, tmp_path):
+    ORDERS[["name"]][:2].to_csv(path := tmp_path / "names.csv", index=False)
+    rows = sts("join", path, *files[1:3], "--format", "jsonl").rows
+    assert [row["name"] for row in rows] == [*ORDERS["name"][:2]]
+
+
+@pytest.mark.parametrize(
+    "value", [pd.Timestamp("2024-01-31"), pd.Timestamp("2024-01-31 09:30"), True, 2.0]
+)
+def test_a_group_is_the_same_as_text_and_with_a_type(sts, files, value):
+    ORDERS[:2].assign(lot=value).to_csv(files[0], index=False)
+    (typed := REGISTER.assign(lot=value)).to_parquet(files[2])
+    rows = sts("join", *files, "--group", "lot", "--format", "jsonl").rows
+    assert places(row["id_right"] for row in rows) == [0, 1]
+    as_text = pd.read_csv(files[0], dtype=str).assign(name=REGISTER["name"])
+    assert len(stslib.dedupe(as_text, "name", against=typed, group="lot").removed) == 2
+
+
+def test_tables_with_no_group_in_common(caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("stslib"), "propagate", True)
+    stslib.join(ORDERS.assign(country="GB"), REGISTER, "name", group="country")
+    assert "no group is in both tables" in caplog.text

@@ -153,3 +153,32 @@ def test_a_trained_model_carries_its_cuts(tmp_path):
     assert stslib.dedupe(pd.DataFrame(POSTS), "text", model=tmp_path / "model").kept[
         "id"
     ].tolist() == [0, 3]
+
+
+@pytest.mark.parametrize(
+    "ascending",
+    [
+        ["-1e300", "-3", "-2.5", "0", "1e-300", "0.5", "7"],
+        [str(n) for n in (-(2**62) - 1, -(2**62), 2**62, 2**62 + 1)],
+    ],
+)
+def test_survivors_are_ranked_exactly(ascending):
+    for low, high in itertools.pairwise(ascending):
+        for keep, values in (("max:n", ["", low, high]), ("min:n", ["", high, low])):
+            rows = pd.DataFrame({"text": ASKED, "n": values})
+            assert stslib.dedupe(rows, "text", keep=keep).kept.index.tolist() == [2]
+
+
+def test_columns_of_one_name_all_count():
+    rows = pd.DataFrame([[PENCILS, BEES], [ASKED, BEES]], columns=["text", "text"])
+    pd.testing.assert_frame_equal(stslib.dedupe(rows).kept, rows)
+    assert stslib.decontaminate(rows, [ASKED]).removed.index.tolist() == [1]
+    joined = stslib.join([ASKED], rows, right_on="text")
+    assert joined[["text_right", "text_2"]].to_numpy().tolist() == [[ASKED, BEES]]
+
+
+def test_losses_by_a_column_that_has_a_number_for_its_name():
+    rows = pd.DataFrame([["a", ASKED], ["b", ASKED]])
+    assert stslib.dedupe(rows, 1, by=0).by["value"].tolist() == ["b", "a"]
+    with pytest.raises(stslib.StsError, match="expected one column"):
+        stslib.dedupe(rows, 1, by=[0, 1])

@@ -42,6 +42,7 @@ _LIKELY = [
     "chosen/rejected instruction/output".split()
 ]
 _SINGLE = "text sentence question query utterance prompt instruction content title".split()
+_LISTED = "name company customer product address description".split()  # in a file of one column
 # The fields that ask, and those that answer, in the usual layouts of training data.
 _TRAINING = {("instruction", "input"): ("output",), ("prompt",): ("chosen", "rejected")}
 _TOPIC = re.compile(r"column\d+|.*(topic|trend|categor|genre|domain|class|group|tag|type).*", re.I)
@@ -111,7 +112,7 @@ def names_sentences(cells: Sequence[str], given: Sequence[str], surely: bool = F
     is_short &= not isinstance(given, TextColumns) or _are_labels(cells)
     known = [*named, *_CERTAIN, *([] if surely else _LIKELY)]
     if isinstance(given, TextColumns) and not surely:
-        known += [(name,) for name in _SINGLE]
+        known += [(name,) for name in (*_SINGLE, *(_LISTED if len(cells) == 1 else ()))]
     return is_short and any(set(pair) <= found for pair in known)
 
 
@@ -217,7 +218,10 @@ def _find_texts(sample: Sample, given: TextColumns, source: str) -> Sentences:
 
 
 def _find_content(sample: Sample, given: TextColumns, source: str) -> Sentences:
-    """All of a row's prose, and the columns that are only notes about it."""
+    """All of a row's prose, and the columns that are only notes about it.
+
+    `given` has the texts of an earlier run, for when too few rows are left to show them.
+    """
     notes = [name for name, cells in sample.items() if is_note(name, cells)]
     content = {n: c for n, c in sample.items() if n not in notes and not is_media(n, c)}
     objects = _holding_objects(content)
@@ -235,7 +239,8 @@ def _find_content(sample: Sample, given: TextColumns, source: str) -> Sentences:
         inner, list(inner.keys() - records)
     ):
         raise _in_doubt(sample, source, is_pair=False)
-    found = [*texts, *inner] or _find_texts(sample, TextColumns((), False), source).names
+    earlier = [name for name in given if name in sample or split_path(name, list(sample))]
+    found = [*texts, *inner] or earlier or _find_texts(sample, TextColumns((), False), source).names
     return Sentences.of(found)._replace(notes=tuple(notes))
 
 

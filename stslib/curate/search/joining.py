@@ -91,6 +91,8 @@ class Joining:
                 f"JOIN {best} AS best ON original = later"
             )
         warnings = found.warnings + _warn_of_copies(database.count(right.copies))
+        if left.extent.texts and right.extent.texts and not database.count(found.table):
+            warnings += _warn_if_apart(database, left.rows, right.rows)
         return Joined(left, right.rows, found.table, database.keep("matches", query), warnings)
 
     def rows(self, joined: Joined) -> str:
@@ -131,6 +133,15 @@ def _warn_of_copies(count: int) -> list[str]:
     if count:
         log.warning(warning)
     return [warning] * bool(count)
+
+
+def _warn_if_apart(database: Database, left: Texts, right: Texts) -> list[str]:
+    ours, theirs = (f"(SELECT DISTINCT scope FROM {side.query})" for side in (left, right))
+    if database.count(f"(SELECT * FROM {ours} AS ours JOIN {theirs} AS theirs USING (scope))"):
+        return []
+    warning = "no group is in both tables, so nothing can match. Check how each spells them."
+    log.warning(warning)
+    return [warning]
 
 
 def _as_one(rows: Texts) -> Texts:
