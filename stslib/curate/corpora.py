@@ -129,7 +129,7 @@ def open_corpus(
         takes_content = options.takes_content and not (before.judges and before.notes is None)
         options = replace(
             options,
-            text=() if takes_content else options.text or tuple(before.texts),
+            text=options.text or tuple(before.texts),
             layout="documents" if before.are_documents else options.layout,
             takes_content=takes_content,
         )

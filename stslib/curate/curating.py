@@ -22,6 +22,7 @@ from stslib.curate.corpora import RAW, Corpus, open_corpus, warn_if_unread
 from stslib.curate.export import Outputs, Rows, Writing, check_apart
 from stslib.curate.growth import ROLES, Growth
 from stslib.curate.held import Holding
+from stslib.curate.listing import Listing
 from stslib.curate.revision import Revision
 from stslib.curate.search.criteria import Criteria
 from stslib.curate.search.search import Found, Search
@@ -100,7 +101,7 @@ class Curating:
     sources: list[Source]
     others: Sequence[Source]
     outputs: Outputs
-    beside: dict[str, Outputs]  # for lists of pairs, by name
+    beside: dict[str, Listing]  # for lists of pairs, by name
     growth: Growth | None
     warnings: list[str]
     progress: Progress
@@ -209,6 +210,9 @@ class Curating:
             tables = (reader for reader in self.corpus.readers if is_followed(reader.source))
             record.followed = dict(states_of(tables, record.key))
             growth.note(record, self.sources)
+            files = [target.location for target in self.outputs.targets if not target.table]
+            written = map(_files.absolute, filter(None, [*files, *self.beside, call.report]))
+            record.quoting = sorted({*written, *(self.before.quoting if self.before else ())})
         return record
 
     def report(self, page: Callable[[], str]) -> None:
@@ -219,8 +223,7 @@ class Curating:
             log.info("Wrote %s", name)
 
     def write_beside(self, name: str, pairs: Rows) -> None:
-        record = Record(self.signature, a="sentence1", b="sentence2", results={"mine": {}})
-        self.beside[name].write([pairs], [record], {})
+        self.beside[name].write_pairs(pairs, self.signature)
         log.info("Wrote %s pairs to %s.", f"{pairs.size:,}", name)
 
     def schemas(self, added: pa.Schema) -> list[pa.Schema]:
@@ -304,10 +307,7 @@ def opened(
         writing, lists = writing._replace(names=writing.names[:1]), []  # the rest are finished too
     outputs = stack.enter_context(Outputs(engine, writing, *read, bool(growth), goes_on))
     check_apart([name for name in (*writing.names, *lists) if name])
-    each = {
-        name: Writing([name], None, call.writing.overwrite, call.writing.guard) for name in lists
-    }
-    beside = {name: stack.enter_context(Outputs(engine, w, *read)) for name, w in each.items()}
+    beside = {n: stack.enter_context(Listing(engine, n, call.writing, *read)) for n in lists}
     if call.report:
         check_page(call.report, [*read[0], *writing.names])
     naming = Naming.IN_TABLE if outputs.has_table else Naming.BESIDE_SCORES

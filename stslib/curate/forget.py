@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from stslib import _files
 from stslib._errors import StsError
 from stslib.corpus.formats.delta import DataFile
 from stslib.corpus.reader import TextOptions
@@ -43,9 +44,14 @@ def forget(
     engine: Engine, name: str, condition: str, removed: str | None, model: str | None
 ) -> dict[str, Any]:
     table = Table(name, engine)
-    record, second = table.record, removed or removed_table(table)
+    record, second = table.record, removed_table(table) if removed is None else removed
     tables = [table, *([Table(second, engine)] if second else [])]
     _check(tables)
+    if record.outputs and removed is None and not second:
+        raise StsError(
+            f"cannot find the removed rows of {name}, which were in {record.outputs[1]}.\n"
+            "Name their table with --removed. If there is none any more, give --removed ''."
+        )
     has_index = "dedupe" in record.results and not record.signature.get("against")
     judging = _judging(record, [each.name for each in tables], model) if has_index else None
     if has_index and is_edited(table.location, table.transaction or 0):
@@ -67,6 +73,10 @@ def forget(
         with contextlib.ExitStack() as stack:
             again = dedupe(Run(judging[0], engine, stack), judging[1]).result
         result |= {"restored": again["kept"], "warnings": again["warnings"]}
+    if quoting := list(filter(_files.exists, record.quoting)):
+        warning = f"these outputs may quote the rows too. Delete or edit them: {', '.join(quoting)}"
+        log.warning(warning)
+        result["warnings"] = [*result.get("warnings", ()), warning]
     return result
 
 
@@ -86,7 +96,8 @@ def _check(tables: list[Table]) -> None:
             "Run dedupe with --overwrite on inputs without those rows."
         )
     for other in tables[1:]:
-        if other.record.signature != record.signature | {"output": "removed"}:
+        expected = record.signature | {"output": "removed"}, record.generation
+        if (other.record.signature, other.record.generation) != expected:
             raise StsError(
                 f"{other.name} does not hold the removed rows of {table.name}. Check it."
             )

@@ -6,6 +6,7 @@ owner has left. Then new files are added.
 
 import json
 import logging
+import os.path
 import uuid
 from collections.abc import Sequence
 from typing import Any
@@ -151,12 +152,19 @@ class Growth:
 
 
 def removed_table(kept: Table | None) -> str | None:
-    """Where a table's removed rows went. A copy of the table has no claim on them."""
+    """Where a table's removed rows are, if it is there still, or if the two have moved together.
+
+    A copy of the kept table alone has no claim on them.
+    """
     if not (kept and kept.record.outputs and kept.record.signature.get("output") == "kept"):
         return None
     own, other = kept.record.outputs
-    is_there = other.startswith(CATALOG) or is_delta(_files.absolute(other))
-    return other if own in (kept.name, kept.location) and is_there else None
+    if own not in (kept.name, kept.location):
+        folder = os.path.commonprefix([own, other]).rpartition("/")[0]
+        if not (folder and kept.location.endswith(inside := own.removeprefix(folder))):
+            return None
+        other = kept.location.removesuffix(inside) + other.removeprefix(folder)
+    return other if other.startswith(CATALOG) or is_delta(_files.absolute(other)) else None
 
 
 def _judges(record: Record) -> list[str]:

@@ -75,6 +75,7 @@ class Record:
     generation: str = ""  # the kept and the removed rows have the same, until they start again
     turn: str = ""  # they and the index have the same, unless an edit of them was interrupted
     outputs: list[str] = field(default_factory=list)  # where the two were, if both are tables
+    quoting: list[str] = field(default_factory=list)  # other outputs, which no erasure reaches
 
     @classmethod
     def parse(cls, text: bytes, table: str) -> "Record":

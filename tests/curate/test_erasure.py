@@ -137,3 +137,51 @@ def test_what_forget_refuses(sts):
     ):
         assert why in sts("forget", table, "--where", condition, "--engine", "local").err
     assert DeltaTable("out/kept").version() == 0
+
+
+@pytest.mark.parametrize("move", [shutil.move, shutil.copytree])
+def test_forget_in_tables_that_have_moved_together(sts, folder, move):
+    sts("dedupe", "days", "-o", "old/kept", "--removed", "old/gone", "--text", "text")
+    move("old", "out")
+    assert sts("forget", "out/kept", "--where", "customer = 'ann'").status == 0
+    check_erased(folder)
+
+
+def test_forget_does_not_pass_over_removed_rows_that_it_cannot_find(sts):
+    sts("dedupe", "days", *OUTPUTS)
+    sts("dedupe", "days", "-o", "other", "--removed", "others", "--text", "text")
+    shutil.copytree("out/kept", "out/copy")
+    command = "forget", "out/copy", "--where", "id = 0"
+    assert "cannot find the removed rows" in sts(*command).err
+    assert "does not hold the removed rows" in sts(*command, "--removed", "others").err
+    assert sts(*command, "--removed", "", "--json").json["forgotten"] == 1
+    assert DeltaTable("out/gone").version() == 0
+
+
+def test_forget_names_the_files_that_it_cannot_reach(sts):
+    sts("dedupe", "days", "-o", "kept", "--removed", "gone.csv", "--report", "page.html")
+    (warning,) = sts("forget", "kept", "--where", "id = 99", "--json").json["warnings"]
+    assert "gone.csv" in warning and "page.html" in warning
+
+
+@pytest.mark.parametrize("job", [["dedupe"], ["decontaminate", "--against", "items.txt"]])
+def test_an_input_that_is_emptied(sts, folder, job):
+    (folder / "items.txt").write_text(SECRET)
+    write_deltalake("in", pa.Table.from_pylist(ROWS))
+    command = *job, "in", "--id", "id", *OUTPUTS[:4]
+    assert sts(*command).status == 0 and all_rows("out/kept") and all_rows("out/gone")
+    DeltaTable("in").delete()
+    assert sts(*command).status == 0 and not all_rows("out/kept") + all_rows("out/gone")
+
+
+def test_a_review_stops_no_later_run_until_it_is_labelled(sts, folder):
+    write_deltalake("in", pa.Table.from_pylist(ROWS))
+    command = "dedupe", "in", *OUTPUTS, "--id", "id", "--review", "review.csv"
+    sts(*command)
+    DeltaTable("in").delete("customer = 'ann'")
+    assert sts(*command).status == 0
+    check_erased(folder)
+    assert PHONE not in (folder / "review.csv").read_text()
+    (folder / "review.csv").write_text("my labels")
+    assert "may hold your labels" in sts(*command, "--overwrite").err
+    assert (folder / "review.csv").read_text() == "my labels"

@@ -100,6 +100,10 @@ def described(
             if any(map(is_chat, cells := list(map(parsed, sample[name])))):
                 field, sample[name] = schema.field(name).with_metadata(JSON), cells
                 schema = schema.set(schema.get_field_index(name), field)
+    if isinstance(options, TextOptions) and options.takes_any:  # no values may be there to tell by
+        sample = {
+            n: cells for n, cells in sample.items() if has_text(schema.field(n).type)
+        } or sample
     sentences = find_sentences(sample, options.sentences, source.base_name)
     for name in set(sentences.names) & set(schema.names):
         if not is_text(kind := schema.field(name).type):
