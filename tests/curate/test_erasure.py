@@ -167,7 +167,7 @@ def test_forget_names_the_files_that_it_cannot_reach(sts):
 @pytest.mark.parametrize("job", [["dedupe"], ["decontaminate", "--against", "items.txt"]])
 def test_an_input_that_is_emptied(sts, folder, job):
     (folder / "items.txt").write_text(SECRET)
-    write_deltalake("in", pa.Table.from_pylist(ROWS))
+    write_deltalake("in", pa.Table.from_pylist(ROWS).rename_columns(["id", "owner", "body"]))
     command = *job, "in", "--id", "id", *OUTPUTS[:4]
     assert sts(*command).status == 0 and all_rows("out/kept") and all_rows("out/gone")
     DeltaTable("in").delete()
