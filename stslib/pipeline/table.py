@@ -38,12 +38,12 @@ class Table:
         self._partition_by = list(partition_by)
         self.location = engine.locate(name) if name.startswith(CATALOG) else _files.absolute(name)
         self._run, self._step = uuid.uuid4().hex[:12], 0
-        self.transaction: int | None = None
+        self.transaction = self._latest_transaction()
         self.record = Record()
-        if self.exists:
-            self.transaction = open_delta(self.location).transaction_version(APPLICATION)
-        if self.transaction is not None and _files.exists(self._record_path(self.transaction)):
-            self.record = Record.parse(_files.read_bytes(self._record_path(self.transaction)), name)
+        if self.transaction is not None:
+            with contextlib.suppress(FileNotFoundError):  # `check_own` says why
+                stored = _files.read_bytes(self._record_path(self.transaction))
+                self.record = Record.parse(stored, name)
 
     @property
     def exists(self) -> bool:
@@ -90,6 +90,7 @@ class Table:
         if re.search(r"\.([ct]sv|jsonl?|xlsx|parquet)(\.\w+)?$", self.name.lower()):
             log.warning("%s will be a Delta table, which is a folder, despite its name.", self.name)
         if self.transaction is not None:
+            self._check_no_other_run()
             if overwrite:
                 return
             raise StsError(
@@ -100,10 +101,19 @@ class Table:
         is_begun = "_stslib" in names and not self.exists
         is_empty = self.exists and not any(map(len, scan_delta(self.location, "limit 1")))
         if _files.is_file(self.location) or (names and not (is_begun or is_empty)):
+            self._check_no_other_run()
             raise StsError(
                 f"{self.name} exists, and is neither empty nor a table that stslib wrote, "
                 "so it is left as it is.\nChoose another place with -o."
             )
+
+    def _latest_transaction(self) -> int | None:
+        return open_delta(self.location).transaction_version(APPLICATION) if self.exists else None
+
+    def _check_no_other_run(self) -> None:
+        """One that has committed since this was opened makes it look foreign or damaged."""
+        if self._latest_transaction() != self.transaction:
+            raise another_run(self.name)
 
     def check_removable(self) -> None:
         settings = open_delta(self.location).metadata().configuration

@@ -10,8 +10,12 @@ import pytest
 
 import stslib
 from stslib import _files
+from stslib._errors import Busy
+from stslib.engines.local.engine import LocalEngine
 from stslib.pipeline.commit import Commit, commit_with_deltalake
-from tests.conftest import ROOT, run_process, write_pairs
+from stslib.pipeline.record import Record
+from stslib.pipeline.table import Table
+from tests.conftest import EXAMPLE, ROOT, run_process, write_pairs
 from tests.servers import executors_of, started, wait_for
 from tests.tables import triples
 
@@ -158,3 +162,16 @@ def test_losing_the_race_to_make_a_table(sts, tmp_path, monkeypatch):
     monkeypatch.setattr(Commit, "snapshot", overtaken)
     ran = sts("score", tmp_path / "in.tsv", "-o", tmp_path / "t")
     assert ran.status == 75 and "another run is writing" in ran.err
+
+
+@pytest.mark.parametrize("is_new", [True, False])
+def test_another_run_commits_while_a_table_is_being_opened(sts, tmp_path, is_new):
+    """The table must not be taken for someone else's, or for one that has lost its record."""
+    command = "score", EXAMPLE, "-o", (path := str(tmp_path / "t"))
+    if not is_new:
+        sts(*command)
+    opened = Table(path, LocalEngine(1))
+    sts(*command, "--overwrite")
+    opened.record = Record()  # that commit has removed the record which it was about to read
+    with pytest.raises(Busy):
+        opened.check_own(False)
