@@ -48,6 +48,7 @@ def judge(default):
         ("soft camera case lcs {} in black", "csl", "csq", "words"),
         ("What does the acronym {} stand for?", "FIS", "FISS", "words"),
         ("Take two of the tablets {} a day with water.", "once", "twice", None),
+        ("{}", "A", "B", None),
         ("Find the {} element of the list.", "last", "least", "words"),
         ("The {} is in the garage now.", "cat", "car", "words"),
         ("Your parcel for {} has been shipped today.", "Dove", "Dover", "words"),

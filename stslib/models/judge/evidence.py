@@ -8,6 +8,7 @@ from stslib.features.batch import Batch
 from stslib.features.clashes import unpaired_numbers
 from stslib.lexicon.lexicon import Lexicon
 from stslib.models.judge.difference import Difference
+from stslib.models.judge.gaps import SHORTEST_TYPO
 from stslib.models.judge.relations import (
     ANTONYM,
     COSINE,
@@ -121,9 +122,9 @@ class Evidence:
         recurs = says_something[self.difference.places] & ~self.difference.is_new & ~self._has_moved
         return np.asarray(recurs | self._crossing(says_something))
 
-    @property
+    @cached_property
     def is_slip(self) -> np.ndarray:
-        """It is one letter away from the word in its place. But "car" is no slip for "cat"."""
+        """It is a letter away from the word in its place. "Cat" and "car", A and B, are not."""
         found, in_gap = self.difference, self.relations[:, IN_GAP]
         both = np.array([found.forms, found.sentences.values[self.nearest]])
         rarities = found.words.traits[both, RARITY]
@@ -134,7 +135,10 @@ class Evidence:
         are_words |= self._are_codes
         are_words &= in_gap[:, SLIP] < 1  # swapped or doubled letters make a word only by chance
         is_inflected = (in_gap[:, STEM] >= _SAME_STEM) & (in_gap[:, COSINE] >= _COUNTERPART)
-        return np.asarray((in_gap[:, SLIP] > 0) & (is_inflected | ~are_words.all(axis=0)))
+        letters = found.words.letters.take(both.ravel())
+        lengths = letters.count_marked(letters.values & 0xC0 != 0x80).reshape(2, -1)
+        is_near = (in_gap[:, SLIP] > 0) & (lengths >= SHORTEST_TYPO).any(axis=0)
+        return np.asarray(is_near & (is_inflected | ~are_words.all(axis=0)))
 
     @cached_property
     def signals(self) -> np.ndarray:

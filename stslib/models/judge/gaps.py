@@ -7,7 +7,7 @@ from stslib.models.judge.words import BRACKET, IS_UNKNOWN, NEGATION, NUMBER, Wor
 from stslib.text.arrays import Ragged
 
 NO_SLIP, OTHER_LETTER, EXTRA_LETTER, MISPLACED_LETTER = range(4)
-_SHORTEST_TYPO = 3  # letters of the longer spelling
+SHORTEST_TYPO = 3  # letters of the longer spelling
 _SHORTEST_RARE_TYPO = 5  # where neither spelling is a known word
 _LONGEST_JOIN = 8  # tokens on each side
 
@@ -91,7 +91,7 @@ def _is_typo(forms: np.ndarray, words: Words, a: int, a_limit: int, b: int) -> b
     unknown = words.traits[one, IS_UNKNOWN] + words.traits[other, IS_UNKNOWN]
     if unknown == 2:
         return slip >= EXTRA_LETTER and length >= _SHORTEST_RARE_TYPO
-    return unknown == 1 and slip != NO_SLIP and length >= _SHORTEST_TYPO
+    return unknown == 1 and slip != NO_SLIP and length >= SHORTEST_TYPO
 
 
 @helper
