@@ -19,7 +19,7 @@ import pyarrow.compute as pc
 
 from stslib._errors import StsError
 from stslib.corpus.detection.columns import find_column
-from stslib.corpus.detection.content import is_note
+from stslib.corpus.detection.content import is_inner_note, is_note
 from stslib.corpus.detection.paths import is_chat, unspoken
 from stslib.corpus.detection.sentences import Sentences
 from stslib.corpus.detection.values import is_number
@@ -146,10 +146,7 @@ class Comparing:
         if f"{path}[]" in self.texts and is_chat(value):
             value, path = unspoken(value), ""
         if isinstance(value, dict):
-            # A call's arguments are content, whatever they are called.
-            content = (
-                k for k in value if path.endswith(".arguments") or not is_note(str(k), [value[k]])
-            )
+            content = (k for k in value if not is_inner_note(path, str(k), value[k]))
             return _filled({str(k): self._unsaid(value[k], f"{path}.{k}") for k in content})
         if isinstance(value, list):
             items = [self._unsaid(item, f"{path}[]") for item in value]

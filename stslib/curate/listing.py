@@ -25,7 +25,7 @@ class Listing(Outputs):
     ) -> None:
         writing = Writing([name], None, job.overwrite, job.guard)
         target = Target(name, writing, engine)
-        self._receipt = Receipt(f"{target.receipt}-list", "")
+        self._receipt = Receipt(target.receipt, "")
         if _files.exists(self._receipt.path) and _files.exists(target.location or name):
             if not self._receipt.is_for([target.state]):
                 raise StsError(
@@ -38,4 +38,4 @@ class Listing(Outputs):
     def write_pairs(self, pairs: Rows, signature: dict[str, Any]) -> None:
         record = Record(signature, a="sentence1", b="sentence2", results={"mine": {}})
         self.write([pairs], [record], {})
-        self._receipt._replace(path=f"{self.targets[0].receipt}-list").write(self._states)
+        self._sign(self._receipt)

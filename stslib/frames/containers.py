@@ -39,13 +39,15 @@ def is_frame(given: Any) -> bool:
 
 
 def as_frame(given: Any) -> Any:
-    """A column becomes a frame, and Arrow's rows become pandas'."""
+    """A column becomes a frame, and Arrow's rows or a list of dicts become pandas'."""
     if isinstance(given, pa.Table | pa.RecordBatch):
         return given.to_pandas()
     if isinstance(given, Mapping) and library_of(given) == "datasets":
         raise StsError(f"expected one data set, not several. Pick one of: {', '.join(given)}.")
     if library_of(given) == "polars" and hasattr(given, "collect"):
         return given.collect()
+    if isinstance(given, list) and given and all(isinstance(each, dict) for each in given):
+        return pd.DataFrame(given, dtype=object)
     if hasattr(given, "to_frame"):
         return given.to_frame(given.name or "text")
     return given if is_frame(given) else pa.table({"text": as_texts(given)}).to_pandas()

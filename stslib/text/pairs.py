@@ -59,9 +59,8 @@ def as_array(values: Any) -> pa.Array:
     except (pa.ArrowException, TypeError, UnicodeError) as error:
         raise _not_strings(error) from None
     if isinstance(values, pa.ChunkedArray):  # joined, plain strings could pass 2 GB
-        return values.cast(
-            pa.large_string() if values.type == pa.string() else values.type
-        ).combine_chunks()
+        is_plain = values.type == pa.string()
+        return (values.cast(pa.large_string()) if is_plain else values).combine_chunks()
     return values
 
 

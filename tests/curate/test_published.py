@@ -51,6 +51,22 @@ CONTENT = {
         {"messages": chat(said, tool_calls=call(city))}
         for said, city in ((ONE, "Oslo"), (TWIN, "Oslo"), (ONE, "Rome"))
     ],
+    "letters": [
+        {"instruction": said, "input": "", "output": letter}
+        for said, letter in ((ONE, "A"), (TWIN, "A"), (ONE, "B"))
+    ],
+    "moods": [
+        {"instruction": said, "input": "", "output": face}
+        for said, face in ((ONE, "😀"), (TWIN, "😀"), (ONE, "😡"))
+    ],
+    "calls in parts": [
+        {"messages": chat(said, content=[{"type": "tool_use", "id": key, "input": {"id": order}}])}
+        for said, key, order in ((ONE, "t1", 17), (TWIN, "t2", 17), (ONE, "t1", 99))
+    ],
+    "images in parts": [
+        {"messages": chat([{"type": "text", "text": said}, {"source": {"data": image}}])}
+        for said, image in ((ONE, "iVBOR"), (TWIN, "iVBOR"), (ONE, "R0lGO"))
+    ],
     "images": [
         {"text": ONE, "image": "1.png", "created": "2024-01-02"},
         {"text": TWIN, "image": "1.png", "created": "2025-03-04"},
@@ -67,7 +83,8 @@ CONTENT = {
 def test_all_of_a_rows_content_must_match(sts, tmp_path, rows):
     ran = sts("dedupe", write_lines(tmp_path / "in.jsonl", rows), "--format", "jsonl")
     assert ran.rows == rows[::2] and "Comparing " in ran.err
-    assert stslib.dedupe(pd.DataFrame(rows)).removed.index.tolist() == [1]
+    for given in (rows, pd.DataFrame(rows)):
+        assert stslib.dedupe(given).removed.index.tolist() == [1]
 
 
 @pytest.mark.slow
@@ -86,6 +103,35 @@ def test_the_usual_fields_need_no_option(sts, tmp_path, name, command):
     assert sts(
         *command, write_lines(tmp_path / "in.jsonl", CONTENT[name]), "--format", "jsonl"
     ).rows
+
+
+def test_answers_that_are_chats_are_a_pair(sts, tmp_path):
+    rows = [{"prompt": ONE, "chosen": chat(), "rejected": chat(content=OTHER)}]
+    (row,) = sts("score", write_lines(tmp_path / "in.jsonl", rows), "--format", "jsonl").rows
+    assert row["sts_score"] == pytest.approx(stslib.load().score(["Done."], [OTHER])[0], abs=1e-3)
+
+
+@pytest.mark.parametrize("said", [[ONE], ["word " * 250_000, ONE]], ids=["alone", "long"])
+@pytest.mark.parametrize("keys", [["messages"], ["chosen", "rejected"]])
+def test_a_first_chat_is_one_row(sts, tmp_path, said, keys):
+    rows = [dict.fromkeys(keys, chat(each)) for each in said]
+    assert sts("dedupe", write_lines(tmp_path / "in.jsonl", rows), "--format", "jsonl").rows == rows
+
+
+def test_chats_that_pandas_saved_as_csv(sts, tmp_path):
+    path, chats = tmp_path / "in.csv", [chat(), chat(OTHER), chat()]
+    pd.DataFrame({"messages": chats}).to_csv(path, index=False)
+    rows = sts("dedupe", path, "--format", "jsonl").rows
+    assert rows == [{"messages": str(each)} for each in chats[:2]]
+    pd.DataFrame({"id": range(3), "talk": chats}).to_csv(path, index=False)
+    assert "--text talk" in sts("dedupe", path).err
+    assert len(sts("dedupe", path, "--text", "talk", "--format", "jsonl").rows) == 2
+
+
+def test_a_shuffled_data_set_with_images():
+    datasets = pytest.importorskip("datasets")
+    rows = [{"text": ONE, "image": {"bytes": bytes([n // 2]), "path": None}} for n in range(12)]
+    assert len(stslib.dedupe(datasets.Dataset.from_list(rows).shuffle(seed=1)).kept) == 6
 
 
 def test_empty_matches_empty(sts, tmp_path):
@@ -117,6 +163,7 @@ def test_only_what_cannot_be_data_is_skipped_and_it_is_named(sts, tmp_path):
                 "LICENSE-2.0.txt",
                 "COPYING.LESSER",
                 "CITATION.cff",
+                "dataset_infos.json",
                 "_temporary/0.csv",
                 "._a.csv",
                 "~$a.xlsx",
@@ -189,6 +236,23 @@ def test_each_turn_is_an_item(tmp_path, item):
         {"question_id": 1, "turns": turns, "reference": ["280", "It has three short lines."]}
     ]
     assert leaked(tmp_path, benchmark, [OTHER, *turns, "280"], item=item) == [1, 2]
+
+
+def test_questions_inside_lists_of_records(tmp_path):
+    passage, asked = (
+        " ".join(BEES.split()[:40]),
+        [{"id": "q1", "question": ONE}, {"question": OTHER}],
+    )
+    benchmark = [{"title": "Bees", "paragraphs": [{"context": passage, "qas": asked}]}]
+    assert leaked(tmp_path, benchmark, [OTHER, ANSWER, passage]) == [0, 2]
+
+
+@pytest.mark.parametrize(
+    "aside", [{"activity_label": "Playing the guitar"}, {"code": "def same(x):\n    return x"}]
+)
+def test_a_topic_or_a_short_solution_is_no_item(tmp_path, aside):
+    (text,) = aside.values()
+    assert leaked(tmp_path, [aside | {"body": ONE}], [f"Here is one more.\n{text}", ONE]) == [1]
 
 
 def test_a_code_task_leaks_without_its_signature(tmp_path):

@@ -28,6 +28,10 @@ _NEVER_TEXT = re.compile(
     r"(.*_)?(tools?|functions|tool_calls?|function_call|images?|img|audios?|videos?|photos?|media)"
     r"(_(url|uri|path|file|filename|name|id|bytes)s?)?"
 )
+_OF_A_TOOL = re.compile(
+    r"\.(arguments|args|input|parameters|response|result|output)\b|\.content(\.|$)"
+)
+_CALL_ID = re.compile(r"(tool_use_|tool_call_|call_)?id|index")
 _MEDIA_FILE = re.compile(r"(?i)\.(jpe?g|png|gif|webp|bmp|tiff?|svg|wav|mp[34]|flac|ogg|mov|webm)\b")
 _NOTED_VALUE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:.*)?|https?://\S+|[0-9a-fA-F-]{24,}")
 _NUMBERED = re.compile(r"([^\s\d]*)(\d+)")
@@ -44,6 +48,16 @@ def is_note(name: str, cells: Sequence[Any] = ()) -> bool:
         return median(map(_most_words, filled(cells) or [""])) <= _LONGEST_NOTE
     are_noted = all(_NOTED_VALUE.fullmatch(str(text).strip()) for text in texts)
     return bool(texts) and (are_noted or _counts_rows(texts))
+
+
+def is_inner_note(path: str, key: str, value: Any) -> bool:
+    """Of a key in the object at this path. In a chat, the path begins with [] for the turn.
+
+    All that a tool is given or gives back is content, and so is a turn's part, but for a call's id.
+    """
+    if _OF_A_TOOL.search(path):
+        return False
+    return bool(_CALL_ID.fullmatch(key)) if path.startswith("[].") else is_note(key, [value])
 
 
 def is_media(name: str, cells: Sequence[Any] = ()) -> bool:

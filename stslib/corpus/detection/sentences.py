@@ -112,7 +112,8 @@ def names_sentences(cells: Sequence[str], given: Sequence[str], surely: bool = F
     is_short &= not isinstance(given, TextColumns) or _are_labels(cells)
     known = [*named, *_CERTAIN, *([] if surely else _LIKELY)]
     if isinstance(given, TextColumns) and not surely:
-        known += [(name,) for name in (*_SINGLE, *(_LISTED if len(cells) == 1 else ()))]
+        alone = _LISTED if len(cells) == 1 else ()
+        known += [(name,) for name in (*_SINGLE, *map(plain, _CHATS), *alone)]
     return is_short and any(set(pair) <= found for pair in known)
 
 
@@ -191,6 +192,8 @@ def _column_or_path(name: str, sample: Sample, source: str) -> str:
 
 def _inside(sample: Sample) -> list[str]:
     """The pair within an object, such as a `translation`, if the rows have no text beside it."""
+    if {"chosen[]", "rejected[]"} <= set(chats_in(sample)):
+        return ["chosen[-1]", "rejected[-1]"]  # the turns before the answers are the same
     paths = {path: cells for path, cells in paths_in(sample).items() if "[]" not in path}
     if len(translated := [path for path in paths if path.startswith("translation.")]) == 2:
         return translated
@@ -392,4 +395,6 @@ def _in_doubt(sample: Sample, source: str, is_pair: bool = True) -> StsError:
         lines += [f"Name one, for example: --text {shlex.quote(longest)}"]
     elif not shown:
         lines += ["None of them looks like text. Check the file, and how its fields are separated."]
+        if not is_pair and (coded := [n for n in own if any(map(is_serialised, sample[n]))]):
+            lines += [f"To compare lists that were saved as text: --text {shlex.quote(coded[0])}"]
     return InDoubt("\n".join(lines) + header_hint(own))

@@ -29,11 +29,12 @@ _HIDDEN = r"(^|/)(\.|~\$|_[^/]*/|_(?![^/]*\.(jsonl|csv|tsv|parquet)\b)|thumbs\.d
 _ABOUT_THE_DATA = (
     r"(^|/)(\d+-)?((readme|licen[cs]e|notice|copying|citation)(\.[a-z]{2})?"
     r"|(?-i:README|LICEN[CS]E|COPYING)(?-i:[-_][\w-]+|\.[A-Z]+|\.\d)*)(\.(txt|rst|cff|bib))?$"
+    r"|(^|/)dataset_(infos?|dict)\.json$"
 )
 _NOT_DATA = re.compile(rf"(?i){_HIDDEN}|{_ABOUT_THE_DATA}|\.(md|html?|pdf|py|pl|sh)$")
 _BOOKKEEPING = re.compile(r"(^|/)(\.git/|_SUCCESS$|\.[^/]*\.(crc$|stslib$|search/))")
 _MOST_NAMED = 10
-_BESIDE_ARROW = re.compile(r"(^|/)((dataset_(info|dict)|state)\.json|cache-\w+\.arrow)$")
+_BESIDE_ARROW = re.compile(r"(^|/)(state\.json|cache-\w+\.arrow)$")
 
 
 @dataclass(frozen=True)

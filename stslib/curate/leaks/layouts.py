@@ -9,7 +9,7 @@ from stslib._errors import StsError
 from stslib.corpus.detection.columns import is_unnamed, plain
 from stslib.corpus.detection.content import is_media, is_note
 from stslib.corpus.detection.paths import is_chat
-from stslib.corpus.detection.values import filled
+from stslib.corpus.detection.values import filled, is_topic
 from stslib.curate.leaks.items import LONG, Columns, texts_in, word_count
 
 _ASKING = set(
@@ -20,8 +20,9 @@ _ANSWERING = re.compile(
     r"(correct|incorrect|best|gold|final|canonical)?(answers?|labels?|targets?|outputs?|solutions?"
     r"|references?|choices?|options?|endings?|distractors?|tests?)(key|list|text|\d)?|[a-j]"
 )
+_ASIDE = re.compile(r".*(label|category|topic|subject|domain|type|code)")
 _SAMPLED, _DEEPEST = 1_000, 3  # rows, and objects within each other
-_FEWEST_CHOICES = 2
+_FEWEST_CHOICES, _LONGEST_TOPIC = 2, 5  # and words
 
 
 def fields_of(columns: Columns, source: str) -> tuple[Columns, list[str], list[str]]:
@@ -39,17 +40,21 @@ def fields_of(columns: Columns, source: str) -> tuple[Columns, list[str], list[s
     if not asking and is_multiple_choice(first):
         return columns, unknown[:1], []
     if not asking and unknown:
-        longest = max(sizes[name] for name in unknown)
+        likely = [n for n in unknown if not _is_aside(n, first[n])] or unknown
+        longest = max(sizes[name] for name in likely)
         asking = [
-            n for n in unknown if n == unknown[0] or len(unknown) == 2 or 2 * sizes[n] >= longest
+            n for n in likely if n == likely[0] or len(likely) == 2 or 2 * sizes[n] >= longest
         ]
     if not asking:
         raise StsError(
             f"{source.rpartition('/')[2]} has no questions to look for ({', '.join(columns)}).\n"
             "Give the file that has them, or name their field with --item."
         )
-    long = [n for n in texts if n not in asking and sizes[n] >= LONG and not _holds_lists(first[n])]
-    return columns, asking, long
+    # A list may be of choices. Inside records, it is what they have gathered, such as passages.
+    plain_or_gathered = (
+        n for n in texts if not _holds_lists(first[n]) or ("." in n and n in unknown)
+    )
+    return columns, asking, [n for n in plain_or_gathered if n not in asking and sizes[n] >= LONG]
 
 
 def is_multiple_choice(columns: Columns) -> bool:
@@ -62,13 +67,34 @@ def is_multiple_choice(columns: Columns) -> bool:
 def _flattened(columns: Columns, depth: int = _DEEPEST) -> dict[str, Sequence[Any]]:
     flat: dict[str, Sequence[Any]] = {}
     for name, cells in columns.items():
-        if depth and any(cells) and all(isinstance(cell, dict | None) for cell in cells):
-            keys = dict.fromkeys(key for cell in cells[:_SAMPLED] for key in cell or ())
-            inner = {f"{name}.{key}": [(cell or {}).get(key) for cell in cells] for key in keys}
+        if depth and any(cells) and all(_holds_objects(cell) for cell in cells if cell):
+            objects = (each for cell in cells[:_SAMPLED] for each in _listed(cell))
+            keys = dict.fromkeys(key for each in objects for key in each)
+            inner = {f"{name}.{key}": [_values_at(key, cell) for cell in cells] for key in keys}
             flat |= _flattened(inner, depth - 1)
         else:
             flat[name] = cells
     return flat
+
+
+def _holds_objects(cell: Any) -> bool:
+    return not is_chat(cell) and all(isinstance(each, dict) for each in _listed(cell))
+
+
+def _values_at(key: str, cell: Any) -> Any:
+    """Of an object; or as one list, of a list of objects."""
+    if isinstance(cell, list):
+        return [value for each in cell for value in _listed(each.get(key))]
+    return (cell or {}).get(key)
+
+
+def _listed(cell: Any) -> list[Any]:
+    return cell if isinstance(cell, list) else [cell] if cell else []
+
+
+def _is_aside(name: str, cells: Sequence[Any]) -> bool:
+    """A topic or a solution, which an innocent row may have too."""
+    return bool(_ASIDE.fullmatch(plain(_key(name)))) or is_topic(cells, _LONGEST_TOPIC)
 
 
 def _key(path: str) -> str:

@@ -10,6 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from stslib._errors import StsError
+from stslib.corpus.detection.paths import is_chat
 from stslib.corpus.detection.sentences import names_sentences
 from stslib.corpus.errors import TOO_DEEP
 from stslib.corpus.formats.json.lines import PARSER, fields_of
@@ -18,6 +19,7 @@ from stslib.corpus.sources.streams import LONGEST_ROW, Stream
 
 _SPACE = re.compile(r"[\s,\ufeff]*")
 _RECORDS = re.compile(r"\[\s*[\[{]")
+_CHAT = re.compile(r'(messages|conversations?|chosen|rejected)\[\s*\{\s*"(role|from|content)"')
 
 
 @dataclass
@@ -132,7 +134,8 @@ def _object(cursor: _Cursor) -> Iterator[tuple[Any, str]]:
         key, _ = cursor.value()
         if not (isinstance(key, str) and cursor.take(":")):
             raise cursor.broken()
-        if not _RECORDS.match(cursor.ahead()) or _is_row(others):
+        ahead = cursor.ahead()
+        if not _RECORDS.match(ahead) or _CHAT.match(key + ahead) or _is_row(others):
             others[key], _ = cursor.value()
         elif under is not None:
             raise StsError(
@@ -165,7 +168,7 @@ def _named(value: Any, text: str, names: Any) -> tuple[Any, str]:
 def _rows_of(whole: dict[str, Any]) -> list[Any]:
     """From columns that are lists, from columns by index, or from rows by index."""
     kinds = set(map(type, whole.values()))
-    if kinds == {list} and len(whole) > 1:
+    if kinds == {list} and len(whole) > 1 and not any(map(is_chat, whole.values())):
         return [dict(zip(whole, row, strict=True)) for row in zip_longest(*whole.values())]
     if kinds != {dict}:
         return [whole] if whole else []
