@@ -85,6 +85,7 @@ def test_harmless_differences(judge, other):
         ("{}! Would a smaller ladder work too?", "Thanks", "Thawks"),
         ("My parcel has come at last. {} you so much!", "Thank", "Thaank"),
         ("I {} send the money to my bank.", "couldn't", "could't"),
+        ("My card {} work at the shop.", "doesn't", "doesj't"),
         (
             "The total was 121 {} litres in the winter of 2012, but that fell to 115 billion litres "
             "in the spring, according to the water board.",

@@ -26,7 +26,7 @@ _STRUCK = [("≠", "!="), ("∉", "¬∈"), ("≢", "¬≡"), ("⊄", "¬⊂"), 
 # Where a mark is an operator, it is given a symbol of its own. No rule looks past a space.
 _RESPELLINGS = (
     (r"(?i)\bcannot\b", "can not"),
-    (r"(?i)([dse])'t\b", r"\1n't"),  # "did't" is negated too
+    (r"(?i)([a-mo-z])'t\b", r"\1n't"),  # "did't" is negated too
     (r"(?i)\btwice\b", "2 times"),
     (r"(?i)\bthrice\b", "3 times"),
     (r"^\(?([A-Za-z])\)(\s*)$", r"\1\2"),  # the label of a choice
