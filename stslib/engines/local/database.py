@@ -42,6 +42,7 @@ class DuckDatabase:
         settings: dict[str, Any] = {
             "threads": cores,
             "memory_limit": f"{_MEGABYTES + _MEGABYTES_A_CORE * cores}MB",
+            "allocator_background_threads": True,  # or a Python step adds to what a sort has freed
             "temp_directory": scratch,
             "preserve_insertion_order": False,
             "autoinstall_known_extensions": False,
