@@ -56,6 +56,17 @@ def questions(data: Path) -> Iterator[Tables]:
     yield Tables(list(pairs["sentence2"]), list(right), np.where(pairs["label"], places, NO_MATCH))
 
 
+def intents(data: Path) -> Iterator[Tables]:
+    """Many requests to one example of each intent. A third of the intents have none."""
+    for name in ("banking77", "clinc150"):
+        rows = pd.read_parquet(data / f"open/sentences/{name}.parquet").dropna()
+        rows = rows.sample(frac=1, random_state=0)
+        examples = rows.groupby("group").head(1)
+        asked, listed = rows.drop(examples.index)[:3_000], examples[: len(examples) * 2 // 3]
+        places = pd.Index(listed["group"]).get_indexer(asked["group"])
+        yield Tables(list(asked["text"]), list(listed["text"]), places)
+
+
 def joined(tables: Tables, **options: object) -> pd.DataFrame:
     right = pd.DataFrame({"text": tables.right, "place": range(len(tables.right))})
     found = stslib.join(pd.DataFrame({"text": tables.left}), right, "text", **options)  # type: ignore[arg-type]
@@ -101,22 +112,18 @@ def at_best_cut(sets: list[Tables], method: Callable[[Tables], tuple]) -> np.nda
 
 
 def accuracy(data: Path, model: str) -> None:
-    """The design and the cut were chosen on every other topic, and on half of the questions."""
     table = []
-    for kind, sets in {"names": list(names(data)), "questions": list(questions(data))}.items():
-        places = [by_join(each, model=model) for each in sets]
-        own = [each.figures(found) for each, found in zip(sets, places, strict=True)]
-        rest = own[1::2] or [sets[0].figures(places[0], slice(len(places[0]) // 2, None))]
+    for read in (names, questions, intents):
+        sets = list(read(data))
         rows = {
-            "join": np.mean(own, axis=0),
-            "join, on the half that chose nothing": np.mean(rest, axis=0),
+            "join": np.mean([t.figures(by_join(t, model=model)) for t in sets], axis=0),
             "join --one-to-one": np.mean(
                 [t.figures(by_join(t, model=model, one_to_one=True)) for t in sets], axis=0
             ),
             "trigrams with a margin, at their best cut": at_best_cut(sets, by_trigrams),
             "skrub, at its best cut": at_best_cut(sets, by_skrub),
         }
-        table += [[kind, name, *figures.tolist()] for name, figures in rows.items()]
+        table += [[read.__name__, name, *figures.tolist()] for name, figures in rows.items()]
     markdown(["", "", "precision", "recall", "F1"], table)
 
 

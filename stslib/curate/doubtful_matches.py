@@ -6,7 +6,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from stslib.curate.search.joining import CONFIDENT, Joined, Joining, best_first
+from stslib.curate.search.joining import Joined, Joining, best_first
+from stslib.curate.search.rivals import CONFIDENT
 from stslib.evaluation.marking import Marking
 from stslib.evaluation.templates import rendered
 from stslib.pipeline.engine import Database, literal

@@ -12,8 +12,8 @@ from stslib.curate.corpora import RAW, Corpus, options_for_others
 from stslib.curate.curating import Curating, Outcome, Run, against, opened
 from stslib.curate.doubtful_matches import matches_page, matches_to_review
 from stslib.curate.export import Rows, Selection
-from stslib.curate.search.contenders import MEASURES
 from stslib.curate.search.joining import Joined, Joining, right_names, with_right_texts
+from stslib.curate.search.rivals import MEASURES
 from stslib.pipeline.inputs import open_inputs
 from stslib.pipeline.staged import NUMBER, PLACE, ROW, Staged
 

@@ -10,8 +10,8 @@ import pyarrow as pa
 from stslib._errors import StsError
 from stslib.corpus.detection.columns import Naming, kept_names
 from stslib.corpus.detection.sentences import TextColumns
-from stslib.curate.search.contenders import MEASURES
 from stslib.curate.search.joining import Joining, right_names, with_right_texts
+from stslib.curate.search.rivals import MEASURES
 from stslib.frames.containers import Columns, Names, as_frame, beside, like, listed, taken
 from stslib.frames.rows import collected, comparing_of, rows_of, searching
 from stslib.models.loading import as_model

@@ -6,8 +6,8 @@ from pathlib import Path
 from pyspark.sql import DataFrame
 
 from stslib.corpus.detection.columns import Naming, kept_names
-from stslib.curate.search.contenders import MEASURES
 from stslib.curate.search.joining import Joining, right_names, with_right_texts
+from stslib.curate.search.rivals import MEASURES
 from stslib.curate.search.search import Search
 from stslib.frames.containers import listed
 from stslib.models.loading import as_model

@@ -12,6 +12,8 @@ import stslib
 from benchmarks import joins
 from stslib.curate.search import contenders, survey
 from stslib.curate.search.joining import right_names
+from stslib.curate.search.rivals import among_rivals
+from stslib.engines.local.engine import LocalEngine
 from tests.curate.test_records import write_lines
 from tests.tables import rows_of
 
@@ -107,6 +109,29 @@ def test_top_k_lists_the_rivals_best_first(sts, files):
     assert len(regatta) == 3 and regatta["sts_confidence"].is_monotonic_decreasing
     assert regatta["sts_margin"].iloc[0] == -regatta["sts_margin"].iloc[1] > 0
     assert found["id"].astype(int).is_monotonic_increasing and found["id"].nunique() == len(ORDERS)
+
+
+def weighed(claims):
+    """From and to mappings by a left and a right number: chances; and margins with confidences."""
+    rows = [(*pair, 0.0, chance) for pair, chance in claims.items()]
+    table = pa.table(list(zip(*rows, strict=True)), schema=contenders.CONTENDERS)
+    with LocalEngine(1) as engine, engine.database() as database:
+        found = database.rows(f"SELECT * FROM {among_rivals(database, database.load(table).named)}")
+    return {row[:2]: row[3:] for row in found}
+
+
+def test_a_doubtful_match_yields_to_a_surer_one_unless_many_share_its_row():
+    found = weighed({(0, 0): 0.95, (1, 0): 0.6, (2, 1): 0.6, (3, 2): 1.0, (4, 2): 0.9})
+    assert [confidence >= 0.5 for _, (_, confidence) in sorted(found.items())] == [1, 0, 1, 1, 1]
+    assert weighed({(0, 0): 0.95} | {(n, 0): 0.6 for n in range(1, 9)})[1, 0][1] >= 0.5
+
+
+def test_a_margin_is_the_lead_over_the_best_other_right_row():
+    draw = random.Random(0)
+    found = weighed({(draw.randrange(40), draw.randrange(9)): draw.random() for _ in range(99)})
+    for pair, (margin, confidence) in found.items():
+        others = [found[each][1] for each in found if each[0] == pair[0] and each != pair]
+        assert margin == pytest.approx(confidence - max(others, default=0))
 
 
 def test_one_to_one_gives_a_right_row_to_its_surest_match():
@@ -277,7 +302,7 @@ def test_the_engines_agree(sts, spark, files, tmp_path, job):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("sets", "least"), [(joins.names, (0.8, 0.75)), (joins.questions, (0.72, 0.73))]
+    ("sets", "least"), [(joins.names, (0.8, 0.75)), (joins.questions, (0.8, 0.76))]
 )
 def test_the_public_figures(shared, sets, least):
     figures = [each.figures(joins.by_join(each)) for each in sets(shared / "data")]

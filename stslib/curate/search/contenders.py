@@ -1,4 +1,4 @@
-"""The stages of `join` up to its confidences: for each distinct left text, its likeliest rows.
+"""The first stages of `join`: for each distinct left text, its likeliest rows and their chances.
 
 A small right table is broadcast. A large one is put in cells and shards, as any corpus is.
 """
@@ -26,8 +26,12 @@ from stslib.pipeline.engine import Database, Sent
 from stslib.pipeline.workspace import Step, Workspace
 from stslib.text.pairs import as_texts
 
-MEASURES = pa.schema((f"sts_{name}", pa.float64()) for name in ("score", "margin", "confidence"))
-CONTENDERS = pa.schema([("later", pa.int64()), ("earlier", pa.int64()), *MEASURES])
+CONTENDERS = pa.schema(
+    [
+        *(("later", pa.int64()), ("earlier", pa.int64())),
+        *(("sts_score", pa.float64()), ("chance", pa.float64())),
+    ]
+)
 BROADCAST, _BROADCAST_BYTES = 1_000_000, 32 << 20  # the most of a right table's texts
 _SAMPLED, _SAMPLED_BYTES, _INSPECTED = 30_000, 8 << 20, 1_000  # of each table
 _IN_A_TASK, _BYTES_IN_A_TASK = 20_000, 8 << 20

@@ -8,8 +8,9 @@ from numbers import Integral, Real
 from typing import Any, NamedTuple, TypeVar
 
 from stslib._errors import StsError
-from stslib.curate.search.contenders import MEASURES, contenders
+from stslib.curate.search.contenders import contenders
 from stslib.curate.search.criteria import THOROUGH, Criteria, check_search
+from stslib.curate.search.rivals import CONFIDENT, MEASURES, among_rivals
 from stslib.curate.search.search import Search
 from stslib.curate.search.texts import Distinct, Texts, distinct_texts
 from stslib.models.matcher.matcher import NAME
@@ -21,7 +22,7 @@ log = logging.getLogger(__name__)
 Opened = TypeVar("Opened")
 
 HOWS = ("left", "inner", "anti")
-CONFIDENT, PLAUSIBLE = 0.5, 0.05  # the default cuts, for one match and for several
+PLAUSIBLE = 0.05  # the default cut for several matches. For one, it is CONFIDENT
 _DOUBTFUL = 0.3  # under this cut, even a row whose candidates all look hopeless is weighed
 MOST_K = 50
 _MEASURES = ", ".join(MEASURES.names)
@@ -78,7 +79,8 @@ class Joining:
         search.progress.begin(f"matching {left.extent.texts:,} distinct texts")
         fewest = 0 if self.top_k == 1 and self.cut >= _DOUBTFUL else self.top_k
         found = contenders(search.work, self.criteria, left, right, fewest)
-        likely = f"(SELECT * FROM {found.table} WHERE sts_confidence >= {literal(self.cut)})"
+        weighed = among_rivals(database, found.table)
+        likely = f"(SELECT * FROM {weighed} WHERE sts_confidence >= {literal(self.cut)})"
         if self.one_to_one:
             query = f"SELECT later AS number, earlier, {_MEASURES}, 1 AS nth FROM "
             query += _each_once(database, likely)
@@ -93,7 +95,7 @@ class Joining:
         warnings = found.warnings + _warn_of_copies(database.count(right.copies))
         if left.extent.texts and right.extent.texts and not database.count(found.table):
             warnings += _warn_if_apart(database, left.rows, right.rows)
-        return Joined(left, right.rows, found.table, database.keep("matches", query), warnings)
+        return Joined(left, right.rows, weighed, database.keep("matches", query), warnings)
 
     def rows(self, joined: Joined) -> str:
         """A query of the output's rows, with the columns of the matches. An anti join has none."""

@@ -18,7 +18,7 @@ from stslib.models.model import scorer_of
 from stslib.models.scorer import Scorer
 
 NAME = "matcher-1"  # it changes whenever the confidences do
-_NO_MATCH = -0.5  # its log odds. This is the one setting that was chosen on measured sets
+_NO_MATCH = -0.5  # its log odds, as chosen on the measured sets
 _SURE = 30.0  # the log odds of a right row that is spelt as the left one is
 _HOPELESS = -6.0  # log odds, below which a dear model is not asked
 _FIRMEST = 2.25  # log odds of ours that a user's labels have to overcome
@@ -30,7 +30,6 @@ class Matches(NamedTuple):
     rows: np.ndarray
     places: np.ndarray
     scores: np.ndarray
-    margins: np.ndarray  # its confidence, less the highest among its row's others
     confidences: np.ndarray
 
 
@@ -68,7 +67,7 @@ class Matcher:
         odds = np.where(left.keys[rows] == right.keys[places], _SURE, odds.clip(None, _SURE / 2))
         chances = np.exp(odds - _NO_MATCH)
         confidences = (chances / (1 + np.bincount(rows, chances)[rows])).round(4)
-        return Matches(rows, places, scores, _margins(rows, confidences), confidences)
+        return Matches(rows, places, scores, confidences)
 
 
 def log_odds(weights: Arrays, features: np.ndarray, scores: np.ndarray) -> np.ndarray:
@@ -91,15 +90,6 @@ def _nearer_the_cut(rows: np.ndarray, odds: np.ndarray) -> np.ndarray:
     best = np.full(rows[-1] + 1, -np.inf)
     np.maximum.at(best, rows, odds)
     return np.asarray(odds - (best[rows] - _NO_MATCH - _FIRMEST).clip(0))
-
-
-def _margins(rows: np.ndarray, confidences: np.ndarray) -> np.ndarray:
-    order = np.lexsort((-confidences, rows))
-    ranked = np.append(confidences[order], 0)
-    firsts = np.searchsorted(rows, rows)
-    seconds = np.where(np.append(rows, -1)[firsts + 1] == rows, ranked[firsts + 1], 0)
-    others = np.where(confidences < ranked[firsts], ranked[firsts], seconds)
-    return np.asarray((confidences - others).round(4))
 
 
 @cache
