@@ -133,6 +133,11 @@ def test_false_alarms_are_near_one_in_twenty():
     assert 2 <= alarms <= 12
 
 
+def test_a_few_items_rule_out_nothing():
+    (found,) = stslib.report(systems(2, 1), by="system", paired_on="id").figures["differences"]
+    assert found["low"] < 0 < found["high"] and found["p"] >= 0.5
+
+
 def test_what_cannot_be_paired():
     with pytest.raises(stslib.StsError, match="Name their column with --by"):
         stslib.report(systems(5, 0), paired_on="id")

@@ -55,6 +55,7 @@ class Comparing:
     label: str | None = None
     keep: str = "first"
     more_groups: tuple[str, ...] = ()
+    ignored: tuple[str, ...] = ()  # the notes, to tell the user
 
     @classmethod
     def of(
@@ -74,11 +75,16 @@ class Comparing:
             for name in (group, label, by_name or None)
         )
         texts = tuple(name for name in found.names if name != label or found.notes is None)
-        exact = None
-        if found.notes is not None:
-            apart = {*found.notes, *texts, group, label, by}
-            exact = tuple(f.name for f in schema if f.name not in apart and _may_be_content(f))
-        return cls(texts, tuple(roles), exact, group, label, f"{how}:{by}" if by else keep)
+        comparing = cls(texts, tuple(roles), None, group, label, f"{how}:{by}" if by else keep)
+        if found.notes is None:
+            return comparing
+        apart = {*texts, group, label, by}
+        others = [f.name for f in schema if f.name not in apart and _may_be_content(f)]
+        return replace(
+            comparing,
+            exact=tuple(name for name in others if name not in found.notes),
+            ignored=tuple(name for name in others if name in found.notes),
+        )
 
     def grouped_by(self, names: Sequence[str], schema: pa.Schema, source: str) -> "Comparing":
         """By any number of columns."""
@@ -105,7 +111,8 @@ class Comparing:
         with_text = {re.split(r"[.[]", text)[0] for text in self.texts}
         rest = [f"the rest of {name}" if name in with_text else name for name in self.exact or ()]
         exactly = f" These must be the very same: {', '.join(rest)}." if rest else ""
-        return f"Comparing {', '.join(self.texts)}.{exactly}"
+        ignoring = f" Ignoring {', '.join(self.ignored)}." if self.ignored else ""
+        return f"Comparing {', '.join(self.texts)}.{exactly}{ignoring}"
 
     def rows(self, scorer: Scorer, batch: pa.RecordBatch) -> pa.RecordBatch:
         texts = [texts_at(batch, name, self.roles) for name in self.texts]

@@ -86,4 +86,6 @@ def _tested(one: str, other: str, sums: np.ndarray, counts: np.ndarray) -> Diffe
     low, high = (mean + np.quantile(errors, [0.025, 0.975])).tolist()
     p = (1 + np.sum(abs(errors) >= mean - 1e-12)) / (1 + _RESAMPLES)
     least = 2.0 ** (1 - len(sums))  # the chance that they all point one way
+    if least > 0.05:  # so few items rule out no difference on the scale
+        low, high = -5.0, 5.0
     return Difference(one, other, int(counts.sum()), mean, low, high, float(max(p, least)))

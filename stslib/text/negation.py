@@ -71,9 +71,14 @@ LANGUAGES = (*_WORDS, *_UNSPACED)
 
 
 def is_negated(texts: pa.Array, languages: Sequence[str]) -> np.ndarray:
+    return has(pc.utf8_lower(texts), negation_in(languages))
+
+
+def negation_in(languages: Sequence[str]) -> str:
+    """A pattern, for text in lower case."""
     words = "|".join(_WORDS[code] for code in languages if code in _WORDS)
     patterns = [_UNSPACED[code] for code in languages if code in _UNSPACED]
-    return has(pc.utf8_lower(texts), "|".join([*patterns, *[_as_word(words)] * bool(words)]))
+    return "|".join([*patterns, *[_as_word(words)] * bool(words)])
 
 
 def is_plainly_negated(texts: pa.Array, language: str) -> np.ndarray:

@@ -55,6 +55,10 @@ CONTENT = {
         {"instruction": said, "input": "", "output": letter}
         for said, letter in ((ONE, "A"), (TWIN, "A"), (ONE, "B"))
     ],
+    "sizes": [
+        {"sku": f"A{n}", "title": said, "size": size, "text_length": n}
+        for n, (said, size) in enumerate(((ONE, 41), (TWIN, 41), (ONE, 42)))
+    ],
     "moods": [
         {"instruction": said, "input": "", "output": face}
         for said, face in ((ONE, "😀"), (TWIN, "😀"), (ONE, "😡"))
@@ -103,6 +107,11 @@ def test_the_usual_fields_need_no_option(sts, tmp_path, name, command):
     assert sts(
         *command, write_lines(tmp_path / "in.jsonl", CONTENT[name]), "--format", "jsonl"
     ).rows
+
+
+def test_the_run_names_what_it_ignores(sts, tmp_path):
+    ran = sts("dedupe", write_lines(tmp_path / "in.jsonl", CONTENT["sizes"]))
+    assert "the very same: size. Ignoring sku, text_length." in ran.err
 
 
 def test_answers_that_are_chats_are_a_pair(sts, tmp_path):

@@ -49,6 +49,8 @@ def judge(default):
         ("What does the acronym {} stand for?", "FIS", "FISS", "words"),
         ("Take two of the tablets {} a day with water.", "once", "twice", None),
         ("{}", "A", "B", None),
+        ("The answer is {}.", "10²", "102", "numbers"),
+        ("Upgrade to Python {}.", "3.1", "3.10", "numbers"),
         ("Find the {} element of the list.", "last", "least", "words"),
         ("The {} is in the garage now.", "cat", "car", "words"),
         ("Your parcel for {} has been shipped today.", "Dove", "Dover", "words"),
@@ -96,6 +98,77 @@ def test_harmless_differences(judge, other):
 )
 def test_a_typo_in_a_courtesy_a_negation_or_a_long_text(judge, text, right, wrong):
     assert judge.verdict(text.format(right), text.format(wrong)).is_duplicate
+
+
+LITERALS = [
+    ("git branch {} feature", "-d", "-D"),
+    ("Run rm -rf {} to start again.", "./build", "/build"),
+    ("^{}+$", r"\d", r"\D"),
+    ("Print the result of name.{}() for me.", "lstrip", "rstrip"),
+    ("echo {}", '"$HOME"', "'$HOME'"),
+    ("The notes are at https://example.org/{}.", "aBcD", "AbCd"),
+    ("Give 5 {} with water at night.", "mg", "mcg"),
+    ("The output is 5 {}.", "mW", "MW"),
+    ("The board is {} long.", "6'", '6"'),
+    ("for x in xs:\n    total += x\n{}print(total)", "    ", ""),
+]
+
+
+@pytest.mark.parametrize(("text", "one", "other"), LITERALS)
+def test_code_is_compared_to_the_letter(judge, text, one, other):
+    verdict = judge.verdict(text.format(one), text.format(other))
+    assert not verdict.is_duplicate and verdict.words_a and verdict.words_b
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        "WHY DOES LS -L /VAR/LOG FAIL IN MAIN()?",
+        "Hi, why does ls -l /var/log fial in main()",
+        "Why does ls -l /var/log fail in main ( ) ?",
+        "Why does ls -l /var/log fail in mian()?",
+    ],
+)
+def test_a_copy_with_code_is_still_a_copy(judge, other):
+    assert judge.verdict("Why does ls -l /var/log fail in main()?", other).is_duplicate
+
+
+def test_another_width_of_indent_is_a_copy(judge):
+    code = "def f(a):\n{0}if a:\n{0}{0}log(a)\n{0}return 1"
+    assert judge.verdict(code.format("  "), code.format("\t")).is_duplicate
+
+
+@pytest.mark.parametrize("model", ["default", "multi"])
+@pytest.mark.parametrize(
+    ("text", "one", "other"),
+    [
+        ("Wie kann ich mich für den Newsletter {}?", "anmelden", "abmelden"),
+        ("Ich habe {} Rechnung erhalten.", "eine", "keine"),
+        ("La factura es de {} euros.", "sesenta", "setenta"),
+        ("Как {} уведомления в приложении?", "включить", "выключить"),
+        ("明日は会社に行き{}。", "ます", "ません"),
+    ],
+)
+def test_a_small_difference_in_another_language(model, text, one, other):
+    rows = [text.format(one), text.format(other), text.format(one).upper() + " "]
+    assert stslib.dedupe(rows, model=model).removed.index.tolist() == [2]
+
+
+@pytest.mark.parametrize(
+    ("text", "negation"),
+    [
+        ("O pedido {} chegou a tempo.", "não"),
+        ("El pedido {} ha llegado a tiempo.", "no"),
+        ("Я {} получил посылку вчера.", "не"),
+        ("저는 오늘 학교에 {} 갑니다.", "안"),
+    ],
+)
+def test_a_negated_item_is_no_duplicate_and_no_leak(text, negation):
+    item, negated = " ".join(text.format("").split()), text.format(negation)
+    assert Judge.of(scorer_of(stslib.load("multi"))).verdict(item, negated).reason == "polarity"
+    assert stslib.decontaminate([negated, item], [item], model="multi").removed.index.tolist() == [
+        1
+    ]
 
 
 def test_what_is_left_of_a_shared_passage_decides(judge):

@@ -14,10 +14,11 @@ from stslib.corpus.detection.values import filled, is_number
 _NOTES = re.compile(
     r"(.*_)?(u?u?id|guid|qid|idx|index|key|hash|md5|sha\d*|digest|checksum|ids|rank|position|offset"
     r"|date|datetime|time|timestamp|ts|year|month|day|at|created|updated|modified|published"
-    r"|count|counts|length|len|size|tokens|words|chars|views|likes|votes|upvotes|stars|weight"
+    r"|count|counts|len|tokens|words|chars|views|likes|votes|upvotes|stars"
     r"|source|site|url|uri|link|domain|origin|dataset|subset|split|shard|dump|crawl|batch|version"
     r"|file|filename|path|repo|author|user|username|annotator|channel|licen[cs]e|model|generator"
     r"|meta|metadata|embeddings?|mask)"
+    r"|(.*_)?(file|text|content|body|doc|line|word|token|char|byte|sample)s?_(length|size|weight)"
     r"|(n|num|number|row|line|meta|created|updated|source|sts|unnamed)_.*|row|line|no|n"
 )
 _CONTENT = re.compile(

@@ -57,12 +57,16 @@ def slip_between(words: Words, one: int, other: int) -> int:
         a_end, b_end = a_end - 1, b_end - 1
     if a_end - a == b_end - b == 2 and text[a] == text[b + 1] and text[a + 1] == text[b]:
         return MISPLACED_LETTER
+    is_english = words.is_english[one] or words.is_english[other]  # not "anmelden" and "abmelden"
     sizes = _characters(text, a, a_end), _characters(text, b, b_end)
     if sizes[0] + sizes[1] == 1:
         extra, start = (a, offsets[one]) if sizes[0] else (b, offsets[other])
         is_doubled = extra > start and text[extra - 1] == text[extra]
-        return MISPLACED_LETTER if is_doubled else EXTRA_LETTER
-    return OTHER_LETTER if sizes[0] == sizes[1] == 1 else NO_SLIP
+        if is_doubled:
+            return MISPLACED_LETTER
+        has_unknown = words.traits[one, IS_UNKNOWN] or words.traits[other, IS_UNKNOWN]
+        return EXTRA_LETTER if is_english or has_unknown else NO_SLIP
+    return OTHER_LETTER if sizes[0] == sizes[1] == 1 and is_english else NO_SLIP
 
 
 @helper

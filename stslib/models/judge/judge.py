@@ -15,6 +15,7 @@ from stslib.models.documents import HALF_SAID, Documents, are_documents
 from stslib.models.judge.diff import Remainders, letters_apart, without_common_passages
 from stslib.models.judge.difference import Difference
 from stslib.models.judge.leaking import cut_rises, leak_doubts, only_states
+from stslib.models.judge.literals import have_other_literals, other_literals
 from stslib.models.judge.template import Template
 from stslib.models.judge.verdict import Verdict
 from stslib.models.judge.weighing import CERTAIN, Weighing
@@ -23,7 +24,9 @@ from stslib.models.lexical.recipe import read_recipe
 from stslib.models.protocol import Cuts
 from stslib.models.scorer import Scorer
 from stslib.text.courtesies import without_courtesies
+from stslib.text.languages import is_foreign
 from stslib.text.pairs import as_texts
+from stslib.text.wording import spelling
 
 NAME = "judge-1"  # it changes whenever the verdicts do
 BY_SCORE_ALONE = "score alone"
@@ -83,6 +86,10 @@ class Judge:
             if len(some := np.flatnonzero(is_long)):
                 long = sides[0].take(some), sides[1].take(some), left.take(some)
                 found[:, rows[some]] = self._of_documents(*long, min_score)
+        copies = np.flatnonzero(found[1] == COPY)
+        found[1, copies[have_other_literals(a.take(copies), b.take(copies))]] = CERTAIN
+        same = np.flatnonzero(found[1] < 0)
+        found[1, same[self._are_unreadable(a.take(same), b.take(same))]] = CERTAIN
         return Verdicts(*found)
 
     def leaks(
@@ -117,6 +124,11 @@ class Judge:
         weighing = self.weighing(left)
         if doubt < 0:
             return Verdict(True, "copy" if doubt == COPY else "reworded", self.name)
+        if doubt == CERTAIN and weighing.doubts()[0] < 0:
+            if self._are_unreadable(*sides)[0]:
+                return Verdict(False, "language", self.name)
+            if any(code := other_literals(a, b)):
+                return Verdict(False, "code", self.name, *code)
         if np.isnan(doubt) and (weighing.doubts()[0] < 0 or weighing.difference.sameness[0] < 0.5):
             return Verdict(False, "score", self.name)
         reason, *words = weighing.grounds()
@@ -167,6 +179,15 @@ class Judge:
         scores[rows] = self.scorer.quick.scores(a.take(rows), b.take(rows))
         is_low = scores < least - self.scorer.screen_slack - _WHOLE_SLACK
         return scores, ~is_low | (letters_apart(a, b) <= _TWO_TYPOS)
+
+    def _are_unreadable(self, a: pa.Array, b: pa.Array) -> np.ndarray:
+        """By pair: some letters differ, in a language that the model was not taught."""
+        if not (known := self.scorer.languages) or self.cuts.head:  # or a user has taught it
+            return np.zeros(len(a), bool)
+        found = np.array(pc.not_equal(spelling(a), spelling(b)))
+        for side in (a, b):
+            found[found] = is_foreign(side.filter(found), known)
+        return found
 
     def _are_long(self, left: Remainders) -> np.ndarray:
         return (are_documents(left.a) | are_documents(left.b)) & bool(self.scorer.documents)

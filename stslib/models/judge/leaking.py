@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from stslib.models.judge.difference import Difference
 from stslib.models.judge.template import Template
 from stslib.models.judge.weighing import CERTAIN, Weighing
-from stslib.models.judge.words import NUMBER
+from stslib.models.judge.words import NEGATION, NUMBER
 from stslib.text import mood
 from stslib.text.patterns import has
 
@@ -69,8 +69,12 @@ def leak_doubts(
     is_one_edit = (found.in_pair(starts_a_gap) == 1) & (lined_up >= _ALL_BUT_A_PHRASE)
     is_one_edit &= found.in_pair(is_lacked & evidence.lacks_a_counterpart) > 1
     is_replaced = is_lacked & is_one_edit[pairs] & (found.gaps[:, 2] < found.gaps[:, 3])
+    is_negation = (found.words.kinds[found.forms] == NEGATION) & evidence.is_another_sign
+    says_more = found.in_pair(~is_lacked & is_inside & evidence.is_content & ~is_negation) > 0
+    only_negates = is_negation & is_inside & ((lined_up >= _ALL_BUT_A_PHRASE) & ~says_more)[pairs]
     decides = np.any(
         [
+            only_negates,
             is_lacked & evidence.breaks_a_firm_rule,
             (lined_up >= _VARIANT)[pairs] & evidence.is_a_replaced_sign,
             (is_strict | fills_a_slot | is_replaced) & evidence.lacks_a_counterpart,

@@ -11,6 +11,8 @@ _REASONS = {
     "polarity": "one is negated",
     "order": "the order differs",
     "words": "words without a counterpart",
+    "code": "a path, a call or the like is written otherwise",
+    "language": "they differ, in a language that this model does not know",
     "statement": "it states what the item asks",
     "passages": "the passages that they do not share differ",
 }

@@ -13,8 +13,8 @@ from stslib.lexicon.learned import ALIASES, MATCH_WEIGHT, SUM_WEIGHT, LearnedTab
 from stslib.lexicon.lexicon import Lexicon
 from stslib.text.arrays import Ragged, from_arrow, restored, to_arrow
 from stslib.text.hashing import index_of, keys_of
-from stslib.text.negation import is_negated
-from stslib.text.patterns import has
+from stslib.text.negation import negation_in
+from stslib.text.patterns import has, is_not_ascii
 from stslib.text.splitting import normalised, split_tokens
 from stslib.text.tokens import Forms, Tokeniser, Tokens
 
@@ -23,10 +23,12 @@ WEIGHT, TOPICALITY, RARITY, IS_UNKNOWN, IS_CAPITAL, LENGTH = range(6)  # the col
 SENSES, OPPOSITES, PARENTS = (0, 8), (8, 11), (11, 14)  # the columns of `senses`, from and to
 
 _STRUCK = [("≠", "!="), ("∉", "¬∈"), ("≢", "¬≡"), ("⊄", "¬⊂"), ("⊈", "¬⊆"), ("∄", "¬∃")]
+_RAISED = [(digit, f"^{value}") for value, digit in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")]
 # Where a mark is an operator, it is given a symbol of its own. No rule looks past a space.
 _RESPELLINGS = (
     (r"(?i)\bcannot\b", "can not"),
     (r"(?i)([a-mo-z])'t\b", r"\1n't"),  # "did't" is negated too
+    ("(ません|なかっ|ない)", r"不\1"),  # each character is a token, so one must stand for these
     (r"(?i)\btwice\b", "2 times"),
     (r"(?i)\bthrice\b", "3 times"),
     (r"^\(?([A-Za-z])\)(\s*)$", r"\1\2"),  # the label of a choice
@@ -68,6 +70,7 @@ class Words(NamedTuple):
     senses: np.ndarray  # WordNet's synsets, with 0 for none
     is_content: np.ndarray
     is_acronym: np.ndarray
+    is_english: np.ndarray  # so the table can tell a typo of it from another word
 
 
 class Vocabulary:
@@ -77,6 +80,8 @@ class Vocabulary:
         self._lexicon, self._senses, self._languages = lexicon, senses, languages
         self._in_wordnet = index_of(keys_of(restored(senses, "words")))
         self._tokeniser = Tokeniser(_split)
+        # Tokens have lost their accents, so the pattern must too.
+        self._negation = normalised(pa.array([negation_in(languages)]))[0].as_py()
 
     def __reduce__(self) -> tuple[type, tuple[Lexicon, Arrays, list[str]]]:
         return Vocabulary, (self._lexicon, self._senses, self._languages)
@@ -96,12 +101,12 @@ class Vocabulary:
         names = _SIGNS | (_NAMES if self._languages == ["en"] else {"n't": "not"})
         places = pc.index_in(lower, pa.array(names, lower.type))
         named = pc.coalesce(pa.array(names.values(), lower.type).take(places), lower)
-        # 1,000 is 1000, and 2.50 is 2.5.
+        # 1,000 is 1000, and 2.0 is 2. But 3.10 may be a version.
         named = pc.replace_substring_regex(named, r",(\d\d\d)\b", r"\1")
-        named = pc.replace_substring_regex(named, r"^(\d+)(\.0+|(\.\d*[1-9])0)$", r"\1\3")
+        named = pc.replace_substring_regex(named, r"^(\d+)\.0+$", r"\1")
         kinds = np.select([has(lower, each) for each in _KINDS.values()], list(_KINDS), WORD)
         kinds[has(named, _KINDS[NUMBER]) & np.asarray(pc.not_equal(lower, "one"))] = NUMBER
-        kinds[is_negated(lower, self._languages)] = NEGATION
+        kinds[has(lower, self._negation)] = NEGATION
         letters = from_arrow(pc.replace_substring_regex(lower, r"'|\.$", ""))
         vectors, scales, traits = self._meanings(named)
         traits[:, IS_CAPITAL] = has(to_arrow(forms.spelt), r"^[A-Z]")
@@ -118,6 +123,7 @@ class Vocabulary:
             senses,
             traits[:, TOPICALITY] >= _CONTENT,
             has(to_arrow(forms.spelt), r"^[A-Z]{2,4}$") & (traits[:, RARITY] > RARE),
+            (senses[:, 0] != 0) | (~is_not_ascii(lower) & (self._languages == ["en"])),
         )
 
     def _meanings(self, words: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -138,7 +144,7 @@ class Vocabulary:
 
 
 def _split(chunks: pa.Array) -> tuple[np.ndarray, Ragged, np.ndarray]:
-    chunks = normalised(chunks, first=_STRUCK)
+    chunks = normalised(chunks, first=_STRUCK + _RAISED)
     if (is_unusual := pc.match_substring_regex(chunks, _MAY_BE_RESPELT)).true_count:
         some = chunks.filter(is_unusual)
         for old, new in _RESPELLINGS:
