@@ -25,7 +25,16 @@ def yarn_jars():
     return [jar for jars in found for jar in jars] if all(found) else []
 
 
+def compile_kernels():
+    """While the linters run. Or else each of pytest's workers would compile them."""
+    texts = ["How do I reset my password?", "How do I reset my pasword, please?", "It is cold."]
+    stslib.dedupe(texts)
+    stslib.decontaminate(texts[1:], texts[:1])
+    stslib.join(texts[1:], texts[:1])
+
+
 if __name__ == "__main__":
+    compile_kernels()
     stslib.load("accurate")
     add_delta(Options([]))
     if "slow" in sys.argv:

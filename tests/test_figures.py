@@ -51,6 +51,7 @@ def test_permanent_names_keep_their_figures(sets, name, expected):
     assert found == pytest.approx(expected, abs=0.001)
 
 
+@pytest.mark.slow
 def test_multi_keeps_its_figures(shared):
     model, sets = stslib.load("multi-1"), translated_benchmark(Sources(shared / "data"), "test")
     expected = {"de": 0.7861, "pl": 0.7751, "zh": 0.8002, "en-ja": 0.7532, "en-ru": 0.7569}

@@ -23,6 +23,7 @@ print(int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) >> 10)
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="reads its memory from /proc")
 def test_a_line_of_two_gigabytes_is_refused_in_little_memory(tmp_path):
     endless = gzip.compress(b"word " * 2_000_000) * 200

@@ -73,6 +73,7 @@ def test_no_entry_is_missing(measure, wordnet):
     assert high <= shipped(measure).keys()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("measure", MEASURES)
 def test_the_search_finds_what_trying_every_word_does(measure, wordnet, senses, taxonomy):
     """At another threshold and pooling than the shipped ones."""

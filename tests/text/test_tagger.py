@@ -1,3 +1,5 @@
+import pytest
+
 import stslib
 from stslib.features.batch import Batch
 from stslib.text.arrays import encoded
@@ -21,6 +23,7 @@ def test_agrees_with_nltk_on_random_text():
     assert agreement([*next(random_pairs(400)), "Привет мир 今天 ßxyz", "1984 19845 3rd"]) >= 0.999
 
 
+@pytest.mark.slow
 def test_agrees_with_nltk_on_semeval(shared):
     pairs = stslib.read([shared / "data/sts2012/train", shared / "data/sts2012/test"])
     assert agreement([*pairs["sentence1"], *pairs["sentence2"]]) >= 0.999

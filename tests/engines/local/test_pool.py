@@ -33,6 +33,7 @@ def test_results_keep_their_order_and_errors_their_kind():
             engine.map(process_id, [1, "bad"])
 
 
+@pytest.mark.slow
 def test_workers_end_with_a_killed_driver(tmp_path):
     write_pairs(tmp_path / "in.tsv", 300_000)
     command = "score", tmp_path / "in.tsv", "-o", tmp_path / "t", "--cores", 2
