@@ -1,6 +1,6 @@
 """What the commands' defaults call the same item, and what they keep apart.
 
---only takes distinct, pairs, copies, medical, code or learning. --model names the model.
+--only takes judged, distinct, pairs, copies, medical, code or learning. --model names the model.
 """
 
 import contextlib
@@ -41,6 +41,16 @@ def removed(
     return pd.DataFrame(
         map(json.loads, lines), columns=None if lines else ["sts_row", "sts_match_row"]
     )
+
+
+def judged(data: Path, model: str) -> None:
+    """The shipped judge was fitted to these pairs. Its manifest has the figures without that."""
+    rows = pd.read_parquet(data / "open/judged/look_alikes.parquet")
+    found = pd.Series(merged([*rows["sentence1"]], [*rows["sentence2"]], model))
+    is_same, differs = (rows["verdict"] == each for each in ("same", "different"))
+    worst = found[differs].groupby(rows["corpus"]).mean().max()
+    figures = differs[found].mean(), found[is_same].mean(), worst
+    markdown(["merged, but different", "same, and found", "worst corpus"], [list(figures)])
 
 
 def distinct(data: Path, model: str) -> None:
@@ -156,6 +166,6 @@ def learning(data: Path, model: str) -> None:
 
 if __name__ == "__main__":
     given = arguments(__doc__, model="default")
-    for part in (distinct, pairs, copies, medical, code, learning):
+    for part in (judged, distinct, pairs, copies, medical, code, learning):
         if part.__name__ in (given.only or [part.__name__]):
             part(given.data, given.model)

@@ -21,15 +21,16 @@ questions.sample(5, random_state=0)
 # %% [markdown]
 # ## How many rows would each threshold remove?
 #
-# One search at a low score is enough, since `rethreshold` cuts it again. A removed row that has
-# another intent than its match is probably a mistake, so the labels give a rough check.
+# The judge gives each pair its confidence, and `dedupe` cuts that at 0.9. One search is enough,
+# since `rethreshold` cuts it again. A removed row that has another intent than its match is
+# probably a mistake, so the labels give a rough check.
 
 # %%
-found = stslib.dedupe(questions, text="text", min_score=4, by="group")
+found = stslib.dedupe(questions, text="text", min_confidence=0.5, by="group")
 
 
 def figures(cut):
-    removed = found.rethreshold(cut).removed
+    removed = found.rethreshold(min_confidence=cut).removed
     intents = questions["group"].to_numpy()[removed["sts_match_position"]]
     return {
         "% of rows removed": 100 * len(removed) / len(questions),
@@ -37,8 +38,8 @@ def figures(cut):
     }
 
 
-cuts = pd.DataFrame({cut: figures(cut) for cut in np.arange(40, 50) / 10}).T
-_ = cuts.plot(subplots=True, marker="o", xlabel="threshold", ylim=0, figsize=(7, 4))
+cuts = pd.DataFrame({cut: figures(cut) for cut in np.arange(50, 100, 5) / 100}).T
+_ = cuts.plot(subplots=True, marker="o", xlabel="confidence", ylim=0, figsize=(7, 4))
 
 # %% [markdown]
 # ## Read both sides of a cut
@@ -46,11 +47,11 @@ _ = cuts.plot(subplots=True, marker="o", xlabel="threshold", ylim=0, figsize=(7,
 # Move `CUT` until the pairs above it are ones that you would call the same.
 
 # %%
-CUT = 4.7
+CUT = 0.9
 
 pd.set_option("display.max_colwidth", 100)
-pairs = found.removed[["sts_score", "text", "sts_match"]]
-sides = (pairs[pairs["sts_score"].between(low, low + 0.1)] for low in (CUT, CUT - 0.1))
+pairs = found.removed[["sts_confidence", "text", "sts_match"]]
+sides = (pairs[pairs["sts_confidence"].between(low, low + 0.05)] for low in (CUT, CUT - 0.051))
 pd.concat([side.sample(6, random_state=0) for side in sides], keys=["removed", "kept"])
 
 # %% [markdown]
@@ -60,7 +61,7 @@ pd.concat([side.sample(6, random_state=0) for side in sides], keys=["removed", "
 # none. Some intents lose far more rows than others.
 
 # %%
-result = found.rethreshold(CUT)
+result = found.rethreshold(min_confidence=CUT)
 result  # noqa: B018
 
 # %%
@@ -75,7 +76,7 @@ result.removed["sts_match"].value_counts().head(5).to_frame("rows removed for it
 # %% [markdown]
 # ## Split what is left
 #
-# Rows that the judge calls the same stay on one side. A split at random leaks many of them.
+# Rows that may well be the same stay on one side. A split at random leaks many of them.
 
 # %%
 rows = stslib.split(result.kept, text="text", test=0.2, stratify="group")
@@ -93,6 +94,6 @@ pd.DataFrame({"split": leaks(rows["sts_split"] == "test"), "at random": leaks(at
 # The same from a shell, with the evidence on one page:
 #
 # ```sh
-# sts dedupe questions.csv --min-score 4.7 -o unique.csv --report duplicates.html
+# sts dedupe questions.csv --min-confidence 0.9 -o unique.csv --report duplicates.html
 # sts split unique.csv --test 0.2 --stratify group -o split.csv
 # ```

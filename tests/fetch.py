@@ -35,7 +35,7 @@ def compile_kernels():
 
 if __name__ == "__main__":
     compile_kernels()
-    stslib.load("accurate")
+    stslib.load("accurate").explain("It is cold.", "It is chilly.")
     add_delta(Options([]))
     if "slow" in sys.argv:
         stslib.load(f"st:{BI_ENCODER}")

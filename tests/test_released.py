@@ -13,10 +13,13 @@ from pyspark.ml import PipelineModel
 
 import stslib
 from stslib.engines.local.engine import LocalEngine
+from stslib.models.judge.judge import NAME
 from stslib.pipeline.table import Table
 from tests.conftest import EXAMPLE, ROOT, run_process, write_pairs
+from tests.curate.test_columns import MONTHS
 from tests.curate.test_growth import DAYS
 from tests.curate.test_records import write_lines
+from tests.curate.test_teaching import SHOP, products
 from tests.fetch import BI_ENCODER
 from tests.tables import rows_of, triples
 
@@ -93,6 +96,28 @@ FOLLOWING = {
 }
 
 
+STORE_AT_7F8DE39 = """
+import contextlib, json, sys, stslib
+from stslib.cli.main import main
+
+assert stslib.__file__.startswith(sys.argv[1])
+pairs, review, expected = stslib.read(sys.argv[2]), stslib.dedupe(json.load(open("shop.json"))).review(), {}
+review["label"] = review.sentence1.str.split().str[3:] == review.sentence2.str.split().str[3:]
+for name, model in {"taught": stslib.train(review), "multi": stslib.load("accurate-multi")}.items():
+    model.save(name)
+    expected[name] = model.hash, model.score(pairs.sentence1, pairs.sentence2).tolist()
+json.dump(expected, open("expected.json", "w"))
+for command in sys.argv[3:]:
+    with contextlib.suppress(SystemExit):
+        main(arguments=command.split())
+"""
+JUDGED = {
+    "dated": "dedupe months",
+    "undated": "dedupe months",
+    "leakless": "decontaminate months --against test.txt",
+}
+
+
 def run_release(release, folder, script, *arguments):
     archive = ["git", "archive", "-o", folder / "code.tar", release, "stslib", "conf"]
     if subprocess.run(archive, cwd=ROOT, capture_output=True).returncode:
@@ -134,6 +159,20 @@ def stored_last(tmp_path_factory):
     assert ran.status == 0, ran.err
     DeltaTable(folder / "tickets").delete("id = 0")
     write_lines(days / "2.jsonl", [{"day": 1, "text": text} for text in DAYS[1]])
+    return folder
+
+
+@pytest.fixture(scope="module")
+def stored_by_judge_1(tmp_path_factory):
+    """Models, and tables that have had two months' rows and to which two more have come."""
+    (months := (folder := tmp_path_factory.mktemp("released")) / "months").mkdir()
+    write_lines(months / "1.jsonl", MONTHS[:2])
+    (folder / "test.txt").write_text(MONTHS[0]["text"])
+    (folder / "shop.json").write_text(json.dumps(SHOP))
+    commands = (f"{command} -o {name} --removed {name}-gone" for name, command in JUDGED.items())
+    ran = run_release("7f8de39", folder, STORE_AT_7F8DE39, *commands)
+    assert ran.status == 0, ran.err
+    write_lines(months / "2.jsonl", [MONTHS[0] | {"id": 2}, MONTHS[3]])
     return folder
 
 
@@ -246,9 +285,9 @@ def test_a_table_that_the_guards_began_carries_on(stored_last, sts, monkeypatch,
         len(rows_of(stored_last / f"{name}-gone")),
     )
     assert counts == ((4, 5, 2) if name == "clean" else (4, 4, 3))
-    assert "carries on with judge-1" in ran.err and "--overwrite" in ran.err
+    assert f"carries on with {NAME}" in ran.err and "--overwrite" in ran.err
     assert ("Making the index" in ran.err) == (name != "clean")
-    assert Table(name, LocalEngine(1)).record.judges[1:] == ["judge-1"]
+    assert Table(name, LocalEngine(1)).record.judges[1:] == [NAME]
     assert "carries on" not in sts(*command).err
 
 
@@ -260,3 +299,35 @@ def test_a_table_that_came_from_a_table_follows_it(stored_last, sts, monkeypatch
     assert sts(*command, "--json").json["changes"] == {"added": 0, "changed": 0, "removed": 1}
     assert sorted(row["id"] for row in rows_of(stored_last / name)) == [1, 2]
     assert "Nothing to do" in sts(*command).err
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["taught", "multi"])
+def test_a_taught_model_and_accurate_multi(stored_by_judge_1, name):
+    model, pairs = stslib.load(stored_by_judge_1 / name), stslib.read(EXAMPLE)
+    its_hash, scores = json.loads((stored_by_judge_1 / "expected.json").read_text())[name]
+    np.testing.assert_allclose(model.score(pairs.sentence1, pairs.sentence2), scores, atol=1e-3)
+    del model.hash
+    assert model.hash == its_hash
+
+
+@pytest.mark.slow
+def test_a_model_that_judge_1_taught_follows_its_labels(stored_by_judge_1):
+    kept = stslib.dedupe(SHOP, model=stored_by_judge_1 / "taught").kept["text"]
+    assert len(products(kept)) == 32 and len(kept) <= 40
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "options", "kept"),
+    [("dated", [], [0, 3]), ("undated", ["--ignore", "date"], [0]), ("leakless", [], [])],
+)
+def test_a_table_that_judge_1_began_carries_on(
+    stored_by_judge_1, sts, monkeypatch, name, options, kept
+):
+    monkeypatch.chdir(stored_by_judge_1)
+    ran = sts(*JUDGED[name].split(), *options, "-o", name, "--removed", f"{name}-gone")
+    assert f"judged by judge-1, and carries on with {NAME}" in ran.err
+    assert sorted(row["id"] for row in rows_of(stored_by_judge_1 / name)) == kept
+    gone = {row["id"]: row["sts_confidence"] for row in rows_of(stored_by_judge_1 / f"{name}-gone")}
+    assert gone == {n: None if n < 2 else 1 for n in range(4) if n not in kept}

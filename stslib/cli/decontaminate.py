@@ -7,7 +7,7 @@ from typer import Option
 from stslib.cli import options, searching
 from stslib.curate.curating import Call
 from stslib.curate.decontaminate import decontaminate as job
-from stslib.curate.search.criteria import Criteria
+from stslib.curate.search.criteria import GENEROUS, Criteria, Cuts
 
 
 @options.command
@@ -30,14 +30,10 @@ def decontaminate(
             metavar="PATH", help="The benchmarks' field of items. Repeatable. [default: detected]"
         ),
     ] = None,
-    min_score: Annotated[
-        float | None,
-        Option(
-            min=0,
-            max=5,
-            help="The lowest score of a reworded item. [default: the model's own cut, such as 3]",
-        ),
+    min_confidence: Annotated[
+        float | None, searching.confidence_option("remove a row", GENEROUS)
     ] = None,
+    min_score: searching.MinScore = None,
     by_score_alone: searching.ByScoreAlone = False,
     report: Annotated[
         str | None, Option(metavar="PAGE", help="Write a page of items beside their passages.")
@@ -64,7 +60,7 @@ def decontaminate(
         report=report,
         key=key,
     )
-    criteria = Criteria.of_leaks(scorer, min_score, by_score_alone)
+    criteria = Criteria.of_leaks(scorer, Cuts(min_score, min_confidence, by_score_alone))
     searching.run(lambda each: job(each, item or [], criteria), call, running, _described, as_json)
 
 

@@ -10,8 +10,9 @@ from stslib.cli import options, searching
 from stslib.curate.comparing import check_options
 from stslib.curate.curating import Call
 from stslib.curate.dedupe import dedupe as job
-from stslib.curate.search.criteria import Criteria
+from stslib.curate.search.criteria import Criteria, Cuts
 from stslib.evaluation.tables import losses_text
+from stslib.models.judge.judge import STRICT
 
 
 @options.command
@@ -33,10 +34,17 @@ def dedupe(
             "Repeat it if several must all match. [default: all of a row's content]",
         ),
     ] = None,
+    ignore: Annotated[
+        list[str] | None,
+        Option(metavar="COL", help="A column that need not match, such as a date. Repeatable."),
+    ] = None,
     group: Annotated[
         str | None, Option(metavar="COL", help="Compare only rows with the same value here.")
     ] = None,
-    min_score: searching.DuplicateScore = None,
+    min_confidence: Annotated[
+        float | None, searching.confidence_option("remove a row", STRICT)
+    ] = None,
+    min_score: searching.MinScore = None,
     by_score_alone: searching.ByScoreAlone = False,
     keep: Annotated[
         str, Option(metavar="WHICH", help="The survivor: first, longest, max:COL or min:COL.")
@@ -57,7 +65,9 @@ def dedupe(
     ] = None,
     review: Annotated[
         str | None,
-        Option(metavar="FILE", help="Write the most doubtful pairs, to label for `sts train`."),
+        Option(
+            metavar="FILE", help="List the likely duplicates that stay, to label for `sts train`."
+        ),
     ] = None,
     report: Annotated[
         str | None,
@@ -81,12 +91,16 @@ def dedupe(
         whole = f"{searching.divided(result)}{copies}.{searching.not_compared(result)}"
         return f"{losses_text(by, result['by'])}\n{whole}" if by else whole
 
-    check_options(bool(against), label, keep)
+    check_options(bool(against), label, keep, bool(ignore and (text or roles or against)))
     if conflicts and not label:
         raise StsError("--conflicts lists duplicates whose labels differ. Name those with --label.")
     scorer, texts = searching.scorer_for(model), searching.text_options(reading, text, roles)
     texts = replace(texts, takes_content=not (text or roles or against))
     given = "dedupe", scorer, inputs, texts, writing.also_to(removed), against or ()
-    call = Call(*given, group, report, label, keep, review, conflicts, key, order_by, by)
-    criteria = Criteria.of_duplicates(scorer, min_score, by_score_alone, bool(against))
+    call = Call(
+        *given, group, report, label, keep, review, conflicts, key, order_by, by, ignore or ()
+    )
+    criteria = Criteria.of_duplicates(
+        scorer, Cuts(min_score, min_confidence, by_score_alone), bool(against)
+    )
     searching.run(lambda each: job(each, criteria), call, running, describe, as_json)

@@ -23,9 +23,14 @@ def fetch(
     Example: sts fetch accurate -o accurate-model
     """
     from stslib.models.loading import load
+    from stslib.models.model import write_model
+    from stslib.models.protocol import ENTAILMENT, Entailing
 
     loaded = load(model)
+    entailment = loaded._inner.entailment() if isinstance(loaded._inner, Entailing) else None
     log.info("%s is ready on this machine.", loaded.name)
     if output:
-        loaded.save(output)
+        write_model(
+            loaded, output, **({ENTAILMENT: entailment.encoder.files} if entailment else {})
+        )
         log.info("Saved to %s. Use it with --model %s", output, output)

@@ -21,27 +21,34 @@ from stslib.pipeline.engine import Engine
 
 log = logging.getLogger(__name__)
 
-_ADDED_UP = ("rows", "scored", "kept", "removed", "copies", "verbatim")  # over the passes of a run
+_ADDED_UP = (
+    "rows",
+    "scored",
+    "kept",
+    "removed",
+    "copies",
+    "verbatim",
+    "likely",
+)  # over the passes of a run
 
 Removed = Annotated[
     str | None, Option(help="Also write the removed rows here, each with what it matched.")
 ]
-DuplicateScore = Annotated[
+MinScore = Annotated[
     float | None,
-    Option(
-        min=0,
-        max=5,
-        help="How alike duplicates must be. What differs between them must not matter either. "
-        "[default: the model's own cut, such as 3.8]",
-    ),
+    Option(min=0, max=5, help="A match must also score this much. [default: the judge decides]"),
 ]
 ByScoreAlone = Annotated[
     bool,
     Option(
         "--by-score-alone",
-        help="Do not ask whether what differs matters. --min-score is then 4.3 by default.",
+        help="Do not ask the judge. --min-score is then 4.3 by default.",
     ),
 ]
+
+
+def confidence_option(what: str, usual: float) -> Any:
+    return Option(metavar="P", help=f"How sure the judge must be to {what}. [default: {usual:g}]")
 
 
 def text_options(

@@ -7,6 +7,7 @@ from typer import Option
 
 from stslib.cli import options, searching
 from stslib.curate.curating import Call
+from stslib.curate.search.criteria import GENEROUS, Cuts
 from stslib.curate.search.splitting import Splitting
 from stslib.curate.split import split as job
 
@@ -31,7 +32,10 @@ def split(
             "[default: all that are detected]",
         ),
     ] = None,
-    min_score: searching.DuplicateScore = None,
+    min_confidence: Annotated[
+        float | None, searching.confidence_option("link two rows", GENEROUS)
+    ] = None,
+    min_score: searching.MinScore = None,
     by_score_alone: searching.ByScoreAlone = False,
     roles: options.Roles = None,
     model: options.ModelName = "default",
@@ -43,7 +47,7 @@ def split(
     """
     scorer, named = searching.scorer_for(model), [*(text or ()), *reading.sentences]
     texts = searching.text_options(replace(reading, a=None, b=None), named, roles, True)
-    splitting = Splitting(scorer, min_score, by_score_alone, test, dev, seed)
+    splitting = Splitting(scorer, Cuts(min_score, min_confidence, by_score_alone), test, dev, seed)
     call = Call("split", scorer, inputs, texts, writing, group=stratify)
     searching.run(lambda each: job(each, splitting), call, running, _described, as_json)
 

@@ -19,7 +19,7 @@ import pyarrow.compute as pc
 
 from stslib._errors import StsError
 from stslib.corpus.detection.columns import find_column
-from stslib.corpus.detection.content import is_inner_note, is_note
+from stslib.corpus.detection.content import is_inner_note, is_provenance
 from stslib.corpus.detection.paths import is_chat, unspoken
 from stslib.corpus.detection.sentences import Sentences
 from stslib.corpus.detection.values import is_number
@@ -31,6 +31,7 @@ from stslib.text.pairs import ERRORS
 
 # A row's scope is its group and the rest of its content; and then, after this, its label.
 BEFORE_LABEL = "\x1e"
+BEFORE_DOUBTFUL, DOUBTFUL_WIDTH = "\x1c", 16  # among the rest, each doubtful column has a digest
 # What the search can do with a row. One that is too long to compare may still have exact copies.
 UNUSABLE, COPIES_ONLY, COMPARED = range(3)
 NOTES = pa.schema([("sts_scope", pa.string()), ("sts_rank", pa.binary()), ("sts_use", pa.int32())])
@@ -55,7 +56,8 @@ class Comparing:
     label: str | None = None
     keep: str = "first"
     more_groups: tuple[str, ...] = ()
-    ignored: tuple[str, ...] = ()  # the notes, to tell the user
+    ignored: tuple[str, ...] = ()  # keys, provenance, and what the user has named
+    doubtful: tuple[str, ...] = ()  # those of `exact` that look like notes, such as dates
 
     @classmethod
     def of(
@@ -67,6 +69,7 @@ class Comparing:
         group: str | None = None,
         label: str | None = None,
         keep: str = "first",
+        ignore: Sequence[str] = (),
     ) -> "Comparing":
         """From a corpus's columns, what was detected in them, and the user's options."""
         how, _, by_name = keep.partition(":")
@@ -78,12 +81,21 @@ class Comparing:
         comparing = cls(texts, tuple(roles), None, group, label, f"{how}:{by}" if by else keep)
         if found.notes is None:
             return comparing
+        ignored = {find_column(name, schema.names, source) for name in ignore}
+        texts = tuple(name for name in texts if not {name, _column_of(name)} & ignored)
+        if ignored and not texts:
+            raise StsError("--ignore leaves no text to compare. Name one with --text instead.")
+        ignored |= {name for name in found.notes if is_provenance(name, schema.names)}
         apart = {*texts, group, label, by}
-        others = [f.name for f in schema if f.name not in apart and _may_be_content(f)]
+        others = [f for f in schema if f.name not in apart and f.metadata != DERIVED]
+        exact = [field for field in others if field.name not in ignored]
+        doubtful = (f.name for f in exact if f.name in found.notes or pa.types.is_temporal(f.type))
         return replace(
             comparing,
-            exact=tuple(name for name in others if name not in found.notes),
-            ignored=tuple(name for name in others if name in found.notes),
+            texts=texts,
+            exact=tuple(field.name for field in exact),
+            ignored=tuple(field.name for field in others if field.name in ignored),
+            doubtful=tuple(doubtful),
         )
 
     def grouped_by(self, names: Sequence[str], schema: pa.Schema, source: str) -> "Comparing":
@@ -108,7 +120,7 @@ class Comparing:
         )
 
     def __str__(self) -> str:
-        with_text = {re.split(r"[.[]", text)[0] for text in self.texts}
+        with_text = set(map(_column_of, self.texts))
         rest = [f"the rest of {name}" if name in with_text else name for name in self.exact or ()]
         exactly = f" These must be the very same: {', '.join(rest)}." if rest else ""
         ignoring = f" Ignoring {', '.join(self.ignored)}." if self.ignored else ""
@@ -144,9 +156,15 @@ class Comparing:
         for n in np.flatnonzero(raw.is_valid()):  # it may have keys that the first rows lack
             if isinstance(whole := parsed(raw[n].as_py()), dict):
                 known = set(batch.schema.names) - set(columns)
-                rows[n] |= {k: v for k, v in whole.items() if k not in known and not is_note(k)}
+                new = (key for key in whole if key not in known and not is_provenance(key))
+                rows[n] |= {key: whole[key] for key in new}
         rests = ({k: self._unsaid(value, k) for k, value in row.items()} for row in rows)
-        return pa.array((_digest(_filled(rest)) for rest in rests), pa.string())
+        return pa.array(map(self._digests, rests), pa.string())
+
+    def _digests(self, rest: dict[str, Any]) -> str:
+        doubtful = "".join(_digest(rest.pop(name))[:DOUBTFUL_WIDTH] for name in self.doubtful)
+        firm = _filled(rest)
+        return (f"\x1f{_digest(firm)}" if firm else "") + (doubtful and BEFORE_DOUBTFUL + doubtful)
 
     def _unsaid(self, value: Any, path: str) -> Any:
         """A value without its notes, and without what is compared as text."""
@@ -173,10 +191,16 @@ class Comparing:
         return _sortable(np.where(np.isnan(signed), np.inf, signed))
 
 
-def check_options(is_against: bool, label: str | None, keep: str) -> None:
+def check_options(
+    is_against: bool, label: str | None, keep: str, ignores_with_text: bool = False
+) -> None:
     """Refuses options of `dedupe` that are misspelt, or do not go together."""
     if not _KEEP.fullmatch(str(keep)):
         raise StsError(f"cannot keep {keep!r}. Choose from: first, longest, max:COL, min:COL.")
+    if ignores_with_text:
+        raise StsError(
+            "with --text, --role or --against only the texts are compared. Leave out --ignore."
+        )
     if is_against and (label or keep != "first"):
         raise StsError(
             "--against removes every row that matches the other corpus, so it has no --keep or "
@@ -197,8 +221,8 @@ def uses_of(errors: pa.Array) -> pa.Array:
     return pa.array(np.select(list(map(np.asarray, kinds)), [COMPARED, COPIES_ONLY], UNUSABLE))
 
 
-def _may_be_content(field: pa.Field) -> bool:
-    return field.metadata != DERIVED and not pa.types.is_temporal(field.type)
+def _column_of(path: str) -> str:
+    return re.split(r"[.[]", path)[0]
 
 
 def _grouped(batch: pa.RecordBatch, name: str) -> pa.Array:
@@ -238,9 +262,8 @@ def _filled(fields: dict[str, Any]) -> dict[str, Any] | None:
     return {key: value for key, value in fields.items() if value is not None} or None
 
 
-def _digest(fields: dict[str, Any] | None) -> str:
-    spelt = json.dumps(fields, sort_keys=True).encode()
-    return "\x1f" + hashlib.md5(spelt).hexdigest() if fields else ""
+def _digest(value: Any) -> str:
+    return hashlib.md5(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
 def _amount(text: str, column: str) -> Decimal:

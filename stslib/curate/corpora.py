@@ -145,9 +145,12 @@ def open_corpus(
         texts = Sentences.of(before.texts)
         texts = texts._replace(notes=None if notes is None else tuple(dict.fromkeys(notes)))
         fixed = CommonSchema(before.common.columns, texts, Naming.IN_TABLE)
-    corpus = Corpus.of(
-        readers, naming, options.limit, fixed, says_renamed, roles=options.roles, **chosen
-    )
+    names = {plain(name) for reader in readers for name in reader.schema.names}
+    names |= set(map(plain, fixed.columns.names if fixed else ()))
+    ignore = [*chosen["ignore"], *(name for name in noted if plain(name) in names)]
+    ignore += ["path"] * (are_documents and "path" in names)
+    chosen = chosen | {"roles": options.roles, "ignore": ignore}
+    corpus = Corpus.of(readers, naming, options.limit, fixed, says_renamed, **chosen)
     return replace(corpus, are_documents=are_documents)
 
 

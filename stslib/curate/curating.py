@@ -70,6 +70,7 @@ class Call:
     key: str | None = None
     order_by: str | None = None
     by: str | None = None
+    ignore: Sequence[str] = ()
     batch: Source | None = None  # of a stream, in place of the inputs
 
 
@@ -314,7 +315,7 @@ def opened(
     before = growth.before if growth else None
     key = call.key or (before.key if before else None)
     order_by = call.order_by or (before.order_by if before else None)
-    chosen = {"group": call.group, "label": call.label, "keep": call.keep}
+    chosen = {"group": call.group, "label": call.label, "keep": call.keep, "ignore": call.ignore}
     if (
         order_by
         and call.keep == "first"

@@ -33,7 +33,11 @@ def decontaminate(run: Run, item: list[str], criteria: Criteria) -> Outcome:
     call, others = run.call, run.others()
     items, warnings = read_items(run.engine, others, call.options, item)
     finder, takes_all = Finder(criteria, items), call.options.takes_any
-    settings = {"min_score": criteria.given_score, "against": finder.identity[-1]}
+    settings = {
+        "min_score": criteria.given.min_score,
+        "min_confidence": criteria.given.min_confidence,
+        "against": finder.identity[-1],
+    }
     prepare = _whole_rows if takes_all else lambda same: same
     job = opened(run, settings, others, criteria.judge_name, grows=True, prepare=prepare)
     if done := job.nothing_new(kept=0, removed=0, verbatim=0, benchmarks={}):
@@ -95,7 +99,7 @@ def _page(
         Path(__file__).with_suffix(".html"),
         inputs=", ".join(inputs),
         result=result,
-        reworded=listed(LEAK, "NOT sts_is_verbatim", "sts_score"),
+        reworded=listed(LEAK, "NOT sts_is_verbatim", "sts_confidence, sts_score"),
         verbatim=listed(LEAK, "sts_is_verbatim", "sts_score"),
-        misses=finder.criteria.judge and [(*miss, finder.why_not(*miss[:3])) for miss in misses],
+        misses=finder.criteria.judge and [(*miss, finder.why_not(*miss[:2])) for miss in misses],
     )

@@ -10,10 +10,19 @@ from stslib.corpus.detection.columns import find_column
 from stslib.curate.curating import Outcome, Run, against, opened
 from stslib.curate.evidence import evidence_page
 from stslib.curate.export import Selection
+from stslib.curate.kept_apart import kept_apart
 from stslib.curate.lengths import warn_if_rows_are_longer
 from stslib.curate.search.criteria import Criteria
 from stslib.curate.search.doubtful import CONFLICTS, conflicts_in, to_review, widened
-from stslib.curate.search.removals import LOSSES, WORST_FIRST, losses_in, removed_rows, with_matches
+from stslib.curate.search.removals import (
+    LOSSES,
+    WORST_FIRST,
+    likely_duplicates,
+    log_likely,
+    losses_in,
+    removed_rows,
+    with_matches,
+)
 from stslib.curate.search.search import Found
 from stslib.curate.stored_index import StoredIndex, tidy_index
 from stslib.pipeline.inputs import identity
@@ -27,6 +36,7 @@ _MATCH = pa.schema(
         ("sts_match_source", pa.string()),
         ("sts_match_position", pa.int64()),
         ("sts_score", pa.float64()),
+        ("sts_confidence", pa.float64()),
         ("sts_match_row", pa.int64()),
     ]
 )
@@ -42,7 +52,9 @@ def dedupe(run: Run, criteria: Criteria) -> Outcome:
     """Writes the kept rows to the first output, and the removed ones to the second, if any."""
     call, others = run.call, run.others()
     settings = {
-        "min_score": criteria.given_score,
+        "min_score": criteria.given.min_score,
+        "min_confidence": criteria.given.min_confidence,
+        "ignore": sorted(call.ignore) or None,
         "label": call.label,
         "keep": None if call.keep == "first" else call.keep,
         "against": [str(identity(source)) for source in others] or None,
@@ -75,13 +87,17 @@ def dedupe(run: Run, criteria: Criteria) -> Outcome:
     kept = summary.rows - marked.size
     result = job.result(summary, found, kept=kept, removed=marked.size, copies=copies)
     result["compared"] = [*comparing.texts, *(comparing.exact or ())]
+    likely = likely_duplicates(found, removed)
+    result["likely"] = work.database.count(likely)
+    log_likely(result["likely"], "--review FILE")
+    result |= kept_apart(found, removed, comparing)
     conflicts = _conflicts(found) if call.label else None
     result |= {"conflicts": conflicts.size} if conflicts else {}
     result |= {"by": _losses(staged, by, marks)} if by else {}
 
     wide = widened(found.search) if call.report or call.review else found
     job.report(lambda: evidence_page(call.inputs, found, wide, removed, conflicts, result))
-    review = Selection.of(work.database, to_review(criteria, wide)) if call.review else None
+    review = Selection.of(work.database, to_review(found, wide, likely)) if call.review else None
     record = job.record(result)
     record.index = stored.saved(found, removed, record.turn, bool(revision)) if stored else {}
     result |= job.divide(marked, _MATCH, record, job.corpus.common.sentences.a, revision)

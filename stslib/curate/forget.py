@@ -18,8 +18,7 @@ from stslib.curate.dedupe import dedupe
 from stslib.curate.export import Writing, workplace
 from stslib.curate.growth import removed_table
 from stslib.curate.rules.where import tested
-from stslib.curate.search.criteria import Criteria
-from stslib.models.judge.judge import BY_SCORE_ALONE
+from stslib.curate.search.criteria import BY_SCORE_ALONE, Criteria, Cuts
 from stslib.models.loading import load
 from stslib.models.model import scorer_of
 from stslib.models.names import model_to_go_on_with
@@ -151,6 +150,8 @@ def _judging(record: Record, names: list[str], model: str | None) -> tuple[Call,
         "group": given["group"],
         "label": given.get("label"),
         "keep": given.get("keep") or "first",
+        "ignore": given.get("ignore") or (),
     }
     call = Call("dedupe", scorer, [], options, Writing([*names], "delta"), **chosen)
-    return call, Criteria.of_duplicates(scorer, given["min_score"], by_score_alone)
+    cuts = Cuts(given["min_score"], given.get("min_confidence"), by_score_alone)
+    return call, Criteria.of_duplicates(scorer, cuts)

@@ -15,7 +15,7 @@ from stslib import _files
 from stslib.corpus.formats.delta import is_delta
 from stslib.corpus.sources.locations import CATALOG, Source
 from stslib.curate.export import Target, Writing
-from stslib.models.judge.judge import BY_SCORE_ALONE
+from stslib.curate.search.criteria import BY_SCORE_ALONE
 from stslib.pipeline.engine import Engine
 from stslib.pipeline.history import has_moved, is_edited
 from stslib.pipeline.input_tables import is_followed

@@ -33,7 +33,7 @@ from stslib.pipeline.workspace import Checkpoints, Step
 
 log = logging.getLogger(__name__)
 
-VERSION = 2  # 1 had no codes, and had groups as each engine spelt them
+VERSION = 3  # 1 had no codes, and in 2 dates and the like were no part of a scope
 _ROWS_IN_A_TASK, _LOOKED_AT_FIRST = 100_000, 20_000
 
 
@@ -124,7 +124,12 @@ class StoredIndex(NamedTuple):
     @property
     def _scopes(self) -> list[Any]:
         comparing = self.corpus.comparing
-        return [comparing.group, comparing.label, list(comparing.exact or ())]
+        return [
+            comparing.group,
+            comparing.label,
+            list(comparing.exact or ()),
+            list(comparing.doubtful),
+        ]
 
     @property
     def _parts(self) -> list[Part]:

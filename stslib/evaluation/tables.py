@@ -88,13 +88,18 @@ def training_text(name: str, training: dict[str, Any]) -> str:
 def _judge_text(judge: dict[str, Any] | None) -> list[str]:
     if not judge:
         return []
-    cuts = "On this model's scale, duplicates score from {duplicate:g}, and leaks from {leak:g}."
-    cuts = cuts.format_map(judge)
-    if "after" not in judge:
-        return [cuts]
     rows = [[when, *judge[when].values()] for when in ("before", "after")]
-    heading = "The judge of `dedupe`, `split` and `join` now follows your labels. Cross-validated:"
-    return [f"{heading}\n{table(['judge', 'precision', 'recall'], rows)}", cuts]
+    outcome = (
+        "The judge of `dedupe`, `split` and `join` now follows your labels."
+        if judge["is_taught"]
+        else "Your labels did not make the judge better, so it stays as it was."
+    )
+    vetoed = (
+        f"{judge['vetoed']:,} pairs that you labelled yes differ in a number, a negation, code or "
+        "order. No label overrules that."
+    )
+    figures = table(["judge", "precision", "recall"], rows)
+    return [f"{outcome} Cross-validated:\n{figures}", *[vetoed] * bool(judge["vetoed"])]
 
 
 def _by_dataset(datasets: dict[str, Any], headings: dict[str, str]) -> str:

@@ -16,10 +16,18 @@ from stslib._errors import StsError
 from stslib.corpus.detection.columns import find_column
 from stslib.corpus.detection.sentences import TextColumns
 from stslib.curate.comparing import check_options
+from stslib.curate.kept_apart import kept_apart
 from stslib.curate.lengths import warn_if_rows_are_longer
-from stslib.curate.search.criteria import Criteria
+from stslib.curate.search.criteria import LIKELY, Criteria, Cuts
 from stslib.curate.search.doubtful import CONFLICTS, conflicts_in, to_review, widened
-from stslib.curate.search.removals import LOSSES, WORST_FIRST, losses_in, removed_rows, with_matches
+from stslib.curate.search.removals import (
+    LOSSES,
+    WORST_FIRST,
+    likely_duplicates,
+    losses_in,
+    removed_rows,
+    with_matches,
+)
 from stslib.curate.search.search import Found
 from stslib.curate.search.texts import distinct_texts
 from stslib.curate.search.verdicts import VERDICTS
@@ -46,6 +54,7 @@ _REMOVALS = pa.schema(
         ("sts_match", pa.large_string()),
         ("sts_match_position", pa.int64()),
         ("sts_score", pa.float64()),
+        ("sts_confidence", pa.float64()),
     ]
 )
 
@@ -54,12 +63,22 @@ _REMOVALS = pa.schema(
 class Deduplicated(Shown):
     """What `dedupe` found, in frames of the kind that it was given. pandas' keep their index."""
 
-    min_score: float
     _frame: Any
     _criteria: Criteria
     _tables: tuple[pa.Table, pa.Table | None]
     _verdicts: pa.Table
     _by: str | None
+
+    @property
+    def min_score(self) -> float:
+        """How far the search looked."""
+        return self._criteria.min_score
+
+    @cached_property
+    def likely(self) -> int:
+        """How many more rows would go at a confidence of .5. `review` lists them."""
+        with self._found() as found:
+            return found.search.work.database.count(likely_duplicates(found, removed_rows(found)))
 
     @property
     def kept(self) -> Any:
@@ -69,7 +88,7 @@ class Deduplicated(Shown):
 
     @property
     def removed(self) -> Any:
-        """With sts_match, sts_match_position (counted from 0) and sts_score."""
+        """With sts_match, sts_match_position (counted from 0), sts_score and sts_confidence."""
         removals = self._removals
         return taken(self._frame, np.array(removals["number"]), removals.drop_columns("number"))
 
@@ -80,17 +99,21 @@ class Deduplicated(Shown):
         has_error[self._removals["number"]] = False
         return int(has_error.sum())
 
-    def rethreshold(self, min_score: float) -> "Deduplicated":
-        """Cuts again at a higher score, without a new search."""
-        if not self.min_score <= min_score <= 5:
-            raise StsError(
-                f"this search knows only the scores from {self.min_score:g} to 5. "
-                f"For {min_score:g}, call dedupe again."
-            )
-        if min_score == self.min_score:
-            return self
-        left = self._verdicts.filter(pc.field("score") >= min_score)
-        return replace(self, min_score=min_score, _verdicts=left)
+    def rethreshold(
+        self, min_score: float | None = None, *, min_confidence: float | None = None
+    ) -> "Deduplicated":
+        """Cuts again without a new search: at a higher score, or a confidence from .5 up."""
+        criteria, verdicts = self._criteria, self._verdicts
+        if min_confidence is not None:
+            criteria.given._replace(min_confidence=min_confidence).check()
+            _check_known("confidence", min_confidence, min(criteria.cut, LIKELY), 1)
+            criteria = criteria.at(min_confidence)
+        if min_score is not None and min_score != self.min_score:
+            _check_known("score", min_score, self.min_score, 5)
+            given = criteria.given._replace(min_score=min_score)
+            criteria = replace(criteria, min_score=min_score, given=given)
+            verdicts = verdicts.filter(pc.field("score") >= min_score)
+        return replace(self, _criteria=criteria, _verdicts=verdicts)
 
     @property
     def conflicts(self) -> Any:
@@ -122,13 +145,16 @@ class Deduplicated(Shown):
         return ax
 
     def review(self) -> Any:
-        """The most doubtful pairs. Fill in `label` with yes and no, and give them to `train`."""
-        with searching(self._criteria, *self._tables) as search:
-            return like(self._frame, to_review(self._criteria, widened(search)))
+        """Likely duplicates that stay, and others. Fill in `label`, and give them to `train`."""
+        with self._found() as found:
+            likely = likely_duplicates(found, removed_rows(found))
+            return like(self._frame, to_review(found, widened(found.search), likely))
 
     def _headline(self) -> str:
         rows, removed = len(self._frame), len(self._removals)
         counts = f"Kept {rows - removed:,} of {rows:,} rows, and removed {removed:,}."
+        if self.likely:
+            counts += f" {self.likely:,} more would go at a confidence of {LIKELY:g}."
         if not (self._by and rows):
             return counts
         most, least = (self._losses["share"][end].as_py() for end in (0, -1))
@@ -169,8 +195,16 @@ class Deduplicated(Shown):
     def _removals(self) -> pa.Table:
         with self._found() as found:
             removed = with_matches(found, removed_rows(found))
-            query = f"SELECT number, match, place, score FROM {removed} ORDER BY number"
+            query = f"SELECT number, match, place, score, confidence FROM {removed} ORDER BY number"
             return collected(found.search, query, _REMOVALS)
+
+
+def _check_known(measure: str, cut: float, lowest: float, highest: float) -> None:
+    if not lowest <= cut <= highest:
+        raise StsError(
+            f"this search knows only the {measure}s from {lowest:g} to {highest:g}. "
+            f"For {cut:g}, call dedupe again."
+        )
 
 
 def dedupe(
@@ -178,8 +212,10 @@ def dedupe(
     text: Names = None,
     *,
     against: Any = None,
+    ignore: Names = None,
     group: str | None = None,
     min_score: float | None = None,
+    min_confidence: float | None = None,
     by_score_alone: bool = False,
     keep: str = "first",
     label: str | None = None,
@@ -192,16 +228,20 @@ def dedupe(
     Unless `text` names what to compare, all of a row's content must match.
     """
     frame, is_against = as_frame(frame), against is not None
-    check_options(is_against, label, keep)
+    takes_content = not (listed(text) or role or is_against)
+    check_options(is_against, label, keep, bool(listed(ignore)) and not takes_content)
     criteria = Criteria.of_duplicates(
-        scorer_of(as_model(model)), min_score, by_score_alone, is_against
+        scorer_of(as_model(model)), Cuts(min_score, min_confidence, by_score_alone), is_against
     )
     by = None if by is None else find_column(by, list(Columns(frame, 0)), "the frame")
-    takes_content = not (listed(text) or role or is_against)
     wanted = TextColumns(listed(text), False, listed(role), takes_content)
-    comparing, own, others = tables_of(criteria, frame, against, wanted, group, label, keep)
+    chosen = group, label, keep, listed(ignore)
+    comparing, own, others = tables_of(criteria, frame, against, wanted, *chosen)
     log.info("%s", comparing)
     with searching(criteria, own, others) as search:
         warn_if_rows_are_longer(search)
-        verdicts = collected(search, f"SELECT * FROM {search.run().verdicts}", VERDICTS)
-    return Deduplicated(criteria.min_score, frame, criteria, (own, others), verdicts, by)
+        found = search.run()
+        verdicts = collected(search, f"SELECT * FROM {found.verdicts}", VERDICTS)
+        if comparing.doubtful:
+            kept_apart(found, removed_rows(found), comparing)
+    return Deduplicated(frame, criteria, (own, others), verdicts, by)

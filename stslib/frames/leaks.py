@@ -18,7 +18,7 @@ from stslib.curate.leaks.fields import row_texts
 from stslib.curate.leaks.finder import LEAK, Finder
 from stslib.curate.leaks.items import checked
 from stslib.curate.leaks.reading import items_in, read_items
-from stslib.curate.search.criteria import Criteria
+from stslib.curate.search.criteria import Criteria, Cuts
 from stslib.engines.local.engine import LocalEngine
 from stslib.frames.containers import Columns, Names, as_batch, as_frame, listed, sample_of, taken
 from stslib.frames.showing import Examples, Shown, bars, some_of
@@ -33,7 +33,7 @@ class Decontaminated(Shown):
     """In frames of the kind that `decontaminate` was given. pandas' keep their index."""
 
     kept: Any
-    removed: Any  # with sts_match, its source and row, sts_passage and sts_score
+    removed: Any  # with sts_match, its source and row, sts_passage, sts_score and sts_confidence
     benchmarks: dict[str, dict[str, Any]]  # for each: its `items`, the `leaked`, and their `share`
     _leaks: pa.Table
     _scorer: Scorer
@@ -64,6 +64,7 @@ def decontaminate(
     *,
     item: Names = None,
     min_score: float | None = None,
+    min_confidence: float | None = None,
     by_score_alone: bool = False,
     model: Model | str | Path = "default",
     role: Names = None,
@@ -73,7 +74,9 @@ def decontaminate(
     `against` is texts, a frame or a file's path; or a dict of those, by name.
     """
     frame = as_frame(frame)
-    criteria = Criteria.of_leaks(scorer_of(as_model(model)), min_score, by_score_alone)
+    criteria = Criteria.of_leaks(
+        scorer_of(as_model(model)), Cuts(min_score, min_confidence, by_score_alone)
+    )
     finder, rows = Finder(criteria, items_of_each(against, listed(item))), as_batch(frame)
     if text or role:
         wanted = TextColumns(listed(text), False, listed(role))

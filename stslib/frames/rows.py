@@ -2,7 +2,7 @@
 
 import contextlib
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -28,9 +28,10 @@ def tables_of(
     group: str | None = None,
     label: str | None = None,
     keep: str = "first",
+    ignore: Sequence[str] = (),
 ) -> tuple[Comparing, pa.Table, pa.Table | None]:
     """What is compared, and what the search needs of each frame."""
-    comparing = comparing_of(frame, wanted, group, label, keep)
+    comparing = comparing_of(frame, wanted, group, label, keep, ignore)
     own = rows_of(criteria, frame, [comparing])
     if against is None:
         return comparing, own, None

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from stslib.corpus.detection.columns import find_column
 from stslib.corpus.detection.sentences import TextColumns
-from stslib.curate.search.criteria import TOP_K
+from stslib.curate.search.criteria import TOP_K, Cuts
 from stslib.curate.search.mining import IDS, Mining
 from stslib.curate.search.selecting import WEIGHT, Selecting
 from stslib.curate.search.splitting import ADDED, Splitting
@@ -74,12 +74,15 @@ def split(
     stratify: str | None = None,
     seed: int = 0,
     min_score: float | None = None,
+    min_confidence: float | None = None,
     by_score_alone: bool = False,
     model: Model | str | Path = "default",
     role: Names = None,
 ) -> Any:
     """The frame with sts_cluster and sts_split. Rows that match in any text stay together."""
-    splitting = Splitting(scorer_of(as_model(model)), min_score, by_score_alone, test, dev, seed)
+    splitting = Splitting(
+        scorer_of(as_model(model)), Cuts(min_score, min_confidence, by_score_alone), test, dev, seed
+    )
     frame, criteria = as_frame(frame), splitting.criteria
     wanted = TextColumns(listed(text), not (text or role), listed(role))
     with searching(criteria, *tables_of(criteria, frame, None, wanted, stratify)[1:]) as search:

@@ -24,6 +24,7 @@ _NEAR = 0.55  # the cosine from which the pair model is asked
 _CREDIT = (2.25, 3.25, 5), (0, 0.95, 1)  # from a passage's score, to how much of it is said
 HALF_SAID = 4.3  # the score at which half of the text is said, which makes a duplicate
 _SCALE = (0, 0.5, 1), (0, HALF_SAID, 5)  # from the share, to the score
+_MOST_PASSAGES = 4_000  # in both texts, beyond which only a sample of each seeks its nearest
 _CELLS = 1 << 22  # cosines at once
 
 
@@ -92,6 +93,10 @@ class Documents:
         for pair, both in enumerate(np.asarray(texts.indices).reshape(2, -1).T):
             for side, (own, other) in enumerate((both, both[::-1])):
                 rows, opposite = np.arange(bounds[own], bounds[own + 1]), bounds[other : other + 2]
+                if np.ptp(opposite) > _MOST_PASSAGES < len(rows):
+                    rows = np.sort(
+                        np.random.RandomState(0).permutation(rows)[: _MOST_PASSAGES // 4]
+                    )
                 for some, starts, stops, cosines in _nearest(vectors, rows, *opposite):
                     found.append(
                         (np.full(len(some), 2 * pair + side), some, starts, stops, cosines)

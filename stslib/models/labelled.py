@@ -1,7 +1,7 @@
 """Labelled pairs, from files or from a DataFrame."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,6 +29,7 @@ class Labelled:
     b: list[Any]  # sentences, or lists of references
     labels: np.ndarray
     datasets: np.ndarray
+    are_reviewed: np.ndarray  # by pair: it is from a review, and so may teach the judge
 
     @property
     def pairs(self) -> list[tuple[str, str]]:
@@ -45,6 +46,7 @@ class Labelled:
             [self.b[n] for n in rows],
             self.labels[rows],
             self.datasets[rows],
+            self.are_reviewed[rows],
         )
 
     def usable(self, is_scorable: np.ndarray) -> np.ndarray:
@@ -65,6 +67,7 @@ def concatenated(parts: Sequence[Labelled]) -> Labelled:
         b,
         np.concatenate([part.labels for part in parts]),
         np.concatenate([part.datasets for part in parts]),
+        np.concatenate([part.are_reviewed for part in parts]),
     )
 
 
@@ -83,7 +86,8 @@ def read_labelled(
         rows = pa.Table.from_batches(batches, common.schema).select(range(len(reader.schema)))
         column = label_column(rows[:_SAMPLED].to_pydict(), label, source)
         labels = parse_labels(rows[column].to_pylist(), f"the column {column} of {source}")
-        parts.append(Labelled(a, b, labels, np.full(len(a), name)))
+        are_reviewed = np.full(len(a), is_review(reader.schema.names))
+        parts.append(Labelled(a, b, labels, np.full(len(a), name), are_reviewed))
     return concatenated(parts)
 
 
@@ -109,7 +113,12 @@ def from_frame(frame: Any, options: ReadOptions, label: str | None) -> Labelled:
         files, places = np.unique(frame["sts_source"].astype(str), return_inverse=True)
         datasets = np.array(_dataset_names([Source(file) for file in files]))[places]
     labels = parse_labels(frame[column].tolist(), f"the column {column}")
-    return Labelled(a, b, labels, datasets)
+    return Labelled(a, b, labels, datasets, np.full(len(a), is_review(frame.columns)))
+
+
+def is_review(columns: Iterable[str]) -> bool:
+    """By what `dedupe` and `join` write beside each pair."""
+    return any(name.strip().lower() in ("sts_verdict", "sts_confidence") for name in columns)
 
 
 def _sides(frame: Any, sentences: Sentences) -> tuple[list[Any], list[Any]]:

@@ -122,12 +122,14 @@ def scorer_of(
     return Scorer(model._inner, model.hash, Request(dataset, intervals, threshold))
 
 
-def write_model(model: Model, folder: str | Path, shared: Collection[str] = ()) -> None:
-    """`shared` names the word tables that a shipped model finds elsewhere."""
+def write_model(
+    model: Model, folder: str | Path, shared: Collection[str] = (), **more: _store.Arrays
+) -> None:
+    """`shared` names the word tables that a shipped model finds elsewhere. `more` is unhashed."""
     about, parts, word_tables, _ = _stored(model)
     about |= {"hash": model.hash, "training": model._inner.traits.training}
     own = {name: arrays for name, arrays in word_tables.items() if name not in shared}
-    _store.write(folder, "model", about, parts | own)
+    _store.write(folder, "model", about, parts | own | more)
 
 
 def _stored(model: Model) -> Stored:

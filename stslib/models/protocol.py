@@ -9,6 +9,8 @@ import pyarrow as pa
 
 from stslib._store import Arrays
 
+ENTAILMENT = "entailment"  # the part of a folder that has what `Entailing` gives
+
 
 @dataclass(frozen=True)
 class Request:
@@ -44,27 +46,6 @@ class Stored(NamedTuple):
     identity: list[Any]  # the settings that, with the arrays, decide its scores
 
 
-class Cuts(NamedTuple):
-    """Where the judge cuts this model's scale."""
-
-    duplicate: float = 3.8
-    leak: float = 3.0
-    head: tuple[float, ...] = ()  # weights that a user's labels gave the judge's second question
-    short_bar: float = -0.4  # log odds that a short rewording's leftovers may reach
-
-    @classmethod
-    def of(cls, training: dict[str, Any], usual: "Cuts") -> "Cuts":
-        """As training noted them. Before there was a judge, it noted the best cut for yes or no."""
-        if own := training.get("judge"):
-            return cls(own["duplicate"], own["leak"], tuple(own["head"]), own["short_bar"])
-        cut = training.get("candidates", {}).get(training.get("kept"), {}).get("cut")
-        return (
-            usual
-            if cut is None
-            else usual._replace(duplicate=cut, leak=cut * usual.leak / usual.duplicate)
-        )
-
-
 @dataclass(frozen=True)
 class Traits:
     name: str
@@ -74,7 +55,6 @@ class Traits:
     has_intervals: bool = False
     escalates: bool = False  # it sends some pairs on to a slower model
     cosine_slack: float = 0.25  # how far a match's cosine may be below a fifth of its score
-    cuts: Cuts = Cuts()
     training: dict[str, Any] = field(default_factory=dict)  # its figures, for people to read
 
 
@@ -117,6 +97,12 @@ class Screening(Protocol):
     @property
     def screen(self) -> tuple[PairModel, float] | None:
         """A far cheaper model, and how much lower its score may be. A search asks that first."""
+
+
+@runtime_checkable
+class Entailing(Protocol):
+    def entailment(self) -> Any:
+        """A cross-encoder that the judge may ask about doubtful pairs, or None."""
 
 
 @runtime_checkable

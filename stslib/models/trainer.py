@@ -12,7 +12,6 @@ from stslib._progress import Progress
 from stslib.features.families import Matrix
 from stslib.models.contextual import adaptation as contextual
 from stslib.models.foreign import check_languages
-from stslib.models.judge.learning import judged_anew
 from stslib.models.labelled import Labelled
 from stslib.models.labels import check_learnable, label_scale, pearson, warn_if_opposed
 from stslib.models.lexical import adaptation as lexical
@@ -23,6 +22,7 @@ from stslib.models.loading import load
 from stslib.models.model import Model, scorer_of
 from stslib.models.names import ALIASES, permanent_name
 from stslib.models.protocol import Request
+from stslib.models.review_training import teaching
 from stslib.models.scorer import Scorer
 
 Extraction = Callable[[Any, list[str], list[str]], tuple[Matrix, np.ndarray]]
@@ -72,9 +72,8 @@ class Trainer:
             warn_if_opposed(pearson(scores, some.labels), "the training pairs")
             progress.begin("fitting and cross-validating")
             trained, held_out = self._fit(features, pairs, scale)
-            scorers = scorer_of(self._shipped), Scorer(trained, "", Request())
-            training = trained.training | {"judge": judged_anew(*scorers, pairs, held_out)}
-            return Model(replace(trained, training=training))
+            taught = teaching(Scorer(trained, "", Request()), pairs, held_out)
+            return Model(replace(trained, training=trained.training | {"judge": taught}))
 
     def _fit(
         self, features: Matrix, pairs: Labelled, scale: list[float] | None

@@ -31,6 +31,7 @@ _LARGEST_DIGESTED = 256 << 20
 _DIGEST_LENGTH = 20
 VERSION = 3  # 1 had no languages, and 2 had no judges or notes, and followed no table
 _NEVER_FILES = ("pipe:", CATALOG)
+_NEWER = ("ignore", "min_confidence")  # options that a table from before them may take up
 _JOBS = ("filter", "mine", "dedupe")  # whose results version 1 had under their own names
 
 
@@ -70,7 +71,7 @@ class Record:
     texts: list[str] = field(default_factory=list)
     are_documents: bool = False
     index: dict[str, Any] = field(default_factory=dict)
-    notes: list[str] | None = None  # the columns that are not content, if all else was compared
+    notes: list[str] | None = None  # the columns that look like notes, if all content counted
     judges: list[str] = field(default_factory=list)  # that have decided its rows, the latest last
     generation: str = ""  # the kept and the removed rows have the same, until they start again
     turn: str = ""  # they and the index have the same, unless an edit of them was interrupted
@@ -113,7 +114,7 @@ class Record:
         differences = [
             f"{_called(key)} was {_shown(before.get(key))}, and is now {_shown(signature.get(key))}"
             for key in before | signature
-            if before.get(key) != signature.get(key)
+            if before.get(key) != signature.get(key) and (key in before or key not in _NEWER)
         ]
         if differences:
             raise changed(table, "; ".join(differences))

@@ -18,10 +18,10 @@ from stslib.curate.filter import excluded_texts
 from stslib.curate.lengths import warn_if_rows_are_longer
 from stslib.curate.presets import for_model, settings_from
 from stslib.curate.rules.rule import Context
-from stslib.curate.search.criteria import TOP_K, Criteria
+from stslib.curate.search.criteria import TOP_K, Criteria, Cuts
 from stslib.curate.search.doubtful import conflicts_in
 from stslib.curate.search.mining import IDS, Mining, with_ids
-from stslib.curate.search.removals import removed_rows, with_matches
+from stslib.curate.search.removals import likely_duplicates, log_likely, removed_rows, with_matches
 from stslib.curate.search.selecting import Selecting
 from stslib.curate.search.splitting import ADDED, Splitting
 from stslib.curate.verdicts import judged
@@ -119,12 +119,15 @@ def split(
     stratify: str | Column | None = None,
     seed: int = 0,
     min_score: float | None = None,
+    min_confidence: float | None = None,
     by_score_alone: bool = False,
     role: str | Sequence[str] | None = None,
     model: Model | str | Path = "default",
 ) -> DataFrame:
     """With sts_cluster and sts_split. Rows that match in any of their texts stay together."""
-    splitting = Splitting(scorer_of(as_model(model)), min_score, by_score_alone, test, dev, seed)
+    splitting = Splitting(
+        scorer_of(as_model(model)), Cuts(min_score, min_confidence, by_score_alone), test, dev, seed
+    )
     reading = Reading(_or_usual(df, text), role, group=stratify, takes_any=not role)
     with searching(splitting.criteria, df, None, reading) as (work, search, (rows, _)):
         found = splitting.split(search).marks
@@ -140,8 +143,10 @@ def dedupe(
     *,
     order_by: Names = None,
     against: DataFrame | None = None,
+    ignore: str | Sequence[str] | None = None,
     group: str | Column | None = None,
     min_score: float | None = None,
+    min_confidence: float | None = None,
     by_score_alone: bool = False,
     keep: str = "first",
     label: str | Column | None = None,
@@ -154,24 +159,30 @@ def dedupe(
     Unless `text` names what to compare, all of a row's content must match.
     """
     is_against, scorer = against is not None, scorer_of(as_model(model))
-    check_options(is_against, None if label is None else str(label), keep)
-    criteria = Criteria.of_duplicates(scorer, min_score, by_score_alone, is_against)
+    takes_content = text is None and not (role or is_against)
+    named = None if label is None else str(label)
+    check_options(is_against, named, keep, bool(ignore) and not takes_content)
+    criteria = Criteria.of_duplicates(
+        scorer, Cuts(min_score, min_confidence, by_score_alone), is_against
+    )
     losing = None if by is None else found_in(df, by)
     if against is not None and not has_columns(against, order_by):
         log.warning("against has no %s, so sts_match_position is null.", order_by)
-    takes_content = text is None and not (role or is_against)
     texts = [] if takes_content else _or_usual(df, text)
     reading = Reading(texts, role, order_by, group, label, keep, takes_content=takes_content)
+    reading = reading._replace(ignore=listed(ignore))
     with searching(criteria, df, against, reading) as (work, search, (rows, _)):
         warn_if_rows_are_longer(search)
         found = search.run()
+        removed = removed_rows(found)
         marks = work.spark.sql(
             "SELECT number AS sts_number, match AS sts_match, place AS sts_match_position, "
-            f"score AS sts_score FROM {with_matches(found, removed_rows(found))}"
+            f"score AS sts_score, confidence AS sts_confidence FROM {with_matches(found, removed)}"
         )
         marked = work.result(
             rows.join(marks, "sts_number", "left").select(*own_columns(df), *marks.columns[1:])
         )
+        log_likely(work.count(likely_duplicates(found, removed)), "`sts dedupe --review`")
         conflicts = None if label is None else work.frame(f"SELECT * FROM {conflicts_in(found)}")
     names = *kept_names(df.columns, Naming.BESIDE_SCORES), *marks.columns[1:]
     result = Deduplicated(
@@ -180,7 +191,8 @@ def dedupe(
     )
     result.conflicts, result.by = conflicts, None
     if losing is not None:
-        result.by = _losses(marked.toDF(*df.columns, *(f"sts_own_{n}" for n in range(3))), losing)
+        added = "sts_own_match", "sts_own_position", "sts_own_score", "sts_own_confidence"
+        result.by = _losses(marked.toDF(*df.columns, *added), losing)
     return result
 
 
@@ -223,7 +235,7 @@ def clean(
 
 
 def _losses(marked: DataFrame, by: Column) -> DataFrame:
-    value, is_removed = F.coalesce(by.cast("string"), F.lit("")), F.col(marked.columns[-1])
+    value, is_removed = F.coalesce(by.cast("string"), F.lit("")), F.col("sts_own_score")
     counts = F.count("*").alias("rows"), F.count(is_removed).alias("removed")
     losses = marked.groupBy(value.alias("value")).agg(*counts)
     shares = losses.withColumn("share", F.col("removed") / F.col("rows"))

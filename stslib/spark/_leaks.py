@@ -16,7 +16,7 @@ from stslib.corpus.formats.nested import texts_at
 from stslib.curate.leaks.fields import OURS, row_texts
 from stslib.curate.leaks.finder import LEAK, NOTED, Finder
 from stslib.curate.leaks.items import MOST_ITEMS, check_size
-from stslib.curate.search.criteria import Criteria
+from stslib.curate.search.criteria import Criteria, Cuts
 from stslib.engines.spark.frames import Frames
 from stslib.engines.spark.workers import plain_errors
 from stslib.frames.containers import listed
@@ -40,6 +40,7 @@ def decontaminate(
     *,
     item: str | Sequence[str] | None = None,
     min_score: float | None = None,
+    min_confidence: float | None = None,
     by_score_alone: bool = False,
     role: str | Sequence[str] | None = None,
     model: Model | str | Path = "default",
@@ -54,7 +55,12 @@ def decontaminate(
         raise StsError("role picks the turns of a chat. Name its column with text.")
     named = against if isinstance(against, Mapping) else {"against": against}
     items = items_of_each({name: _collected(each) for name, each in named.items()}, listed(item))
-    finder = Finder(Criteria.of_leaks(scorer_of(as_model(model)), min_score, by_score_alone), items)
+    finder = Finder(
+        Criteria.of_leaks(
+            scorer_of(as_model(model)), Cuts(min_score, min_confidence, by_score_alone)
+        ),
+        items,
+    )
     own, (rows, added) = own_columns(df), with_columns(df, several(text))
     texts = as_text_names(rows, added, several(text))
     with plain_errors(), Frames(df.sparkSession) as work:

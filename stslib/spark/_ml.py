@@ -19,7 +19,7 @@ from pyspark.sql import DataFrame
 from stslib.corpus.detection.columns import find_column
 from stslib.engines.spark.udfs import collect_features
 from stslib.engines.spark.workers import column
-from stslib.models.labelled import Labelled
+from stslib.models.labelled import Labelled, is_review
 from stslib.models.labels import parse_labels
 from stslib.models.loading import as_model, load
 from stslib.models.model import Model
@@ -106,9 +106,8 @@ class SimilarityEstimator(Estimator, _PairParams):
         ]
         rows = dataset.select(*(dataset[column(name)].cast("string") for name in names)).collect()
         a, b, labels = ([row[place] for row in rows] for place in range(3))
-        pairs = Labelled(
-            a, b, parse_labels(labels, f"the column {names[2]}"), np.full(len(rows), "pairs")
-        )
+        about = np.full(len(rows), "pairs"), np.full(len(rows), is_review(dataset.columns))
+        pairs = Labelled(a, b, parse_labels(labels, f"the column {names[2]}"), *about)
         label_range: Any = tuple(get("labelRange")) or None
         model = trainer.train(
             pairs, label_range, lambda *job: collect_features(dataset.sparkSession, *job)

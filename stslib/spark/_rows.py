@@ -5,7 +5,7 @@ import functools
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame
@@ -49,6 +49,7 @@ class Reading(NamedTuple):
     takes_any: bool = False
     takes_content: bool = False
     groups: Sequence[str] = ()  # more columns that must be equal
+    ignore: Sequence[str] = ()
 
 
 @contextlib.contextmanager
@@ -124,7 +125,8 @@ def _comparing(
         wanted = TextColumns((), reading.takes_any, roles, reading.takes_content)
         found = find_sentences(first_texts(work, view), wanted, "the DataFrame")
     own = {option: name for option, name in named.items() if name in df.columns}
-    comparing = Comparing.of(view.schema, found, "the DataFrame", roles, keep=reading.keep, **own)
+    chosen: dict[str, Any] = own | {"keep": reading.keep, "ignore": reading.ignore}
+    comparing = Comparing.of(view.schema, found, "the DataFrame", roles, **chosen)
     if reading.takes_content:
         log.info("%s", comparing)
     comparing = comparing.grouped_by(reading.groups, view.schema, "the DataFrame")

@@ -18,7 +18,7 @@ from stslib.curate.curating import Call, Run
 from stslib.curate.dedupe import dedupe
 from stslib.curate.export import Writing
 from stslib.curate.growth import STREAM
-from stslib.curate.search.criteria import Criteria
+from stslib.curate.search.criteria import Criteria, Cuts
 from stslib.engines.spark.engine import SparkEngine
 from stslib.engines.spark.workers import is_connect, plain_errors
 from stslib.frames.containers import listed
@@ -34,8 +34,10 @@ def dedupe_into(
     id: str | None = None,
     order_by: str | None = None,
     removed: str | Path | None = None,
+    ignore: str | Sequence[str] | None = None,
     group: str | None = None,
     min_score: float | None = None,
+    min_confidence: float | None = None,
     by_score_alone: bool = False,
     keep: str = "first",
     label: str | None = None,
@@ -48,13 +50,14 @@ def dedupe_into(
 
     Batches are counted for each query. Where Spark does not say which that is, give it a `name`.
     """
-    check_options(False, label, keep)
+    check_options(False, label, keep, bool(ignore and (text or role)))
     scorer, texts, roles = scorer_of(as_model(model)), tuple(listed(text)), tuple(listed(role))
-    criteria = Criteria.of_duplicates(scorer, min_score, by_score_alone)
+    criteria = Criteria.of_duplicates(scorer, Cuts(min_score, min_confidence, by_score_alone))
     options = TextOptions(text=texts, roles=roles, takes_content=not (texts or roles))
     writing = Writing([os.fspath(table)], "delta", partition_by=listed(partition_by))
     writing = writing.also_to(os.fspath(removed) if removed else None)
     chosen: dict[str, Any] = {"group": group, "label": label, "key": id, "order_by": order_by}
+    chosen["ignore"] = listed(ignore)
 
     def add(batch: DataFrame, number: int) -> None:
         spark, stream = batch.sparkSession, f"{STREAM}{name or _query_of(batch)}:"

@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from stslib.text.patterns import has
 
-_QUESTION = (
+QUESTION = (
     r"(?i)[?？؟]|^\W*(what|which|how|why)\b|^\W*(whom?|when|where|does|do|is|are|can)\b[^.]*$"
 )
 _TASK = (
@@ -17,12 +17,12 @@ _GAP = r"([:：]|\.\.\.|…)\s*$"  # for the reader to fill
 
 
 def are_questions(texts: pa.Array) -> np.ndarray:
-    return has(texts, _QUESTION)
+    return has(texts, QUESTION)
 
 
 def ask(texts: pa.Array) -> np.ndarray:
     """By a question or by a task."""
-    return has(texts, f"({_QUESTION})|({_TASK})")
+    return has(texts, f"({QUESTION})|({_TASK})")
 
 
 def end_in_a_gap(texts: pa.Array) -> np.ndarray:

@@ -1,7 +1,6 @@
 """The judge in `dedupe` and `split`: survivors, labels, reports, and learning from a review."""
 
 import itertools
-import json
 
 import pandas as pd
 import pytest
@@ -118,41 +117,6 @@ def test_reports_show_near_misses(sts, tmp_path):
         assert "removed 0" in sts(*command, rows, "--report", tmp_path / "r.html").err
         page = (tmp_path / "r.html").read_text()
         assert why in page and "<script>" not in page
-
-
-def test_the_judge_learns_from_a_review(sts, tmp_path):
-    """This shop's products are the same in any colour, and differ by their material."""
-    things = "chair table lamp shelf desk stool bench mirror clock basket bowl vase tray frame box rack".split()
-    kinds = itertools.product(things, ("oak", "steel"), ("red", "green", "blue"))
-    rows = [
-        {
-            "text": f"A sturdy {c} {m} {t} for any room of the modern family home, made by hand in our own workshop, with a long guarantee and free delivery"
-        }
-        for t, m, c in kinds
-    ]
-    shop, review = write_lines(tmp_path / "shop.jsonl", rows), tmp_path / "review.csv"
-    assert "removed 0" in sts("dedupe", shop, "--review", review).err
-    pairs = pd.read_csv(review)
-    assert len(pairs) >= 40 and pairs["label"].isna().all()
-    assert "and has 0" in sts("train", review, "-o", tmp_path / "model").err
-    is_same = pairs["sentence1"].str.split().str[3:].eq(pairs["sentence2"].str.split().str[3:])
-    pairs.assign(label=is_same.map({True: "yes", False: "no"})).to_csv(review, index=False)
-    figures = sts("train", review, "-o", tmp_path / "model", "--json").json["judge"]
-    assert figures["before"]["recall"] == 0 and min(figures["after"].values()) > 0.8
-    ran = sts("dedupe", shop, "--model", tmp_path / "model", "-o", tmp_path / "k.jsonl", "--json")
-    left = {tuple(row["text"].split()[3:5]) for row in read_lines(tmp_path / "k.jsonl")}
-    assert len(left) == 32 and ran.json["kept"] <= 40 and ran.json["judge"].startswith("judge-1 ")
-
-
-def test_a_trained_model_carries_its_cuts(tmp_path):
-    pairs = stslib.read("examples/pairs.tsv")
-    binary = pairs.assign(label=pairs["label"] >= 4.9)
-    stslib.train(pd.concat([binary] * 2)).save(tmp_path / "model")
-    cuts = json.loads((tmp_path / "model/manifest.json").read_text())["training"]["judge"]
-    assert cuts["duplicate"] < 3.5
-    assert stslib.dedupe(pd.DataFrame(POSTS), "text", model=tmp_path / "model").kept[
-        "id"
-    ].tolist() == [0, 3]
 
 
 @pytest.mark.parametrize(

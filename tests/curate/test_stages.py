@@ -11,7 +11,7 @@ from stslib.curate.comparing import COMPARED, COPIES_ONLY, UNUSABLE
 from stslib.curate.search import codes, hamming, postings, survey
 from stslib.curate.search.candidates import asking, candidates
 from stslib.curate.search.cells import placed_in_cells
-from stslib.curate.search.criteria import Criteria
+from stslib.curate.search.criteria import Criteria, Cuts
 from stslib.curate.search.texts import Texts, distinct_texts
 from stslib.curate.search.verdicts import verdicts_on
 from stslib.engines.local.engine import LocalEngine
@@ -32,7 +32,7 @@ def work(tmp_path):
 
 @pytest.fixture
 def criteria(default):
-    return Criteria.of_duplicates(scorer_of(default), None, False)
+    return Criteria.of_duplicates(scorer_of(default), Cuts())
 
 
 def distinct(work, rows, uses=None, scopes=None):
@@ -75,8 +75,8 @@ def test_verdicts(work, criteria, default):
     pairs = work.database.load(pa.table({"later": [1, 2], "earlier": [0, 0]})).named
     surveyed = survey.surveyed(work, criteria, own)
     found = verdicts_on(work, criteria, surveyed, pairs, (own.rows, own.rows), own.extent)
-    ((later, earlier, score, doubt),) = work.database.rows(f"SELECT * FROM {found}")
-    assert (later, earlier, doubt < 0) == (1, 0, True)
+    ((later, earlier, score, confidence, *_),) = work.database.rows(f"SELECT * FROM {found}")
+    assert (later, earlier) == (1, 0) and confidence >= criteria.min_confidence
     assert score == pytest.approx(default.score([ONE], [TWIN])[0], abs=1e-4)
 
 

@@ -8,15 +8,19 @@ import numpy as np
 import pytest
 
 import stslib
-from stslib.models.judge import diff, gaps, relations
-from stslib.models.judge.difference import Difference
+from stslib.models.judge import relations, typos
+from stslib.models.judge.alignment import Alignment
 from stslib.models.judge.judge import Judge
-from stslib.models.judge.words import IS_UNKNOWN, NEGATION, OPPOSITES, PARENTS, SENSES
+from stslib.models.judge.remainders import Remainders
+from stslib.models.judge.vetoes import VETOES, vetoes_in
+from stslib.models.judge.words import LISTED, NAME, NEGATION, OPPOSITES, PARENTS, SENSES, UNLISTED
 from stslib.models.model import scorer_of
+from stslib.text import diff
 from stslib.text.arrays import decoded, ragged
 from stslib.text.pairs import as_texts
 from tests.conftest import random_pairs
 from tests.stories import BEES, BRIDGE, BRIDGE_AGAIN
+from tools.distil.judge.labels import written_pairs
 
 LOAN = "The committee has read your letter with care, and your request for a loan is {}."
 
@@ -43,8 +47,8 @@ def judge(default):
         ("How many people lived in {} before the war?", "Warsaw", "Poland", "words"),
         ("Was the river straightened with {} canal?", "a lower", "an upper", "words"),
         ("What does {} stand for?", "CDB", "CBD", None),
-        ("black 46 inch flat television, model kdl46{}4100", "w", "s", "numbers"),
-        ("office network switch, model {}208", "fs", "gs", "numbers"),
+        ("black 46 inch flat television, model kdl46{}4100", "w", "s", "code"),
+        ("office network switch, model {}208", "fs", "gs", "code"),
         ("soft camera case lcs {} in black", "csl", "csq", "words"),
         ("What does the acronym {} stand for?", "FIS", "FISS", "words"),
         ("Take two of the tablets {} a day with water.", "once", "twice", None),
@@ -54,6 +58,13 @@ def judge(default):
         ("Find the {} element of the list.", "last", "least", "words"),
         ("The {} is in the garage now.", "cat", "car", "words"),
         ("Your parcel for {} has been shipped today.", "Dove", "Dover", "words"),
+        ("The sample was tested for {} in the lab.", "nitrite", "nitrate", "names"),
+        ("Send the contract to {} before noon.", "Mario", "Maria", "names"),
+        ("Whom did King Henry {} marry first?", "VIII", "VII", "numbers"),
+        ("The flat is at {} Cedar Close in Bristol.", "2A", "2B", None),
+        ("The flood left {} of people homeless.", "hundreds", "thousands", "numbers"),
+        ("The route is 12 {} long in all.", "km", "miles", "units"),
+        ("It was {} degrees at dawn.", "-4", "4", None),
         (LOAN, "approved", "not approved", "polarity"),
         (BEES + LOAN, "granted", "refused", "words"),
         (BRIDGE + "{}", "Who promised a ferry?", "Who opposes the new road?", None),
@@ -64,7 +75,10 @@ def test_one_difference_decides(judge, text, one, other, reason):
     verdict = judge.verdict(a, b)
     assert not verdict.is_duplicate and not judge.verdict(b, a).is_duplicate
     assert reason in (None, verdict.reason)
-    assert all(word in f"{one} {other}" for word in (*verdict.words_a, *verdict.words_b) if reason)
+    if reason:
+        assert verdict.words_a or verdict.words_b
+        assert all(word in f"{one} {other}" for word in (*verdict.words_a, *verdict.words_b))
+    assert verdict.confidence == 0 or reason not in VETOES
 
 
 @pytest.mark.parametrize(
@@ -87,7 +101,7 @@ def test_harmless_differences(judge, other):
         ("{}! Would a smaller ladder work too?", "Thanks", "Thawks"),
         ("My parcel has come at last. {} you so much!", "Thank", "Thaank"),
         ("I {} send the money to my bank.", "couldn't", "could't"),
-        ("My card {} work at the shop.", "doesn't", "doesj't"),
+        ("My card {} work at the shop.", "doesn't", "deosn't"),
         (
             "The total was 121 {} litres in the winter of 2012, but that fell to 115 billion litres "
             "in the spring, according to the water board.",
@@ -131,6 +145,18 @@ def test_code_is_compared_to_the_letter(judge, text, one, other):
 )
 def test_a_copy_with_code_is_still_a_copy(judge, other):
     assert judge.verdict("Why does ls -l /var/log fail in main()?", other).is_duplicate
+
+
+def test_a_reworded_word_does_not_lift_a_veto(judge):
+    item, reworded = (
+        "How do I run git branch -d on my feature?",
+        "How can I run git branch {} on my feature?",
+    )
+    assert judge.verdict(item, reworded.format("-d")).is_duplicate
+    verdict = judge.verdict(item, reworded.format("-D"))
+    assert (verdict.reason, verdict.confidence, verdict.words_b) == ("code", 0, ["-D"])
+    rows = [item.replace("-d", "-D"), reworded.format("-D"), reworded.format("-d"), f'Try "{item}"']
+    assert stslib.decontaminate(rows, [item]).removed.index.tolist() == [2, 3]
 
 
 def test_another_width_of_indent_is_a_copy(judge):
@@ -189,12 +215,14 @@ def test_compare_and_explain_say_why(sts, default):
 
 
 def test_a_verdict_hangs_on_its_pair_alone(judge):
-    a, b = map(as_texts, random_pairs(300, longest=5))
-    together = judge.duplicates(a, b, 2).doubts
-    assert 50 < np.isnan(together).sum() < 250
-    np.testing.assert_allclose(judge.duplicates(b, a, 2).doubts, together, atol=1e-3)
-    alone = [judge.duplicates(a[n : n + 1], b[n : n + 1], 2).doubts[0] for n in range(40)]
-    np.testing.assert_allclose(alone, together[:40], atol=1e-3)
+    a, b = (
+        as_texts(side) for side in written_pairs()[::10][["sentence1", "sentence2"]].T.to_numpy()
+    )
+    together = judge.duplicates(a, b).confidences
+    assert ((together > 0) & (together < 1)).sum() > 30
+    np.testing.assert_allclose(judge.duplicates(b, a, True).confidences, together, atol=2e-3)
+    alone = [judge.duplicates(a[n : n + 1], b[n : n + 1]).confidences[0] for n in range(40)]
+    np.testing.assert_allclose(alone, together[:40], atol=2e-3)
 
 
 def test_other_languages():
@@ -249,37 +277,43 @@ def plain_slip(a, b):
     shorter, longer = sorted((a, b), key=len)
     cuts = [n for n in range(len(longer)) if longer[:n] + longer[n + 1 :] == shorter]
     if cuts:
-        return gaps.MISPLACED_LETTER if len(cuts) > 1 else gaps.EXTRA_LETTER
+        by_place = typos.AFFIX if cuts[0] in (0, len(shorter)) else typos.OTHER_LETTER
+        return typos.MISPLACED_LETTER if len(cuts) > 1 else by_place
     places = [n for n, (x, y) in enumerate(zip(a, b, strict=False)) if x != y]
     if len(a) != len(b) or len(places) not in (1, 2):
-        return gaps.NO_SLIP
+        return typos.NO_SLIP
     if len(places) == 1:
-        return gaps.OTHER_LETTER
+        is_variant = places == [len(a) - 1] or {a[places[0]], b[places[0]]} <= set("aeiou")
+        return typos.VARIANT if is_variant else typos.OTHER_LETTER
     one, two = places
-    return gaps.MISPLACED_LETTER * (two == one + 1 and (a[one], a[two]) == (b[two], b[one]))
+    return typos.MISPLACED_LETTER * (two == one + 1 and (a[one], a[two]) == (b[two], b[one]))
 
 
 @pytest.fixture(scope="module")
-def difference(judge):
+def edits(judge):
     """Of texts in which no two words join into a third."""
     draw = random.Random(0)
     words = "house huose hose horse houses big large small not the zorblat zorblet zorbla 3 4 + decode encode".split()
     a, b = ([" ".join(draw.choices(words, k=draw.randint(0, 7))) for _ in range(300)] for _ in "ab")
-    return Difference(judge.vocabulary, diff.Remainders.whole(as_texts(a), as_texts(b)))
+    return Alignment(judge.vocabulary, Remainders.whole(as_texts(a), as_texts(b)))
 
 
-def test_gaps_against_the_plain_version(difference):
-    words, (offsets, forms), partners = difference.words, difference.sentences, difference.partners
+def test_gaps_against_the_plain_version(edits):
+    words, (offsets, forms), partners = edits.words, edits.sentences, edits.partners
     spelt = decoded(words.letters)
+
+    def misspells(wrong, right):
+        """None of these texts has a capital, or a long word."""
+        slip, listing = plain_slip(spelt[wrong], spelt[right]), words.listing[right]
+        if words.listing[wrong] not in (UNLISTED, NAME if listing == LISTED else UNLISTED):
+            return False
+        if len(spelt[right]) < 4 or listing != LISTED:
+            return slip == typos.MISPLACED_LETTER and (listing == LISTED or len(spelt[right]) > 3)
+        return slip > typos.AFFIX or (slip == typos.AFFIX and len(spelt[right]) > len(spelt[wrong]))
 
     def is_typo(a, b):
         both = [forms[a], forms[b]]
-        slip, length = plain_slip(*(spelt[f] for f in both)), max(len(spelt[f]) for f in both)
-        by_unknown = False, slip and length >= 3, slip >= gaps.EXTRA_LETTER and length >= 5
-        return (
-            max(words.kinds[both]) <= NEGATION
-            and by_unknown[int(words.traits[both, IS_UNKNOWN].sum())]
-        )
+        return max(words.kinds[both]) <= NEGATION and (misspells(*both) or misspells(*both[::-1]))
 
     expected, forgiven = [], 0
     for a, b in zip(range(300), range(300, 600), strict=True):
@@ -292,13 +326,22 @@ def test_gaps_against_the_plain_version(difference):
             while x < x_end and y < y_end and is_typo(x_end - 1, y_end - 1):
                 x_end, y_end = x_end - 1, y_end - 1
             expected += [[x, x_end, y, y_end]] * bool(x < x_end or y < y_end)
-    assert (
-        forgiven and gaps.gaps_between(difference.sentences, partners, words).tolist() == expected
-    )
+    found = typos.gaps_between(edits.sentences, partners, words, np.ones(300, bool))
+    assert forgiven and found.tolist() == expected
 
 
-def test_relations_against_the_plain_version(difference):
-    words, (offsets, forms) = difference.words, difference.sentences
+def test_traded_places_against_the_plain_version(judge):
+    draw, names = random.Random(0), "Leeds York Paris Rome".split()
+    routes = [[draw.sample(names, 2) for _ in range(200)] for _ in "ab"]
+    a, b = (as_texts([f"a slow train from {x} to {y}" for x, y in side]) for side in routes)
+    edits = Alignment(judge.vocabulary, Remainders.whole(a, b))
+    found = edits.in_pair(vetoes_in(edits)[:, list(VETOES).index("order")]) > 0
+    expected = [one == other[::-1] for one, other in zip(*routes, strict=True)]
+    assert any(expected) and found.tolist() == expected
+
+
+def test_relations_against_the_plain_version(edits):
+    words, (offsets, forms) = edits.words, edits.sentences
     spelt, units = decoded(words.letters), words.vectors * words.scales[:, None]
 
     def meet(one, own, other, theirs):
@@ -317,7 +360,7 @@ def test_relations_against_the_plain_version(difference):
             return [1] + [0] * 7
         a, b = spelt[one], spelt[other]
         senses = (SENSES, SENSES), (OPPOSITES, SENSES), (PARENTS, PARENTS)
-        slip = (0, 0.5, 0.5, 1)[plain_slip(a, b)]
+        slip = plain_slip(a, b) / typos.MISPLACED_LETTER
         spelling = slip, common(a, b, 3), common(a[::-1], b[::-1], 4)
         return [
             0,
@@ -326,18 +369,18 @@ def test_relations_against_the_plain_version(difference):
             *spelling,
         ]
 
-    given = difference.places, difference.gaps, difference.opposite_rows
-    found, _, moves = relations.relations_of(difference.sentences, words, *given)
-    expected, left = np.zeros_like(found), set(difference.places)
+    given = edits.places, edits.gaps, edits.opposite_rows
+    found, _, moves = relations.relations_of(edits.sentences, words, *given)
+    expected, left = np.zeros_like(found), set(edits.places)
     for n, (place, (*_, start, stop), row) in enumerate(zip(*given, strict=True)):
         for other in range(offsets[row], offsets[row + 1]):
-            where = relations.LEFT_ELSEWHERE if other in left else relations.LINED_UP
+            where = relations.EDITED_ELSEWHERE if other in left else relations.LINED_UP
             where = relations.IN_GAP if start <= other < stop else where
             expected[n, where] = np.maximum(expected[n, where], related(forms[place], forms[other]))
     np.testing.assert_allclose(found, expected, atol=1e-5)
     assert expected.max(axis=(0, 1)).all()
     moved = moves >= 0
-    assert moved.any() and (forms[moves[moved]] == forms[difference.places[moved]]).all()
+    assert moved.any() and (forms[moves[moved]] == forms[edits.places[moved]]).all()
 
 
 def test_an_edit_at_the_end_of_one_pair_is_not_the_next_pairs(judge):
@@ -348,6 +391,6 @@ def test_an_edit_at_the_end_of_one_pair_is_not_the_next_pairs(judge):
         ["The ship sank to the bottom of the sea.", "enable whisper mode", "Bark at the postman."]
     )
     for order in map(list, itertools.permutations(range(3))):
-        alone = [judge.duplicates(a.take([n]), b.take([n])).doubts[0] for n in order]
-        together = judge.duplicates(a.take(order), b.take(order)).doubts
-        np.testing.assert_allclose(together, alone, atol=1e-4)
+        alone = [judge.duplicates(a.take([n]), b.take([n])).confidences[0] for n in order]
+        together = judge.duplicates(a.take(order), b.take(order)).confidences
+        np.testing.assert_allclose(together, alone, atol=2e-3)

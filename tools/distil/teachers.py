@@ -14,7 +14,7 @@ import torch
 from tokenizers import Tokenizer
 
 from stslib._home import cache_folder
-from stslib.models.contextual.conversion import converted
+from stslib.models.contextual.conversion import CLASSIFIER, converted
 from stslib.models.contextual.runtime import Runtime
 
 log = logging.getLogger(__name__)
@@ -34,7 +34,6 @@ WORD_TEACHERS = {
 MULTI_WORD_TEACHERS = {"sentence-transformers/LaBSE": 1.0, MULTILINGUAL: 0.6}
 _CHUNK, _BATCH_TOKENS = 2_000, 1_000
 _MOST_TOKENS = 256
-_POSITIONS = "embeddings.position_embeddings.weight"
 
 
 def word_pieces() -> list[str]:
@@ -90,19 +89,16 @@ def _logits(name: str, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
 def _in_int8(name: str) -> tuple[Runtime, dict[str, torch.Tensor]]:
     """A BERT or a RoBERTa, three times as fast as in PyTorch; and its classifier, if any."""
     from huggingface_hub import hf_hub_download
-    from safetensors.numpy import load_file
+    from safetensors.numpy import load, load_file
 
     config = json.loads(Path(hf_hub_download(name, "config.json")).read_text())
-    stored = load_file(hf_hub_download(name, "model.safetensors"))
-    weights = {key.removeprefix("roberta."): values for key, values in stored.items()}
-    if config["model_type"] == "roberta":  # it counts positions from 2
-        weights[_POSITIONS] = weights[_POSITIONS][2:]
-    head = {
-        k.removeprefix("classifier."): torch.tensor(v)
-        for k, v in stored.items()
-        if "classifier" in k
-    }
-    return Runtime(converted(weights, config)), head
+    files = converted(load_file(hf_hub_download(name, "model.safetensors")), config)
+    head = (
+        {k: torch.tensor(v) for k, v in load(files[CLASSIFIER]).items()}
+        if CLASSIFIER in files
+        else {}
+    )
+    return Runtime(files), head
 
 
 @lru_cache(maxsize=2)

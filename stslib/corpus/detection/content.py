@@ -1,16 +1,23 @@
-"""Tells a row's content from the notes about it: its ids, dates, counts and provenance.
+"""Tells a row's content from its keys and provenance, and from what only looks like a note.
 
-A field that may be either is content, so that rows which differ in it stay.
+Only keys and provenance are ever ignored unasked, and only by name. A note, such as a date or an
+author, is never taken for a row's text or a benchmark's item, but it is content all the same.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from statistics import median
 from typing import Any
 
 from stslib.corpus.detection.paths import all_text
 from stslib.corpus.detection.values import filled, is_number
 
+_PROVENANCE = re.compile(
+    r"(.*_)?(u?u?id|guid|qid|idx|hash|md5|sha\d*|checksum|url|uri)"
+    r"|(data_)?source(_(file|name|path|dataset))?|dataset(_name)?|split|shard|dump|file_?name"
+    r"|(row_)?index(_level_\d)?|row(_(no|num|number))?|(sts|unnamed)_.*|"
+)
+_DESTINATIONS = {"target", "destination", "dest", "translation"}  # beside which `source` is content
 _NOTES = re.compile(
     r"(.*_)?(u?u?id|guid|qid|idx|index|key|hash|md5|sha\d*|digest|checksum|ids|rank|position|offset"
     r"|date|datetime|time|timestamp|ts|year|month|day|at|created|updated|modified|published"
@@ -40,12 +47,19 @@ _LONGEST_NOTE = 4  # words, as in an author's name
 _FEWEST_NUMBERED = 3  # rows, to tell that a column counts them
 
 
+def is_provenance(name: str, beside: Iterable[str] = ()) -> bool:
+    """Or a key. `beside` has the row's other fields."""
+    if (spelt := _spelt(name)) == "source":
+        return _DESTINATIONS.isdisjoint(map(_spelt, beside))
+    return bool(_PROVENANCE.fullmatch(spelt)) and not (_CONTENT.fullmatch(spelt) or is_media(name))
+
+
 def is_note(name: str, cells: Sequence[Any] = ()) -> bool:
     """By a field's name, and by its first values if they are known."""
     spelt, texts = _spelt(name), [cell for cell in filled(cells) if not _is_nested(cell)]
     if _CONTENT.fullmatch(spelt) or is_media(name, cells):
         return False
-    if _NOTES.fullmatch(spelt):
+    if _NOTES.fullmatch(spelt) or _PROVENANCE.fullmatch(spelt):
         return median(map(_most_words, filled(cells) or [""])) <= _LONGEST_NOTE
     are_noted = all(_NOTED_VALUE.fullmatch(str(text).strip()) for text in texts)
     return bool(texts) and (are_noted or _counts_rows(texts))
@@ -58,7 +72,9 @@ def is_inner_note(path: str, key: str, value: Any) -> bool:
     """
     if _OF_A_TOOL.search(path):
         return False
-    return bool(_CALL_ID.fullmatch(key)) if path.startswith("[].") else is_note(key, [value])
+    if path.startswith("[]."):
+        return bool(_CALL_ID.fullmatch(key))
+    return is_provenance(key) and is_note(key, [value])
 
 
 def is_media(name: str, cells: Sequence[Any] = ()) -> bool:

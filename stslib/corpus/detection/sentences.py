@@ -58,7 +58,7 @@ class Sentences(NamedTuple):
     more: tuple[str, ...] = ()  # further references
     is_pair: bool = True  # or else the columns are texts in their own right, and `b` may be empty
     is_listed: bool = False  # `b` holds lists
-    notes: tuple[str, ...] | None = None  # the columns that are no content, if all content counts
+    notes: tuple[str, ...] | None = None  # the columns that look like notes, if all content counts
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> "Sentences":

@@ -11,13 +11,13 @@ import pyarrow.compute as pc
 
 from stslib.curate.leaks.fields import unadorned
 from stslib.curate.leaks.items import is_stock, no_items
-from stslib.curate.leaks.reworded import FOUND, Reworded
+from stslib.curate.leaks.reworded import FOUND, Proposals, Reworded
+from stslib.curate.leaks.templates import Templates
 from stslib.curate.leaks.verbatim import Verbatim
 from stslib.curate.leaks.windows import indexed
 from stslib.curate.search.boilerplate import SAMPLED, announce, own_and_shared, shared_sentences
 from stslib.curate.search.criteria import Criteria
-from stslib.models.judge.template import Template
-from stslib.models.judge.weighing import CERTAIN
+from stslib.text.literals import have_literals, is_respelt, other_literals
 from stslib.text.pairs import as_texts
 
 LEAK = pa.schema(
@@ -27,6 +27,7 @@ LEAK = pa.schema(
         ("sts_match_row", pa.int64()),
         ("sts_passage", pa.string()),
         ("sts_score", pa.float64()),
+        ("sts_confidence", pa.float64()),
     ]
 )
 NEAR_MISS = pa.schema(
@@ -48,9 +49,12 @@ class Finder:
         """`items` has the columns of ITEMS. They are searched for without their prompts."""
         self.criteria = criteria
         own = unadorned(as_texts(items["text"]))
+        self._prompts: list[str] = []
         for source in items["source"].unique():
             is_its = pc.equal(items["source"], source).combine_chunks()
-            own = pc.replace_with_mask(own, is_its, _without_prompt(own.filter(is_its)))
+            if prompt := _prompt_of(its := own.filter(is_its)):
+                own = pc.replace_with_mask(own, is_its, own_and_shared(its, prompt)[0])
+                self._prompts += prompt
         says_more = [not is_stock(text) for text in own.to_pylist()]
         self.items = items.filter(says_more)
         if lost := set(items["source"].to_pylist()) - set(self.items["source"].to_pylist()):
@@ -71,7 +75,7 @@ class Finder:
         """For each text, NOTED of its best match, and of its nearest miss, or nulls."""
         texts = as_texts(texts).fill_null("")
         verbatim, alike = self._copies_in(texts), self._reworded.found(texts)
-        is_miss = pc.field("doubt") >= 0
+        is_miss = ~pc.field("is_leak")
         held = self._held(verbatim, alike.filter(~is_miss), len(texts))
         misses = self._nearest_misses(alike.filter(is_miss), len(texts))
         return pa.table([*held.columns, *misses.columns], schema=NOTED)
@@ -86,7 +90,8 @@ class Finder:
         named = self.items.take(self._firsts[items[best]])
         held = pa.ListArray.from_arrays(np.append(starts, len(order)).astype("i4"), items[order])
         passages = pc.utf8_trim_whitespace(found["passage"].take(best))
-        columns = [*named.columns, passages, found["score"].take(best), held, is_verbatim[best]]
+        measures = found.select(["score", "confidence"]).take(best).columns
+        columns = [*named.columns, passages, *measures, held, is_verbatim[best]]
         places = pc.index_in(np.arange(count), pa.array(leaked))
         return pa.table(columns, _HELD.names).cast(_HELD).take(places)
 
@@ -100,12 +105,11 @@ class Finder:
         ]
         return pa.table(columns, NEAR_MISS.names).cast(NEAR_MISS)
 
-    def why_not(self, item: str, passage: str, score: float) -> str:
+    def why_not(self, item: str, passage: str) -> str:
         """Of a near miss."""
-        judge, template = self.criteria.judge, self._reworded.template
-        assert judge and template
-        own = template.take(np.array([self._texts.index(item).as_py()]))
-        return judge.near_miss(item, passage, own, score).why
+        numbers, passages = np.array([self._texts.index(item).as_py()]), as_texts([passage])
+        found = self._reworded.verdicts(Proposals(numbers, numbers, passages, passages), True)
+        return found.at(np.inf, self.criteria.judge_name)[0].why
 
     def shares(self, leaked: Iterable[int]) -> dict[str, dict[str, Any]]:
         """By benchmark: its rows that have an item, and those of them that leaked."""
@@ -128,28 +132,37 @@ class Finder:
 
     @cached_property
     def _reworded(self) -> Reworded:
-        whole, judge = self.items.take(self._firsts), self.criteria.judge
-        sources = np.asarray(as_texts(whole["source"]).dictionary_encode().indices)
-        template = (
-            Template.of(judge.vocabulary, as_texts(whole["text"]), sources) if judge else None
+        index = indexed(self._texts, self.criteria.scorer.vectors)
+        judge = self.criteria.judge
+        templates = (
+            Templates(judge.vocabulary, self._texts, index, bool(self._prompts)) if judge else None
         )
-        return Reworded(
-            self.criteria, self._texts, indexed(self._texts, self.criteria.scorer.vectors), template
-        )
+        return Reworded(self.criteria, self._texts, index, self._prompts, templates)
 
     def _copies_in(self, texts: pa.Array) -> pa.Table:
-        """Only a row's first is shown, so only that gets its passage."""
+        """Only a row's first is shown. So only that gets its passage, and any with code."""
         verbatim, items = self._verbatim
         hits = verbatim.hits(texts)
-        firsts = {hit.row: hit for hit in reversed(hits)}
-        passages = [verbatim.passage(texts, hit) if firsts[hit.row] is hit else "" for hit in hits]
-        places = [hit.row for hit in hits], items[[hit.item for hit in hits]]
-        return pa.table(
-            [*places, passages, *np.full((len(hits), 2), (5, -CERTAIN)).T], schema=FOUND
+        rows, numbers = [hit.row for hit in hits], items[[hit.item for hit in hits]]
+        own = self._texts.take(numbers)
+        has_code = have_literals(own) & bool(self.criteria.judge)
+        firsts = {
+            hit.row: hit
+            for hit, is_code in zip(hits[::-1], has_code[::-1], strict=True)
+            if not is_code
+        }
+        passages = as_texts(
+            verbatim.passage(texts, hit) if is_code or firsts[hit.row] is hit else ""
+            for hit, is_code in zip(hits, has_code, strict=True)
         )
+        is_leak = np.ones(len(hits), bool)
+        for place, sides in other_literals(own, passages, np.flatnonzero(has_code)):
+            is_leak[place] = not is_respelt(*sides)  # the copy ignores case, but -d is not -D
+        measures = np.full(len(hits), 5.0), np.ones(len(hits))
+        return pa.table([rows, numbers, passages, *measures, is_leak], schema=FOUND).filter(is_leak)
 
 
-def _without_prompt(items: pa.Array) -> pa.Array:
+def _prompt_of(items: pa.Array) -> list[str]:
     """A short sentence may be a step that many puzzles have, unless nearly all have it."""
     sample = items[:SAMPLED]
     shared = [
@@ -159,4 +172,4 @@ def _without_prompt(items: pa.Array) -> pa.Array:
         or pc.match_substring(sample, sentence).true_count >= 0.9 * len(sample)
     ]
     announce(shared)
-    return own_and_shared(items, shared)[0] if shared else items
+    return shared

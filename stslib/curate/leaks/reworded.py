@@ -6,17 +6,21 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from stslib.curate.leaks.templates import Templates
 from stslib.curate.leaks.windows import Items, Windows, near_windows
+from stslib.curate.search.boilerplate import own_and_shared
 from stslib.curate.search.criteria import Criteria
-from stslib.models.judge.template import Template
-from stslib.models.judge.weighing import CERTAIN
+from stslib.models.judge.leaks import leaks
+from stslib.models.judge.verdict import Verdicts
+from stslib.models.scorer import Scorer
 from stslib.text.pairs import spans
 from stslib.text.passages import Passages, passages_of
 
 FOUND = pa.schema(
     [
         *(("row", pa.int64()), ("item", pa.int64())),
-        *(("passage", pa.large_string()), ("score", pa.float64()), ("doubt", pa.float64())),
+        *(("passage", pa.large_string()), ("score", pa.float64()), ("confidence", pa.float64())),
+        ("is_leak", pa.bool_()),
     ]
 )
 _COSINE = 0.7  # less the model's slack, for a window to be judged
@@ -25,33 +29,61 @@ _SHORTEST = 8  # bytes of a passage
 _SLICE, _OVERLAP = 250_000, 25_000  # characters of a long row, so that memory stays flat
 
 
+class Proposals(NamedTuple):
+    rows: np.ndarray
+    items: np.ndarray
+    passages: pa.Array
+    contexts: pa.Array
+
+
 class Reworded(NamedTuple):
     criteria: Criteria
     texts: pa.Array
     items: Items
-    template: Template | None  # for the judge
+    prompts: list[str]  # the sentences that were taken out of the items
+    templates: Templates | None  # for the judge
 
     def found(self, texts: pa.Array) -> pa.Table:
         slices, rows = _sliced(texts)
         sizes = np.asarray(pc.binary_length(slices))
         return pa.concat_tables(self._in(slices[some], rows[some]) for some in spans(sizes))
 
+    def verdicts(self, proposed: Proposals, explains: bool = False) -> Verdicts:
+        judge, (_, items, passages, contexts) = self.criteria.judge, proposed
+        assert judge and self.templates
+        contexts = own_and_shared(contexts, self.prompts)[0] if self.prompts else contexts
+        found = leaks(judge, self.texts.take(items), passages, contexts, explains)
+        rows = np.flatnonzero(found.confidences >= self.criteria.min_confidence)
+        found.veto(
+            rows[self.templates.are_filled_otherwise(items[rows], contexts.take(rows))], "template"
+        )
+        return found
+
     def _in(self, texts: pa.Array, rows: np.ndarray) -> pa.Table:
-        scorer, judge = self.criteria.scorer, self.criteria.judge
-        passages, least = passages_of(texts, _SHORTEST), _COSINE - scorer.traits.cosine_slack
-        windows = near_windows(passages, self.items, scorer.vectors, least)
-        items, said = self.texts.take(windows.items), passages.stretches(*windows[:2])
-        contexts = _contexts(passages, windows, np.asarray(pc.binary_length(items)))
-        if judge and self.template:
-            template, given = self.template.take(windows.items), self.criteria.given_score
-            scores, doubts = judge.leaks(items, said, contexts, template, given)
-            said = pc.if_else(doubts < 0, said, contexts)  # which shows why it is a near miss
+        criteria, scorer = self.criteria, self.criteria.scorer
+        proposed = proposals(scorer, self.texts, self.items, texts)
+        items, said = self.texts.take(proposed.items), proposed.passages
+        if criteria.judge:
+            confidences, reasons, _ = self.verdicts(proposed)
+            scores, alike = np.full(len(items), np.nan), reasons != "score"
+            scores[alike] = scorer.scores(items.filter(alike), said.filter(alike))
+            scores[scores < (criteria.given.min_score or 0)] = np.nan
+            is_leak = confidences >= criteria.min_confidence
+            said = pc.if_else(is_leak, said, proposed.contexts)  # which shows why it is a near miss
         else:
-            scores = scorer.scores_from(items, said, self.criteria.min_score)
-            doubts = np.full(len(scores), -CERTAIN)
-        owners = rows[passages.owners[windows.starts]]
-        found = pa.table([owners, windows.items, said, scores, doubts], schema=FOUND)
-        return found.filter(~np.isnan(scores))
+            scores = scorer.scores_from(items, said, criteria.min_score)
+            confidences, is_leak = pa.nulls(len(items)), np.ones(len(items), bool)
+        columns = [rows[proposed.rows], proposed.items, said, scores, confidences, is_leak]
+        return pa.table(columns, schema=FOUND).filter(~np.isnan(scores))
+
+
+def proposals(scorer: Scorer, items: pa.Array, index: Items, texts: pa.Array) -> Proposals:
+    """The passages of these texts that may hold an item."""
+    passages, least = passages_of(texts, _SHORTEST), _COSINE - scorer.traits.cosine_slack
+    windows = near_windows(passages, index, scorer.vectors, least)
+    contexts = _contexts(passages, windows, np.asarray(pc.binary_length(items.take(windows.items))))
+    said = passages.stretches(*windows[:2])
+    return Proposals(passages.owners[windows.starts], windows.items, said, contexts)
 
 
 def _contexts(passages: Passages, windows: Windows, sizes: np.ndarray) -> pa.Array:

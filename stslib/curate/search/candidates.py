@@ -11,6 +11,7 @@ from stslib.curate.search.codes import WORDS
 from stslib.curate.search.criteria import Criteria
 from stslib.curate.search.hamming import FAR, NONE, Cells, Limits, Rows
 from stslib.curate.search.survey import MOST_CELLS
+from stslib.pipeline.engine import Database
 from stslib.pipeline.workspace import Step, Workspace
 from stslib.text.arrays import Ragged, from_arrow
 
@@ -54,6 +55,19 @@ def candidates(
         f"FROM (SELECT *, {rank} AS nth FROM {near}) WHERE nth <= {criteria.candidates} "
         "GROUP BY 1, 2 ORDER BY min(cell)",  # so that a task of the judge meets few new words
     )
+
+
+def with_twins(database: Database, pairs: str, cells: str) -> str:
+    """Adds each text beside the first that differs only in case. A crowd of those would hide it."""
+    repeated = (
+        f"(SELECT spelling, min(number) AS earlier FROM {cells} GROUP BY 1 HAVING count(*) > 1)"
+    )
+    twins = (
+        f"(SELECT number AS later, earlier FROM {cells} AS own JOIN {repeated} AS repeated "
+        "USING (spelling) WHERE number > earlier)"
+    )
+    new = f"SELECT * FROM {twins} AS twins LEFT ANTI JOIN {pairs} AS near USING (later, earlier)"
+    return f"(SELECT * FROM {pairs} UNION ALL SELECT * FROM {database.keep('twins', new)})"
 
 
 def candidates_between(work: Workspace, criteria: Criteria, cells: str, theirs: str) -> str:

@@ -10,11 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stslib.curate.comparing import BEFORE_LABEL
-from stslib.curate.search.codes import SPELLING, bits_apart
+from stslib.curate.search.codes import HALF, SPELLING, bits_apart
 from stslib.curate.search.criteria import THOROUGH, Criteria
 from stslib.curate.search.hamming import FAR, NONE, nearest_centres
 from stslib.curate.search.survey import Survey
 from stslib.curate.search.texts import Distinct
+from stslib.models.documents import are_documents
 from stslib.pipeline.engine import Sent
 from stslib.pipeline.workspace import Step, Workspace
 from stslib.text.arrays import offsets_of
@@ -29,7 +30,9 @@ HOMES = pa.schema(
     ]
 )
 # The cells that it searches take two bytes each, since SQL sorts bytes faster than lists.
-CELLS = pa.schema([*HOMES, ("probes", pa.binary()), ("shards", pa.list_(pa.int32()))])
+_PROBED = ("probes", pa.binary()), ("shards", pa.list_(pa.int32()))
+# Texts of one scope that differ only in letter case have the same `spelling`.
+CELLS = pa.schema([*HOMES, *_PROBED, ("spelling", pa.int64())])
 # The most cells that a text searches, and how many bits farther than its own they may be. It looks
 # further if every match counts, or if the other side of a pair does not search too.
 PROBES, _MORE_PROBES = (16, 32), (48, 48)
@@ -73,6 +76,9 @@ def _place(
             [column.has_asides & ~column.has_slight_asides for column in columns], 0
         )
         reaches += _NOISE + _WITHOUT_ASIDES * has_asides
+        if criteria.judge:  # which may accept any pair, and refuses a far one cheaply
+            reaches[~np.any([are_documents(column.own) for column in columns], 0)] = HALF
+    keys = [as_texts(rows["scope"]), *(pc.utf8_lower(column.whole) for column in columns)]
     found = {
         "number": rows["number"],
         "code": pa.Array.from_buffers(
@@ -85,6 +91,7 @@ def _place(
         "shard": survey.shards[cells[:, 0]],
         "probes": _packed(cells.astype("<u2"), is_probed),
         "shards": _lists(shards, np.diff(shards, axis=1, prepend=-1) > 0),
+        "spelling": text_keys(pc.binary_join_element_wise(*keys, as_texts(["\x1d"])[0])),
     }
     return pa.table(found).cast(CELLS)
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,15 +12,16 @@ import pyarrow.compute as pc
 from stslib._errors import StsError
 from stslib.curate.search.boilerplate import Column, without_common
 from stslib.models.documents import Documents, are_documents, document_errors, unit
-from stslib.models.judge.judge import BY_SCORE_ALONE, COPY, Judge
-from stslib.models.judge.weighing import CERTAIN
+from stslib.models.judge.judge import Judge
 from stslib.models.scorer import Scorer
-from stslib.pipeline.engine import Sent
+from stslib.pipeline.engine import Sent, literal
 from stslib.pipeline.workspace import Workspace
 from stslib.text.courtesies import without_courtesies
 
 MINED, SCORE_ALONE = 4.0, 4.3  # the default thresholds where there is no judge
-CONFLICT = 2 * CERTAIN  # the doubt of duplicates whose labels differ
+BY_SCORE_ALONE = "score alone"  # in place of a judge's name
+LIKELY = 0.5  # the confidence from which a duplicate that stays is counted
+GENEROUS = 0.2  # for a link, which loses no row, and for a leak, which is worse to miss
 TOP_K, MOST_K = 10, 1_000
 THOROUGH = 16  # candidates, where all of a row's matches count and not just its first
 _NEARER_DOCUMENTS, _NEARER_IF_SAME = 0.12, 0.04  # in cosine
@@ -32,6 +33,24 @@ def check_search(scorer: Scorer, min_score: Any) -> None:
     scorer.vectors(pa.array([], pa.large_string()))  # refuses a model that has none
 
 
+class Cuts(NamedTuple):
+    """As the user gave them."""
+
+    min_score: float | None = None
+    min_confidence: float | None = None
+    by_score_alone: bool = False
+
+    def check(self) -> None:
+        if (least := self.min_confidence) is None:
+            return
+        if not (isinstance(least, Real) and 0 < float(least) <= 1):
+            raise StsError(
+                f"the lowest confidence is {least!r}. Give a share above 0, such as 0.8."
+            )
+        if self.by_score_alone:
+            raise StsError("--by-score-alone has no confidence. Leave it or --min-confidence out.")
+
+
 @dataclass(frozen=True)
 class Criteria:
     """A row is one text, or several that must all match."""
@@ -40,7 +59,8 @@ class Criteria:
     min_score: float
     top_k: int | None = None  # None if only the first of the rows that match is wanted
     judge: Judge | None = None  # without one, the score alone decides
-    is_given: bool = True  # `min_score` is the user's, and not the model's own cut
+    min_confidence: float = 1
+    given: Cuts = Cuts()  # unless it has `min_score`, a judge takes that only as how far to look
     notes_misses: bool = False  # pairs that are alike but not the same are wanted too
     is_against: bool = False  # another corpus, whose texts may lack these rows' prompt
     fewest_candidates: int = 5
@@ -52,23 +72,47 @@ class Criteria:
             raise StsError(f"top_k is {self.top_k!r}. Give a whole number from 1 to {MOST_K:,}.")
 
     @classmethod
-    def of_duplicates(
-        cls, scorer: Scorer, min_score: float | None, by_score_alone: bool, is_against: bool = False
-    ) -> "Criteria":
-        usual = SCORE_ALONE if by_score_alone else scorer.traits.cuts.duplicate
-        return cls(
-            scorer,
-            usual if min_score is None else min_score,
-            judge=None if by_score_alone else Judge.of(scorer),
-            is_given=min_score is not None,
-            is_against=is_against,
-        )
+    def of_duplicates(cls, scorer: Scorer, given: Cuts, is_against: bool = False) -> "Criteria":
+        given.check()
+        judge = None if given.by_score_alone else Judge.of(scorer)
+        usual = cls(scorer, SCORE_ALONE, is_against=is_against)
+        if judge:
+            usual = replace(usual, min_score=judge.lowest_score, judge=judge)
+        return usual._as_given(given, judge.cut if judge else 1)
 
     @classmethod
-    def of_leaks(cls, scorer: Scorer, min_score: float | None, by_score_alone: bool) -> "Criteria":
-        criteria = cls.of_duplicates(scorer, min_score, by_score_alone)
-        is_usual = criteria.judge and min_score is None
-        return replace(criteria, min_score=scorer.traits.cuts.leak) if is_usual else criteria
+    def of_links(cls, scorer: Scorer, given: Cuts) -> "Criteria":
+        criteria = cls.of_duplicates(scorer, given)._as_given(given, GENEROUS)
+        return replace(criteria, fewest_candidates=THOROUGH, joins_clusters=True)
+
+    @classmethod
+    def of_leaks(cls, scorer: Scorer, given: Cuts) -> "Criteria":
+        return cls.of_duplicates(scorer, given)._as_given(given, GENEROUS)
+
+    def _as_given(self, given: Cuts, usual_confidence: float) -> "Criteria":
+        return replace(
+            self,
+            min_score=self.min_score if given.min_score is None else given.min_score,
+            min_confidence=given.min_confidence or usual_confidence,
+            given=given,
+        )
+
+    @property
+    def measure(self) -> str:
+        """The column of the verdicts that decides."""
+        return "confidence" if self.judge else "score"
+
+    @property
+    def cut(self) -> float:
+        return self.min_confidence if self.judge else self.min_score
+
+    def at(self, cut: float) -> "Criteria":
+        return replace(self, min_confidence=cut) if self.judge else replace(self, min_score=cut)
+
+    @property
+    def are_same(self) -> str:
+        """A condition on the verdicts."""
+        return f"{self.measure} >= {literal(self.cut)}"
 
     @property
     def signature(self) -> dict[str, Any]:
@@ -78,11 +122,6 @@ class Criteria:
     @property
     def judge_name(self) -> str:
         return self.judge.name if self.judge else BY_SCORE_ALONE
-
-    @property
-    def given_score(self) -> float | None:
-        """As --min-score."""
-        return self.min_score if self.is_given else None
 
     @property
     def candidates(self) -> int:
@@ -139,26 +178,37 @@ class Criteria:
         return self.scorer.documents
 
     def verdicts(self, columns: Sequence[tuple[Column, Column]]) -> np.ndarray:
-        """By pair of rows: the lowest column's score and the highest doubt, or NaN."""
-        scores, doubts = found = np.array([[5.0], [COPY]]).repeat(len(columns[0][0].whole), axis=1)
+        """By pair of rows: the score, the confidence, and 1 for a copy, at the least alike column.
+
+        They are NaN for a pair that is not worth noting.
+        """
+        found = np.array([[5.0], [1], [1]]).repeat(len(columns[0][0].whole), axis=1)
         for one, other in columns:
             a, b = (pc.utf8_trim_whitespace(side.whole) for side in (one, other))
             is_empty = [np.asarray(pc.equal(side, "")) for side in (a, b)]
             found[:, is_empty[0] != is_empty[1]] = np.nan  # though empty matches empty
-            is_open = (doubts < 0) | (self.notes_misses & ~np.isnan(doubts))
-            rows = np.flatnonzero(is_open & np.asarray(pc.not_equal(a, b)))
-            score, doubt = self._verdicts_in(one.take(rows), other.take(rows))
-            found[:, rows] = np.minimum(scores[rows], score), np.maximum(doubts[rows], doubt)
+            rows = np.flatnonzero(~np.isnan(found[0]) & np.asarray(pc.not_equal(a, b)))
+            own = self._verdicts_in(one.take(rows), other.take(rows))
+            found[:, rows] = np.minimum(found[:, rows], own)
         return found
 
     def _verdicts_in(self, a: Column, b: Column) -> np.ndarray:
         if not self.judge:
             scores = self._scores_in(a, b)
-            return np.where(scores >= self.min_score, [scores, scores * 0 - CERTAIN], np.nan)
-        found = np.array(self.judge.duplicates(a.whole, b.whole, self.given_score))
-        rows = np.flatnonzero((a.has_asides != b.has_asides) & ~(found[1] < 0))
-        found[:, rows] = self.judge.duplicates(a.own.take(rows), b.own.take(rows), self.given_score)
+            return np.where(scores >= self.min_score, [scores, 0 * scores, 0 * scores], np.nan)
+        found = self._judged(self.judge, a.whole, b.whole)
+        rows = np.flatnonzero((a.has_asides != b.has_asides) & ~(found[1] >= self.cut))
+        found[:, rows] = self._judged(self.judge, a.own.take(rows), b.own.take(rows))
         return found
+
+    def _judged(self, judge: Judge, a: pa.Array, b: pa.Array) -> np.ndarray:
+        least = 0 if self.notes_misses else min(self.cut, LIKELY)
+        confidences, reasons, _ = judge.duplicates(a, b, least=least)
+        is_noted = (confidences >= least) & (reasons != "score")
+        scores = np.full(len(a), np.nan)
+        scores[is_noted] = np.nan_to_num(self.scorer.scores(a.filter(is_noted), b.filter(is_noted)))
+        is_alike = scores >= (self.given.min_score or 0)
+        return np.where(is_alike, [scores, confidences, reasons == "copy"], np.nan)
 
     def _scores_in(self, a: Column, b: Column) -> np.ndarray:
         """Rows are scored without the shared sentences that both have, or that only one has any of.

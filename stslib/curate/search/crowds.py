@@ -11,7 +11,7 @@ from stslib.curate.search.criteria import THOROUGH, Criteria
 from stslib.curate.search.survey import Survey
 from stslib.curate.search.survivors import matches_with_kept_rows
 from stslib.curate.search.texts import Distinct, Texts
-from stslib.curate.search.verdicts import verdicts_on
+from stslib.curate.search.verdicts import matches_in, verdicts_on
 from stslib.pipeline.workspace import Within, Workspace
 
 _MOST_ROUNDS = 20
@@ -58,7 +58,7 @@ def settled(
 def _crowded(criteria: Criteria, verdicts: str) -> str:
     """The texts of which half of the candidates or more were matches."""
     return (
-        f"(SELECT number, true AS asks FROM {_links(verdicts)} GROUP BY number "
+        f"(SELECT number, true AS asks FROM {_links(criteria, verdicts)} GROUP BY number "
         f"HAVING 2 * count(*) >= {criteria.candidates})"
     )
 
@@ -70,14 +70,16 @@ def _linked(criteria: Criteria, verdicts: str, askers: str) -> str:
     the texts that match some of it, and those are far fewer.
     """
     if criteria.joins_clusters:
-        return f"SELECT DISTINCT number FROM {_links(verdicts)}"
-    beside = f"SELECT other FROM {_links(verdicts)} JOIN {askers} AS askers USING (number)"
+        return f"SELECT DISTINCT number FROM {_links(criteria, verdicts)}"
+    beside = (
+        f"SELECT other FROM {_links(criteria, verdicts)} JOIN {askers} AS askers USING (number)"
+    )
     return f"SELECT number FROM {askers} UNION {beside}"
 
 
-def _links(verdicts: str) -> str:
-    """Each match twice, as `number` and `other`: once from either side."""
-    same = f"FROM {verdicts} WHERE doubt < 0"
+def _links(criteria: Criteria, verdicts: str) -> str:
+    """Each match twice, as `number` and `other`: once from either side. Labels do not count."""
+    same = f"FROM {verdicts} WHERE {criteria.are_same}"
     return (
         f"(SELECT later AS number, earlier AS other {same} UNION ALL SELECT earlier, later {same}) "
         "AS links"
@@ -86,10 +88,10 @@ def _links(verdicts: str) -> str:
 
 def _families(work: Workspace, criteria: Criteria, verdicts: str) -> str:
     """A cluster looks for other clusters, and a survivor for other survivors."""
-    matches = f"(SELECT later, earlier FROM {verdicts} WHERE doubt < 0)"
+    matches = f"(SELECT later, earlier FROM {matches_in(work.database, criteria, verdicts, False)})"
     if criteria.joins_clusters:
         return f"(SELECT number, root AS family FROM {roots_of(work, matches)})"
     return (
-        f"(SELECT DISTINCT number, number AS family FROM {_links(verdicts)} "
+        f"(SELECT DISTINCT number, number AS family FROM {_links(criteria, verdicts)} "
         f"LEFT ANTI JOIN {matches_with_kept_rows(work, matches)} AS removed ON number = later)"
     )

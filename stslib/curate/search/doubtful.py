@@ -5,17 +5,17 @@ from dataclasses import replace
 import pyarrow as pa
 
 from stslib.curate.comparing import BEFORE_LABEL
-from stslib.curate.search.criteria import CONFLICT, THOROUGH, Criteria
+from stslib.curate.search.criteria import THOROUGH
 from stslib.curate.search.search import Found, Search
 from stslib.curate.search.verdicts import best_of
 from stslib.models.judge.judge import Judge
-from stslib.models.judge.weighing import CERTAIN
 from stslib.pipeline.engine import literal
+from stslib.text.pairs import as_texts
 
 REVIEW = pa.schema(
     [
         *((name, pa.string()) for name in ("sentence1", "sentence2", "label", "sts_verdict")),
-        ("sts_score", pa.float64()),
+        *((name, pa.float64()) for name in ("sts_score", "sts_confidence")),
     ]
 )
 CONFLICTS = pa.schema(
@@ -24,32 +24,51 @@ CONFLICTS = pa.schema(
         *(("sts_score", pa.float64()), ("sts_row", pa.int64()), ("sts_match_row", pa.int64())),
     ]
 )
-_BELOW = 0.4  # how far under the cut a wider search goes
-_REVIEWED, _ON_THE_EDGE = 300, 240  # pairs
-_DOUBT_A_POINT = 8  # of score, to set the two questions on one scale
+_BELOW = 0.4  # how far under a cut of the score a wider search goes
+_FAR = 0.5
+_MOST_LIKELY, _REVIEWED, _FEWEST_OTHERS = 5_000, 300, 100  # pairs
 
 
 def widened(search: Search) -> Found:
-    """A second search, which notes near misses and lower scores. It never changes a result."""
-    lowest = max(0, search.criteria.min_score - _BELOW)
-    lower = replace(search.criteria, min_score=lowest, is_given=True)
-    return search.again("wide", replace(lower, notes_misses=True, fewest_candidates=THOROUGH)).run()
+    """A second search, which notes near misses or lower scores. It never changes a result."""
+    criteria = replace(search.criteria, notes_misses=True, fewest_candidates=THOROUGH)
+    lower = criteria if criteria.judge else criteria.at(max(0, criteria.cut - _BELOW))
+    return search.again("wide", lower).run()
 
 
-def to_review(criteria: Criteria, wide: Found) -> pa.Table:
-    """The pairs nearest to either question's cut, and some that a rule keeps apart."""
-    cut = literal(criteria.min_score)
-    edge = f"abs(greatest(doubt, {_DOUBT_A_POINT} * ({cut} - score)))"
-    chosen = _first_by(wide, f"abs(doubt) < {CERTAIN}", edge, _ON_THE_EDGE)
-    chosen += _first_by(wide, f"doubt = {CERTAIN}", "0", _REVIEWED - len(chosen))
+def to_review(found: Found, wide: Found, likely: str) -> pa.Table:
+    """The `likely` duplicates that stay, the surest first; and then pairs on either side of them.
+
+    No label overrules a veto, so no pair that has one is listed.
+    """
+    criteria, database = found.search.criteria, found.search.work.database
+    surest = (
+        f"(SELECT number AS one, earlier AS other, score, confidence FROM {likely} "
+        f"ORDER BY confidence DESC, number LIMIT {_MOST_LIKELY})"
+    )
+    pairs = database.rows(
+        f"SELECT sentence2, sentence1, sts_score FROM {found.described(surest)} "
+        "ORDER BY confidence DESC, one"
+    )
+    others = (
+        f"(SELECT * FROM {wide.verdicts} LEFT ANTI JOIN {likely} AS likely ON later = number "
+        "WHERE coalesce(confidence, 1) > 0 AND NOT is_copy)"
+    )
+    # Those that are far from the cut come by lot, since a user's idea of the same may be anywhere.
+    distance = f"least(abs({criteria.measure} - {literal(criteria.cut)}), {_FAR})"
+    pairs += _nearest(wide, others, distance, max(_REVIEWED - len(pairs), _FEWEST_OTHERS))
+    a, b, scores = ([pair[n] for pair in pairs] for n in range(3))
     judge = criteria.judge or Judge.of(criteria.scorer)
-    rows = [(a, b, None, str(judge.verdict(a, b, criteria.given_score)), s) for a, b, s in chosen]
-    return pa.Table.from_pylist([dict(zip(REVIEW.names, r, strict=True)) for r in rows], REVIEW)
+    judged = judge.duplicates(as_texts(a), as_texts(b), explains=True)
+    verdicts = judged.at(criteria.cut if criteria.judge else judge.cut, judge.name)
+    columns = a, b, [None] * len(a), list(map(str, verdicts)), scores, judged.confidences
+    return pa.table(list(columns), schema=REVIEW)
 
 
 def conflicts_in(found: Found) -> str:
     """Gives a table of CONFLICTS: the rows that would be duplicates, but for their labels."""
-    best = best_of(f"(SELECT * FROM {found.verdicts} WHERE doubt = {CONFLICT})", 1)
+    are_same = found.search.criteria.are_same
+    best = best_of(f"(SELECT * FROM {found.verdicts} WHERE is_conflict AND {are_same})", 1)
     links = f"(SELECT later AS one, earlier AS other, score FROM {best})"
     label = f"regexp_extract({{}}, '(?s){BEFORE_LABEL}(.*)', 1)"
     return found.search.work.database.keep(
@@ -60,10 +79,10 @@ def conflicts_in(found: Found) -> str:
     )
 
 
-def _first_by(wide: Found, condition: str, order: str, count: int) -> list[tuple[str, str, float]]:
+def _nearest(wide: Found, verdicts: str, order: str, count: int) -> list[tuple[str, str, float]]:
     """A row's second pair comes after every other row's first, so that the pairs are varied."""
     lot = "md5(concat(CAST(later AS STRING), ' ', CAST(earlier AS STRING)))"
-    links = f"(SELECT *, {order} AS nearness, {lot} AS lot FROM {wide.verdicts} WHERE {condition})"
+    links = f"(SELECT *, {order} AS nearness, {lot} AS lot FROM {verdicts})"
     nth = "row_number() OVER (PARTITION BY {} ORDER BY nearness, lot)"
     first = (
         "(SELECT earlier AS other, later AS one, score, nearness, lot, "

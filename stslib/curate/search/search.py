@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 
 from stslib._progress import Progress
 from stslib.curate.search.boilerplate import announce
-from stslib.curate.search.candidates import asking, candidates, candidates_between
+from stslib.curate.search.candidates import asking, candidates, candidates_between, with_twins
 from stslib.curate.search.cells import placed_in_cells
 from stslib.curate.search.criteria import Criteria
 from stslib.curate.search.crowds import settled
@@ -21,8 +21,9 @@ from stslib.curate.search.verdicts import matches_in, verdicts_on
 from stslib.models.foreign import warn_if_foreign
 from stslib.pipeline.workspace import Within, Workspace
 
-FIVE = "CAST(5 AS DOUBLE)"
-_NONE = f"(SELECT 0L AS later, 0L AS earlier, {FIVE} AS score, {FIVE} AS doubt WHERE false)"
+FIVE, ONE = "CAST(5 AS DOUBLE)", "CAST(1 AS DOUBLE)"
+_EXACT = f"{FIVE} AS score, {ONE} AS confidence, false AS is_copy, false AS is_conflict"
+_NONE = f"(SELECT 0L AS later, 0L AS earlier, {_EXACT} WHERE false)"
 
 
 @dataclass(frozen=True)
@@ -57,9 +58,8 @@ class Search:
         )
         verdicts = database.keep(
             "verdicts with copies",
-            "SELECT later, earlier, max(score) AS score, min(doubt) AS doubt "
-            f"FROM (SELECT * FROM {found.verdicts} UNION ALL "
-            f"SELECT *, {FIVE}, -{FIVE} FROM {same}) GROUP BY later, earlier",
+            f"SELECT * FROM {found.verdicts} AS near LEFT ANTI JOIN {same} AS same "
+            f"USING (later, earlier) UNION ALL SELECT *, {_EXACT} FROM {same}",
         )
         return replace(found, verdicts=verdicts, copies_of_theirs=same)
 
@@ -90,6 +90,7 @@ class Search:
             pairs = candidates_between(work, criteria, cells, homes)
         else:
             pairs = candidates(work, criteria, [asking(cells)])
+            pairs = pairs if criteria.top_k else with_twins(work.database, pairs, cells)
         if index:  # apart, or a day's rows in a new wording would hide their earlier twins
             earlier = candidates_between(Within(work, "index"), criteria, cells, index.homes)
             pairs = f"(SELECT * FROM {pairs} UNION ALL SELECT * FROM {earlier})"
@@ -122,7 +123,11 @@ class Found:
 
     def matches(self) -> str:
         inherits = bool(self.search.criteria.judge) and not self.search.others
-        return matches_in(self.search.work.database, self.verdicts, inherits)
+        return matches_in(self.search.work.database, self.search.criteria, self.verdicts, inherits)
+
+    def at(self, cut: float) -> "Found":
+        """The same verdicts, cut elsewhere."""
+        return replace(self, search=self.search.again(f"at {cut}", self.search.criteria.at(cut)))
 
     def described(self, links: str) -> str:
         """Gives links of the numbers `one` and `other` their texts, sources and places."""

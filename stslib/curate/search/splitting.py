@@ -1,7 +1,7 @@
 """Splits rows so that no two that match, in any of their texts, are on different sides."""
 
 import logging
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from numbers import Integral, Real
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ import pyarrow as pa
 from stslib._errors import StsError
 from stslib.curate.comparing import uses_of
 from stslib.curate.search.clusters import roots_of
-from stslib.curate.search.criteria import THOROUGH, Criteria
+from stslib.curate.search.criteria import Criteria, Cuts
 from stslib.curate.search.dealing import SIDES, sides_of
 from stslib.curate.search.search import Found, Search
 from stslib.curate.search.texts import Texts
@@ -34,8 +34,7 @@ class Split(NamedTuple):
 @dataclass(frozen=True)
 class Splitting:
     scorer: Scorer
-    min_score: float | None
-    by_score_alone: bool
+    cuts: Cuts
     test: float
     dev: float
     seed: int
@@ -52,12 +51,11 @@ class Splitting:
 
     @property
     def settings(self) -> dict[str, Any]:
-        return {f.name: getattr(self, f.name) for f in fields(self) if f.name != "scorer"}
+        return self.cuts._asdict() | {"test": self.test, "dev": self.dev, "seed": self.seed}
 
     @cached_property
     def criteria(self) -> Criteria:
-        duplicates = Criteria.of_duplicates(self.scorer, self.min_score, self.by_score_alone)
-        return replace(duplicates, fewest_candidates=THOROUGH, joins_clusters=True)
+        return Criteria.of_links(self.scorer, self.cuts)
 
     def split(self, given: Search) -> Split:
         """The search is by `criteria`, and its rows' scopes are their strata."""
@@ -123,7 +121,7 @@ def _warn_of_sizes(sizes: dict[str, int], shares: dict[str, float], largest: int
     warning = (
         f"{side} has {sizes[side] / total:.1%} of the rows, not {shares[side]:.1%}, because "
         f"clusters cannot be divided, and the largest has {largest / total:.1%}. For smaller ones, "
-        "raise --min-score, or name fewer columns with --text."
+        "raise --min-confidence, or name fewer columns with --text."
     )
     log.warning(warning)
     return [warning]

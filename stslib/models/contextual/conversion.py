@@ -6,11 +6,18 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from safetensors.numpy import save
+
+CLASSIFIER = "classifier.safetensors"
 
 
-def converted(weights: Mapping[str, np.ndarray], config: Mapping[str, Any]) -> dict[str, bytes]:
-    """Its files, by name."""
+def converted(stored: Mapping[str, np.ndarray], config: Mapping[str, Any]) -> dict[str, bytes]:
+    """Its files, by name. A RoBERTa will do too, and any classifier stays as it is."""
     from ctranslate2 import specs
+
+    weights = {name.removeprefix("roberta."): values for name, values in stored.items()}
+    first_position = 2 if config.get("model_type") == "roberta" else 0
+    head = {n.removeprefix("classifier."): v for n, v in stored.items() if "classifier." in n}
 
     def linear(spec: Any, *names: str) -> None:
         spec.weight, spec.bias = (
@@ -32,7 +39,7 @@ def converted(weights: Mapping[str, np.ndarray], config: Mapping[str, Any]) -> d
     encoder.embeddings[0].weight = weights["embeddings.word_embeddings.weight"]
     # Every token is of the first type, so that embedding is one more part of its position's.
     encoder.position_encodings.encodings = (
-        weights["embeddings.position_embeddings.weight"]
+        weights["embeddings.position_embeddings.weight"][first_position:]
         + weights["embeddings.token_type_embeddings.weight"][0]
     )
     norm(encoder.layernorm_embedding, "embeddings")
@@ -54,4 +61,5 @@ def converted(weights: Mapping[str, np.ndarray], config: Mapping[str, Any]) -> d
     model.optimize(quantization="int8")
     with tempfile.TemporaryDirectory(prefix="stslib-") as folder:
         model.save(folder)
-        return {path.name: path.read_bytes() for path in sorted(Path(folder).iterdir())}
+        files = {path.name: path.read_bytes() for path in sorted(Path(folder).iterdir())}
+    return files | ({CLASSIFIER: save(head)} if head else {})

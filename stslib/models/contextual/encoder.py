@@ -13,12 +13,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from safetensors.numpy import load
 
 from stslib import _store
 from stslib._errors import StsError
 from stslib._home import cache_folder
 from stslib._store import Arrays, Folder
-from stslib.models.contextual.conversion import converted
+from stslib.models.contextual.conversion import CLASSIFIER, converted
 from stslib.models.contextual.runtime import Runtime
 from stslib.text.arrays import Ragged, offsets_of
 
@@ -32,6 +33,7 @@ _REVISIONS = {
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": (
         "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
     ),
+    "cross-encoder/nli-MiniLM2-L6-H768": "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d",
 }
 
 
@@ -56,9 +58,10 @@ class Encoder:
     def __reduce__(self) -> tuple[Any, ...]:
         return Encoder, (self.files,)
 
-    def tokens(self, texts: list[str]) -> list[list[int]]:
-        """One text at a time, since for a batch the tokeniser starts a thread for each core."""
-        return [self._tokeniser.encode(text).ids for text in texts]
+    def tokens(self, texts: Sequence[str | tuple[str, str]]) -> list[list[int]]:
+        """One at a time, since for a batch the tokeniser starts a thread for each core."""
+        given = ((each,) if isinstance(each, str) else each for each in texts)
+        return [self._tokeniser.encode(*each).ids for each in given]
 
     def can_read(self, tokens: Sequence[list[int]]) -> np.ndarray:
         """Not a text that is too long, or much of which is in signs that it lacks."""
@@ -75,6 +78,16 @@ class Encoder:
                 vectors[rows] = states.mean(axis=1)
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         return Encoded(Ragged(offsets, codes), vectors)
+
+    def classified(self, tokens: Sequence[list[int]]) -> np.ndarray:
+        """A cross-encoder's logits."""
+        head = load(self.files[CLASSIFIER].tobytes())
+        firsts = np.empty((len(tokens), len(head["dense.bias"])), np.float32)
+        with self._runtime() as runtime:
+            for rows, states in runtime.states(tokens):
+                firsts[rows] = states[:, 0]
+        hidden = np.tanh(firsts @ head["dense.weight"].T + head["dense.bias"])
+        return np.asarray(hidden @ head["out_proj.weight"].T + head["out_proj.bias"])
 
     @contextlib.contextmanager
     def _runtime(self) -> Iterator[Runtime]:
@@ -111,8 +124,6 @@ def fetched(published: Published) -> Encoder:
     folder = cache_folder("encoders") / published.checksums[_WEIGHTS][:16]
     with contextlib.suppress(StsError):
         return Encoder(Folder(folder, "encoder")["files"])
-    from safetensors.numpy import load
-
     log.info("Fetching %s. This happens once on each machine.", published.name)
     files = converted(load(_downloaded(published, _WEIGHTS)), published.config)
     files[_TOKENISER] = _downloaded(published, _TOKENISER)

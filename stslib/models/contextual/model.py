@@ -11,16 +11,16 @@ import pyarrow as pa
 from stslib._store import Arrays, Folder
 from stslib.models.contextual.adapter import FIRST_INPUT, SCORE, TRUST, Adapter
 from stslib.models.contextual.encoder import Encoded, Encoder, Published, fetched
+from stslib.models.contextual.entailment import PUBLISHED, Entailment
 from stslib.models.contextual.head import Side, forward
 from stslib.models.lexical.extractor import Extractor
 from stslib.models.lexical.model import LexicalModel
 from stslib.models.lexical.model import open_model as open_lexical
-from stslib.models.protocol import AlignedWords, Cuts, Prediction, Request, Stored, Traits
+from stslib.models.protocol import ENTAILMENT, AlignedWords, Prediction, Request, Stored, Traits
 
 _FAMILIES = ["polarity", "quantities", "lengths", "names", "order", "substitutes"]
 _IN_ANY_LANGUAGE = ["digits", "lengths"]
 _SCREEN_SLACK = 0.25  # with more, a search also accepts more pairs with swapped words
-_CUTS = Cuts(duplicate=3.55, short_bar=2.2)  # its own score tells short texts apart better
 _TOKEN_PAIRS = 1 << 17  # that the head compares at once
 
 
@@ -53,6 +53,7 @@ class ContextualModel:
     settings: Settings
     training: dict[str, Any]
     adapter: Adapter | None = None
+    location: str | None = None  # of its folder, if `sts fetch` has put the cross-encoder there too
 
     @cached_property
     def traits(self) -> Traits:
@@ -61,15 +62,18 @@ class ContextualModel:
             name=self.settings.name,
             label_range=self.training.get("label_range"),
             escalates=True,
-            cuts=Cuts.of(
-                self.training, _CUTS if _is_english(self.first) else self.first.traits.cuts
-            ),
             training=self.training,
         )
 
     @property
     def screen(self) -> tuple[LexicalModel, float] | None:
         return None if self.adapter else (self.first, _SCREEN_SLACK)
+
+    def entailment(self) -> Entailment | None:
+        """For the judge. It is read only now, since scoring has no need of it."""
+        if self.location:
+            return Entailment(Encoder(Folder(self.location, "model")[ENTAILMENT]))
+        return Entailment(fetched(PUBLISHED)) if _is_english(self.first) else None
 
     def predict(self, a: pa.Array, b: pa.Array, request: Request) -> Prediction:
         if not self.adapter:
@@ -190,8 +194,9 @@ def open_model(folder: Folder) -> ContextualModel:
     first = replace(open_lexical(folder), training=about["first_training"])
     adapter = Adapter(**folder["encoder-adapter"]) if "encoder-adapter" in folder else None
     settings = Settings(**about["settings"])
+    location = folder.location if ENTAILMENT in folder else None
     return ContextualModel(
-        first, published, encoder, folder["head"], settings, about["training"], adapter
+        first, published, encoder, folder["head"], settings, about["training"], adapter, location
     )
 
 

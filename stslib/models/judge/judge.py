@@ -1,263 +1,180 @@
-"""The judge that `dedupe`, `split` and `decontaminate` share. A verdict hangs on its pair alone."""
+"""How likely it is that two texts are the same item. A verdict hangs on its pair alone."""
 
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from stslib._home import SHIPPED
-from stslib._store import Arrays, Folder, content_hash
-from stslib.lexicon.lexicon import CONTEXT, word_tables
-from stslib.models.documents import HALF_SAID, Documents, are_documents
-from stslib.models.judge.diff import Remainders, letters_apart, without_common_passages
-from stslib.models.judge.difference import Difference
-from stslib.models.judge.leaking import cut_rises, leak_doubts, only_states
-from stslib.models.judge.literals import have_other_literals, other_literals
-from stslib.models.judge.template import Template
-from stslib.models.judge.verdict import Verdict
-from stslib.models.judge.weighing import CERTAIN, Weighing
+from stslib._store import Arrays, Folder
+from stslib.models.documents import HALF_SAID, are_documents
+from stslib.models.judge.alignment import Alignment
+from stslib.models.judge.network import log_odds
+from stslib.models.judge.remainders import ONE_TYPO, Remainders, bare, remainders
+from stslib.models.judge.signals import Signals
+from stslib.models.judge.taught import CUT, Taught
+from stslib.models.judge.verdict import Verdict, Verdicts
+from stslib.models.judge.vetoes import vetoes_in
+from stslib.models.judge.weighed import Weighed
 from stslib.models.judge.words import Vocabulary
-from stslib.models.lexical.recipe import read_recipe
-from stslib.models.protocol import Cuts
+from stslib.models.lexical.model import open_model
+from stslib.models.names import shipped_folder
+from stslib.models.protocol import Entailing, Request
 from stslib.models.scorer import Scorer
-from stslib.text.courtesies import without_courtesies
+from stslib.text.diff import letters_apart
 from stslib.text.languages import is_foreign
+from stslib.text.literals import other_literals
 from stslib.text.pairs import as_texts
 from stslib.text.wording import spelling
 
-NAME = "judge-1"  # it changes whenever the verdicts do
-BY_SCORE_ALONE = "score alone"
-COPY = -2 * CERTAIN  # the doubt where only typos, case, spacing or courtesies differ
-_WHOLE_SLACK = 0.2  # how much less a pair may score than what is left of it
-_ONE_TYPO, _TWO_TYPOS = 2, 4  # letters that only one text of a pair has
-_FEW = 4  # leftovers. So few may be typos, which can cost a short text much of its score
-_LIGHTLY_EDITED = 0.92  # of long remainders' tokens are lined up, if they are weighed as one text
-_REMAINDER_SLACK = 1.3  # how far the score of two documents' long remainders may be below the cut
-_MOST_CHANGED = 0.9  # of the reworded passages in two documents may differ, as a rewrite's do
-
-
-class Verdicts(NamedTuple):
-    """By pair. Both are NaN unless the texts are alike."""
-
-    scores: np.ndarray  # of what is left without the passages that both have
-    doubts: np.ndarray  # below 0 for the same item
-
-    @property
-    def are_same(self) -> np.ndarray:
-        return self.doubts < 0
+NAME = "judge-2"  # it changes whenever the verdicts do
+STRICT = 0.9  # the confidence from which `dedupe` removes a row
+ALIKE = 3.8  # the score from which a search looks for duplicates
+_SLACK = 0.1  # how much less a pair may score, and still be judged
+_WORTH_EXPLAINING = 2.5  # a score. Below it, "not alike enough" says more than any edit
+IN_DOUBT = 0.5, 4.5  # log odds, between which a cross-encoder is asked too
+_LIGHTLY_EDITED = 0.92  # of two documents' tokens are lined up, if they are judged as one text
+_LEAST_LEFT = 3.0  # the score of what two documents do not share, if one rewrites the other
+_RESTATED = (0.02, 0.1, 0.3), (0, STRICT, 0.99)  # from their passages' mean confidence to theirs
 
 
 @dataclass(frozen=True)
 class Judge:
-    scorer: Scorer
+    scorer: Scorer  # the user's
+    base: Scorer  # the shipped model that the weights were fitted with, which no training moves
     vocabulary: Vocabulary
-    weights: Arrays
+    weights: dict[str, Arrays]  # of "duplicates", "leaks" and, in English, "entailment"
+    taught: Taught | None = None
+    entailment: Any = None  # a cross-encoder, if the model has one and no review has taught it
 
     @classmethod
-    def of(cls, scorer: Scorer) -> "Judge":
-        return cls(scorer, *_shipped(table_for(scorer)))
-
-    @property
-    def cuts(self) -> Cuts:
-        return self.scorer.traits.cuts
+    def of(cls, scorer: Scorer, is_quick: bool = False) -> "Judge":
+        model, taught = scorer.model, Taught.of(scorer.traits.training)
+        asks = isinstance(model, Entailing) and not (taught or is_quick) and model.entailment()
+        return cls(scorer, *_shipped(table_for(scorer)), taught, asks or None)
 
     @property
     def name(self) -> str:
-        """With a hash of what a user's labels have taught it, if anything."""
-        return f"{NAME} {content_hash(self.cuts, {})[:8]}" if self.cuts.head else NAME
+        return f"{NAME} {self.taught.hash}" if self.taught else NAME
 
-    def duplicates(self, a: pa.Array, b: pa.Array, min_score: float | None = None) -> Verdicts:
-        """Without `min_score`, the model's own cut holds. No text may be missing."""
-        found = np.full((2, len(a)), np.nan)
-        a, b = _without_courtesies(a, b)
-        scores, may_be_alike = self._screened(a, b, min_score)
-        likely = np.flatnonzero(may_be_alike)
-        for batch in Remainders.whole(a.take(likely), b.take(likely)).batches():
-            rows = likely[batch]
-            sides = a.take(rows), b.take(rows)
-            left = _without_common(*sides)
-            is_long = self._are_long(left)
-            if len(some := np.flatnonzero(~is_long)):
-                short = left.take(some), scores[rows[some]]
-                found[:, rows[some]] = self._of_sentences(*short, min_score)
-            if len(some := np.flatnonzero(is_long)):
-                long = sides[0].take(some), sides[1].take(some), left.take(some)
-                found[:, rows[some]] = self._of_documents(*long, min_score)
-        copies = np.flatnonzero(found[1] == COPY)
-        found[1, copies[have_other_literals(a.take(copies), b.take(copies))]] = CERTAIN
-        same = np.flatnonzero(found[1] < 0)
-        found[1, same[self._are_unreadable(a.take(same), b.take(same))]] = CERTAIN
-        return Verdicts(*found)
+    @property
+    def cut(self) -> float:
+        """For removing a row."""
+        return CUT if self.taught else STRICT
 
-    def leaks(
-        self,
-        items: pa.Array,
-        passages: pa.Array,
-        contexts: pa.Array,
-        template: Template,
-        min_score: float | None = None,
+    @property
+    def lowest_score(self) -> float:
+        return self.taught.lowest_score if self.taught else ALIKE
+
+    def verdict(self, a: str, b: str) -> Verdict:
+        return self.duplicates(as_texts([a]), as_texts([b]), True).at(self.cut, self.name)[0]
+
+    def duplicates(
+        self, a: pa.Array, b: pa.Array, explains: bool = False, least: float = 0
     ) -> Verdicts:
-        """Whether each passage holds its item. The context around it may show otherwise."""
-        least = self.cuts.leak if min_score is None else min_score
-        scores = self.scorer.scores_from(items, passages, least)
-        if min_score is None:
-            rise = cut_rises(items, passages, template)
-            scores[scores < least + rise * (self.cuts.duplicate - least)] = np.nan
-        rows, doubts = np.flatnonzero(~np.isnan(scores)), np.full(len(items), np.nan)
-        alike = Remainders.whole(items.take(rows), contexts.take(rows))
-        for some in (rows[batch] for batch in alike.batches()):
-            pairs = items.take(some), contexts.take(some), template.take(some), scores[some]
-            doubts[some] = self._leak_doubts(*pairs)[1]
-        doubts[rows[only_states(items.take(rows), passages.take(rows), scores[rows])]] = CERTAIN
-        return Verdicts(scores, doubts)
+        """No text may be missing. Only if it `explains` do the verdicts have their edits.
 
-    def verdict(self, a: str, b: str, min_score: float | None = None) -> Verdict:
-        """Whether two texts are duplicates, and why."""
-        sides = as_texts([a]), as_texts([b])
-        (doubt,), left = self.duplicates(*sides, min_score).doubts, remainders(*sides)
-        if not self._is_weighed_whole(left)[0]:
-            reason = "reworded" if doubt < 0 else "score" if np.isnan(doubt) else "passages"
-            return Verdict(bool(doubt < 0), reason, self.name)
-        weighing = self.weighing(left)
-        if doubt < 0:
-            return Verdict(True, "copy" if doubt == COPY else "reworded", self.name)
-        if doubt == CERTAIN and weighing.doubts()[0] < 0:
-            if self._are_unreadable(*sides)[0]:
-                return Verdict(False, "language", self.name)
-            if any(code := other_literals(a, b)):
-                return Verdict(False, "code", self.name, *code)
-        if np.isnan(doubt) and (weighing.doubts()[0] < 0 or weighing.difference.sameness[0] < 0.5):
-            return Verdict(False, "score", self.name)
-        reason, *words = weighing.grounds()
-        return Verdict(False, reason, self.name, *words)
-
-    def near_miss(self, item: str, context: str, template: Template, score: float) -> Verdict:
-        """Why a passage that is like its item is no leak of it."""
-        pair = as_texts([item]), as_texts([context]), template, np.array([score])
-        weighing, (doubt,), decides = self._leak_doubts(*pair)
-        if doubt < 0 or only_states(*pair[:2], pair[-1])[0]:
-            return Verdict(False, "statement", self.name)
-        reason, *words = weighing.grounds(decides)
-        return Verdict(False, reason, self.name, *words)
-
-    def taught_doubts(self, a: pa.Array, b: pa.Array, scores: np.ndarray) -> np.ndarray:
-        """The second question alone, however little alike the texts are."""
-        left, doubts = remainders(a, b), np.zeros(len(a))
-        for rows in left.batches():
-            doubts[rows] = self._as_taught(self.weighing(left.take(rows)), scores[rows])
-        return doubts
-
-    def weighing(self, left: Remainders) -> Weighing:
-        return Weighing(Difference(self.vocabulary, left), self.weights, self.cuts.short_bar)
-
-    def _leak_doubts(
-        self, items: pa.Array, contexts: pa.Array, template: Template, scores: np.ndarray
-    ) -> tuple[Weighing, np.ndarray, np.ndarray]:
-        items, contexts = without_courtesies(items), without_courtesies(contexts)
-        own, _, common = without_common_passages(items, contexts).sizes
-        weighing = self.weighing(Remainders.whole(items, contexts))
-        above_the_cut = (scores - self.cuts.leak).clip(0)
-        return weighing, *leak_doubts(
-            weighing, above_the_cut, common / (own + common + 1), template
-        )
-
-    def _screened(
-        self, a: pa.Array, b: pa.Array, min_score: float | None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The quick scores, and which pairs may be alike. Most of a search's candidates are not.
-
-        Documents have no such score, and a typo may cost a text much of its own.
+        A confidence below `least` is given as 0, which spares the slower vetoes.
         """
-        least = self.cuts.duplicate if min_score is None else min_score
-        scores, rows = (
-            np.full(len(a), np.nan),
-            np.flatnonzero(~are_documents(a) & ~are_documents(b)),
-        )
-        scores[rows] = self.scorer.quick.scores(a.take(rows), b.take(rows))
-        is_low = scores < least - self.scorer.screen_slack - _WHOLE_SLACK
-        return scores, ~is_low | (letters_apart(a, b) <= _TWO_TYPOS)
+        found, whole = Verdicts.unlike(len(a)), Remainders.whole(*bare(a, b))
+        scores, is_alike = self._screened(whole.a, whole.b)
+        asked = np.flatnonzero(is_alike | (explains & (scores >= _WORTH_EXPLAINING)))
+        for rows in (asked[batch] for batch in whole.take(asked).batches()):
+            found.put(rows, self._judged(whole.take(rows), scores[rows], explains))
+        found.veto(np.flatnonzero(~is_alike & (found.confidences >= 0.5)), "score")
+        found.confidences[~is_alike | (found.confidences < least)] = 0
+        rows = np.flatnonzero((found.confidences > 0) | (explains & (found.reasons == "words")))
+        found.veto(rows[self._are_unreadable(whole.a.take(rows), whole.b.take(rows))], "language")
+        for row, words in other_literals(whole.a, whole.b, rows[found.reasons[rows] != "passages"]):
+            found.veto(row, "code", words)
+        return found
+
+    def aligned(self, left: Remainders, scores: np.ndarray) -> tuple[Alignment, Signals]:
+        """`scores` are the base model's, of the whole texts, or NaN."""
+        rows, scores = np.flatnonzero(np.isnan(scores) | (left.share > 0)), scores.copy()
+        scores[rows] = self.base.scores(left.a.take(rows), left.b.take(rows))
+        edits = Alignment(self.vocabulary, left)
+        # Where one text is the other and more, what they have in common is all there is to score.
+        return edits, Signals.of(edits, np.where(np.isnan(scores), 5 * left.share, scores))
+
+    def weighed(self, left: Remainders, scores: np.ndarray) -> Weighed:
+        """Before any teaching."""
+        edits, signals = self.aligned(left, scores)
+        broken = vetoes_in(edits)
+        is_open = (edits.sameness < 1) & (edits.in_pair(broken.sum(axis=1)) == 0)
+        odds, edit_odds = log_odds(self.weights["duplicates"], signals, is_open)
+        if self.entailment:
+            asked = np.flatnonzero(is_open & (odds > IN_DOUBT[0]) & (odds < IN_DOUBT[1]))
+            rows, chances = self.entailment.read(left.a, left.b, asked)
+            *weights, bias = self.weights["entailment"]["head"]
+            odds[rows] = np.column_stack([odds[rows], chances]) @ weights + bias
+        return Weighed(edits, broken, odds, edit_odds)
+
+    def taught_features(self, a: pa.Array, b: pa.Array) -> np.ndarray:
+        """However little alike the texts are."""
+        left = remainders(*bare(a, b))
+        weighed = (self.weighed(left.take(r), np.full(len(r), np.nan)) for r in left.batches())
+        return np.vstack([Taught.features(self.scorer, each) for each in weighed])
+
+    def _screened(self, a: pa.Array, b: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+        """The base model's scores, with NaN for documents; and which pairs are worth aligning."""
+        scores, is_long = np.full(len(a), np.nan), are_documents(a) | are_documents(b)
+        a_short, b_short = a.filter(~is_long), b.filter(~is_long)
+        scores[~is_long] = best = self.base.scores(a_short, b_short)
+        if self.taught:
+            best = np.fmax(best, self.scorer.scores(a_short, b_short))
+        is_alike = letters_apart(a, b) <= 2 * ONE_TYPO  # which may cost a short text much
+        is_alike[~is_long] |= ~(best < self.lowest_score - _SLACK)
+        return scores, is_alike | is_long
+
+    def _judged(self, whole: Remainders, scores: np.ndarray, explains: bool) -> Verdicts:
+        found, left = Verdicts.unlike(len(scores)), remainders(whole.a, whole.b)
+        rows = long = np.flatnonzero(are_documents(left.a) | are_documents(left.b))
+        if len(long):
+            edits = Alignment(self.vocabulary, left.take(long))
+            rows = long[(edits.sameness < _LIGHTLY_EDITED) & edits.lengths.all(axis=0)]
+            found.put(rows, self._of_rewrites(whole.take(rows), left.take(rows)))
+        rows = np.setdiff1d(np.arange(len(scores)), rows)
+        found.put(rows, self._of_edits(left.take(rows), scores[rows], explains))
+        return found
+
+    def _of_edits(self, left: Remainders, scores: np.ndarray, explains: bool = False) -> Verdicts:
+        found = self.weighed(left, scores)
+        if self.taught:
+            found = found._replace(odds=Taught.features(self.scorer, found) @ self.taught.head)
+        return found.verdicts(explains)
+
+    def _of_rewrites(self, whole: Remainders, left: Remainders) -> Verdicts:
+        """Documents that differ all over. In a template, no passage restates its counterpart."""
+        found, documents = Verdicts.unlike(len(left.a)), self.base.documents
+        assert documents
+        if not len(left.a):
+            return found
+        rows = np.flatnonzero(documents.scores(whole.a, whole.b, HALF_SAID) >= HALF_SAID)
+        if len(rows):
+            scores, owners, *said = documents.said(left.a.take(rows), left.b.take(rows))
+            passages, sums = Remainders.whole(*said), np.zeros(len(rows))
+            for some in passages.batches():
+                each = self._of_edits(passages.take(some), np.full(len(some), np.nan))
+                sums += np.bincount(owners[some], each.confidences, len(rows))
+            means = sums / np.bincount(owners, minlength=len(rows)).clip(1)
+            found.confidences[rows] = (scores >= _LEAST_LEFT) * np.interp(means, *_RESTATED).round(
+                3
+            )
+            found.reasons[rows] = "passages"
+        return found
 
     def _are_unreadable(self, a: pa.Array, b: pa.Array) -> np.ndarray:
-        """By pair: some letters differ, in a language that the model was not taught."""
-        if not (known := self.scorer.languages) or self.cuts.head:  # or a user has taught it
+        """By pair: some letters differ, in a language that neither we nor the user have taught."""
+        if not (known := self.scorer.languages) or self.taught:
             return np.zeros(len(a), bool)
         found = np.array(pc.not_equal(spelling(a), spelling(b)))
         for side in (a, b):
             found[found] = is_foreign(side.filter(found), known)
         return found
-
-    def _are_long(self, left: Remainders) -> np.ndarray:
-        return (are_documents(left.a) | are_documents(left.b)) & bool(self.scorer.documents)
-
-    def _is_weighed_whole(self, left: Remainders) -> np.ndarray:
-        """Long remainders that differ all over are weighed a passage at a time instead."""
-        difference = Difference(self.vocabulary, left)
-        is_one_sided = difference.lengths.min(axis=0, initial=1) == 0
-        is_lightly_edited = difference.sameness >= _LIGHTLY_EDITED
-        return np.asarray(~self._are_long(left) | is_lightly_edited | is_one_sided)
-
-    def _of_sentences(
-        self, left: Remainders, scores: np.ndarray, min_score: float | None
-    ) -> np.ndarray:
-        """`scores` are those of the whole texts, where they are known."""
-        scorer, least = self.scorer, self.cuts.duplicate if min_score is None else min_score
-        difference = Difference(self.vocabulary, left)
-        leftovers = difference.in_pair(np.ones(len(difference.forms)))
-        doubts, cut = (
-            np.full(len(scores), np.nan),
-            np.flatnonzero(np.isnan(scores) | (left.share > 0)),
-        )
-        scores[cut] = scorer.quick.scores(left.a.take(cut), left.b.take(cut))
-        # Where one text is the other and more, what they have in common is all there is to score.
-        scores = np.where(leftovers == 0, 5, np.where(np.isnan(scores), 5 * left.share, scores))
-        is_close = scores >= least - scorer.screen_slack
-        is_even = difference.lengths[0] == difference.lengths[1]
-        rows = np.flatnonzero(is_close | (is_even & (leftovers <= _FEW)))
-        weighing = self.weighing(left.take(rows))
-        doubts[rows] = self._as_taught(weighing, scores[rows])
-        if scorer.quick is not scorer:  # the dear model is spared the pairs that are decided
-            asked = np.flatnonzero(is_close & (doubts < 0) & (leftovers > 0))
-            closer = scorer.scores(left.a.take(asked), left.b.take(asked))
-            scores[asked] = np.where(np.isnan(closer), scores[asked], closer)
-        doubts[rows[weighing.are_slips & (doubts[rows] < 0)]] = COPY
-        is_alike = (scores >= least) | ((doubts == COPY) & (least <= self.cuts.duplicate))
-        return np.where(is_alike, [scores, doubts], np.nan)
-
-    def _as_taught(self, weighing: Weighing, scores: np.ndarray) -> np.ndarray:
-        """The doubts. A user's labels have the last word, except on copies."""
-        if not self.cuts.head:
-            return weighing.doubts()
-        *weights, bias = self.cuts.head
-        taught = np.column_stack([scores, *weighing.features()]) @ weights + bias
-        return np.where(weighing.difference.sameness == 1, -CERTAIN, taught.clip(-CERTAIN, CERTAIN))
-
-    def _of_documents(
-        self, a: pa.Array, b: pa.Array, left: Remainders, min_score: float | None
-    ) -> np.ndarray:
-        """They score by the share of their passages that the other says."""
-        documents, least = self.scorer.documents, HALF_SAID if min_score is None else min_score
-        assert documents
-        scores, doubts = documents.scores(a, b, least), np.full(len(a), np.nan)
-        rows = np.flatnonzero(scores >= least)
-        is_whole = self._is_weighed_whole(left.take(rows))
-        whole, rewritten = rows[is_whole], rows[~is_whole]
-        doubts[whole] = self.weighing(left.take(whole)).doubts()
-        if len(rewritten):
-            doubts[rewritten] = self._of_rewrites(documents, left.take(rewritten), least)
-        return np.where(scores >= least, [scores, doubts], np.nan)
-
-    def _of_rewrites(self, documents: Documents, left: Remainders, least: float) -> np.ndarray:
-        """What is left must be alike too, and not a template with other values in every passage."""
-        scores, owners, *said = documents.said(left.a, left.b)
-        passages, differs = Remainders.whole(*said), np.zeros(len(owners))
-        for rows in passages.batches():
-            differs[rows] = self.weighing(passages.take(rows)).doubts() >= 0
-        changed, every = (np.bincount(owners, each, len(scores)) for each in (differs, None))
-        is_unlike = least - _REMAINDER_SLACK - scores
-        return np.asarray(np.maximum(is_unlike, 5 * (changed / every.clip(1) - _MOST_CHANGED)))
 
 
 def table_for(scorer: Scorer) -> str:
@@ -265,41 +182,9 @@ def table_for(scorer: Scorer) -> str:
     return "en-2" if scorer.languages == ["en"] else "multi-1"
 
 
-def remainders(a: pa.Array, b: pa.Array) -> Remainders:
-    """What is left to judge, without greetings, thanks, and the passages that both texts have."""
-    return _without_common(*_without_courtesies(a, b))
-
-
-def _without_common(a: pa.Array, b: pa.Array) -> Remainders:
-    a, b, common = without_common_passages(a, b)
-    has_lost = pc.not_equal(common, "")
-    if has_lost.true_count:  # a greeting may have stood behind a prompt
-        bare = _without_courtesies(a.filter(has_lost), b.filter(has_lost), even_all=True)
-        a, b = (
-            pc.replace_with_mask(a, has_lost, bare[0]),
-            pc.replace_with_mask(b, has_lost, bare[1]),
-        )
-    return Remainders(a, b, common)
-
-
-def _without_courtesies(a: pa.Array, b: pa.Array, even_all: bool = False) -> list[pa.Array]:
-    """A pair keeps them if only then it is a typo apart, since that may be in a courtesy."""
-    both = pa.concat_arrays([a, b])
-    bare = without_courtesies(both, even_all)
-    rows = np.flatnonzero(np.asarray(pc.not_equal(both, bare)).reshape(2, -1).any(axis=0))
-    before, after = (letters_apart(s.take(rows), s.take(rows + len(a))) for s in (both, bare))
-    if len(kept := rows[(before <= _ONE_TYPO) & (after > _ONE_TYPO)]):
-        bare = pc.if_else(np.tile(np.isin(np.arange(len(a)), kept), 2), both, bare)
-    return [bare[: len(a)], bare[len(a) :]]
-
-
 @cache
-def _shipped(table: str) -> tuple[Vocabulary, Arrays]:
-    """From the name of the model whose word table it reads."""
-    folder = Folder(SHIPPED / "judge", "judge")
-    return vocabulary_of(table, folder["senses"]), folder[table]
-
-
-def vocabulary_of(table: str, senses: Arrays) -> Vocabulary:
-    lexicon = word_tables(("learned", CONTEXT), owner=table)
-    return Vocabulary(lexicon, senses, read_recipe(table).languages)
+def _shipped(table: str) -> tuple[Scorer, Vocabulary, dict[str, Arrays]]:
+    stored, folder = shipped_folder(table), Folder(SHIPPED / "judge", "judge")
+    base = Scorer(open_model(stored), stored.manifest["hash"], Request())
+    weights = {name.removeprefix(f"{table}-"): folder[name] for name in folder if table in name}
+    return base, Vocabulary.of(table, folder["senses"]), weights

@@ -1,36 +1,67 @@
-"""The small network that says how much each leftover matters."""
+"""The fitted model: from a pair's edits, the log odds that its texts are the same item.
 
+Each edit gets the odds that it matters. Those add up, so one is enough among any number of harmless
+ones. A second layer then sees each side's edits as a whole, beside the pair's score. Every weight
+has a first axis for the members of a committee, since one small network is often overconfident.
+"""
+
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
+import scipy.sparse
 
 from stslib._store import Arrays
-from stslib.models.judge.evidence import Evidence
+from stslib.models.judge.signals import Signals
+
+_HOPELESS = -1.0  # log odds
 
 
-def context_of(evidence: Evidence) -> np.ndarray:
-    """The forms of each leftover, of the word in its place, and of the one before it; or -1."""
-    found = evidence.difference
-    offsets, forms = found.sentences
-    before = np.where(found.places > offsets[found.rows], found.places - 1, -1)
-    places = np.column_stack([found.places, evidence.nearest, before])
-    return np.where(places < 0, -1, forms[places])
+def forward(
+    xp: Any, weights: Mapping[str, Any], signals: Signals, by_owner: Callable[[Any], Any]
+) -> tuple[Any, Any]:
+    """By member: each pair's log odds of being the same item, and each edit's of mattering.
 
-
-def forward(weights: Any, signals: Any, meanings: Any) -> tuple[Any, Any]:
-    """Each leftover's log odds, and the units behind them. It takes NumPy's arrays or PyTorch's.
-
-    `meanings` is the three unit vectors that `context_of` lists, times the weights of "vectors".
+    `xp` is NumPy or PyTorch, and `by_owner` sums a row for each edit into one for each side.
     """
-    first = signals @ weights["signals"] + meanings + weights["first_bias"]
-    units = (first.clip(0) @ weights["second"] + weights["second_bias"]).clip(0)
-    return units @ weights["out"] + signals @ weights["direct"] + weights["out_bias"], units
+
+    def layer(name: str, inputs: Any) -> Any:
+        return inputs @ weights[name] + weights[f"{name}_bias"]
+
+    of_pairs = (signals.of_pairs - weights["pair_means"]) / weights["pair_spreads"]
+    of_edits = (signals.of_edits - weights["edit_means"]) / weights["edit_spreads"]
+    words = (signals.vectors @ weights["words"])[signals.words]
+    own, other = words[:, 0], words[:, 1]
+    meanings = own, other, words[:, 2], words[:, 3], own * other, abs(own - other)
+    inputs = xp.concatenate([of_edits, of_pairs[signals.owners // 2], *meanings], -1)
+    units = layer("second", layer("first", inputs).clip(0)).clip(0)
+    edit_odds = (layer("edit", units) + of_edits @ weights["edit_direct"]).clip(-20, 20)
+    sums = by_owner(xp.concatenate([xp.exp(edit_odds), units], -1))
+    a, b = xp.log1p(sums[:, ::2]), xp.log1p(sums[:, 1::2])
+    sides = xp.concatenate([a + b, abs(a - b)], -1)
+    hidden = (layer("pair", sides) + of_pairs @ weights["pair_direct"]).clip(0)
+    matters = xp.log(sums[:, ::2, :1] + sums[:, 1::2, :1] + 1e-3)
+    return (layer("out", hidden) - matters)[..., 0], edit_odds[..., 0]
 
 
-def odds_of(weights: Arrays, evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
-    words, meanings = evidence.difference.words, 0
-    for forms, own in zip(context_of(evidence).T, np.split(weights["vectors"], 3), strict=True):
-        distinct, places = np.unique(forms, return_inverse=True)
-        vectors = words.vectors[distinct] * (words.scales[distinct] * (distinct >= 0))[:, None]
-        meanings = meanings + (vectors @ own)[places]
-    return forward(weights, evidence.signals, meanings)
+def log_odds(
+    weights: Arrays, signals: Signals, is_open: Any = True
+) -> tuple[np.ndarray, np.ndarray]:
+    """The committee's calibrated log odds for each pair, and rough ones for each edit."""
+    pairs, edits = _of_members(weights, signals, slice(1))
+    # The first member turns the plainly different pairs away by itself.
+    is_hopeful = (pairs[0] > _HOPELESS) & is_open
+    is_kept, rows = is_hopeful[signals.owners // 2], np.cumsum(is_hopeful) - 1
+    owners = 2 * rows[signals.owners[is_kept] // 2] + signals.owners[is_kept] % 2
+    kept = signals.of_pairs[is_hopeful], signals.of_edits[is_kept], owners, signals.words[is_kept]
+    others = _of_members(weights, Signals(*kept, signals.vectors), slice(1, None))[0]
+    pairs[0, is_hopeful] = (pairs[0, is_hopeful] + others.sum(axis=0)) / (1 + len(others))
+    return np.polyval(weights["calibration"], pairs[0]), edits[0]
+
+
+def _of_members(weights: Arrays, signals: Signals, members: slice) -> tuple[Any, Any]:
+    count = len(signals.owners)
+    places, shape = (signals.owners, np.arange(count)), (2 * len(signals.of_pairs), count)
+    owned = scipy.sparse.csr_array((np.ones(count, np.float32), places), shape)
+    own = {name: each[members] if each.ndim == 3 else each for name, each in weights.items()}
+    return forward(np, own, signals, lambda rows: np.stack([owned @ each for each in rows]))

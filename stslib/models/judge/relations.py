@@ -1,52 +1,59 @@
-"""How each leftover is related to the words opposite: by spelling, by meaning, or by a move."""
+"""How each edited token is related to the words opposite: by spelling, by meaning, or by a move."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from stslib._kernels.jit import helper, kernel
 from stslib.lexicon.learned import DIMENSIONS
-from stslib.models.judge.gaps import MISPLACED_LETTER, NO_SLIP, slip_between
+from stslib.models.judge.typos import MISPLACED_LETTER, slip_between
 from stslib.models.judge.words import OPPOSITES, PARENTS, SENSES, Words
 from stslib.text.arrays import Ragged
 
-IN_GAP, LEFT_ELSEWHERE, LINED_UP = range(3)  # where a word opposite is
+IN_GAP, EDITED_ELSEWHERE, LINED_UP = range(3)  # where a word opposite is
 SAME, COSINE, SYNONYM, ANTONYM, SIBLING, SLIP, STEM, ENDING = range(8)
 REACH = 150  # tokens before and after the gap's start that are looked at
+
+
+class Related(NamedTuple):
+    """By edited token. A place is -1 where there is none."""
+
+    strengths: np.ndarray  # the greatest for each kind of relation, in each kind of place
+    nearest: np.ndarray  # the place of the nearest word in the gap opposite
+    moves: np.ndarray  # where the same word is edited opposite, if it has only moved
 
 
 @kernel
 def relations_of(
     sentences: Ragged, words: Words, places: np.ndarray, gaps: np.ndarray, opposites: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each leftover, whose text's opposite is in `opposites`, it gives three things.
-
-    The strongest relation of each kind in each place; the nearest word in the gap opposite; and
-    where the same word is left over opposite, if it has only moved. The last two may be -1.
-    """
+    """The fields of `Related`. `opposites` has the row of each token's other text."""
     offsets, forms = sentences
     found = np.zeros((len(places), LINED_UP + 1, ENDING + 1), np.float32)
     nearest, moves = np.full(len(places), -1), np.full(len(places), -1)
-    is_left, is_taken = np.zeros(len(forms), np.bool_), np.zeros(len(forms), np.bool_)
-    is_left[places] = True
+    is_edited, is_taken = np.zeros(len(forms), np.bool_), np.zeros(len(forms), np.bool_)
+    is_edited[places] = True
     for n in range(len(places)):
         own, start, stop, best = forms[places[n]], gaps[n, 2], gaps[n, 3], -2.0
         first, last = offsets[opposites[n]], offsets[opposites[n] + 1]
         for place in range(max(first, start - REACH), min(last, start + REACH)):
-            other, where = forms[place], LEFT_ELSEWHERE if is_left[place] else LINED_UP
+            other, where = forms[place], EDITED_ELSEWHERE if is_edited[place] else LINED_UP
             where = IN_GAP if start <= place < stop else where
             if words.keys[own] == words.keys[other]:
                 found[n, where, SAME] = 1
-                if is_left[place] and moves[n] < 0 and not is_taken[place]:
+                if is_edited[place] and moves[n] < 0 and not is_taken[place]:
                     moves[n], is_taken[place] = place, True
                 continue
             cosine = cosine_of(words, own, other)
             if where == IN_GAP and cosine > best:
                 nearest[n], best = place, cosine
-            slip = slip_between(words, own, other)
             _raise(found, n, where, COSINE, cosine)
             _raise(found, n, where, SYNONYM, _meet(words.senses, own, SENSES, other, SENSES))
             _raise(found, n, where, ANTONYM, _meet(words.senses, own, OPPOSITES, other, SENSES))
             _raise(found, n, where, SIBLING, _meet(words.senses, own, PARENTS, other, PARENTS))
-            _raise(found, n, where, SLIP, (slip != NO_SLIP) * (1 + (slip == MISPLACED_LETTER)) / 2)
+            _raise(
+                found, n, where, SLIP, slip_between(words.letters, own, other) / MISPLACED_LETTER
+            )
             _raise(found, n, where, STEM, _common_start(words.letters, own, other))
             _raise(found, n, where, ENDING, _common_end(words.letters, own, other))
     return found, nearest, moves

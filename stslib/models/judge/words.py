@@ -10,17 +10,20 @@ from stslib._store import Arrays
 from stslib.features.batch import Batch
 from stslib.features.sentence_vectors import sentence_vectors
 from stslib.lexicon.learned import ALIASES, MATCH_WEIGHT, SUM_WEIGHT, LearnedTable
-from stslib.lexicon.lexicon import Lexicon
+from stslib.lexicon.lexicon import CONTEXT, Lexicon, word_tables
+from stslib.models.lexical.recipe import read_recipe
 from stslib.text.arrays import Ragged, from_arrow, restored, to_arrow
 from stslib.text.hashing import index_of, keys_of
 from stslib.text.negation import negation_in
-from stslib.text.patterns import has, is_not_ascii
+from stslib.text.patterns import has
 from stslib.text.splitting import normalised, split_tokens
 from stslib.text.tokens import Forms, Tokeniser, Tokens
+from stslib.text.units import unit_numbers
 
 WORD, NEGATION, NUMBER, SYMBOL, BRACKET, HYPHEN, MARK = range(7)  # the kinds of token
 WEIGHT, TOPICALITY, RARITY, IS_UNKNOWN, IS_CAPITAL, LENGTH = range(6)  # the columns of `traits`
 SENSES, OPPOSITES, PARENTS = (0, 8), (8, 11), (11, 14)  # the columns of `senses`, from and to
+UNLISTED, LISTED, NAME = range(3)  # how the dictionary has a spelling
 
 _STRUCK = [("≠", "!="), ("∉", "¬∈"), ("≢", "¬≡"), ("⊄", "¬⊂"), ("⊈", "¬⊆"), ("∄", "¬∃")]
 _RAISED = [(digit, f"^{value}") for value, digit in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")]
@@ -53,8 +56,12 @@ _KINDS = {
     NUMBER: r"^\d",
     SYMBOL: r"^[^\pL\pM\pN']$",
 }
+# "ten" is Polish for "this"
+_SPELT_NUMBERS = (w for w, value in ALIASES.items() if value.isdigit() and w not in ("one", "ten"))
+_AMOUNTS = "dozens|hundreds|thousands|millions|billions"
+_NUMERAL = rf"^([IVX]{{2,}}|(?i:{'|'.join([*_SPELT_NUMBERS, _AMOUNTS])}))$"
 _CONTENT = 1.2  # the topicality of a content word, at least
-RARE = 0.75  # as RARITY has it: beyond the commonest 5,000 words
+_RARE = 0.75  # as RARITY has it: beyond the commonest 5,000 words
 _RAREST = 100_000  # the rank of a word that the table lacks
 
 
@@ -69,19 +76,30 @@ class Words(NamedTuple):
     traits: np.ndarray
     senses: np.ndarray  # WordNet's synsets, with 0 for none
     is_content: np.ndarray
+    is_rare: np.ndarray
     is_acronym: np.ndarray
-    is_english: np.ndarray  # so the table can tell a typo of it from another word
+    listing: np.ndarray  # one that only the model's table has counts as a NAME
+    is_numeral: np.ndarray  # VIII is one, though its kind is WORD
+    units: np.ndarray  # the same for km and kilometres, and -1 for any other word
 
 
 class Vocabulary:
-    """From a model's word table, and the senses of English words. Only those arrays travel."""
+    """From a model's word table, and a dictionary of English. Only those arrays travel."""
 
     def __init__(self, lexicon: Lexicon, senses: Arrays, languages: list[str]) -> None:
         self._lexicon, self._senses, self._languages = lexicon, senses, languages
+        self.is_english_only = languages == ["en"]
         self._in_wordnet = index_of(keys_of(restored(senses, "words")))
+        self._in_dictionary = index_of(keys_of(restored(senses, "spellings")))
         self._tokeniser = Tokeniser(_split)
         # Tokens have lost their accents, so the pattern must too.
         self._negation = normalised(pa.array([negation_in(languages)]))[0].as_py()
+
+    @classmethod
+    def of(cls, table: str, senses: Arrays) -> "Vocabulary":
+        """From the name of a shipped model."""
+        lexicon = word_tables(("learned", CONTEXT), owner=table)
+        return cls(lexicon, senses, read_recipe(table).languages)
 
     def __reduce__(self) -> tuple[type, tuple[Lexicon, Arrays, list[str]]]:
         return Vocabulary, (self._lexicon, self._senses, self._languages)
@@ -98,7 +116,7 @@ class Vocabulary:
 
     def _words(self, forms: Forms) -> Words:
         lower = to_arrow(forms.lower)
-        names = _SIGNS | (_NAMES if self._languages == ["en"] else {"n't": "not"})
+        names = _SIGNS | (_NAMES if self.is_english_only else {"n't": "not"})
         places = pc.index_in(lower, pa.array(names, lower.type))
         named = pc.coalesce(pa.array(names.values(), lower.type).take(places), lower)
         # 1,000 is 1000, and 2.0 is 2. But 3.10 may be a version.
@@ -112,9 +130,9 @@ class Vocabulary:
         traits[:, IS_CAPITAL] = has(to_arrow(forms.spelt), r"^[A-Z]")
         traits[:, LENGTH] = np.log1p(letters.lengths)
         senses = self._senses["senses"][self._in_wordnet.find(forms.lower_keys)]
-        keys = keys_of(from_arrow(named))
+        listing = self._senses["listings"][self._in_dictionary.find(forms.lower_keys)]
         return Words(
-            keys,
+            keys_of(from_arrow(named)),
             kinds.astype(np.uint8),
             letters,
             vectors,
@@ -122,8 +140,11 @@ class Vocabulary:
             traits,
             senses,
             traits[:, TOPICALITY] >= _CONTENT,
-            has(to_arrow(forms.spelt), r"^[A-Z]{2,4}$") & (traits[:, RARITY] > RARE),
-            (senses[:, 0] != 0) | (~is_not_ascii(lower) & (self._languages == ["en"])),
+            is_rare := traits[:, RARITY] > _RARE,
+            has(to_arrow(forms.spelt), r"^[A-Z]{2,4}$") & is_rare,
+            np.where((listing == UNLISTED) & (traits[:, IS_UNKNOWN] == 0), NAME, listing),
+            (kinds == NUMBER) | has(to_arrow(forms.spelt), _NUMERAL),
+            unit_numbers(forms.lower_keys),
         )
 
     def _meanings(self, words: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

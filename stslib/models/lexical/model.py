@@ -21,10 +21,9 @@ from stslib.lexicon.lexicon import Lexicon, load_parts, word_tables
 from stslib.models.lexical.extractor import Extractor, scattered
 from stslib.models.lexical.predictor import Predictor
 from stslib.models.lexical.recipe import Recipe, recipe_from
-from stslib.models.protocol import AlignedWords, Cuts, Prediction, Request, Stored, Traits
+from stslib.models.protocol import AlignedWords, Prediction, Request, Stored, Traits
 from stslib.text.pairs import ERRORS
 
-_MULTILINGUAL_CUTS = Cuts(leak=3.35)  # across languages, the judge can line up few words
 _MEASURED_SLACK = 0.1  # on the English models' dev pairs, it loses under one match in a hundred
 
 
@@ -47,7 +46,6 @@ class LexicalModel:
             list(self.predictor.by_dataset),
             has_intervals=True,
             cosine_slack=_MEASURED_SLACK if is_measured else Traits.cosine_slack,
-            cuts=Cuts.of(self.training, Cuts() if is_english else _MULTILINGUAL_CUTS),
             training=self.training,
         )
 

@@ -10,11 +10,9 @@ import pyarrow as pa
 from stslib._home import SHIPPED
 from stslib._store import Arrays, Folder
 from stslib.models.judge.judge import Judge, table_for
-from stslib.models.loading import load
 from stslib.models.matcher.contest import Contest
 from stslib.models.matcher.likeness import Side
 from stslib.models.matcher.rarities import Rarities
-from stslib.models.model import scorer_of
 from stslib.models.scorer import Scorer
 
 NAME = "matcher-1"  # it changes whenever the confidences do
@@ -43,9 +41,9 @@ class Matcher:
     @classmethod
     def of(cls, scorer: Scorer) -> "Matcher":
         table = table_for(scorer)
-        is_rescaled = scorer.traits.label_range or scorer.traits.cuts.head
-        usual = scorer_of(load(table)) if is_rescaled else scorer
-        return cls(scorer, usual, Judge.of(scorer), _shipped(table))
+        judge = Judge.of(scorer, is_quick=True)
+        usual = judge.base if scorer.traits.label_range or judge.taught else scorer
+        return cls(scorer, usual, judge, _shipped(table))
 
     def side(self, texts: pa.Array) -> Side:
         return Side.of(self.usual, texts)
@@ -61,9 +59,9 @@ class Matcher:
             scores[asked] = self.scorer.scores(a.take(asked), b.take(asked))
             if self.scorer is self.usual:
                 odds = log_odds(self.weights, features, scores)
-            elif self.judge.cuts.head:
-                doubts = self.judge.taught_doubts(a, b, scores)
-                odds = _nearer_the_cut(rows, odds) - doubts
+            elif taught := self.judge.taught:
+                theirs = self.judge.taught_features(a, b) @ taught.head
+                odds = _nearer_the_cut(rows, odds) + theirs.clip(-_SURE / 3, _SURE / 3)
         odds = np.where(left.keys[rows] == right.keys[places], _SURE, odds.clip(None, _SURE / 2))
         chances = np.exp(odds - _NO_MATCH)
         confidences = (chances / (1 + np.bincount(rows, chances)[rows])).round(4)

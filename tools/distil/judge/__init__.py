@@ -1,1 +1,1 @@
-"""Fits the judge's networks. Nothing here reads `open/decisions`, which is only for measuring."""
+"""Fits the judge. Nothing here reads `open/decisions`, which is only for measuring."""

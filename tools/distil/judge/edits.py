@@ -16,7 +16,6 @@ from tools.distil.manufacture import Editor, related
 from tools.distil.minimal_pairs import member_of, other_verb
 
 _WORD = re.compile(r"[^\W\d_]{3,}")
-_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}")
 _SETS = (
     "monday tuesday wednesday thursday friday saturday sunday",
     "first second third fourth last",
@@ -80,7 +79,7 @@ class Edits:
             editor.swap_roles: 1,
             self._word_from_elsewhere: 2,
             self._other_letter: 2,
-            self._similar_name: 1,
+            self._look_alike: 3,
             lambda text: self._member(editor, text): 4,
             lambda text: other_verb(editor, text): 1,
         }
@@ -116,9 +115,6 @@ class Edits:
             sentences.pop(self.draw.randrange(len(sentences)))
         return " ".join(sentences)
 
-    def negate(self, text: str) -> str:
-        return self._editor.negate(text)
-
     def as_statement(self, text: str) -> str:
         """A question's words, stated with an answer, or as a title."""
         found = re.match(
@@ -136,7 +132,7 @@ class Edits:
         return " ".join(self.draw.sample(self._words, self.draw.randint(1, 4)))
 
     def harmless(self, text: str) -> str:
-        edits = {self.typo: 5, self._aside: 3, self._same_sense: 4, self._synonym: 3}
+        edits = {self.typo: 2, self._aside: 3, self._same_sense: 4, self._synonym: 3}
         return self.draw.choices(list(edits), list(edits.values()))[0](text)
 
     def typo(self, text: str) -> str:
@@ -194,15 +190,19 @@ class Edits:
         letter = self.draw.choice("BCDEFGXYZbcdknxyz")
         return re.sub(r"(?<=\w )[B-HJ-Zb-z](?![\w'.])", letter, text, count=1)
 
-    def _similar_name(self, text: str) -> str:
-        if not (found := _NAME.search(text)) or len(found[0]) > 5:
-            return text
-        similar = [
-            name
-            for name in self.draw.sample(self._editor.names, min(3_000, len(self._editor.names)))
-            if len(name) == len(found[0]) and sum(map(str.__ne__, name, found[0])) == 1
-        ]
-        return text.replace(found[0], similar[0]) if similar else text
+    def _look_alike(self, text: str) -> str:
+        """Another word or name, one letter away."""
+        words = self._content(text)
+        for word in self.draw.sample(words, len(words)):
+            stem, synonyms = word.lower().removesuffix("s"), related(word.lower())[0]
+            others = {
+                each for blank in _blanks(word.lower()) for each in _spelt_like().get(blank, ())
+            }
+            others = {each for each in others if stem not in each and each not in stem}
+            if others := others - set(synonyms):
+                other = self.draw.choice(sorted(others))
+                return text.replace(word, other.capitalize() if word[0].isupper() else other, 1)
+        return text
 
     def _content(self, text: str) -> list[str]:
         return [word for word in _WORD.findall(text) if word.lower() not in self._stop_words]
@@ -212,3 +212,17 @@ class Edits:
 def _true_synonyms(word: str) -> list[str]:
     """Those of the word's commonest sense, for which that is the commonest too."""
     return [other for other in related(word)[0] if word in related(other)[0]]
+
+
+@cache
+def _spelt_like() -> dict[str, list[str]]:
+    """WordNet's words, by each way of blanking one letter."""
+    found: dict[str, list[str]] = {}
+    for word in filter(str.isalpha, nltk_data.wordnet().all_lemma_names()):
+        for blank in _blanks(word):
+            found.setdefault(blank, []).append(word)
+    return found
+
+
+def _blanks(word: str) -> list[str]:
+    return [f"{word[:at]}_{word[at + 1 :]}" for at in range(len(word))]

@@ -1,116 +1,170 @@
-"""Fits the network to pairs. A pair's odds are the sum of its leftovers', so none needs a label."""
+"""Fits the judge. It is calibrated and measured on corpora that it was not fitted to."""
 
 import logging
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
-import torch
+from sklearn.linear_model import LogisticRegression
 
 import stslib
 from stslib import _store
 from stslib._home import SHIPPED
 from stslib._store import Arrays
-from stslib.lexicon.learned import DIMENSIONS
 from stslib.lexicon.lexicon import word_tables
-from stslib.models.judge.difference import Difference
-from stslib.models.judge.evidence import Evidence
-from stslib.models.judge.judge import NAME, remainders, vocabulary_of
-from stslib.models.judge.network import context_of, forward
+from stslib.models.contextual.encoder import fetched
+from stslib.models.contextual.entailment import PUBLISHED, Entailment
+from stslib.models.judge import leaks
+from stslib.models.judge.judge import IN_DOUBT, NAME, STRICT, Judge
+from stslib.models.judge.network import log_odds
+from stslib.models.judge.remainders import bare, remainders
 from stslib.models.judge.words import Vocabulary
+from stslib.models.model import scorer_of
 from stslib.text.arrays import decoded, restored
 from stslib.text.pairs import as_texts
-from tools.distil.judge.lessons import english_lessons, translated_lessons
-from tools.distil.judge.senses import compile_senses
+from tools.distil.judge.corpora import LANGUAGES
+from tools.distil.judge.descent import Examples, descended
+from tools.distil.judge.labels import labelled_pairs
+from tools.distil.judge.leak_lessons import leak_lessons
+from tools.distil.judge.lessons import english_lessons, translated_lessons, typo_lessons
+from tools.distil.judge.senses import compile_senses, compile_spellings
 from tools.distil.sources import Sources
 
 log = logging.getLogger(__name__)
 
-_LOWEST = 2.6  # the score of a pair that is learned from, unless it is nearly one string
-_PAIRS, _EPOCHS = 256, 5  # in a batch
-_FIRST, _SECOND = 48, 24  # units
-_RATE, _DECAY, _DROPOUT = 4e-3, 0.05, 0.3
-
-
-class _Batch(NamedTuple):
-    signals: torch.Tensor
-    vectors: torch.Tensor  # in int8
-    scales: torch.Tensor
-    sides: torch.Tensor  # of each leftover: twice its pair, and 1 for B
-    labels: torch.Tensor
+_FOLDS = 8
+_SAME = {"same": 1, "arguable": 0.5, "different": 0}
+_LOWEST = 3.0  # the score of a weak pair that is learned from
+_USUAL_SIZE = 1_000  # labelled pairs of a corpus. Those of a larger one count for less
+_WEAK, _WEAK_FOR_LEAKS = 32, 96  # pairs in a batch
+_RAREST = 6  # times as much does a different pair count, at most
+_READ_ONE_IN = 8  # of our own pairs goes to the cross-encoder, which is slow
+_AS_LEAKS = 40_000  # labelled pairs, and as many weak ones
 
 
 def rebuild_judge(sources: Sources) -> None:
     words = decoded(restored(word_tables(("learned", "context")).parts["learned"], "words"))
-    senses, english = compile_senses(words), english_lessons(sources)
+    senses = compile_senses(words) | compile_spellings(sources.articles)
+    typos = typo_lessons(sources).assign(origin="typos", corpus="typos", verdict="same")
+    labelled, english = pd.concat([labelled_pairs(sources), typos]), english_lessons(sources)
     both = pd.concat([english.sample(frac=0.6, random_state=0), translated_lessons(sources)])
-    parts = {
-        table: fitted(lessons, table, vocabulary_of(table, senses))
-        for table, lessons in {"en-2": english, "multi-1": both}.items()
-    }
-    _store.write(SHIPPED / "judge", "judge", {"name": NAME}, parts | {"senses": senses})
+    in_english = ~labelled["corpus"].isin(LANGUAGES)
+    parts, measured = {"senses": senses}, dict[str, Any]()
+    for table, pairs, weak in (
+        ("en-2", labelled[in_english], english),
+        ("multi-1", labelled, both),
+    ):
+        base = scorer_of(stslib.load(table))
+        judge, pairs = Judge(base, base, Vocabulary.of(table, senses), {}), with_weak(pairs, weak)
+        weights, figures = for_duplicates(judge, pairs)
+        weights["leaks"] = for_leaks(judge, sources, pairs)
+        parts |= {f"{table}-{use}": arrays for use, arrays in weights.items()}
+        measured |= figures
+    _store.write(SHIPPED / "judge", "judge", {"name": NAME, "measured": measured}, parts)
 
 
-def fitted(lessons: pd.DataFrame, table: str, vocabulary: Vocabulary) -> Arrays:
-    lessons = lessons.drop_duplicates(["a", "b"]).sample(frac=1, random_state=0)
-    left = remainders(as_texts(lessons["a"]), as_texts(lessons["b"]))
-    sameness = Difference(vocabulary, left).sameness
-    is_asked = (stslib.load(table).score(left.a, left.b) >= _LOWEST) | (sameness > 0.7)
-    is_asked |= np.asarray(pc.equal(left.b, ""))
-    rows, labels = np.flatnonzero(is_asked & (sameness < 1)), lessons[["in_a", "in_b"]].to_numpy()
-    batches = [
-        _batch(Difference(vocabulary, left.take(some)), labels[some])
-        for some in np.array_split(rows, len(rows) // _PAIRS)
+def with_weak(labelled: pd.DataFrame, weak: pd.DataFrame) -> pd.DataFrame:
+    weak = weak.drop_duplicates(["sentence1", "sentence2"]).assign(origin="weak", corpus="weak")
+    labelled = labelled.assign(same=labelled["verdict"].map(_SAME))
+    return pd.concat([labelled, weak], ignore_index=True).astype({"same": float})
+
+
+def for_duplicates(judge: Judge, pairs: pd.DataFrame) -> tuple[dict[str, Arrays], dict[str, Any]]:
+    """The weights, by their use. And the figures of the same fit, with each corpus left out."""
+    left = remainders(*bare(as_texts(pairs["sentence1"]), as_texts(pairs["sentence2"])))
+    edits, signals = judge.aligned(left, np.full(len(pairs), np.nan))
+    is_weak, is_judged = (np.asarray(pairs["origin"] == each) for each in ("weak", "judged"))
+    is_open = edits.sameness < 1
+    weights = np.where(is_weak, 1, _weights(pairs, is_open))
+    examples, folds = Examples.of(signals, pairs["same"].to_numpy(), weights), _folds(pairs)
+    weak = np.flatnonzero(is_open & is_weak & (signals.of_pairs[:, 0] >= _LOWEST))
+
+    fits, odds = [], np.zeros(len(pairs))
+    for fold in range(_FOLDS + 1):  # the last leaves nothing out
+        log.info("fit %d of %d", fold + 1, _FOLDS + 1)
+        seen = np.flatnonzero(is_open & ~is_weak & (folds != fold))
+        fits.append(descended(examples, seen, weak, _WEAK))
+        if len(rows := np.flatnonzero(~is_weak & (folds == fold))):
+            odds[rows] = log_odds(fits[-1], examples.take(rows))[0]
+    is_natural = np.asarray(pairs["origin"].isin(["judged", "near"])) & is_open
+    rows = np.flatnonzero(is_natural & (odds > 0))
+    calibration = _regressed(odds[rows, None], examples.same[rows])
+    *held_out, whole = ({"duplicates": fit | {"calibration": calibration}} for fit in fits)
+    judges = [replace(judge, weights=each) for each in held_out]
+    measured = {judge.base.traits.name: _measured(judges, pairs[~is_weak], folds[~is_weak])}
+    if judge.vocabulary.is_english_only:
+        entailment, odds = Entailment(fetched(PUBLISHED)), np.polyval(calibration, odds)
+        is_read = is_natural & (is_judged | (np.arange(len(pairs)) % _READ_ONE_IN == 0))
+        asked = np.flatnonzero(is_read & (odds > IN_DOUBT[0]) & (odds < IN_DOUBT[1]))
+        rows, chances = entailment.read(left.a, left.b, asked)
+        given, same = np.column_stack([odds[rows], chances]), examples.same[rows]
+        for fold, each in enumerate([*held_out, whole]):
+            seen = folds[rows] != fold
+            each["entailment"] = {"head": _regressed(given[seen], same[seen])}
+        judges = [replace(each, entailment=entailment) for each in judges]
+        measured["accurate-3"] = _measured(judges, pairs[is_judged], folds[is_judged])
+    return whole, measured
+
+
+def for_leaks(judge: Judge, sources: Sources, pairs: pd.DataFrame) -> Arrays:
+    drawn = pairs[pairs["origin"] != "typos"].sample(frac=1, random_state=0)
+    drawn = drawn[
+        (drawn["origin"] == "written")
+        | (drawn.groupby(drawn["origin"] == "weak").cumcount() < _AS_LEAKS)
     ]
-    log.info("%s: learning from %d pairs", table, len(rows))
-    return _descended(batches)
+    lessons = leak_lessons(sources, judge.base, drawn)
+    items, passages, contexts = (as_texts(lessons[name]) for name in ("item", "passage", "context"))
+    edits, signals = leaks.aligned(judge, items, passages, contexts, lessons["score"].to_numpy())
+    sizes = lessons.groupby(["corpus", "same"])["same"].transform("size").clip(_USUAL_SIZE / 5)
+    is_weak, is_open = np.asarray(lessons["corpus"] == "labelled"), edits.sameness < 1
+    weights = np.where(is_weak, 0.7, np.sqrt(_USUAL_SIZE / sizes)) * (1 + lessons["same"])
+    examples = Examples.of(signals, lessons["same"].to_numpy(), weights.to_numpy())
+    rows = np.flatnonzero(is_open & ~is_weak), np.flatnonzero(is_open & is_weak)
+    return descended(examples, *rows, _WEAK_FOR_LEAKS)
 
 
-def _batch(difference: Difference, labels: np.ndarray) -> _Batch:
-    evidence, words = Evidence(difference), difference.words
-    forms, sides = context_of(evidence), 2 * difference.pairs + difference.sides
-    arrays = evidence.signals, words.vectors[forms], words.scales[forms] * (forms >= 0), sides
-    return _Batch._make(map(torch.from_numpy, (*arrays, labels.astype(np.float32))))
+def _weights(pairs: pd.DataFrame, is_open: np.ndarray) -> pd.Series:
+    """No corpus drowns the rest. And where few pairs differ, each of those counts for more."""
+    sizes = pd.Series(is_open).groupby(pairs["corpus"]).transform("sum").clip(_USUAL_SIZE / 2)
+    differs = (pairs["same"] == 0) & (pairs["origin"] == "judged")
+    rarity = (_USUAL_SIZE / 2 / differs.groupby(pairs["corpus"]).transform("sum")).clip(1, _RAREST)
+    trust = pairs["origin"].map({"judged": 2, "written": 2}).fillna(1)
+    return np.sqrt(_USUAL_SIZE / sizes) * trust * rarity.where(differs, 1)
 
 
-def _descended(batches: list[_Batch]) -> Arrays:
-    torch.manual_seed(0)
-    width = batches[0].signals.shape[1]
-    shapes = {
-        "signals": (width, _FIRST),
-        "vectors": (3 * DIMENSIONS, _FIRST),
-        "first_bias": (_FIRST,),
-        "second": (_FIRST, _SECOND),
-        "second_bias": (_SECOND,),
-        "out": (_SECOND,),
-        "direct": (width,),
-        "out_bias": (1,),
+def _folds(pairs: pd.DataFrame) -> np.ndarray:
+    """Whole corpora, dealt so that each fold has about as many of the judged pairs."""
+    judged = pairs["corpus"][pairs["origin"] == "judged"].value_counts().index
+    names = [*judged, *sorted(set(pairs["corpus"]) - set(judged))]
+    return np.asarray(pairs["corpus"].map({name: n % _FOLDS for n, name in enumerate(names)}))
+
+
+def _regressed(features: np.ndarray, same: np.ndarray) -> np.ndarray:
+    """The weights, and then the bias. An arguable pair counts for neither side."""
+    is_clear = same != _SAME["arguable"]
+    fit = LogisticRegression(max_iter=1_000).fit(features[is_clear], same[is_clear])
+    return np.append(fit.coef_[0], fit.intercept_)
+
+
+def _measured(judges: list[Judge], pairs: pd.DataFrame, folds: np.ndarray) -> dict[str, Any]:
+    """Each fold's pairs go through the whole of the judge that has not seen them."""
+    pairs = pairs.assign(confidence=0.0)
+    for fold, judge in enumerate(judges):
+        sides = (as_texts(pairs[side][folds == fold]) for side in ("sentence1", "sentence2"))
+        pairs.loc[folds == fold, "confidence"] = judge.duplicates(*sides).confidences
+    kinds = pairs["origin"].mask(pairs["corpus"].isin(LANGUAGES), "other languages")
+    figures = {kind: figures_of(some, STRICT) for kind, some in pairs.groupby(kinds)}
+    log.info("%s", figures)
+    return figures
+
+
+def figures_of(pairs: pd.DataFrame, cut: float) -> dict[str, float]:
+    is_merged = pairs["confidence"] >= cut
+    is_same, differs = (pairs["verdict"] == each for each in ("same", "different"))
+    figures = {
+        "merged_but_different": differs[is_merged].mean(),
+        "same_and_found": is_merged[is_same].mean(),
+        "worst_corpus": is_merged[differs].groupby(pairs["corpus"]).mean().max(),
     }
-    weights = {name: (0.08 * torch.randn(shape)).requires_grad_() for name, shape in shapes.items()}
-    optimiser = torch.optim.AdamW(weights.values(), weight_decay=_DECAY)
-    steps = _EPOCHS * len(batches)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _RATE, steps, pct_start=0.1)
-    for epoch in range(_EPOCHS):
-        losses = []
-        for number in torch.randperm(len(batches)).tolist():
-            optimiser.zero_grad()
-            (loss := _loss(weights, batches[number])).backward()
-            optimiser.step()
-            schedule.step()
-            losses.append(loss.item())
-        log.info("epoch %d: loss %.4f", epoch, np.mean(losses))
-    return {name: values.detach().numpy() for name, values in weights.items()}
-
-
-def _loss(weights: dict[str, torch.Tensor], batch: _Batch) -> torch.Tensor:
-    """Words' vectors are often hidden, so that it learns to judge words that it has not met."""
-    scales = batch.scales * (torch.rand(batch.scales.shape) > _DROPOUT)
-    meanings = (batch.vectors * scales[:, :, None]).flatten(1) @ weights["vectors"]
-    odds = forward(weights, batch.signals, meanings)[0]
-    sums = torch.zeros(batch.labels.numel()).index_add(0, batch.sides, odds.clamp(max=30).exp())
-    by_side, by_pair = sums.view(-1, 2) + 1e-9, sums.view(-1, 2).sum(dim=1) + 1e-9
-    entropy = torch.nn.functional.binary_cross_entropy_with_logits
-    is_told = ~batch.labels.isnan() & (by_side > 1e-8)
-    either = batch.labels.nan_to_num(1).max(dim=1).values
-    return entropy(by_pair.log(), either) + entropy(by_side[is_told].log(), batch.labels[is_told])
+    return {name: round(float(value), 4) for name, value in figures.items()}

@@ -1,69 +1,15 @@
 """Lines two sequences up, as `diff` does. Pair p is the rows p and p + pairs of one Ragged."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
-
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from stslib._kernels.jit import helper, kernel
-from stslib.text.arrays import Ragged, from_arrow, offsets_of, span
-from stslib.text.hashing import keys_of
-from stslib.text.pairs import spans
-from stslib.text.passages import passages_of
+from stslib.text.arrays import Ragged, from_arrow, span
 
 MOST_EDITS = 2_000  # past this many, only a pair's common start and end are lined up
 _COUNTED_AS = np.array(  # by byte, with 0 for spaces and marks
     [bytes([n]).lower()[0] * (n >= 0x80 or chr(n).isalnum()) for n in range(256)], np.uint8
 )
-
-
-class Remainders(NamedTuple):
-    """What is left of some pairs, and the passages that were taken out of both their texts."""
-
-    a: pa.Array
-    b: pa.Array
-    common: pa.Array
-
-    @classmethod
-    def whole(cls, a: pa.Array, b: pa.Array) -> "Remainders":
-        return cls(a, b, pa.repeat(pa.scalar("", a.type), len(a)))
-
-    @property
-    def sizes(self) -> np.ndarray:
-        """In bytes: a row for each of the three."""
-        return np.array([np.asarray(pc.binary_length(texts)) for texts in self])
-
-    @property
-    def share(self) -> np.ndarray:
-        """Of both texts' bytes, that were taken out."""
-        a, b, common = self.sizes
-        return np.asarray(2 * common / np.maximum(a + b + 2 * common, 1))
-
-    def take(self, rows: np.ndarray) -> "Remainders":
-        return Remainders(*(texts.take(rows) for texts in self))
-
-    def batches(self) -> Iterator[np.ndarray]:
-        """Rows that can be weighed at once. A leftover takes more memory than a scored word."""
-        return (np.arange(len(self.a))[some] for some in spans(3 * self.sizes.sum(axis=0)))
-
-
-def without_common_passages(a: pa.Array, b: pa.Array) -> Remainders:
-    """Takes out the sentences and lines that both texts of a pair have, in the same order."""
-    passages = passages_of(pa.concat_arrays([a, b]))
-    keys = keys_of(from_arrow(pc.utf8_trim_whitespace(passages.texts)))
-    is_left = partners_of(Ragged(passages.bounds, keys)) < 0
-
-    def joined(is_wanted: np.ndarray) -> pa.Array:
-        offsets = offsets_of(np.bincount(passages.owners[is_wanted], minlength=2 * len(a)))
-        lists = pa.LargeListArray.from_arrays(offsets, passages.texts.filter(is_wanted))
-        return pc.binary_join(lists, pa.scalar("", a.type))
-
-    left = joined(is_left)
-    return Remainders(
-        left[: len(a)], left[len(a) :], pc.utf8_trim_whitespace(joined(~is_left)[: len(a)])
-    )
 
 
 def letters_apart(a: pa.Array, b: pa.Array) -> np.ndarray:

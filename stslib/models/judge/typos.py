@@ -3,17 +3,31 @@
 import numpy as np
 
 from stslib._kernels.jit import helper, kernel
-from stslib.models.judge.words import BRACKET, IS_UNKNOWN, NEGATION, NUMBER, Words
+from stslib.models.judge.words import (
+    IS_CAPITAL,
+    LISTED,
+    NAME,
+    NEGATION,
+    NUMBER,
+    RARITY,
+    UNLISTED,
+    Words,
+)
 from stslib.text.arrays import Ragged
 
-NO_SLIP, OTHER_LETTER, EXTRA_LETTER, MISPLACED_LETTER = range(4)
-SHORTEST_TYPO = 3  # letters of the longer spelling
-_SHORTEST_RARE_TYPO = 5  # where neither spelling is a known word
+# One letter's difference. An affix is one more at either end, as in "grep" and "egrep". A variant
+# has another vowel or last letter, as names often do.
+NO_SLIP, AFFIX, VARIANT, OTHER_LETTER, MISPLACED_LETTER = range(5)
+_VOWELS = tuple(b"aeiou")
+_SHORTEST_TYPO = 4  # bytes of the right spelling
+_TECHNICAL = 0.88  # as RARITY has it. So rare a word has neighbours that the dictionary lacks
 _LONGEST_JOIN = 8  # tokens on each side
 
 
 @kernel
-def gaps_between(sentences: Ragged, partners: np.ndarray, words: Words) -> np.ndarray:
+def gaps_between(
+    sentences: Ragged, partners: np.ndarray, words: Words, is_english: np.ndarray
+) -> np.ndarray:
     """A row for each gap: its start and stop in A, then in B. One side of it may be empty."""
     offsets, forms = sentences
     pairs = (len(offsets) - 1) // 2
@@ -31,9 +45,9 @@ def gaps_between(sentences: Ragged, partners: np.ndarray, words: Words) -> np.nd
                 in_a, in_b = _respaced(forms, words, a, a_end, b, b_end)
                 if in_a:
                     a, b = a + in_a, b + in_b
-                elif _is_typo(forms, words, a, a_limit, b):
+                elif _is_typo(words, forms[a], forms[b], is_english[pair]):
                     a, b = a + 1, b + 1
-                elif _is_typo(forms, words, a_end - 1, a_limit, b_end - 1):
+                elif _is_typo(words, forms[a_end - 1], forms[b_end - 1], is_english[pair]):
                     a_end, b_end = a_end - 1, b_end - 1
                 else:
                     break
@@ -45,11 +59,9 @@ def gaps_between(sentences: Ragged, partners: np.ndarray, words: Words) -> np.nd
 
 
 @helper
-def slip_between(words: Words, one: int, other: int) -> int:
+def slip_between(letters: Ragged, one: int, other: int) -> int:
     """The kind of the one slip that makes either of these forms into the other, if any."""
-    if words.is_acronym[one] and words.is_acronym[other]:
-        return NO_SLIP
-    offsets, text = words.letters
+    offsets, text = letters
     a, a_end, b, b_end = offsets[one], offsets[one + 1], offsets[other], offsets[other + 1]
     while a < a_end and b < b_end and text[a] == text[b]:
         a, b = a + 1, b + 1
@@ -57,45 +69,43 @@ def slip_between(words: Words, one: int, other: int) -> int:
         a_end, b_end = a_end - 1, b_end - 1
     if a_end - a == b_end - b == 2 and text[a] == text[b + 1] and text[a + 1] == text[b]:
         return MISPLACED_LETTER
-    is_english = words.is_english[one] or words.is_english[other]  # not "anmelden" and "abmelden"
-    sizes = _characters(text, a, a_end), _characters(text, b, b_end)
-    if sizes[0] + sizes[1] == 1:
-        extra, start = (a, offsets[one]) if sizes[0] else (b, offsets[other])
-        is_doubled = extra > start and text[extra - 1] == text[extra]
-        if is_doubled:
-            return MISPLACED_LETTER
-        has_unknown = words.traits[one, IS_UNKNOWN] or words.traits[other, IS_UNKNOWN]
-        return EXTRA_LETTER if is_english or has_unknown else NO_SLIP
-    return OTHER_LETTER if sizes[0] == sizes[1] == 1 and is_english else NO_SLIP
+    if max(a_end - a, b_end - b) != 1:
+        return NO_SLIP
+    if a < a_end and b < b_end:
+        is_variant = a_end == offsets[one + 1] or (text[a] in _VOWELS and text[b] in _VOWELS)
+        return VARIANT if is_variant else OTHER_LETTER
+    extra, longer = (a, one) if a < a_end else (b, other)
+    if extra > offsets[longer] and text[extra - 1] == text[extra]:
+        return MISPLACED_LETTER
+    return OTHER_LETTER if offsets[longer] < extra < offsets[longer + 1] - 1 else AFFIX
 
 
 @helper
-def _characters(text: np.ndarray, start: int, end: int) -> int:
-    """How many have a byte in this stretch."""
-    count = 0
-    for place in range(start, end):
-        count += place == start or text[place] & 0xC0 != 0x80
-    return count
-
-
-@helper
-def _is_typo(forms: np.ndarray, words: Words, a: int, a_limit: int, b: int) -> bool:
-    """One slip, which makes no known word. A name before a bracket is code, and is meant."""
-    one, other = forms[a], forms[b]
+def _is_typo(words: Words, one: int, other: int, is_english: bool) -> bool:
+    """One slip, where one spelling is no word, name, numeral or code."""
     if max(words.kinds[one], words.kinds[other]) > NEGATION:
         return False
-    slip = slip_between(words, one, other)
-    if a + 1 < a_limit and words.kinds[forms[a + 1]] == BRACKET and slip != MISPLACED_LETTER:
+    slip = slip_between(words.letters, one, other)
+    # The dictionary lacks the words of other languages. Swapped letters make one only by chance.
+    if slip == NO_SLIP or not (is_english or slip == MISPLACED_LETTER):
         return False
-    offsets, text = words.letters
-    length = max(
-        _characters(text, offsets[one], offsets[one + 1]),
-        _characters(text, offsets[other], offsets[other + 1]),
-    )
-    unknown = words.traits[one, IS_UNKNOWN] + words.traits[other, IS_UNKNOWN]
-    if unknown == 2:
-        return slip >= EXTRA_LETTER and length >= _SHORTEST_RARE_TYPO
-    return unknown == 1 and slip != NO_SLIP and length >= SHORTEST_TYPO
+    return _misspells(words, one, other, slip) or _misspells(words, other, one, slip)
+
+
+@helper
+def _misspells(words: Words, wrong: int, right: int, slip: int) -> bool:
+    offsets, is_capital = words.letters.offsets, words.traits[wrong, IS_CAPITAL] > 0
+    length, is_word = offsets[right + 1] - offsets[right], words.listing[right] == LISTED
+    is_no_name = is_word and not (is_capital and words.is_content[right])
+    if words.listing[wrong] != UNLISTED and not (words.listing[wrong] == NAME and is_no_name):
+        return False
+    if slip == MISPLACED_LETTER:
+        return is_word or length > _SHORTEST_TYPO - (not words.is_acronym[right])
+    if length < _SHORTEST_TYPO or words.traits[right, RARITY] > _TECHNICAL:
+        return False
+    if slip == AFFIX:
+        return is_word and length > offsets[wrong + 1] - offsets[wrong]
+    return is_no_name or (slip == OTHER_LETTER and not words.is_acronym[right])
 
 
 @helper

@@ -1,0 +1,49 @@
+"""What a user's review has taught the judge: a logistic regression on top of its own odds."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse
+
+from stslib._store import content_hash
+from stslib.lexicon.learned import DIMENSIONS
+from stslib.models.judge.weighed import Weighed
+from stslib.models.scorer import Scorer
+
+CUT = 0.75  # of the confidence, where a wrong removal costs as much as three misses
+VERSION = 2  # the head of version 1 weighed the insides of judge-1, and had no version
+_FROM_ODDS, _FROM_SCORE = 0.25, 3.0  # the weights that take its place
+
+
+class Taught(NamedTuple):
+    head: list[float]  # a weight for each of `features`
+    lowest_score: float  # the labels say nothing of pairs that are less alike
+
+    @classmethod
+    def of(cls, training: dict[str, Any]) -> "Taught | None":
+        """From a model's notes on its training, in any version."""
+        noted = training.get("judge") or {}
+        if not noted.get("head"):
+            return None
+        if "version" in noted:
+            return cls(noted["head"], noted["lowest_score"])
+        # Its score was adapted to the same labels, and training noted where that parts them best.
+        best = training["candidates"][training["kept"]]["cut"]
+        bias = np.log(CUT / (1 - CUT)) - _FROM_SCORE * best
+        return cls([_FROM_ODDS, _FROM_SCORE, *[0] * DIMENSIONS, bias], noted["duplicate"])
+
+    @property
+    def hash(self) -> str:
+        return content_hash(list(self), {})[:8]
+
+    @staticmethod
+    def features(scorer: Scorer, found: Weighed) -> np.ndarray:
+        """The judge's log odds, the trained model's score, the meaning of the edits, and 1."""
+        edits, _, odds, edit_odds = found
+        left, chances = edits.remainders, np.exp(edit_odds)
+        scores = scorer.scores(left.a, left.b)
+        shares = chances / edits.in_pair(chances)[edits.pairs] * edits.words.scales[edits.forms]
+        shape = edits.size, len(edits.words.vectors)
+        meanings = scipy.sparse.csr_array((shares, (edits.pairs, edits.forms)), shape)
+        scores = np.where(np.isnan(scores), 5 * left.share, scores)
+        return np.column_stack([odds, scores, meanings @ edits.words.vectors, np.ones(edits.size)])
