@@ -14,34 +14,40 @@ import scipy.sparse
 from stslib._store import Arrays
 from stslib.models.judge.signals import Signals
 
-_HOPELESS = -1.0  # log odds
+_HOPELESS = 0.0  # log odds. Below them, the first member answers by itself
+_AT_ONCE = 512  # edits, whose layers fit in the processor's cache
 
 
 def forward(
     xp: Any, weights: Mapping[str, Any], signals: Signals, by_owner: Callable[[Any], Any]
 ) -> tuple[Any, Any]:
-    """By member: each pair's log odds of being the same item, and each edit's of mattering.
+    """By member: each pair's log odds of being the same item, and each edit's odds of mattering.
 
     `xp` is NumPy or PyTorch, and `by_owner` sums a row for each edit into one for each side.
     """
+    of_pairs = (signals.of_pairs - weights["pair_means"]) / weights["pair_spreads"]
+    vectors = signals.vectors @ weights["words"]
 
     def layer(name: str, inputs: Any) -> Any:
         return inputs @ weights[name] + weights[f"{name}_bias"]
 
-    of_pairs = (signals.of_pairs - weights["pair_means"]) / weights["pair_spreads"]
-    of_edits = (signals.of_edits - weights["edit_means"]) / weights["edit_spreads"]
-    words = (signals.vectors @ weights["words"])[signals.words]
-    own, other = words[:, 0], words[:, 1]
-    meanings = own, other, words[:, 2], words[:, 3], own * other, abs(own - other)
-    inputs = xp.concatenate([of_edits, of_pairs[signals.owners // 2], *meanings], -1)
-    units = layer("second", layer("first", inputs).clip(0)).clip(0)
-    edit_odds = (layer("edit", units) + of_edits @ weights["edit_direct"]).clip(-20, 20)
-    sums = by_owner(xp.concatenate([xp.exp(edit_odds), units], -1))
+    def of_some(edits: slice) -> Any:
+        of_edits = (signals.of_edits[edits] - weights["edit_means"]) / weights["edit_spreads"]
+        own, other, before, after = (vectors[signals.words[edits, n]] for n in range(4))
+        meanings = own, other, before, after, own * other, abs(own - other)
+        inputs = xp.concatenate([of_edits, of_pairs[signals.owners[edits] // 2], *meanings], -1)
+        units = layer("second", layer("first", inputs).clip(0)).clip(0)
+        odds = (layer("edit", units) + of_edits @ weights["edit_direct"]).clip(-20, 20)
+        return xp.concatenate([xp.exp(odds), units], -1)
+
+    starts = range(0, max(len(signals.owners), 1), _AT_ONCE)
+    found = xp.concatenate([of_some(slice(start, start + _AT_ONCE)) for start in starts], 1)
+    sums = by_owner(found)
     a, b = xp.log1p(sums[:, ::2]), xp.log1p(sums[:, 1::2])
     sides = xp.concatenate([a + b, abs(a - b)], -1)
     hidden = (layer("pair", sides) + of_pairs @ weights["pair_direct"]).clip(0)
     matters = xp.log(sums[:, ::2, :1] + sums[:, 1::2, :1] + 1e-3)
-    return (layer("out", hidden) - matters)[..., 0], edit_odds[..., 0]
+    return (layer("out", hidden) - matters)[..., 0], found[..., 0]
 
 
 def log_odds(
@@ -49,14 +55,10 @@ def log_odds(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The committee's calibrated log odds for each pair, and rough ones for each edit."""
     pairs, edits = _of_members(weights, signals, slice(1))
-    # The first member turns the plainly different pairs away by itself.
     is_hopeful = (pairs[0] > _HOPELESS) & is_open
-    is_kept, rows = is_hopeful[signals.owners // 2], np.cumsum(is_hopeful) - 1
-    owners = 2 * rows[signals.owners[is_kept] // 2] + signals.owners[is_kept] % 2
-    kept = signals.of_pairs[is_hopeful], signals.of_edits[is_kept], owners, signals.words[is_kept]
-    others = _of_members(weights, Signals(*kept, signals.vectors), slice(1, None))[0]
+    others = _of_members(weights, signals.where(is_hopeful), slice(1, None))[0]
     pairs[0, is_hopeful] = (pairs[0, is_hopeful] + others.sum(axis=0)) / (1 + len(others))
-    return np.polyval(weights["calibration"], pairs[0]), edits[0]
+    return np.polyval(weights["calibration"], pairs[0]), np.log(edits[0])
 
 
 def _of_members(weights: Arrays, signals: Signals, members: slice) -> tuple[Any, Any]:

@@ -40,6 +40,13 @@ class Signals(NamedTuple):
         of_pairs, owners = _of_pairs(edits, scores), 2 * edits.pairs + edits.sides
         return cls(of_pairs, _of_edits(edits), owners, rows.reshape(-1, 4), vectors)
 
+    def where(self, is_wanted: np.ndarray) -> "Signals":
+        """Of these pairs alone."""
+        of_pairs, of_edits, owners, words, vectors = self
+        kept = np.flatnonzero(is_wanted[owners // 2])
+        owners = 2 * (np.cumsum(is_wanted) - 1)[owners[kept] // 2] + owners[kept] % 2
+        return Signals(of_pairs[is_wanted], of_edits[kept], owners, words[kept], vectors)
+
 
 def _of_pairs(edits: Alignment, scores: np.ndarray) -> np.ndarray:
     texts = edits.remainders[:2]

@@ -68,9 +68,8 @@ def _log_odds(weights: dict[str, torch.Tensor], given: Signals) -> torch.Tensor:
         sums = torch.zeros(_MEMBERS, 2 * len(signals.of_pairs), rows.shape[-1])
         return sums.index_add(1, signals.owners, rows)
 
-    return forward(torch, weights, signals._replace(vectors=signals.vectors * is_shown), by_owner)[
-        0
-    ]
+    shown = signals._replace(vectors=signals.vectors * is_shown)
+    return forward(torch, weights, shown, by_owner)[0]
 
 
 def _scales(signals: Signals) -> Arrays:

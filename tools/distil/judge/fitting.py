@@ -165,6 +165,6 @@ def figures_of(pairs: pd.DataFrame, cut: float) -> dict[str, float]:
     figures = {
         "merged_but_different": differs[is_merged].mean(),
         "same_and_found": is_merged[is_same].mean(),
-        "worst_corpus": is_merged[differs].groupby(pairs["corpus"]).mean().max(),
+        "worst_corpus": is_merged[differs].groupby(pairs["corpus"][differs]).mean().max(),
     }
-    return {name: round(float(value), 4) for name, value in figures.items()}
+    return {name: round(float(np.nan_to_num(value)), 4) for name, value in figures.items()}
