@@ -53,20 +53,21 @@ def _differing(a: str, b: str) -> Sides:
     if "".join(a.split()) == "".join(b.split()):
         return [], []
     ours, theirs = (set(text.split()[1:]) for text in (a, b))
-    recased = {word.lower() for word in ours - theirs} & {word.lower() for word in theirs - ours}
-    recased = {word for word in recased if not _LITERAL.search(word)}
+    recased = {word for word in _recased(ours, theirs) if not _LITERAL.search(word)}
     is_shouted = any(text.isupper() or text.istitle() for text in (a, b))
     ignores_case = bool(recased) and (is_shouted or a.lower() == b.lower())
     lacked = _lacked(a, b, ignores_case), _lacked(b, a, ignores_case)
     if any(lacked) or is_shouted or any(len(word) > _LONGEST_CASED for word in recased):
         return lacked
-    cased = [{each.replace(" ", "") for each in _CASE.findall(text)} for text in (a, b)]
-    both = {each.lower() for each in cased[0] - cased[1]} & {
-        each.lower() for each in cased[1] - cased[0]
-    }
-    return [e for e in sorted(cased[0]) if e.lower() in both], [
-        e for e in sorted(cased[1]) if e.lower() in both
-    ]
+    ours, theirs = ({each.replace(" ", "") for each in _CASE.findall(text)} for text in (a, b))
+    both = _recased(ours, theirs)
+    in_a, in_b = (sorted(e for e in side if e.lower() in both) for side in (ours, theirs))
+    return in_a, in_b
+
+
+def _recased(ours: set[str], theirs: set[str]) -> set[str]:
+    """In lower case, the words that each side has in a case of its own."""
+    return {word.lower() for word in ours - theirs} & {word.lower() for word in theirs - ours}
 
 
 def _lacked(text: str, other: str, is_recased: bool) -> list[str]:

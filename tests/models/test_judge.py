@@ -11,13 +11,13 @@ import stslib
 from stslib.models.judge import relations, typos
 from stslib.models.judge.alignment import Alignment
 from stslib.models.judge.judge import Judge
-from stslib.models.judge.remainders import Remainders
 from stslib.models.judge.vetoes import VETOES, vetoes_in
 from stslib.models.judge.words import LISTED, NAME, NEGATION, OPPOSITES, PARENTS, SENSES, UNLISTED
 from stslib.models.model import scorer_of
 from stslib.text import diff
 from stslib.text.arrays import decoded, ragged
 from stslib.text.pairs import as_texts
+from stslib.text.remainders import Remainders
 from tests.conftest import random_pairs
 from tests.stories import BEES, BRIDGE, BRIDGE_AGAIN
 from tools.distil.judge.labels import written_pairs

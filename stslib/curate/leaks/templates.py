@@ -15,8 +15,8 @@ from stslib.curate.leaks.windows import Items
 from stslib.models.judge.alignment import Alignment, are_among
 from stslib.models.judge.leaks import is_outside, verbatim_share
 from stslib.models.judge.relations import COSINE, LINED_UP, STEM, SYNONYM
-from stslib.models.judge.remainders import Remainders
 from stslib.models.judge.words import IS_CAPITAL, WEIGHT, WORD, Vocabulary
+from stslib.text.remainders import Remainders
 
 _NEAREST, _FEWEST_SIBLINGS = 24, 3
 _SIBLING = 0.5  # of two items' tokens are lined up

@@ -7,12 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stslib.models.judge.relations import Related, relations_of
-from stslib.models.judge.remainders import Remainders
 from stslib.models.judge.typos import gaps_between
 from stslib.models.judge.words import HYPHEN, Vocabulary
 from stslib.text.arrays import offsets_of
 from stslib.text.diff import partners_of
 from stslib.text.hashing import index_of, index_of_words
+from stslib.text.remainders import Remainders
 
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)  # or one word's keys in many rows would crowd a hash table
 _ENGLISH = "the and of to is that with for it you my what how this are was on"

@@ -13,7 +13,6 @@ from stslib._store import Arrays, Folder
 from stslib.models.documents import HALF_SAID, are_documents
 from stslib.models.judge.alignment import Alignment
 from stslib.models.judge.network import log_odds
-from stslib.models.judge.remainders import ONE_TYPO, Remainders, bare, remainders
 from stslib.models.judge.signals import Signals
 from stslib.models.judge.taught import CUT, Taught
 from stslib.models.judge.verdict import Verdict, Verdicts
@@ -28,6 +27,7 @@ from stslib.text.diff import letters_apart
 from stslib.text.languages import is_foreign
 from stslib.text.literals import other_literals
 from stslib.text.pairs import as_texts
+from stslib.text.remainders import ONE_TYPO, Remainders, bare, remainders
 from stslib.text.wording import spelling
 
 NAME = "judge-2"  # it changes whenever the verdicts do
@@ -161,9 +161,8 @@ class Judge:
                 each = self._of_edits(passages.take(some), np.full(len(some), np.nan))
                 sums += np.bincount(owners[some], each.confidences, len(rows))
             means = sums / np.bincount(owners, minlength=len(rows)).clip(1)
-            found.confidences[rows] = (scores >= _LEAST_LEFT) * np.interp(means, *_RESTATED).round(
-                3
-            )
+            confidences = np.interp(means, *_RESTATED).round(3)
+            found.confidences[rows] = np.where(scores >= _LEAST_LEFT, confidences, 0)
             found.reasons[rows] = "passages"
         return found
 

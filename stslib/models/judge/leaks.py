@@ -7,7 +7,6 @@ import pyarrow.compute as pc
 from stslib.models.judge.alignment import Alignment
 from stslib.models.judge.judge import Judge
 from stslib.models.judge.network import log_odds
-from stslib.models.judge.remainders import Remainders, without_common_passages
 from stslib.models.judge.signals import Signals
 from stslib.models.judge.verdict import Verdicts
 from stslib.models.judge.vetoes import VETOES, vetoes_in
@@ -17,6 +16,7 @@ from stslib.text import mood
 from stslib.text.courtesies import without_courtesies
 from stslib.text.literals import is_respelt, other_literals
 from stslib.text.patterns import has
+from stslib.text.remainders import Remainders, without_common_passages
 
 LOWEST = 3.0  # the score from which a passage is judged
 _ALL_BUT_A_PHRASE = 0.75  # of an item's tokens are lined up, if what a passage adds counts too

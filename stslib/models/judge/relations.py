@@ -51,9 +51,8 @@ def relations_of(
             _raise(found, n, where, SYNONYM, _meet(words.senses, own, SENSES, other, SENSES))
             _raise(found, n, where, ANTONYM, _meet(words.senses, own, OPPOSITES, other, SENSES))
             _raise(found, n, where, SIBLING, _meet(words.senses, own, PARENTS, other, PARENTS))
-            _raise(
-                found, n, where, SLIP, slip_between(words.letters, own, other) / MISPLACED_LETTER
-            )
+            slip = slip_between(words.letters, own, other)
+            _raise(found, n, where, SLIP, slip / MISPLACED_LETTER)
             _raise(found, n, where, STEM, _common_start(words.letters, own, other))
             _raise(found, n, where, ENDING, _common_end(words.letters, own, other))
     return found, nearest, moves

@@ -18,11 +18,11 @@ from stslib.models.contextual.entailment import PUBLISHED, Entailment
 from stslib.models.judge import leaks
 from stslib.models.judge.judge import IN_DOUBT, NAME, STRICT, Judge
 from stslib.models.judge.network import log_odds
-from stslib.models.judge.remainders import bare, remainders
 from stslib.models.judge.words import Vocabulary
 from stslib.models.model import scorer_of
 from stslib.text.arrays import decoded, restored
 from stslib.text.pairs import as_texts
+from stslib.text.remainders import bare, remainders
 from tools.distil.judge.corpora import LANGUAGES
 from tools.distil.judge.descent import Examples, descended
 from tools.distil.judge.labels import labelled_pairs
