@@ -40,6 +40,7 @@ _USUAL_SIZE = 1_000  # labelled pairs of a corpus. Those of a larger one count f
 _WEAK, _WEAK_FOR_LEAKS = 32, 96  # pairs in a batch
 _RAREST = 6  # times as much does a different pair count, at most
 _READ_ONE_IN = 8  # of our own pairs goes to the cross-encoder, which is slow
+_CAUTION = 0.4  # log odds that `multi` gives up, since it errs more often in its other languages
 _AS_LEAKS = 40_000  # labelled pairs, and as many weak ones
 
 
@@ -90,6 +91,7 @@ def for_duplicates(judge: Judge, pairs: pd.DataFrame) -> tuple[dict[str, Arrays]
     is_natural = np.asarray(pairs["origin"].isin(["judged", "near"])) & is_open
     rows = np.flatnonzero(is_natural & (odds > 0))
     calibration = _regressed(odds[rows, None], examples.same[rows])
+    calibration[-1] -= 0 if judge.vocabulary.is_english_only else _CAUTION
     *held_out, whole = ({"duplicates": fit | {"calibration": calibration}} for fit in fits)
     judges = [replace(judge, weights=each) for each in held_out]
     measured = {judge.base.traits.name: _measured(judges, pairs[~is_weak], folds[~is_weak])}
