@@ -10,6 +10,7 @@ import random
 import re
 import string
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -88,15 +89,25 @@ def pairs(data: Path, model: str) -> None:
 
 def copies(data: Path, model: str) -> None:
     """The share of planted copies that are removed, among 2,000 rows of each of five corpora."""
-    draw = random.Random(0)
+    draw, words = random.Random(0), re.compile(r"[a-z]+").findall
+    corpora = {n: pd.read_parquet(data / f"open/sentences/{n}.parquet")["text"] for n in _CORPORA}
+    uses = Counter(words(" ".join(pd.concat(corpora.values())).lower()))
 
-    def typo(text: str) -> str:
+    def slip(text: str) -> str:
         at = draw.randrange(*draw.choice(list(re.finditer(r"[A-Za-z]{4,}", text))).span())
         two, letter = text[at : at + 2], draw.choice(string.ascii_lowercase)
         slips = two[1:], two[::-1], two[0] + two, letter + two[1:]
         return text[:at] + draw.choice(slips) + text[at + 2 :]
 
+    def typo(text: str) -> str:
+        """A slip that makes no word of these corpora, as "car" for "card" does."""
+        while True:
+            new = set(words((slipped := slip(text)).lower())) - set(words(text.lower()))
+            if new and all(uses[word] < 2 for word in new):
+                return slipped
+
     kinds = {
+        "any slip": slip,
         "typo": typo,
         "case": lambda text: draw.choice([str.upper, str.lower, str.title])(text),
         "spacing": lambda text: re.sub(
@@ -105,8 +116,7 @@ def copies(data: Path, model: str) -> None:
         "greeting": lambda text: draw.choice(_GREETINGS).format(text),
     }
     table = []
-    for name in _CORPORA:
-        texts = pd.read_parquet(data / f"open/sentences/{name}.parquet")["text"]
+    for name, texts in corpora.items():
         texts = [*texts[texts.str.contains(r"[A-Za-z]{4}")].sample(2_000, random_state=0)]
         table.append([name])
         for change in kinds.values():

@@ -22,6 +22,7 @@ _CASED = r"\d ?[mM][A-Za-z]{1,2}\b|\b[A-Z][A-Za-z]\b"  # mW is not MW, and CO is
 _LONGEST_CASED = 3  # letters. Where a longer word has other case, that says nothing
 _AROUND = "\"'`“”‘’*.,;:?"  # what quoting it in prose may add
 _BLOCK = r":\r?\n[ \t]"
+_NAME = re.compile(r"(?!-)[^/]*[A-Za-z]{3}[^/]*")  # as "getSession()" is, but no flag or path
 _LITERAL, _CASE, _BLOCKS = (re.compile(each, re.ASCII) for each in (_IN_CODE, _CASED, _BLOCK))
 
 
@@ -57,6 +58,9 @@ def _differing(a: str, b: str) -> Sides:
     is_shouted = any(text.isupper() or text.istitle() for text in (a, b))
     ignores_case = bool(recased) and (is_shouted or a.lower() == b.lower())
     lacked = _lacked(a, b, ignores_case), _lacked(b, a, ignores_case)
+    is_recased_whole = a.lower() == b.lower() and a.split()[0] != b.split()[0]
+    if is_recased_whole and lacked[0] and all(map(_NAME.fullmatch, lacked[0])):
+        return [], []
     if any(lacked) or is_shouted or any(len(word) > _LONGEST_CASED for word in recased):
         return lacked
     ours, theirs = ({each.replace(" ", "") for each in _CASE.findall(text)} for text in (a, b))

@@ -25,6 +25,7 @@ _FEWEST_FRESH, _FRESH = 3, 0.1  # words that a rewording brings, and their share
 _COUNTERPART = 0.6  # how near a word is to the one that it stands for
 _SLIGHT = 0.55  # the weight of such as "the" and "of" is less
 _SAMPLED, _FEWEST_USES, _USUAL = 10_000, 4, 0.005  # items; and those that have a usual word
+_CLOSED = 0.3  # of the words are in one item only, if they come from lists. In prose it is half
 _MOST_OF = 0.6  # of the items have one run of other words, if they are all of one template
 _AT_ONCE = 64  # passages
 
@@ -87,7 +88,8 @@ class Templates:
         said = tokens.sentences.through(words.keys)
         keys, numbers = np.unique(said.values, return_inverse=True)
         uses = np.bincount(np.unique(numbers * said.size + said.owners) // said.size)
-        is_usual = uses >= max(_FEWEST_USES, _USUAL * said.size)
+        is_closed = (uses == 1).mean() < _CLOSED
+        is_usual = is_closed | (uses >= max(_FEWEST_USES, _USUAL * said.size))
         is_first = np.diff(said.owners, prepend=-1) > 0
         runs = said.count_marked(~is_usual[numbers] & (np.roll(is_usual[numbers], 1) | is_first))
         is_filled_in = (runs <= 1) & (said.count_marked(is_usual[numbers]) >= 2)

@@ -18,25 +18,34 @@ from stslib.text.hashing import index_of_words
 _OPERATORS = "plus - * / = < > ^ ¬ ∈ ⊂ ⊆ ≤ ≥ ∶"
 _IMPLIED = {
     "1": "first single half third quarter",
-    "2": "second both double doubled pair couple half",
+    "2": "second both double doubles doubled pair couple half",
     "3": "third triple tripled",
     "4": "fourth quarter",
+    "12": "dozen",
+    "/": "half third quarter",
 }
 _SIGNS, _FEWEST_SIGNS = 1 / 3, 3  # of a formula's tokens
 _ARTICLES, _COMMUTING = "a an the", "and or vs versus"
 
 
+def _are_implied(edits: Alignment) -> np.ndarray:
+    """The other text has a word for it, as "both" is for 2."""
+    found = np.zeros(len(edits.places), bool)
+    for token, words in _IMPLIED.items():
+        has_one = edits.sentences.count_marked(index_of_words(words).find(edits.keys) >= 0) > 0
+        is_it = index_of_words(token).find(edits.keys[edits.places]) >= 0
+        found |= is_it & has_one[edits.opposite_rows]
+    return found
+
+
 def _other_numbers(edits: Alignment) -> np.ndarray:
-    """A number that the other text lacks. It may be reworded, as "2" is by "both"."""
+    """A number that the other text lacks."""
     words, (offsets, letters) = edits.words, edits.words.letters
     is_number = words.is_numeral[edits.forms]
     is_lacked = is_number & edits.is_new
     is_in_digits = np.zeros(len(is_lacked), bool)
     is_in_digits[is_lacked] = letters[offsets[edits.forms[is_lacked]]] <= ord("9")
-    for number, said in _IMPLIED.items():
-        says = edits.sentences.count_marked(index_of_words(said).find(edits.keys) >= 0)
-        is_it = index_of_words(number).find(edits.keys[edits.places]) >= 0
-        is_in_digits &= ~(is_it & (says[edits.opposite_rows] > 0))
+    is_in_digits &= ~_are_implied(edits)
     is_alone = (np.diff(edits.gaps)[:, ::2] == 1).all(axis=1)
     is_replaced = (
         is_number & is_alone & words.is_numeral[edits.sentences.values[edits.related.nearest]]
@@ -77,7 +86,7 @@ def _other_symbols(edits: Alignment) -> np.ndarray:
     is_replaced &= is_operator[edits.places] | is_operator[edits.related.nearest]
     signs = edits.sentences.count_marked(np.isin(kinds, (NEGATION, SYMBOL, BRACKET)))
     is_formula = (signs >= _FEWEST_SIGNS) & (signs >= _SIGNS * edits.sentences.lengths)
-    is_sign &= np.logical_or(*beside)
+    is_sign &= np.logical_or(*beside) & ~_are_implied(edits)
     return np.asarray(
         is_replaced | is_sign | is_formula[edits.rows] | is_formula[edits.opposite_rows]
     )
