@@ -2,7 +2,8 @@
 
 An item's siblings are the nearest other items that have much of its wording, and its slots are the
 words in which they differ from it. Each item has its own, since a benchmark may mix many tasks.
-A rewording brings words of its own. A passage with hardly any is the template, filled in again.
+A rewording brings words of its own, or drops the template's. Any other passage is the template,
+filled in again.
 """
 
 from dataclasses import dataclass
@@ -25,7 +26,6 @@ _FEWEST_FRESH, _FRESH = 3, 0.1  # words that a rewording brings, and their share
 _COUNTERPART = 0.6  # how near a word is to the one that it stands for
 _SLIGHT = 0.55  # the weight of such as "the" and "of" is less
 _SAMPLED, _FEWEST_USES, _USUAL = 10_000, 4, 0.005  # items; and those that have a usual word
-_CLOSED = 0.3  # of the words are in one item only, if they come from lists. In prose it is half
 _MOST_OF = 0.6  # of the items have one run of other words, if they are all of one template
 _AT_ONCE = 64  # passages
 
@@ -55,6 +55,9 @@ class Templates:
         is_name &= edits.is_new & (edits.beside(-1) >= 0)
         fresh = edits.in_pair(is_added & edits.is_new & ~is_usual & ~is_name)
         is_reworded = fresh >= np.maximum(_FEWEST_FRESH, _FRESH * edits.lengths[0])
+        is_dropped = is_lacked & edits.is_new
+        is_filled_alike = has_siblings & (edits.in_pair(is_dropped & is_slot) == 0)
+        is_reworded |= is_filled_alike & (fresh > 0) & (edits.in_pair(is_dropped) >= _FEWEST_FRESH)
         is_reworded &= ~(is_variant & (is_templated | self.has_a_prompt))
 
         nearness = edits.related.strengths[:, :LINED_UP, [COSINE, SYNONYM, STEM]]
@@ -88,8 +91,8 @@ class Templates:
         said = tokens.sentences.through(words.keys)
         keys, numbers = np.unique(said.values, return_inverse=True)
         uses = np.bincount(np.unique(numbers * said.size + said.owners) // said.size)
-        is_closed = (uses == 1).mean() < _CLOSED
-        is_usual = is_closed | (uses >= max(_FEWEST_USES, _USUAL * said.size))
+        is_usual = uses >= max(_FEWEST_USES, _USUAL * said.size)
+        is_usual |= is_usual.mean() > 0.5  # the words come from lists. In prose, most are rare
         is_first = np.diff(said.owners, prepend=-1) > 0
         runs = said.count_marked(~is_usual[numbers] & (np.roll(is_usual[numbers], 1) | is_first))
         is_filled_in = (runs <= 1) & (said.count_marked(is_usual[numbers]) >= 2)

@@ -84,11 +84,14 @@ def is_outside(edits: Alignment) -> np.ndarray:
 def _vetoes(edits: Alignment, is_close: np.ndarray) -> np.ndarray:
     """A rewording may drop or spell out a number or symbol. An addition counts if it is all."""
     broken, is_added = vetoes_in(edits), (edits.sides == 1) & ~is_outside(edits)
-    says_more = edits.in_pair(is_added & ~broken.any(axis=1) & (edits.kinds == WORD)) > 0
-    for veto in map(list(VETOES).index, ("numbers", "symbols")):
-        is_replaced = edits.opposite(broken[:, veto] & (is_added | (edits.sides == 0))) > 0
-        broken[:, veto] &= is_replaced | ~says_more[edits.pairs]
-    counts = (edits.sides == 0) | (is_added & is_close & ~says_more[edits.pairs])
+    by_name = dict(zip(VETOES, broken.T, strict=True))
+    by_name["symbols"] &= (edits.kinds != WORD) | (edits.words.letters.lengths[edits.forms] == 1)
+    says_more = edits.in_pair(is_added & ~broken.any(axis=1) & (edits.kinds == WORD))[edits.pairs]
+    for marked in (by_name["numbers"], by_name["symbols"]):
+        marked &= (edits.opposite(marked & (is_added | (edits.sides == 0))) > 0) | (says_more == 0)
+    by_name["polarity"] &= is_close | (says_more < 2)
+    by_name["order"] &= is_close | (says_more < 2)
+    counts = (edits.sides == 0) | (is_added & is_close & (says_more == 0))
     return np.asarray(broken & counts[:, None])
 
 
