@@ -15,8 +15,8 @@ Sides = tuple[list[str], list[str]]
 _FLAG = r"--?[A-Za-z]"
 _IN_CODE = (
     r"[A-Za-z']\(|://|\w/[\w.]+/|\\[A-Za-z]|\$[A-Za-z{#@]|%[A-Za-z]\b|[\].][*+]|</"
-    r"|[A-Za-z]\d|\d[A-Za-z]\b|\d! ?[^A-Z !]"
-    rf"|(^|\s)([.~]*/\.?\w|{_FLAG}|[A-F]-(\s|$)|\d+['\"](\s|$))"
+    r"|[A-Za-z]\d|\d[A-Za-z]\b|\d! ?[^A-Z !]|\(\W?[\d,]+\.\d\d\)"
+    rf"|(^|\s)([.~]*/\.?\w|{_FLAG}|[A-Z]{{1,2}}[-+][.,;?]?(\s|$)|\d+['\"](\s|$))"
 )
 _CASED = r"\d ?[mM][A-Za-z]{1,2}\b|\b[A-Z][A-Za-z]\b"  # mW is not MW, and CO is not Co
 _LONGEST_CASED = 3  # letters. Where a longer word has other case, that says nothing

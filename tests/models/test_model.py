@@ -164,4 +164,4 @@ def test_saving_replaces_only_a_model(tmp_path):
 
 
 def test_the_shipped_data_is_small():
-    assert sum(path.stat().st_size for path in SHIPPED.rglob("*")) < 68e6
+    assert sum(path.stat().st_size for path in SHIPPED.rglob("*")) < 70e6

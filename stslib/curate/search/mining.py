@@ -78,7 +78,7 @@ class Mining:
         both = search.work.database.keep(
             "matches both ways",
             "SELECT later, earlier, max(score) AS score "
-            f"FROM (SELECT * FROM {found.matches()} UNION ALL "
+            f"FROM (SELECT later, earlier, score FROM {found.matches()} UNION ALL "
             f"SELECT earlier, later, score FROM {back.run().matches()}) GROUP BY later, earlier",
         )
         turned = f"(SELECT earlier AS later, later AS earlier, score FROM {both})"
@@ -150,7 +150,10 @@ def _best_links(found: Found, count: int) -> str:
             f"JOIN {best_of(matches, count)} ON original = later)"
         )
     # A copy is paired with the first, which stands for it in every other pair.
-    either = f"(SELECT * FROM {matches} UNION ALL SELECT earlier, later, score FROM {matches})"
+    either = (
+        f"(SELECT later, earlier, score FROM {matches} "
+        f"UNION ALL SELECT earlier, later, score FROM {matches})"
+    )
     return (
         "(SELECT DISTINCT least(later, earlier) AS one, greatest(later, earlier) AS other, score "
         f"FROM {best_of(either, count)} UNION ALL SELECT original, number, {FIVE} FROM {copies})"

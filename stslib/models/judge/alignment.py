@@ -32,8 +32,9 @@ class Alignment:
         self.tokens = tokens._replace(sentences=self.sentences)
         self.keys = self.words.keys[self.sentences.values]  # by token, edited or not
         self.partners = partners_of(self.sentences._replace(values=self.keys))
-        is_english = self._has_english_words | vocabulary.is_english_only
-        gaps = gaps_between(self.sentences, self.partners, self.words, is_english)
+        english = self.sentences.count_marked(index_of_words(_ENGLISH).find(self.keys) >= 0)
+        self.is_english = (english.reshape(2, -1).sum(axis=0) > 2) | vocabulary.is_english_only
+        gaps = gaps_between(self.sentences, self.partners, self.words, self.is_english)
         gaps = np.vstack([gaps, gaps[:, [2, 3, 0, 1]]])
         sizes = gaps[:, 1] - gaps[:, 0]
         gaps = gaps.repeat(sizes, axis=0)
@@ -82,11 +83,6 @@ class Alignment:
     def in_pair(self, values: np.ndarray | None) -> np.ndarray:
         """From a value for each edited token, to their sum for each pair."""
         return np.bincount(self.pairs, values, self.size)
-
-    @property
-    def _has_english_words(self) -> np.ndarray:
-        is_english = index_of_words(_ENGLISH).find(self.keys) >= 0
-        return np.asarray(self.sentences.count_marked(is_english).reshape(2, -1).sum(axis=0) > 2)
 
 
 def are_among(

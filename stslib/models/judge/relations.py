@@ -53,8 +53,8 @@ def relations_of(
             _raise(found, n, where, SIBLING, _meet(words.senses, own, PARENTS, other, PARENTS))
             slip = slip_between(words.letters, own, other)
             _raise(found, n, where, SLIP, slip / MISPLACED_LETTER)
-            _raise(found, n, where, STEM, _common_start(words.letters, own, other))
-            _raise(found, n, where, ENDING, _common_end(words.letters, own, other))
+            _raise(found, n, where, STEM, _common_end(words.letters, own, other, False))
+            _raise(found, n, where, ENDING, _common_end(words.letters, own, other, True))
     return found, nearest, moves
 
 
@@ -85,22 +85,15 @@ def _meet(
 
 
 @helper
-def _common_start(letters: Ragged, one: int, other: int) -> float:
-    """As a share of the longer word. Under three letters it is chance."""
-    offsets, text = letters
-    a, b = offsets[one], offsets[other]
-    lengths, count = (offsets[one + 1] - a, offsets[other + 1] - b), 0
-    while count < min(lengths) and text[a + count] == text[b + count]:
-        count += 1
-    return count / max(lengths) if count >= 3 else 0.0
+def _common_end(letters: Ragged, one: int, other: int, is_last: bool) -> float:
+    """The first or last letters that two words share, as a share of the longer. A few are chance.
 
-
-@helper
-def _common_end(letters: Ragged, one: int, other: int) -> float:
-    """Likewise. It marks a contrast, as in leftmost and rightmost, or encode and decode."""
+    The last mark a contrast, as in leftmost and rightmost, or encode and decode.
+    """
     offsets, text = letters
-    a, b = offsets[one + 1], offsets[other + 1]
-    lengths, count = (a - offsets[one], b - offsets[other]), 0
-    while count < min(lengths) and text[a - 1 - count] == text[b - 1 - count]:
+    lengths = offsets[one + 1] - offsets[one], offsets[other + 1] - offsets[other]
+    a, b = offsets[one + is_last] - is_last, offsets[other + is_last] - is_last
+    step, count = -1 if is_last else 1, 0
+    while count < min(lengths) and text[a + step * count] == text[b + step * count]:
         count += 1
-    return count / max(lengths) if count >= 4 else 0.0
+    return count / max(lengths) if count >= (4 if is_last else 3) else 0.0

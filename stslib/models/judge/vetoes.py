@@ -25,6 +25,7 @@ _IMPLIED = {
     "/": "half third quarter",
 }
 _SIGNS, _FEWEST_SIGNS = 1 / 3, 3  # of a formula's tokens
+_SHORT = 3  # bytes: of a Chinese character; and of an arrow or an emoji, at least
 _ARTICLES, _COMMUTING = "a an the", "and or vs versus"
 
 
@@ -75,15 +76,15 @@ def _other_symbols(edits: Alignment) -> np.ndarray:
     """A symbol stands for another, an operator or its bracket is missing, or a formula differs."""
     kinds = edits.words.kinds[edits.sentences.values]
     is_operator = (index_of_words(_OPERATORS).find(edits.keys) >= 0) & (kinds >= SYMBOL)
-    is_operand = (kinds == NUMBER) | (edits.words.letters.lengths[edits.sentences.values] == 1)
+    lengths = edits.words.letters.lengths[edits.sentences.values]
+    is_operand = (kinds == NUMBER) | (lengths == 1)
     beside = [(places >= 0) & is_operand[places] for places in map(edits.beside, (-1, 1))]
     has_operator = edits.sentences.count_marked(is_operator)[edits.rows] > 0
     is_sign = is_operator[edits.places] | ((edits.kinds == BRACKET) & has_operator)
     is_symbol = (edits.kinds == SYMBOL) & (edits.related.moves < 0)
-    is_replaced = (
-        is_symbol & (edits.related.nearest >= 0) & (kinds[edits.related.nearest] == SYMBOL)
-    )
-    is_replaced &= is_operator[edits.places] | is_operator[edits.related.nearest]
+    nearest, is_telling = edits.related.nearest, is_operator | (lengths >= _SHORT)
+    is_replaced = is_symbol & (nearest >= 0) & (kinds[nearest] == SYMBOL)
+    is_replaced &= is_telling[edits.places] | is_telling[nearest]
     signs = edits.sentences.count_marked(np.isin(kinds, (NEGATION, SYMBOL, BRACKET)))
     is_formula = (signs >= _FEWEST_SIGNS) & (signs >= _SIGNS * edits.sentences.lengths)
     is_sign &= np.logical_or(*beside) & ~_are_implied(edits)
@@ -93,12 +94,14 @@ def _other_symbols(edits: Alignment) -> np.ndarray:
 
 
 def _other_names(edits: Alignment) -> np.ndarray:
-    """Two names or rare terms, one letter apart. Whatever else they are, they are no typo."""
+    """Two names, rare terms or words of another language, one letter apart. They are no typo."""
     words, (strengths, nearest, _) = edits.words, edits.related
     both = np.array([edits.forms, edits.sentences.values[nearest]])
     is_name = (words.traits[both, IS_CAPITAL] > 0) & (words.listing[both] != LISTED)
     are_names = is_name.all(axis=0) & (edits.beside(-1) >= 0)
     are_terms = (words.is_rare[both] & (words.listing[both] == LISTED)).all(axis=0)
+    is_foreign = (words.listing[both] != LISTED) & (words.letters.lengths[both] > _SHORT)
+    are_terms |= is_foreign.all(axis=0) & ~edits.is_english[edits.pairs]
     is_slip = strengths[:, IN_GAP, SLIP] * MISPLACED_LETTER >= VARIANT
     return np.asarray(is_slip & (are_names | are_terms) & (strengths[:, IN_GAP, SYNONYM] == 0))
 
