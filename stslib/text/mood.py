@@ -13,6 +13,7 @@ _TASK = (
     r"tell|explain|describe|define|list|give|show|prove|write|state|choose|select|what|how|why)\s"
     r"|__|[请求]|找出|计算|确定"
 )
+_FULL_STOP = r"[^.]\.\W*$"
 _GAP = r"([:：]|\.\.\.|…)\s*$"  # for the reader to fill
 
 
@@ -27,3 +28,8 @@ def ask(texts: pa.Array) -> np.ndarray:
 
 def end_in_a_gap(texts: pa.Array) -> np.ndarray:
     return has(texts, _GAP)
+
+
+def only_answer(items: pa.Array, passages: pa.Array) -> np.ndarray:
+    """The item is a question, and the passage is a whole sentence that asks nothing."""
+    return np.asarray(are_questions(items) & has(passages, _FULL_STOP) & ~ask(passages))

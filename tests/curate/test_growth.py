@@ -44,7 +44,7 @@ class Corpus:
 
     def arrive(self, rows):
         self.days += 1
-        rows = [row if isinstance(row, dict) else {"day": self.days, "text": row} for row in rows]
+        rows = [row if isinstance(row, dict) else {"shard": self.days, "text": row} for row in rows]
         (self.folder / f"{self.days:02}.jsonl").write_text("\n".join(map(json.dumps, rows)))
 
     def add(self, rows, *options):
@@ -64,7 +64,7 @@ class Corpus:
             DAYS[2][1],
         ]
         assert [
-            (r["day"], r["sts_row"], r["sts_match_source"][-7], r["sts_match_row"])
+            (r["shard"], r["sts_row"], r["sts_match_source"][-7], r["sts_match_row"])
             for r in rows_of(self.removed)
         ] == [(1, 2, "1", 0), (2, 1, "1", 0), (2, 2, "1", 1), (3, 0, "2", 0), (3, 2, "1", 0)]
 
@@ -78,7 +78,7 @@ def test_each_day_adds_only_its_new_rows(on, tmp_path):
     assert "Nothing to do" in on(*corpus.command).err
     corpus.check_all_three_days()
     assert list(rows_of(corpus.kept)[0]) == [
-        "day",
+        "shard",
         "text",
         "sts_source",
         "sts_position",
@@ -119,7 +119,7 @@ def test_refusals(sts, tmp_path):
     assert "only a table can grow" in sts(*corpus.command[:-1], tmp_path / "gone.csv").err
     assert "has no column extra" in corpus.add([{"text": "A new key.", "extra": 1}]).err
     (corpus.folder / "03.jsonl").unlink()
-    (corpus.folder / "01.jsonl").write_text('{"day": 1, "text": "Something else."}')
+    (corpus.folder / "01.jsonl").write_text('{"shard": 1, "text": "Something else."}')
     assert "01.jsonl has changed" in sts(*corpus.command).err
     assert len(rows_of(corpus.kept)) == 2
     assert (

@@ -258,7 +258,8 @@ def test_labels_teach_it():
         found = stslib.join(left, right, "sentence1", "club", model=model)[80:]
         return np.mean(found["club"].notna() == (found["label"] == "yes"))
 
-    assert accuracy("default") < 0.7 and accuracy(stslib.train(left[:80])) > 0.95
+    review = left[:80].assign(sts_confidence=0.5)
+    assert accuracy("default") < 0.7 and accuracy(stslib.train(review)) > 0.95
 
 
 @pytest.mark.parametrize("most", [0, 10_000])

@@ -356,7 +356,7 @@ def test_on_data_frames(spark):
     kept, removed, shares = stslib.spark.decontaminate(
         frame, spark.createDataFrame(pd.DataFrame(BENCHMARK))
     )
-    assert kept.dtypes == removed.dtypes[:-5] == frame.dtypes
+    assert kept.dtypes == removed.dtypes[:-6] == frame.dtypes
     assert sorted((row.id, row.sts_match_row) for row in removed.collect()) == [
         (1, 0),
         (2, 2),

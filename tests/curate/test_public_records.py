@@ -19,20 +19,20 @@ def run(on, shared, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "kept"),
+    ("name", "kept", "options"),
     [
-        ("nested-columns.jsonl", [0, 1, 3]),
-        ("chat-messages.jsonl", [0, 1, 3]),
-        ("no-header.tsv", [0, 1, 3]),
-        ("shared-prompt.jsonl", None),
-        ("templated.txt", range(10)),
-        ("repeated-number.txt", [0, 1]),
+        ("nested-columns.jsonl", [0, 1, 3], ["--ignore", "meta"]),
+        ("chat-messages.jsonl", [0, 1, 3], []),
+        ("no-header.tsv", [0, 1, 3], ["--ignore", "column1"]),
+        ("shared-prompt.jsonl", None, []),
+        ("templated.txt", range(10), []),
+        ("repeated-number.txt", [0, 1], []),
     ],
 )
-def test_dedupe(run, name, kept):
+def test_dedupe(run, name, kept, options):
     lines = run.text(name).splitlines()
     expected = lines[:2] + lines[3:] if kept is None else [lines[n] for n in kept]
-    assert run("dedupe", name, output=name).read_text().splitlines() == expected
+    assert run("dedupe", name, *options, output=name).read_text().splitlines() == expected
 
 
 def test_turns(run):

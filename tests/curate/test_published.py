@@ -56,7 +56,7 @@ CONTENT = {
         for said, letter in ((ONE, "A"), (TWIN, "A"), (ONE, "B"))
     ],
     "sizes": [
-        {"sku": f"A{n}", "title": said, "size": size, "text_length": n}
+        {"item_id": f"A{n}", "title": said, "size": size, "url": f"https://example.org/{n}"}
         for n, (said, size) in enumerate(((ONE, 41), (TWIN, 41), (ONE, 42)))
     ],
     "moods": [
@@ -72,12 +72,12 @@ CONTENT = {
         for said, image in ((ONE, "iVBOR"), (TWIN, "iVBOR"), (ONE, "R0lGO"))
     ],
     "images": [
-        {"text": ONE, "image": "1.png", "created": "2024-01-02"},
-        {"text": TWIN, "image": "1.png", "created": "2025-03-04"},
-        {"text": ONE, "image": "2.png", "created": "2024-01-02"},
+        {"text": ONE, "image": "1.png", "source": "web"},
+        {"text": TWIN, "image": "1.png", "source": "app"},
+        {"text": ONE, "image": "2.png", "source": "web"},
     ],
     "labels": [
-        {"text": t, "label": k, "num_words": n}
+        {"text": t, "label": k, "row_number": n}
         for t, k, n in ((ONE, 1, 6), (TWIN, 1, 7), (ONE, 0, 6))
     ],
 }
@@ -111,7 +111,7 @@ def test_the_usual_fields_need_no_option(sts, tmp_path, name, command):
 
 def test_the_run_names_what_it_ignores(sts, tmp_path):
     ran = sts("dedupe", write_lines(tmp_path / "in.jsonl", CONTENT["sizes"]))
-    assert "the very same: size. Ignoring sku, text_length." in ran.err
+    assert "the very same: size. Ignoring item_id, url." in ran.err
 
 
 def test_answers_that_are_chats_are_a_pair(sts, tmp_path):

@@ -56,7 +56,7 @@ def test_json_lines_pass_through_even_late_misfits(on, tmp_path):
 
 @pytest.mark.parametrize("output", ["k.json", "k.jsonl"])
 def test_json_arrays_and_lines_turn_into_each_other(sts, tmp_path, output):
-    records = [{"text": text, "meta": {"n": [n, 0.5]}} for n, text in enumerate(TEXTS)]
+    records = [{"text": text, "meta": {"id": [n, 0.5]}} for n, text in enumerate(TEXTS)]
     (tmp_path / "in.json").write_text(json.dumps({"rows": records}, indent=1))
     for source in (tmp_path / "in.json", write_lines(tmp_path / "in.jsonl", records)):
         sts("dedupe", source, "-o", (path := tmp_path / output), "--overwrite")
@@ -84,6 +84,8 @@ def test_parquet_keeps_every_type(on, tmp_path):
         tmp_path / "k.parquet",
         "--removed",
         tmp_path / "r.parquet",
+        "--text",
+        "text",
     )
     assert (
         pq.read_table(tmp_path / "k.parquet").equals(rows[:2])
@@ -120,7 +122,7 @@ def test_parquet_keeps_every_type(on, tmp_path):
             ['Our tickets;\r\n;\r\nid;text\r\n007;"{}"\r\n', "8;{}\r\n", "9;{}\r\n"],
         ),
         ("in.csv", "cp1252", ["text,café\n{},déjà\n", "{},très\n", "{},déjà\n"]),
-        ("in.tsv", "utf-16", ["text\tn\r\n{}\t1\r\n", "{}\t2\r\n", "{}\t3\r\n"]),
+        ("in.tsv", "utf-16", ["text\tid\r\n{}\t1\r\n", "{}\t2\r\n", "{}\t3\r\n"]),
     ],
 )
 def test_a_delimited_file_keeps_its_bytes(sts, tmp_path, name, encoding, lines):

@@ -27,7 +27,7 @@ ROWS = [
     ("8", "web", "The parcel weighs 5 kg and will not be delivered to the main office on Monday."),
     ("9", "app", "Two dogs are playing in the snow."),
 ]
-FRAME = pd.DataFrame(ROWS, columns=["id", "site", "body"])
+FRAME = pd.DataFrame(ROWS, columns=["id", "source", "body"])
 
 
 @pytest.fixture
@@ -78,7 +78,7 @@ def test_groups_several_columns_and_leaks(sts, tickets, tmp_path):
     def kept(*options):
         return ids(sts("dedupe", tickets, "--format", "jsonl", *options).rows)
 
-    assert kept("--group", "site") == kept("--text", "body", "--text", "site") == "1235689"
+    assert kept("--group", "source") == kept("--text", "body", "--text", "source") == "1235689"
     assert kept("--min-score", 2) == "125689"
     assert kept("--min-score", 2, "--by-score-alone") == "1269"
     (tmp_path / "lines.txt").write_text("Two dogs play in the snow.\n")
@@ -121,8 +121,8 @@ def test_dedupe_in_python():
     assert higher.removed[["id", "sts_match_position"]].values.tolist() == [["4", 0], ["7", 2]]
     with pytest.raises(StsError, match="call dedupe again"):
         result.rethreshold(3)
-    assert "".join(stslib.dedupe(FRAME, "body", group="site").kept["id"]) == "1235689"
-    assert "".join(stslib.dedupe(FRAME, ["body", "site"]).kept["id"]) == "1235689"
+    assert "".join(stslib.dedupe(FRAME, "body", group="source").kept["id"]) == "1235689"
+    assert "".join(stslib.dedupe(FRAME, ["body", "source"]).kept["id"]) == "1235689"
     leaks = stslib.dedupe(FRAME, against=["Two dogs play in the snow."]).removed
     assert leaks[["id", "sts_match"]].values.tolist() == [["9", "Two dogs play in the snow."]]
 

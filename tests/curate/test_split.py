@@ -129,10 +129,11 @@ def test_the_report_counts_what_each_threshold_would_remove(on, tmp_path):
     counts = dict(
         re.findall(r'<tr><td>(.*?)</td><td class="number">(\d+)', html := page.read_text())
     )
-    assert int(counts["3.8: this run"]) == result["removed"] == len(stslib.dedupe(rows).removed)
-    for cut in ("3.4", "4.6"):
-        assert int(counts[cut]) == len(stslib.dedupe(rows, min_score=float(cut)).removed)
-    for name, low, high in (("above", 3.8, 4.05), ("below", 3.55, 3.8)):
+    assert int(counts["0.9: this run"]) == result["removed"] == len(stslib.dedupe(rows).removed)
+    for cut in ("0.5", "0.99"):
+        assert int(counts[cut]) == len(stslib.dedupe(rows, min_confidence=float(cut)).removed)
+    assert int(counts["0.5"]) > result["removed"] > int(counts["0.99"])
+    for name, low, high in (("above", 0.9, 0.95), ("below", 0.85, 0.9)):
         table = html.split(f'id="{name}"')[1].split("</table>")[0]
         assert (scores := re.findall(r'number">(\d\.\d\d)', table)) and all(
             low <= float(s) <= high for s in scores

@@ -87,7 +87,7 @@ def test_verbose_names_each_statement(sts, tmp_path):
     for line in (
         "digests: 4",
         "cells: 3",
-        "candidates: 1",
+        "candidates: 3",
         "verdicts: 1",
         "removed rows: 2",
     ):

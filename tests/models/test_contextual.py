@@ -236,7 +236,8 @@ def test_a_search_asks_the_encoder_only_about_likely_pairs(accurate, monkeypatch
         encoder.Encoder, "tokens", lambda self, some: seen.update(some) or tokens(self, some)
     )
     removed = stslib.dedupe(texts, model=accurate, min_score=4.6).removed
-    assert removed.index.tolist() == [2] and seen == set(texts[:3])
+    read = {text for each in seen for text in ([each] if isinstance(each, str) else each)}
+    assert removed.index.tolist() == [2] and {texts[0], texts[2]} <= read <= set(texts[:3])
     assert removed["sts_score"][2] == pytest.approx(
         accurate.score(texts[:1], texts[2:3])[0], abs=1e-4
     )

@@ -177,10 +177,11 @@ def test_survivors_owe_nothing_to_the_files(on, folder):
     firsts["--id", "id", "--order-by", "day"] = sorted(TEXTS[3::4])
     for turn, (options, expected) in itertools.product((1, -1), firsts.items()):
         write_deltalake(folder / "in", rows[::turn], mode="overwrite")
-        assert on("dedupe", "in", "-o", "out.csv", "--overwrite", *options).status == 0
+        command = "dedupe", "in", "--ignore", "day", "-o", "out.csv", "--overwrite"
+        assert on(*command, *options).status == 0
         assert sorted(stslib.read("out.csv", text="text")["text"]) == expected
     rows.to_pandas().to_csv(folder / "in.csv", index=False)
-    kept = on("dedupe", "in.csv", "--order-by", "day", "--format", "jsonl").rows
+    kept = on("dedupe", "in.csv", "--ignore", "day", "--order-by", "day", "--format", "jsonl").rows
     assert [row["text"] for row in kept] == TEXTS[3::4]
 
 

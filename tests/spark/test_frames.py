@@ -27,7 +27,7 @@ def test_dedupe_keeps_every_type_and_leaves_the_session_alone(spark):
             spark.sql(asked).collect() for asked in ("set", "show user functions", "show views")
         ]
 
-    frame = spark.createDataFrame(ROWS[::-1], "id string, site string, body string").selectExpr(
+    frame = spark.createDataFrame(ROWS[::-1], "id string, source string, body string").selectExpr(
         "*", *ODD
     )
     before = state()
@@ -109,7 +109,7 @@ def test_a_checkpoint_directory_is_honoured_and_left_without_the_corpus(
     at_exit = []
     monkeypatch.setattr(atexit, "register", lambda *call: at_exit.append(call))
     kept, _ = stslib.spark.dedupe(
-        spark.createDataFrame(ROWS, "id string, site string, body string"), "body"
+        spark.createDataFrame(ROWS, "id string, source string, body string"), "body"
     )
     (result,) = tmp_path.iterdir()
     assert kept.count() == 6 and result.name in kept.inputFiles()[0]

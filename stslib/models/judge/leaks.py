@@ -41,6 +41,7 @@ def leaks(
             if is_respelt(*sides) or (is_close[row] and len(sides[0]) == len(sides[1]) == 1):
                 own.veto(row, "code", sides)
         found.put(rows, own)
+    found.veto(asked[mood.only_answer(items.take(asked), passages.take(asked))], "statement")
     return found
 
 

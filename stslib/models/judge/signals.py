@@ -49,14 +49,15 @@ class Signals(NamedTuple):
 
 
 def _of_pairs(edits: Alignment, scores: np.ndarray) -> np.ndarray:
+    """Not how much both texts had in common: a long prompt makes no two questions alike."""
     texts = edits.remainders[:2]
     asks, has_mark = ([has(side, each) for side in texts] for each in (mood.QUESTION, "[?？؟]"))
     ends_in_a_stop = [has(side, r"^[^?？؟]*[.!。]\s*$") for side in texts]
     is_answered = (has_mark[0] & ends_in_a_stop[1]) | (has_mark[1] & ends_in_a_stop[0])
     moods = asks[0] != asks[1], asks[0] & asks[1], has_mark[0] != has_mark[1], is_answered
     lengths = np.log1p(np.sort(edits.lengths, axis=0).clip(0, 100))
-    shares = edits.sameness, edits.remainders.share
-    return np.column_stack([scores, *shares, *lengths, *moods, *_facts(edits)]).astype(np.float32)
+    columns = scores, edits.sameness, *lengths, *moods, *_facts(edits)
+    return np.column_stack(columns).astype(np.float32)
 
 
 def _facts(edits: Alignment) -> list[np.ndarray]:

@@ -19,6 +19,7 @@ REASONS = {
     "order": "the order differs",
     "code": "a path, a call or the like is written otherwise",
     "language": "they differ, in a language that this model does not know",
+    "statement": "it states what the item asks",
     "template": "the benchmark's template is filled in otherwise",
 }
 WEIGHED = ("words", "passages")  # any other reason leaves no doubt

@@ -40,7 +40,7 @@ _USUAL_SIZE = 1_000  # labelled pairs of a corpus. Those of a larger one count f
 _WEAK, _WEAK_FOR_LEAKS = 32, 96  # pairs in a batch
 _RAREST = 6  # times as much does a different pair count, at most
 _READ_ONE_IN = 8  # of our own pairs goes to the cross-encoder, which is slow
-_CAUTION = 0.4  # log odds that `multi` gives up, since it errs more often in its other languages
+_CAUTION = 0.25  # log odds that `multi` gives up, since it errs more often in its other languages
 _AS_LEAKS = 40_000  # labelled pairs, and as many weak ones
 
 

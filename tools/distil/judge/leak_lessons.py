@@ -21,6 +21,7 @@ from stslib.curate.leaks.reworded import proposals
 from stslib.curate.leaks.windows import indexed
 from stslib.models.judge.leaks import LOWEST
 from stslib.models.scorer import Scorer
+from stslib.text import mood
 from stslib.text.pairs import as_texts
 from tools.distil.judge.lessons import Pair, rewordings
 from tools.distil.sources import Sources
@@ -29,6 +30,7 @@ _REWORDED = "stackexchange_rewrites", "disfl_qa", "onestop_news"
 _UNPAIRED = "medquad", "squad_questions", "nq_questions", "stackoverflow_titles", "software_help"
 _NAMES = "data value items result list given each input number string the all that".split()
 _ITEMS, _LONGEST_FUNCTION = 1_500, 900
+_ARTICLES = 200  # at once
 
 
 def leak_lessons(sources: Sources, scorer: Scorer, labelled: pd.DataFrame) -> pd.DataFrame:
@@ -37,6 +39,7 @@ def leak_lessons(sources: Sources, scorer: Scorer, labelled: pd.DataFrame) -> pd
     is_written = labelled["origin"] == "written"
     parts = [_as_leaks(labelled[is_written], scorer).assign(corpus="written")]
     parts += [_as_leaks(labelled[~is_written], scorer)]
+    parts += [_answers(sources, scorer).assign(corpus="answers")]
     for corpus, pairs in _benchmarks(sources, scorer.languages != ["en"]):
         for turn in range(2 if len(pairs) > _ITEMS else 4):
             some = draw.sample(pairs, min(len(pairs), 2 * _ITEMS))
@@ -47,6 +50,17 @@ def leak_lessons(sources: Sources, scorer: Scorer, labelled: pd.DataFrame) -> pd
             found = _proposed(scorer, [item for item, _ in own], rows, len(planted))
             parts.append(found.assign(corpus=corpus))
     return pd.concat(parts).drop_duplicates(["item", "context"], ignore_index=True)
+
+
+def _answers(sources: Sources, scorer: Scorer) -> pd.DataFrame:
+    """What every second article of an encyclopaedia states, beside questions on the same things."""
+    asked = [*sources.sentences["squad_questions"], *sources.sentences["nq_questions"]]
+    articles = sources.articles[1::2]
+    found = pd.concat(
+        _proposed(scorer, asked, articles[start : start + _ARTICLES], 0)
+        for start in range(0, len(articles), _ARTICLES)
+    )
+    return found[~mood.ask(as_texts(found["passage"]))].groupby("item").head(3)
 
 
 def _benchmarks(sources: Sources, translates: bool) -> Iterator[tuple[str, list[Pair]]]:

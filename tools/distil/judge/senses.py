@@ -54,8 +54,8 @@ def compile_senses(words: list[str]) -> Arrays:
         synsets = [lemma.synset() for lemma in lemmas]
         for (start, stop), listed in {
             SENSES: synsets,
-            OPPOSITES: [other.synset() for lemma in lemmas for other in lemma.antonyms()],
-            PARENTS: [p for s in synsets for p in (*s.hypernyms(), *s.instance_hypernyms())],
+            OPPOSITES: [other.synset() for lemma in lemmas for other in sorted(lemma.antonyms())],
+            PARENTS: [p for s in synsets for p in sorted(s.hypernyms() + s.instance_hypernyms())],
         }.items():
             first = list(dict.fromkeys(listed))[: stop - start]
             row[start : start + len(first)] = [
