@@ -11,6 +11,7 @@ from stslib.models.judge.judge import STRICT, Judge
 from stslib.models.model import scorer_of
 from stslib.text.pairs import as_texts
 from tests.curate.test_records import read_lines, write_lines
+from tests.curate.test_templates import PROMPT, QUESTIONS
 from tools.distil.judge.labels import written_pairs
 
 ASKED = "How do I change the delivery address on my account?"
@@ -117,3 +118,20 @@ def test_what_fills_a_template_must_match():
     rows = [reworded.format(*items[0]), *(asked.format(*each) for each in others)]
     found = stslib.decontaminate(rows, [asked.format(*each) for each in items])
     assert found.removed.index.tolist() == [0]
+
+
+def test_a_rewording_around_the_same_fillings_is_a_leak():
+    draw = random.Random(0)
+    fillings = [
+        (draw.choice(["Ada", "Ben", "Cy"]), *draw.sample(range(2, 99), 2)) for _ in range(60)
+    ]
+    asked = "{} earns ${} an hour at a mill and works {} hours a week. What is the weekly pay?"
+    reworded = "Working {2} hours weekly in a mill, {0} gets ${1} an hour. What is the weekly pay?"
+    rows = [reworded.format(*fillings[0]), reworded.format("Ada", 100, 101)]
+    found = stslib.decontaminate(rows, [asked.format(*each) for each in fillings])
+    assert found.removed.index.tolist() == [0]
+
+
+def test_a_long_prompt_makes_no_two_questions_alike():
+    rows = [PROMPT + question for question in QUESTIONS[:3]]
+    assert stslib.split(rows, test=0.3)["sts_cluster"].nunique() == 3
