@@ -34,7 +34,7 @@ NAME = "judge-2"  # it changes whenever the verdicts do
 STRICT = 0.9  # the confidence from which `dedupe` removes a row
 ALIKE = 3.8  # the score from which a search looks for duplicates
 _SLACK = 0.1  # how much less a pair may score, and still be judged
-_WORTH_EXPLAINING = 2.5  # a score. Below it, "not alike enough" says more than any edit
+_UNLIKE, _NO_CHANCE = 2.5, -7.0  # a score below which no edit need be weighed; and log odds
 IN_DOUBT = 1.0, 4.0  # log odds, between which a cross-encoder is asked too
 _LIGHTLY_EDITED = 0.92  # of two documents' tokens are lined up, if they are judged as one text
 _LEAST_LEFT = 3.0  # the score of what two documents do not share, if one rewrites the other
@@ -81,7 +81,7 @@ class Judge:
         """
         found, whole = Verdicts.unlike(len(a)), Remainders.whole(*bare(a, b))
         scores, is_alike = self._screened(whole.a, whole.b)
-        asked = np.flatnonzero(is_alike | (explains & (scores >= _WORTH_EXPLAINING)))
+        asked = np.flatnonzero(is_alike | (explains & (scores >= _UNLIKE)))
         for rows in (asked[batch] for batch in whole.take(asked).batches()):
             found.put(rows, self._judged(whole.take(rows), scores[rows], explains))
         found.veto(np.flatnonzero(~is_alike & (found.confidences >= 0.5)), "score")
@@ -106,6 +106,8 @@ class Judge:
         broken = vetoes_in(edits)
         is_open = (edits.sameness < 1) & (edits.in_pair(broken.sum(axis=1)) == 0)
         odds, edit_odds = log_odds(self.weights["duplicates"], signals, is_open)
+        # Only a shared prompt has brought such remainders this far.
+        odds[(signals.of_pairs[:, 0] < _UNLIKE) & (edits.lengths.min(axis=0) > 2)] = _NO_CHANCE
         if self.entailment:
             asked = np.flatnonzero(is_open & (odds > IN_DOUBT[0]) & (odds < IN_DOUBT[1]))
             rows, chances = self.entailment.read(left.a, left.b, asked)

@@ -35,7 +35,7 @@ log = logging.getLogger(__name__)
 
 _FOLDS = 8
 _SAME = {"same": 1, "arguable": 0.5, "different": 0}
-_LOWEST = 3.0  # the score of a weak pair that is learned from
+_LOWEST = 3.0  # the score of a weak pair that is learned from as the same
 _USUAL_SIZE = 1_000  # labelled pairs of a corpus. Those of a larger one count for less
 _WEAK, _WEAK_FOR_LEAKS = 32, 96  # pairs in a batch
 _RAREST = 6  # times as much does a different pair count, at most
@@ -79,7 +79,9 @@ def for_duplicates(judge: Judge, pairs: pd.DataFrame) -> tuple[dict[str, Arrays]
     is_open = edits.sameness < 1
     weights = np.where(is_weak, 1, _weights(pairs, is_open))
     examples, folds = Examples.of(signals, pairs["same"].to_numpy(), weights), _folds(pairs)
-    weak = np.flatnonzero(is_open & is_weak & (signals.of_pairs[:, 0] >= _LOWEST))
+    # A shared prompt may bring any two texts before the judge, so it must know unlike ones too.
+    is_credible = (signals.of_pairs[:, 0] >= _LOWEST) | (examples.same == 0)
+    weak = np.flatnonzero(is_open & is_weak & is_credible)
 
     fits, odds = [], np.zeros(len(pairs))
     for fold in range(_FOLDS + 1):  # the last leaves nothing out

@@ -38,6 +38,7 @@ def english_lessons(sources: Sources) -> pd.DataFrame:
         *_edited(draw.sample(same, _EDITED // 4), edits),
         *_edited(list(_joined(same, _EDITED // 5, draw)), edits),
         *_edited(list(_joined([(text, text) for text in texts], _EDITED // 5, draw)), edits),
+        *((*draw.sample(texts, 2), 0.0) for _ in range(_EDITED // 4)),
     ]
     return pd.DataFrame(made, columns=_COLUMNS)
 
