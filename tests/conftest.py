@@ -184,6 +184,13 @@ with_each_committer = pytest.mark.parametrize(
 )
 
 
+with_each_committer_slowly = pytest.mark.parametrize(
+    "on",
+    ["local", *(pytest.param(each, marks=pytest.mark.slow) for each in ("spark", "delta-spark"))],
+    indirect=True,
+)
+
+
 def pytest_collection_modifyitems(items):
     """The README's examples take longest, so they begin first."""
     items.sort(key=lambda item: item.path.name != "test_manual.py")

@@ -12,7 +12,7 @@ from stslib.curate.curating import Call
 from stslib.curate.dedupe import dedupe as job
 from stslib.curate.search.criteria import Criteria, Cuts
 from stslib.evaluation.tables import losses_text
-from stslib.models.judge.judge import STRICT
+from stslib.models.judge.verdict import STRICT
 
 
 @options.command

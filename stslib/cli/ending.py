@@ -9,7 +9,8 @@ from typing import Any
 
 from stslib._errors import Busy, Stopped, StsError
 
-WRONG_CALL, TRY_AGAIN, INTERRUPTED = 2, 75, 130
+WRONG_CALL, TRY_AGAIN = 2, 75
+SIGNALLED = 128  # plus the signal, as in a shell
 _OPTION = "--summary"
 _PASSING = {errno.EAGAIN, errno.EBUSY, errno.ESTALE, errno.ETIMEDOUT}
 _PASSING |= {errno.ECONNREFUSED, errno.ECONNRESET, errno.EHOSTUNREACH, errno.ENETUNREACH}
@@ -21,6 +22,7 @@ _OF_A_STORE = re.compile(
 )
 
 result: dict[str, Any] = {}  # of the command that is running, once it has one
+summary: str | None = None  # the file that it goes to
 
 
 def status_of(error: Exception) -> int:
@@ -45,9 +47,10 @@ def summary_file(arguments: Sequence[str]) -> str | None:
     if not (path := dict(pairwise(words)).get(_OPTION)):
         return None
     from stslib import _files
+    from stslib.pipeline.summary import is_summary
 
     _files.check_not_in_a_table(path)
-    if words.count(path) > 1 or (_files.exists(path) and not _is_summary(path)):
+    if words.count(path) > 1 or (_files.exists(path) and not is_summary(path)):
         raise StsError(f"{path} is something other than a summary. Give {_OPTION} another name.")
     return path
 
@@ -55,16 +58,8 @@ def summary_file(arguments: Sequence[str]) -> str | None:
 def write_summary(path: str, status: int, error: str | None) -> None:
     from stslib import _files
 
-    summary = {"status": status, "error": error} | ({} if status else result)
-    _files.write_bytes(path, json.dumps(summary, indent=2).encode() + b"\n")
-
-
-def _is_summary(path: str) -> bool:
-    from stslib import _files
-
-    size = _files.info(path).size
-    is_small = size is not None and size < 1 << 24
-    return is_small and bool(re.match(rb'\{\n  "status": \d+,\n|$', _files.read_bytes(path)))
+    content = {"status": status, "error": error} | ({} if status else result)
+    _files.write_bytes(path, json.dumps(content, indent=2).encode() + b"\n")
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

@@ -22,6 +22,7 @@ COMMANDS = (
     "score compare mine join dedupe decontaminate split select filter report evaluate train "
     "features forget prepare fetch"
 ).split()
+_received: list[int] = []  # signals
 
 
 def _app(wanted: str | None) -> typer.Typer:
@@ -52,6 +53,7 @@ def main(job: str | None = None, arguments: Sequence[str] | None = None) -> None
     if arguments is None:  # the process is ours
         _collect_garbage_seldom()
         signal.signal(signal.SIGINT, _interrupt)
+        signal.signal(signal.SIGTERM, _interrupt)
     log.handlers, log.propagate = [_ToStandardError()], False
     log.setLevel(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -60,7 +62,7 @@ def main(job: str | None = None, arguments: Sequence[str] | None = None) -> None
     given, summary, message = [job, *given] if job else given, None, None
     ending.result.clear()
     try:
-        summary = ending.summary_file(given)
+        summary = ending.summary = ending.summary_file(given)
         _app(next(iter(given), None))(given, prog_name="sts")
         status = 0
     except BaseException as error:
@@ -72,9 +74,9 @@ def main(job: str | None = None, arguments: Sequence[str] | None = None) -> None
 
 def _ended_by(error: BaseException) -> tuple[int, str | None]:
     # Typer, DuckDB and py4j each turn an interruption into something of their own.
-    if signal.getsignal(signal.SIGINT) is _already_stopping:
+    if _received:
         print("Interrupted. Nothing is lost: the same command carries on.", file=sys.stderr)
-        return ending.INTERRUPTED, "interrupted"
+        return ending.SIGNALLED + _received[0], "interrupted"
     if isinstance(error, SystemExit):  # Typer has said what was wrong with the call, if anything
         said = getattr(error.__context__, "format_message", str)
         return int(error.code or 0), said() if error.code else None
@@ -86,14 +88,12 @@ def _ended_by(error: BaseException) -> tuple[int, str | None]:
     return ending.status_of(error), message
 
 
-def _interrupt(*_: object) -> None:
-    signal.signal(signal.SIGINT, _already_stopping)
-    logging.disable()
-    raise KeyboardInterrupt
-
-
-def _already_stopping(*_: object) -> None:
-    """A second Ctrl-C must not break into the tidying up."""
+def _interrupt(number: int, _: object) -> None:
+    """A second signal must not break into the tidying up."""
+    _received.append(number)
+    if len(_received) == 1:
+        logging.disable()
+        raise KeyboardInterrupt
 
 
 def _collect_garbage_seldom() -> None:

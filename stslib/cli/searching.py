@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from stslib._errors import StsError
-from stslib.cli import options
+from stslib.cli import ending, options
 from stslib.corpus.reader import ReadOptions, TextOptions
 from stslib.curate.curating import Call, Outcome, Run
 from stslib.engines.choice import EngineOptions
@@ -21,15 +21,8 @@ from stslib.pipeline.engine import Engine
 
 log = logging.getLogger(__name__)
 
-_ADDED_UP = (
-    "rows",
-    "scored",
-    "kept",
-    "removed",
-    "copies",
-    "verbatim",
-    "likely",
-)  # over the passes of a run
+# Over the passes of a run.
+_ADDED_UP = ("rows", "scored", "kept", "removed", "copies", "verbatim", "likely")
 
 Removed = Annotated[
     str | None, Option(help="Also write the removed rows here, each with what it matched.")
@@ -72,6 +65,8 @@ def run(
     describe: Callable[[dict[str, Any]], str],
     as_json: bool,
 ) -> None:
+    call = replace(call, summary=ending.summary)
+
     def on(engine: Engine) -> None:
         earlier: dict[str, Any] = {}
         is_behind = True

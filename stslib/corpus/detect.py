@@ -38,7 +38,7 @@ class Lines(NamedTuple):
 
 def detect(sources: Sequence[Source], options: ReadOptions) -> list[Reader]:
     """An empty file gives no reader."""
-    if are_documents(sources, options):
+    if sources and are_documents(sources, options):
         if not isinstance(options, TextOptions):
             raise one_column("a set of documents")
         return [documents_reader(sources, options)]

@@ -15,7 +15,7 @@ from stslib.corpus.detection.sentences import Sentences
 from stslib.corpus.reader import NOTES, Form, Reader, ReadOptions, TextOptions
 from stslib.corpus.sources.locations import Source, find_sources
 from stslib.corpus.sources.splitter import LONGEST_SPAN
-from stslib.corpus.types import TEXTS, common_type, converted, is_list, storable
+from stslib.corpus.types import TEXTS, common_type, converted, is_list, storable, widens
 
 log = logging.getLogger(__name__)
 
@@ -108,7 +108,10 @@ def common_schema(
             if fixed and name.lower() not in fields and not is_table:
                 raise _mismatch(reader, f"the table has no column {name}")
             known = fields.setdefault(name.lower(), pa.field(name, kind, True, given.metadata))
-            common = common_type(known.type, kind)
+            if fixed and is_table and widens(known.type, kind):
+                known = known.with_type(kind)
+            is_narrower = fixed and widens(kind, known.type)
+            common = known.type if is_narrower else common_type(known.type, kind)
             if common is None or (fixed and common != known.type and kind != pa.string()):
                 raise _mismatch(
                     reader, f"its column {name} holds {kind}, but {known.type} in {first}"

@@ -69,6 +69,26 @@ def common_type(one: pa.DataType, other: pa.DataType) -> pa.DataType | None:
     return pa.string()
 
 
+def widens(old: pa.DataType, new: pa.DataType) -> bool:
+    """Whether Delta lets a column go from the one to the other, as when a struct gains a field."""
+    if types.is_struct(old) and types.is_struct(new):
+        fields = {field.name: field.type for field in new}
+        return all(f.name in fields and widens(f.type, fields[f.name]) for f in old)
+    if types.is_nested(old) and old.id == new.id:
+        return widens(old.field(0).type, new.field(0).type)
+    if types.is_decimal(old) and types.is_decimal(new):
+        return bool(0 <= new.scale - old.scale <= new.precision - old.precision)
+    if types.is_integer(old) and types.is_integer(new):
+        return bool(old.bit_width <= new.bit_width)
+    is_number = types.is_integer(old) or types.is_floating(old)
+    return bool(
+        old == new
+        or (is_number and new == pa.float64() and old.bit_width <= 32)
+        or (types.is_integer(old) and types.is_decimal(new))
+        or (types.is_date(old) and new == pa.timestamp("us"))
+    )
+
+
 def converted(values: pa.Array, field: pa.Field, source: str) -> pa.Array:
     try:
         # Spark's times end at microseconds.

@@ -41,14 +41,13 @@ from stslib.pipeline.input_tables import (
 from stslib.pipeline.inputs import find_inputs, identity
 from stslib.pipeline.record import FileState, Record
 from stslib.pipeline.staged import PLACE, ROW, Marked, Staged
-from stslib.pipeline.summary import Summary
+from stslib.pipeline.summary import QUOTING, Summary
 from stslib.pipeline.table_rows import Identity, TableRows
 from stslib.pipeline.workspace import Checkpoints
 
 log = logging.getLogger(__name__)
 
 Result = dict[str, Any]
-_QUOTING = ("set_aside", "warnings", "by")  # the parts of a result that may quote a row
 
 
 @dataclass(frozen=True)
@@ -71,6 +70,7 @@ class Call:
     order_by: str | None = None
     by: str | None = None
     ignore: Sequence[str] = ()
+    summary: str | None = None
     batch: Source | None = None  # of a stream, in place of the inputs
 
 
@@ -118,12 +118,22 @@ class Curating:
             return None
         self.outputs.claim([pa.schema([])] * 2)  # to tidy up after a killed run
         tidy_index(self.outputs.targets[0].table)
-        return Outcome(self.result(Summary(""), **counts), False)
+        call, summary = self.run.call, Summary("")
+        if unwritten := ", ".join(filter(None, (call.review, call.conflicts, call.report))):
+            summary.warnings.append(
+                f"{unwritten} was not written, since it is about a run's new rows. "
+                "For one about all of them, run this with another -o."
+            )
+            log.warning(summary.warnings[0])
+        return Outcome(self.result(summary, **counts), False)
 
     def workspace(self, schemas: Sequence[pa.Schema]) -> Checkpoints:
         """Claims the outputs, which will have these schemas. The work is kept beside the first."""
         call, engine, stack = self.run
         folder = self.outputs.claim(schemas, is_resumable=True)
+        for target, schema in zip(self.outputs.targets, schemas, strict=False):
+            if target.table and self.before:
+                target.table.widen(schema)
         inputs = [list(map(identity, some)) for some in (self.sources, self.others)]
         before: Any = self.before and (list(self.before.files), self.before.index)
         if self.growth and (self.growth.revises or self.growth.is_edited):
@@ -142,7 +152,8 @@ class Curating:
         self.progress.begin("finding what has changed")
         common, key = self.corpus.common, self.holding.key
         tables = [self._as_table(work, reader) for reader in self.corpus.readers]
-        known = Identity(ROW.name, key and common.columns.field(key), [t.name for t in tables])
+        place = "path" if self.corpus.are_documents else ROW.name  # each run numbers those anew
+        known = Identity(place, key and common.columns.field(key), [t.name for t in tables])
         outputs = [
             TableRows(target.table, work.database, storable_schema(schema), known)
             for target, schema in zip(self.outputs.targets, schemas, strict=False)
@@ -158,8 +169,9 @@ class Curating:
         readers = []
         for number, reader in enumerate(self.corpus.readers):
             is_table = reader.source.kind in ("delta", "catalog") and self.corpus.limit is None
-            if is_table:
-                (table := self._as_table(work, reader)).check_keys()
+            table = self._as_table(work, reader)
+            if is_table and is_followed(reader.source):  # in a stream, a key only orders the rows
+                table.check_keys()
             if is_table and in_order:
                 write = partial(self.holding.written, work.database, work.prefix, table.rows())
                 readers += self.holding.readers(work.once(f"table {number}", write))
@@ -201,7 +213,7 @@ class Curating:
             self.signature,
             call.scorer.languages,
             files={source.name: FileState() for source in (*self.sources, *self.others)},
-            results={call.job: {k: v for k, v in result.items() if k not in _QUOTING}},
+            results={call.job: {k: v for k, v in result.items() if k not in QUOTING}},
             judges=[self.judge] * bool(self.judge),
             generation=self.before.generation if self.before else uuid.uuid4().hex,
             key=self.holding.key,
@@ -212,8 +224,8 @@ class Curating:
             record.followed = dict(states_of(tables, record.key))
             growth.note(record, self.sources)
             files = [target.location for target in self.outputs.targets if not target.table]
-            written = map(_files.absolute, filter(None, [*files, *self.beside, call.report]))
-            record.quoting = sorted({*written, *(self.before.quoting if self.before else ())})
+            written = filter(None, [*files, *self.beside, call.report, call.summary])
+            record.quoting = list(map(_files.absolute, written))
         return record
 
     def report(self, page: Callable[[], str]) -> None:
@@ -224,8 +236,8 @@ class Curating:
             log.info("Wrote %s", name)
 
     def write_beside(self, name: str, pairs: Rows) -> None:
-        self.beside[name].write_pairs(pairs, self.signature)
-        log.info("Wrote %s pairs to %s.", f"{pairs.size:,}", name)
+        if self.beside[name].write_pairs(pairs, self.signature):
+            log.info("Wrote %s pairs to %s.", f"{pairs.size:,}", name)
 
     def schemas(self, added: pa.Schema) -> list[pa.Schema]:
         """Gives those of the kept and the removed rows. A table has no order, so it has places."""
@@ -330,9 +342,10 @@ def opened(
         column_named(key, corpus.common, "--id"),
         column_named(order_by, corpus.common, "--order-by"),
     )
-    holding = Holding(corpus.common, options.roles, *named)
+    holding = Holding(corpus.common, options.roles, *named, not call.batch)
     warnings = [text for reader in corpus.readers for text in reader.warnings]
     warnings += growth.warn_if_the_judge_is_new() if growth and sources else []
+    warnings += growth.warn_of_foreign_rows() if growth else []
     progress = stack.enter_context(Progress())
     opening = corpus, sources, others, outputs, beside, growth
     return Curating(run, signature, judge, *opening, warnings, progress, holding)

@@ -25,7 +25,7 @@ from stslib.curate.search.removals import (
 )
 from stslib.curate.search.search import Found
 from stslib.curate.stored_index import StoredIndex, tidy_index
-from stslib.pipeline.inputs import identity
+from stslib.pipeline.inputs import edition, last_commit
 from stslib.pipeline.staged import NUMBER, Staged
 
 log = logging.getLogger(__name__)
@@ -57,7 +57,8 @@ def dedupe(run: Run, criteria: Criteria) -> Outcome:
         "ignore": sorted(call.ignore) or None,
         "label": call.label,
         "keep": None if call.keep == "first" else call.keep,
-        "against": [str(identity(source)) for source in others] or None,
+        "against": [str(edition(source)) for source in others] or None,
+        "against_commits": list(filter(None, map(last_commit, others))) or None,
     }
     job = opened(run, settings, others, criteria.judge_name, grows=True)
     if done := job.nothing_new(kept=0, removed=0, copies=0, set_aside=[]):

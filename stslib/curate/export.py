@@ -4,7 +4,6 @@ import contextlib
 import json
 import re
 import sys
-import tempfile
 from collections.abc import Iterator, Sequence
 from itertools import permutations
 from typing import IO, Any, NamedTuple, Protocol
@@ -13,6 +12,7 @@ import pyarrow as pa
 
 from stslib import _files
 from stslib._errors import Finished, StsError
+from stslib._scratch import scratch_folder
 from stslib.corpus.sources.locations import CATALOG, Source
 from stslib.corpus.types import storable_schema
 from stslib.corpus.writing.writers import FORMATS, TEXT_FORMATS, Origin, check_fits, writer_for
@@ -25,6 +25,7 @@ from stslib.pipeline.table import Table, locked
 
 _FORMATS = ("delta", *FORMATS)
 _WRITING = "writing"  # a file in an output's folder, while that output belongs to an unfinished run
+_BEING_WRITTEN = ["being written"]  # in a receipt, until the outputs have their states
 
 
 class Rows(Protocol):
@@ -206,6 +207,7 @@ class Outputs(contextlib.ExitStack):
         self.targets = [Target(name, writing, engine) for name in writing.names]
         self._folders: list[str] = []
         self._overwrites = writing.overwrite
+        self._receipt: Receipt | None = None
         check_apart([target.location for target in self.targets if target.location])
         read = [
             (engine.locate(n) or n) if n.startswith(CATALOG) else _files.absolute(n) for n in inputs
@@ -220,8 +222,12 @@ class Outputs(contextlib.ExitStack):
             )
         if writing.command and first.location and not (grows and first.table):
             receipt = Receipt.of(first.receipt, writing.command, sources)
-            if not writing.overwrite and receipt.is_for(self._states):
+            has_foreign_rows = any(t.table.foreign.adds_rows for t in self.targets if t.table)
+            if not (writing.overwrite or has_foreign_rows) and receipt.is_for(self._states):
                 raise Finished(first.name)
+            if receipt.is_for(_BEING_WRITTEN):  # this very command was killed at its end
+                writing = writing._replace(overwrite=True, discards_archived=True)
+            self._receipt = receipt
             self.push(lambda failure, *_: None if failure else self._sign(receipt))
         for target in self.targets:
             if target.location:
@@ -268,6 +274,8 @@ class Outputs(contextlib.ExitStack):
         for n, target in list(enumerate(self.targets))[:: 1 if is_in_order else -1]:
             if n and not is_in_order:
                 target.begin(self.targets[0], records[n], self._overwrites)
+            if self._receipt and not n:
+                self._receipt._replace(path=target.receipt).write(_BEING_WRITTEN)
             edit = edits[n] if n < len(edits) else None
             counts = target.write(selections[n], self._folders[n], records[n], history, edit)
             guarded += counts.values()
@@ -294,7 +302,7 @@ def hidden_folder(file: str) -> str:
 def workplace(folder: str | None, output: str, is_resumable: bool = False) -> Iterator[str]:
     """Removed afterwards, unless the same command can go on from it. None is a temporary one."""
     if folder is None:
-        with tempfile.TemporaryDirectory(prefix="stslib-") as temporary:
+        with scratch_folder() as temporary:
             yield temporary
         return
     with locked(folder, output):

@@ -1,82 +1,151 @@
 """The job that erases rows from a table that came from files, and from all that goes with it."""
 
 import contextlib
-import logging
+import re
+import shlex
 import uuid
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from stslib import _files
-from stslib._errors import StsError
+from stslib._errors import Stopped, StsError
+from stslib._scratch import clear_abandoned
 from stslib.corpus.formats.delta import DataFile
 from stslib.corpus.reader import TextOptions
+from stslib.curate import leftovers
 from stslib.curate.curating import Call, Run
 from stslib.curate.dedupe import dedupe
 from stslib.curate.export import Writing, workplace
 from stslib.curate.growth import removed_table
+from stslib.curate.leftovers import Leftover
 from stslib.curate.rules.where import tested
 from stslib.curate.search.criteria import BY_SCORE_ALONE, Criteria, Cuts
 from stslib.models.loading import load
 from stslib.models.model import scorer_of
 from stslib.models.names import model_to_go_on_with
-from stslib.pipeline.engine import Database, Engine, View
-from stslib.pipeline.history import is_edited
+from stslib.pipeline.engine import Database, Engine, View, literal
 from stslib.pipeline.record import Record
 from stslib.pipeline.scored import Scored
 from stslib.pipeline.table import Table
-from stslib.pipeline.table_rows import FILE, Identity, TableRows, safe
+from stslib.pipeline.table_rows import FILE, Identity, Picking, TableRows, safe
 
-log = logging.getLogger(__name__)
+_LITERAL = r"'[^']*'" '|"[^"]*"'
+
+
+class Forgetting(NamedTuple):
+    """A call of `forget`."""
+
+    table: str
+    condition: str
+    removed: str | None = None
+    model: str | None = None
+    vacuums: bool = False
+
+    def command(self, condition: str, *more: str) -> str:
+        named = {"--removed": self.removed, "--model": self.model}
+        options = (w for name, value in named.items() if value is not None for w in (name, value))
+        return shlex.join(["sts", "forget", self.table, "--where", condition, *options, *more])
 
 
 class _Erasure(NamedTuple):
     rows: TableRows
+    picked: Picking
     files: list[DataFile]
-    size: int
-    staying: Callable[[str], str]
+    sources: Counter[str]  # how many of the rows came from each
 
 
-def forget(
-    engine: Engine, name: str, condition: str, removed: str | None, model: str | None
-) -> dict[str, Any]:
-    table = Table(name, engine)
-    record, second = table.record, removed_table(table) if removed is None else removed
-    tables = [table, *([Table(second, engine)] if second else [])]
+def forget(engine: Engine, call: Forgetting) -> dict[str, Any]:
+    table = Table(call.table, engine)
+    record, second = table.record, removed_table(table) if call.removed is None else call.removed
+    names = [table.name, *filter(None, [second])]
+    tables = [table, *(Table(name, engine) for name in names[1:])]
     _check(tables)
-    if record.outputs and removed is None and not second:
+    if record.outputs and call.removed is None and not second:
         raise StsError(
-            f"cannot find the removed rows of {name}, which were in {record.outputs[1]}.\n"
+            f"cannot find the removed rows of {table.name}, which were in {record.outputs[1]}.\n"
             "Name their table with --removed. If there is none any more, give --removed ''."
         )
     has_index = "dedupe" in record.results and not record.signature.get("against")
-    judging = _judging(record, [each.name for each in tables], model) if has_index else None
-    if has_index and is_edited(table.location, table.transaction or 0):
-        record.index = {}  # to be made again, since this commit will hide that edit
-    with contextlib.ExitStack() as stack:
-        database = stack.enter_context(engine.database())
-        for each in tables:
-            stack.enter_context(each.claimed(pa.schema([])))
-            stack.enter_context(workplace(each.search_folder, each.name))  # a killed run's files go
-        erasures = [_erasure(database, each, condition) for each in tables]
-        # The kept rows' new turn tells any later run that their index and orphans are to be mended.
-        turns = [uuid.uuid4().hex if has_index else record.turn, tables[-1].record.turn]
-        for (rows, files, count, staying), turn in zip(erasures, turns, strict=False):
-            if count:
-                edited, edit = replace(rows.table.record, turn=turn), rows.edit(files, staying)
-                rows.table.commit([], rows.schema, edited, {"forgotten": count}, False, edit)
-    result: dict[str, Any] = {"forgotten": sum(each.size for each in erasures), "restored": 0}
+    judging = _judging(record, names, call.model) if has_index else None
+    sources = _erased(engine, tables, call.condition, has_index)
+    result: dict[str, Any] = {"forgotten": sources.total(), "restored": 0}
     if judging:
         with contextlib.ExitStack() as stack:
             again = dedupe(Run(judging[0], engine, stack), judging[1]).result
         result |= {"restored": again["kept"], "warnings": again["warnings"]}
-    if quoting := list(filter(_files.exists, record.quoting)):
-        warning = f"these outputs may quote the rows too. Delete or edit them: {', '.join(quoting)}"
-        log.warning(warning)
-        result["warnings"] = [*result.get("warnings", ()), warning]
-    return result
+    left = _checked(engine, [Table(name, engine) for name in names], call)
+    inputs = filter(_files.exists, sorted(sources))
+    left += [Leftover(name, "the rows themselves, since it is an input", "") for name in inputs]
+    return result | {"leftovers": [each.to_dict() for each in left]}
+
+
+@contextlib.contextmanager
+def _claimed(engine: Engine, tables: list[Table]) -> Iterator[Database]:
+    with contextlib.ExitStack() as stack:
+        database = stack.enter_context(engine.database())
+        for table in tables:
+            stack.enter_context(table.claimed(pa.schema([])))
+            stack.enter_context(workplace(table.search_folder, table.name))  # a killed run's goes
+        yield database
+
+
+def _erased(engine: Engine, tables: list[Table], condition: str, has_index: bool) -> Counter[str]:
+    """Gives the number of rows from each input."""
+    with _claimed(engine, tables) as database:
+        erasures = [_erasure(database, table, condition) for table in tables]
+        for table, (rows, picked, files, sources) in zip(tables, erasures, strict=True):
+            if not (edit := rows.edit(files, picked)).changes_rows:
+                continue
+            # This commit hides any foreign edit, so whatever such an edit spoils must go now.
+            record = table.record
+            record = replace(record, index={}) if table.foreign.has_any else record
+            record = replace(record, followed={}) if table.foreign.adds_rows else record
+            if has_index and table is tables[0]:  # tells a later run to mend the index and orphans
+                record = replace(record, turn=uuid.uuid4().hex)
+            table.commit([], rows.schema, record, {"forgotten": sources.total()}, False, edit)
+    return sum((each.sources for each in erasures), Counter[str]())
+
+
+def _checked(engine: Engine, tables: list[Table], call: Forgetting) -> list[Leftover]:
+    """Reads the tables again, and gives what is left of the rows elsewhere."""
+    clear_abandoned()
+    vacuum = call.command(call.condition, "--vacuum")
+
+    def found() -> list[Leftover]:
+        within = (each for table in tables for each in leftovers.in_table(table, vacuum))
+        return [*within, *leftovers.beside(tables[0].record.quoting, vacuum)]
+
+    with _claimed(engine, tables) as database:
+        broken = []
+        for table in tables:
+            if count := _erasure(database, table, call.condition).sources.total():
+                raise Stopped(f"{count:,} of the rows are still in {table.name}. Run this again.")
+            broken += _among_broken_rows(database, table, call)
+        left = found()
+        for leftover in left if call.vacuums else ():
+            if leftover.clear:
+                leftover.clear()
+        return [*broken, *(each for each in left if not (call.vacuums and each.clear))]
+
+
+def _among_broken_rows(database: Database, table: Table, call: Forgetting) -> list[Leftover]:
+    """Such a row is all in sts_raw, where no condition on its columns can see it."""
+    quoted = (each[1:-1].strip("%") for each in re.findall(_LITERAL, call.condition))
+    values = [
+        *filter(None, quoted),
+        *re.findall(r"\b\d{3,}\b", re.sub(_LITERAL, "", call.condition)),
+    ]
+    tests = " OR ".join(f"contains(lower(sts_raw), {literal(value.lower())})" for value in values)
+    rows = TableRows(table, database, pa.schema([]), Identity("sts_position"))
+    if not (tests and "sts_raw" in rows.schema.names):
+        return []
+    count = database.count(f"(SELECT * FROM {rows.query(['sts_raw'])} WHERE {tests})")
+    holds = f"{count:,} broken rows, whose sts_raw has a value of the condition"
+    return [Leftover(table.name, holds, call.command(tests))] if count else []
 
 
 def _check(tables: list[Table]) -> None:
@@ -94,6 +163,8 @@ def _check(tables: list[Table]) -> None:
             f"{table.name} cannot be continued, so its duplicates cannot be judged again.\n"
             "Run dedupe with --overwrite on inputs without those rows."
         )
+    for each in tables:
+        each.check_not_replaced()
     for other in tables[1:]:
         expected = record.signature | {"output": "removed"}, record.generation
         if (other.record.signature, other.record.generation) != expected:
@@ -119,7 +190,8 @@ def _erasure(database: Database, table: Table, condition: str) -> _Erasure:
     def where(query: str, is_met: bool) -> str:
         columns = ", ".join(f"{column} AS {name}" for column, name in pairs)
         every = tested(scored, condition, as_view(query))
-        return f"(SELECT {columns} FROM {every} WHERE coalesce(is_met, false) = {is_met})"
+        picked = f"(SELECT {columns} FROM {every} WHERE coalesce(is_met, false) = {is_met})"
+        return f"(SELECT *, {rows.identity.sql} AS sts_identity FROM {picked})"
 
     met = where(rows.query(rows.schema.names), True)
     counted = database.keep(
@@ -134,7 +206,8 @@ def _erasure(database: Database, table: Table, condition: str) -> _Erasure:
     if found:
         table.check_removable()
     files = rows.numbered(number for _, number, _ in found)
-    return _Erasure(rows, files, sum(count for *_, count in found), lambda q: where(q, False))
+    sources = sum((Counter({source: count}) for source, _, count in found), Counter[str]())
+    return _Erasure(rows, where, files, sources)
 
 
 def _judging(record: Record, names: list[str], model: str | None) -> tuple[Call, Criteria]:

@@ -17,7 +17,7 @@ from stslib.corpus.sources.locations import CATALOG, Source
 from stslib.curate.export import Target, Writing
 from stslib.curate.search.criteria import BY_SCORE_ALONE
 from stslib.pipeline.engine import Engine
-from stslib.pipeline.history import has_moved, is_edited
+from stslib.pipeline.history import has_moved
 from stslib.pipeline.input_tables import is_followed
 from stslib.pipeline.record import FileState, Record, changed
 from stslib.pipeline.table import Table
@@ -65,13 +65,15 @@ class Growth:
             self.judges = _judges(first.record)
             self.judges += [judge] * (judge != self.judges[-1])
             if self.before and job == "dedupe" and not signature["against"]:
-                self.is_edited = is_edited(first.location, first.transaction or 0)
+                self.is_edited = first.foreign.has_any
 
     @property
     def is_unsettled(self) -> bool:
-        """Whether an edit of the first output has yet to reach its index or the second."""
+        """Whether the outputs and the index may disagree: after a kill, or with foreign rows."""
         if not self.before:
             return False
+        if any(table.foreign.adds_rows for table in self._tables if table):
+            return True
         turns = [table.record.turn for table in self._tables if table]
         turns += [self.before.index.get("turn", "")] if self.before.index else []
         return len(set(turns)) > 1
@@ -85,6 +87,10 @@ class Growth:
                 table.record.check_resumable(self.signature | {"output": role}, table.name, job)
                 if first.record.columns and table.record.generation != first.record.generation:
                     raise changed(table.name, f"it is not from the run that began {first.name}")
+
+    def warn_of_foreign_rows(self) -> list[str]:
+        tables = filter(None, self._tables if self.before else ())
+        return [warning for table in tables for warning in table.warn_of_foreign_rows()]
 
     def warn_if_the_judge_is_new(self) -> list[str]:
         if not self.before or self.judges == _judges(self.before):

@@ -32,6 +32,7 @@ class Holding(NamedTuple):
     roles: tuple[str, ...]
     key: str | None
     order_by: str | None
+    is_key_unique: bool = True  # in a stream it may repeat
 
     def written(self, database: Database, prefix: str, new: str, stored: str = "") -> list[Part]:
         """From queries with the common columns: of an input's rows, and of an output's."""
@@ -54,11 +55,11 @@ class Holding(NamedTuple):
 
     @property
     def _order(self) -> str:
-        """Without a key, new rows go by their columns from left to right, with nested ones last."""
+        """After any key, new rows go by their columns from left to right, with nested ones last."""
         fields = sorted(own_columns(self.common), key=lambda field: pa.types.is_nested(field.type))
         values = [
             f"to_json({safe(field.name)})" if "map<" in str(field.type) else safe(field.name)
-            for field in ([] if self.key else fields)
+            for field in ([] if self.key and self.is_key_unique else fields)
         ]
         named = [safe(name) for name in (self.order_by, self.key) if name]
         keys = [*named, "sts_row IS NULL", "sts_source", "sts_row", *values]

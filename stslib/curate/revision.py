@@ -5,7 +5,6 @@ A removed row whose match is no longer kept is an orphan. It leaves its table, a
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 from stslib.corpus.reader import Reader
 from stslib.curate.held import Holding
@@ -15,7 +14,7 @@ from stslib.pipeline.commit import Edit
 from stslib.pipeline.engine import Database
 from stslib.pipeline.input_tables import InputTable, own_columns
 from stslib.pipeline.record import Record
-from stslib.pipeline.table_rows import IDENTITY, TableRows, among, listed, union
+from stslib.pipeline.table_rows import IDENTITY, TableRows, among, listed, union, with_identities
 
 _MATCH = ["sts_match", "sts_match_source", "sts_match_row"]
 
@@ -88,14 +87,14 @@ class Revision:
         if not (self.changes.fresh or self.orphans):
             return []
         parts = self.holding.written(self.database, prefix, self.changes.fresh, self.orphans)
-        rows = union((output.query([]) for output in self.outputs), "sts_row")
+        rows = union((output.query(["sts_row"]) for output in self.outputs), "sts_row")
         ((last,),) = self.database.rows(f"SELECT max(sts_row) FROM {rows}")
         return self.holding.readers(parts, 0 if last is None else last + 1)
 
     def edits(self) -> list[Edit]:
-        staying = partial(among, identities=self.changes.touched, is_wanted=False)
+        touched = with_identities(self.changes.touched)
         return [
-            output.edit(self.changes.files[n], staying, self.changes.carried[n : n + 1])
+            output.edit(self.changes.files[n], touched, self.changes.carried[n : n + 1])
             for n, output in enumerate(self.outputs)
         ]
 

@@ -24,6 +24,7 @@ from stslib.curate.search.index import Index, index_number, skew_of
 from stslib.curate.search.search import Found
 from stslib.curate.search.survey import Survey
 from stslib.curate.search.texts import Extent, Texts
+from stslib.pipeline.commit import SMALL_FILE
 from stslib.pipeline.engine import Database, Sent
 from stslib.pipeline.parts import Part
 from stslib.pipeline.staged import PLACE, ROW
@@ -35,6 +36,7 @@ log = logging.getLogger(__name__)
 
 VERSION = 3  # 1 had no codes, and in 2 dates and the like were no part of a scope
 _ROWS_IN_A_TASK, _LOOKED_AT_FIRST = 100_000, 20_000
+_MOST_SMALL_PARTS = 16
 
 
 class StoredIndex(NamedTuple):
@@ -50,7 +52,9 @@ class StoredIndex(NamedTuple):
             raise StsError(f"{self.table.name} was written by a newer stslib. Upgrade stslib.")
         leaving = self._leaving(revision)
         # Rows that an earlier stslib took from a catalog's table have no number to tell them by.
-        if is_edited or None in leaving or not self._is_sound():
+        # Nor have documents, since each run numbers its own from 0.
+        is_unnumbered = None in leaving or bool(revision and self.corpus.are_documents)
+        if is_edited or is_unnumbered or not self._is_sound():
             log.info("Making the index of %s again, from its rows.", self.table.name)
             rows = self._from_rows(revision)
             has_lost = is_edited or bool(leaving)
@@ -87,6 +91,8 @@ class StoredIndex(NamedTuple):
                 database.rows(f"SELECT DISTINCT sts_file FROM {index.lost}") if index.lost else []
             )
             holed = [self._parts[number] for (number,) in holes]
+            small = [part for part in self._parts if part.size < SMALL_FILE and part not in holed]
+            holed += small if len(small) >= _MOST_SMALL_PARTS else []
             parts = [part for part in self._parts if part not in holed]
             queries.append(f"SELECT * FROM {self._entries_in(holed, schema.names, index.lost)}")
         elif index:
@@ -153,7 +159,7 @@ class StoredIndex(NamedTuple):
         """Empty if no kept row leaves, and with None in it if one has no number."""
         if not (revision and (files := revision.changes.files[0])):
             return []
-        rows = among(revision.outputs[0].query([], files), revision.leaving())
+        rows = among(revision.outputs[0].query([ROW.name], files), revision.leaving())
         found = self._database.rows(f"SELECT DISTINCT sign(sts_row) FROM {rows}")
         return [sign for (sign,) in found]
 

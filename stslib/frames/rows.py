@@ -1,7 +1,6 @@
 """Hands a frame's rows to the search, on the local engine."""
 
 import contextlib
-import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from stslib._scratch import scratch_folder
 from stslib.corpus.detection.paths import split_path
 from stslib.corpus.detection.sentences import TextColumns, find_sentences
 from stslib.curate.comparing import Comparing
@@ -68,7 +68,7 @@ def workspace() -> Iterator[Checkpoints]:
     with (
         LocalEngine(all_cores(), has_processes=False) as engine,
         engine.database() as database,
-        tempfile.TemporaryDirectory(prefix="stslib-") as folder,
+        scratch_folder() as folder,
     ):
         yield Checkpoints(engine, database, folder, None)
 

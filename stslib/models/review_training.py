@@ -4,9 +4,11 @@ import logging
 from typing import Any
 
 import numpy as np
+from scipy.special import logit
 
 from stslib.models.judge.judge import ALIKE, Judge
-from stslib.models.judge.taught import CUT, VERSION
+from stslib.models.judge.taught import VERSION
+from stslib.models.judge.verdict import STRICT
 from stslib.models.judge.vetoes import VETOES
 from stslib.models.labelled import Labelled
 from stslib.models.scorer import Scorer
@@ -18,7 +20,7 @@ log = logging.getLogger(__name__)
 _MOST_PAIRS = 5_000
 _FEWEST = 10  # of each answer
 _LOST_TO_THE_SEARCH, _LOWEST = 0.02, 3.0  # of the pairs labelled yes; and a score
-_STRENGTHS = (0.1, 1.0)  # of the fit, to choose among by cross-validation
+_STRENGTHS = (0.1, 1.0, 10.0)  # of the fit, to choose among by cross-validation
 _SCALES = 2.0, 2.0, 3.0  # the weights of the judge's odds, the score and the edits' meaning
 
 
@@ -36,7 +38,7 @@ def teaching(trained: Scorer, pairs: Labelled, held_out: np.ndarray | None) -> d
         return {}
     judge, a, b = Judge.of(trained), as_texts(pairs.a), as_texts(pairs.b)
     is_yes, (confidences, reasons, _) = pairs.labels == answers[1], judge.duplicates(a, b, True)
-    before, is_open = confidences >= judge.cut, ~np.isin(reasons, ["copy", "code", *VETOES])
+    before, is_open = confidences >= STRICT, ~np.isin(reasons, ["copy", "code", *VETOES])
     features, folds = Judge.of(trained, is_quick=True).taught_features(a, b), folds_of(pairs)
     features[:, 1] = held_out[rows]
 
@@ -45,7 +47,7 @@ def teaching(trained: Scorer, pairs: Labelled, held_out: np.ndarray | None) -> d
         for held in (folds == fold for fold in np.unique(folds)):
             if len(set(is_yes[seen := is_open & ~held])) == 2:
                 odds = features @ _fitted(features[seen], is_yes[seen], strength)
-                are_same[held & is_open] = odds[held & is_open] >= np.log(CUT / (1 - CUT))
+                are_same[held & is_open] = odds[held & is_open] >= logit(STRICT)
         return are_same
 
     trials = {strength: cross_validated(strength) for strength in _STRENGTHS}
@@ -75,7 +77,8 @@ def _fitted(features: np.ndarray, is_yes: np.ndarray, strength: float) -> np.nda
 
 
 def _cost(are_same: np.ndarray, is_yes: np.ndarray) -> float:
-    return float(CUT * (are_same & ~is_yes).sum() + (1 - CUT) * (~are_same & is_yes).sum())
+    """A wrong removal costs as much more than a miss as the cut implies."""
+    return float(STRICT * (are_same & ~is_yes).sum() + (1 - STRICT) * (~are_same & is_yes).sum())
 
 
 def _figures(are_same: np.ndarray, is_yes: np.ndarray) -> dict[str, float | None]:

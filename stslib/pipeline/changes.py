@@ -8,9 +8,11 @@ import logging
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import pyarrow as pa
+
 from stslib.corpus.formats.delta import DataFile
 from stslib.pipeline.engine import Database, literal
-from stslib.pipeline.history import CHANGE, changed_files
+from stslib.pipeline.history import change_column, changed_files
 from stslib.pipeline.input_tables import InputTable
 from stslib.pipeline.record import Record, changed
 from stslib.pipeline.table_rows import IDENTITY, Identity, TableRows, among, listed, safe, union
@@ -20,7 +22,6 @@ log = logging.getLogger(__name__)
 # One rendering for times with a zone and without, whatever the session's own zone is.
 _TIMES = "'yyyy-MM-dd HH:mm:ss.SSSSSS'"
 _AS_JSON = f"map('timeZone', 'UTC', 'timestampFormat', {_TIMES}, 'timestampNTZFormat', {_TIMES})"
-_SIGN = f"CASE WHEN {safe(CHANGE.name)} IN ('insert', 'update_postimage') THEN 1 ELSE -1 END"
 
 
 class Changes(NamedTuple):
@@ -47,7 +48,7 @@ class Comparison(NamedTuple):
             log.info("Comparing all of %s with the output.", table.name)
             table.check_keys()
         given = union(
-            f"(SELECT *, {_digest(self._names)} AS digest FROM {rows or table.rows()})"
+            f"(SELECT *, {self._digest(self._names)} AS digest FROM {rows or table.rows()})"
             for table, rows in zip(self.tables, logs, strict=True)
         )
         net = database.keep("net changes", self._net(given, whole))
@@ -66,7 +67,9 @@ class Comparison(NamedTuple):
         if not (table.snapshot and since) or since.key != table.key:
             return None
         files = changed_files(table.location, since, table.snapshot)
-        return None if files is None else table.rows(files, [CHANGE], _SIGN)
+        change = change_column(table.snapshot.schema)
+        sign = f"CASE WHEN {safe(change.name)} IN ('insert', 'update_postimage') THEN 1 ELSE -1 END"
+        return None if files is None else table.rows(files, [change], sign)
 
     def _net(self, given: str, whole: Sequence[InputTable]) -> str:
         """By digest: how many such rows the input has gained, and how many the outputs lack."""
@@ -76,9 +79,8 @@ class Comparison(NamedTuple):
         ]
         sources = ", ".join(literal(table.name) for table in whole)
         for output in self.outputs if whole else ():
-            stored = (
-                f"(SELECT *, {_digest(self._names)} AS digest FROM {output.query(self._names)})"
-            )
+            digest = self._digest(self._names)
+            stored = f"(SELECT *, {digest} AS digest FROM {output.query(self._names)})"
             sides += [
                 f"SELECT sts_source, {key}, digest, 0, -1 FROM {stored} "
                 f"WHERE sts_source IN ({sources})"
@@ -144,7 +146,7 @@ class Comparison(NamedTuple):
     def _carried(self, current: str, output: TableRows, old: str) -> str:
         """The input's new values, beside what the output had worked out for the row."""
         rest = [name for name in output.schema.names if name not in self._names]
-        same = " = ".join(_digest(self.compared, side) for side in ("new", "old"))
+        same = " = ".join(self._digest(self.compared, side) for side in ("new", "old"))
         nth = "row_number() OVER (PARTITION BY old.sts_source, old.sts_identity ORDER BY sts_file)"
         return self.database.keep(
             "carried rows",
@@ -154,12 +156,23 @@ class Comparison(NamedTuple):
             f"AND {same}) WHERE nth = 1",
         )
 
+    def _digest(self, names: Sequence[str], table: str = "") -> str:
+        """Delta stores a partition's empty text as null, so there the two are the same."""
+        values = (
+            f"nullif({listed([name], table)}, '')"
+            if name.lower() in self._text_partitions
+            else listed([name], table)
+            for name in names
+        )
+        fields = ", ".join(f"'f{n}', {value}" for n, value in enumerate(values))
+        return f"md5(to_json(named_struct({fields}), {_AS_JSON}))"
+
+    @property
+    def _text_partitions(self) -> set[str]:
+        texts = {f.name.lower() for f in self.tables[0].columns if f.type == pa.string()}
+        return texts & {name.lower() for each in self.outputs for name in each.table.partition_by}
+
 
 def described(counts: dict[str, int]) -> str:
     added, altered, removed = (f"{count:,}" for count in counts.values())
     return f"Since the last run, {added} rows were added, {altered} changed and {removed} removed."
-
-
-def _digest(names: Sequence[str], table: str = "") -> str:
-    fields = ", ".join(f"'f{n}', {listed([name], table)}" for n, name in enumerate(names))
-    return f"md5(to_json(named_struct({fields}), {_AS_JSON}))"

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -15,7 +14,7 @@ from stslib.pipeline.engine import Engine
 from stslib.pipeline.input_tables import InputTable, is_followed, parquet_readers, sources_of
 from stslib.pipeline.record import Record
 from stslib.pipeline.table import Table
-from stslib.pipeline.table_rows import Identity, TableRows, among, dumped
+from stslib.pipeline.table_rows import Identity, TableRows, dumped, with_identities
 
 
 class Work(NamedTuple):
@@ -56,8 +55,7 @@ def work_for(
         if changes.files[0]:
             output.check_removable()
         fresh = [reader for table in tables for reader in table.readers(changes.fresh)]
-        staying = partial(among, identities=changes.touched, is_wanted=False)
-        edit = rows.edit(changes.files[0], staying, changes.carried)
+        edit = rows.edit(changes.files[0], with_identities(changes.touched), changes.carried)
         return Work([*fresh, *work.readers], edit, changes.counts)
 
 

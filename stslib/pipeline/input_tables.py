@@ -113,8 +113,8 @@ def snapshot_of(reader: Reader) -> Snapshot | None:
 
 
 def states_of(readers: Iterable[Reader], key: str | None) -> dict[str, Followed]:
-    found = {reader.source.name: snapshot_of(reader) for reader in readers}
-    return {name: Followed.of(now, key) for name, now in found.items() if now}
+    found = ((reader.source, snapshot_of(reader)) for reader in readers)
+    return {source.name: Followed.of(source.location, now, key) for source, now in found if now}
 
 
 def own_columns(common: CommonSchema) -> pa.Schema:

@@ -2,11 +2,11 @@
 
 import contextlib
 import functools
-import tempfile
 import uuid
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from stslib._scratch import scratch_folder
 from stslib.corpus.formats.delta import open_delta
 from stslib.corpus.formats.parquet import described
 from stslib.corpus.inputs import open_readers
@@ -14,6 +14,7 @@ from stslib.corpus.reader import Reader, ReadOptions, TextOptions
 from stslib.corpus.sources.locations import Source, find_sources, spooled
 from stslib.pipeline.engine import Engine
 from stslib.pipeline.input_tables import parquet_readers
+from stslib.pipeline.log import digest_of
 from stslib.pipeline.pieces import first_rows
 from stslib.pipeline.record import digest
 from stslib.pipeline.scored import first_texts
@@ -29,9 +30,7 @@ def find_inputs(
 ) -> list[Source]:
     """A pipe becomes a file, which lasts as long as the stack."""
     return [
-        spooled(source, stack.enter_context(tempfile.TemporaryDirectory(prefix="stslib-")))
-        if source.kind == "pipe"
-        else source
+        spooled(source, stack.enter_context(scratch_folder())) if source.kind == "pipe" else source
         for source in find_sources(names, may_be_gone, skip, isinstance(options, TextOptions))
     ]
 
@@ -57,6 +56,18 @@ def as_files(
 
 def identity(source: Source) -> Any:
     """Changes whenever its rows may have."""
+    commit = last_commit(source)
+    return (*edition(source), commit) if commit else edition(source)
+
+
+def last_commit(source: Source) -> str:
+    """A digest, for a Delta table."""
+    is_table = source.kind == "delta"
+    return digest_of(source.location, open_delta(source.location).version()) if is_table else ""
+
+
+def edition(source: Source) -> Any:
+    """Its name, with its version or its size and time."""
     if source.kind == "catalog":
         return uuid.uuid4()  # nothing says whether it has changed
     if source.kind == "delta":

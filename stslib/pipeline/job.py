@@ -54,6 +54,8 @@ class CorpusJob:
         record = Record(signature, self.maker.languages)
         if table.is_written and not self.overwrite:
             (record := table.record).check_resumable(signature, table.name)
+            summary.warnings += table.warn_of_foreign_rows()
+            record.followed = {} if table.foreign.adds_rows else record.followed
         with contextlib.ExitStack() as stack:
             if readers := self._unfinished(inputs, table, record, stack):
                 self._add(readers, table, record, summary)
@@ -94,6 +96,8 @@ class CorpusJob:
         unmet = [reader for reader in readers if reader.source.name not in record.tables]
         refuse_if_broken(unmet, common, self.maker, self.max_error_rate)
         with table.claimed(schema := table_schema(common, self.maker)):
+            if not self.overwrite:
+                table.widen(schema)
             work = work_for(self.engine, readers, common, table, schema, record, limit)
             if work.changes:
                 summary.details["changes"] = work.changes
@@ -122,7 +126,7 @@ class CorpusJob:
         with plan.progress as progress:
             for pieces in plan.steps():
                 is_first = not record.columns
-                if not (pieces or is_first or states or (edit and edit.files != [])):
+                if not (pieces or is_first or states or (edit and edit.changes_rows)):
                     continue
                 record.fix(common)
                 record.advance(pieces, last_of_file)
@@ -140,7 +144,7 @@ class CorpusJob:
                 step = Summary(summary.model, sum((part.errors for part in parts), Counter[str]()))
                 summary.counts += step.counts
                 summary.total += sum(part.total for part in parts)
-                if not (work.edit and work.edit.files != []):  # an erasure must get through
+                if not (work.edit and work.edit.changes_rows):  # an erasure must get through
                     is_whole = plan.is_finished and not work.changes
                     summary.check(self.max_error_rate, "this run", is_whole)
                 history = _history(step, pieces)

@@ -1,5 +1,6 @@
 """Fits parts to a table that has partitions, or whose owner chose its columns' names and types."""
 
+import logging
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -13,6 +14,8 @@ from stslib._errors import StsError
 from stslib.corpus.detection.columns import find_column
 from stslib.corpus.types import converted
 from stslib.pipeline.parts import Part, regrouped, write_part
+
+log = logging.getLogger(__name__)
 
 _HELD_BYTES = 128 << 20
 _LONGEST_FOLDER = 60  # characters of a value. The log has the value itself
@@ -48,11 +51,16 @@ class Layout(NamedTuple):
 
     def _written(self, partition: dict[str, str | None], rows: pa.Table) -> Part:
         table, _, start = self.prefix.rpartition("/")
-        steps = (f"{_plain(name)}={_plain(value)}" for name, value in partition.items())
-        _files.make_folder(folder := "/".join([table, *steps]))
-        part = write_part(rows.to_batches(), rows.schema, f"{folder}/{start}")
+        _files.make_folder(folder := f"{table}/{folder_of(partition)}")
+        part = write_part(rows.to_batches(), rows.schema, f"{folder}{start}")
         part.partition = partition
         return part
+
+
+def folder_of(partition: dict[str, str | None]) -> str:
+    """VACUUM passes over a folder whose name begins with a dot or an underscore."""
+    steps = (f"{_plain(name)}={_plain(value)}/" for name, value in partition.items())
+    return "".join(step if step[0].isalnum() else f"p{step}" for step in steps)
 
 
 def can_partition(kind: pa.DataType) -> bool:
@@ -69,6 +77,17 @@ def partition_columns(wanted: Sequence[str], schema: pa.Schema, table: str) -> l
                 "Partition by a column of text, whole numbers, dates or booleans."
             )
     return names
+
+
+def warn_of_empty_partitions(parts: Sequence[Part], partition_by: Sequence[str]) -> None:
+    wanted, found = set(map(str.lower, partition_by)), set()
+    for part in (part for part in parts if part.rows and wanted):
+        with part.open() as file:
+            groups = file.metadata.to_dict()["row_groups"]
+        columns = (column for group in groups for column in group["columns"])
+        found |= {c["path_in_schema"] for c in columns if (c["statistics"] or {}).get("min") == ""}
+    for name in sorted(name for name in found if name.lower() in wanted):
+        log.warning("%s has empty texts, which Delta stores as null in a partition.", name)
 
 
 def _plain(text: str | None) -> str:

@@ -7,7 +7,7 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import pyarrow as pa
@@ -29,9 +29,14 @@ log = logging.getLogger(__name__)
 
 _LARGEST_DIGESTED = 256 << 20
 _DIGEST_LENGTH = 20
-VERSION = 3  # 1 had no languages, and 2 had no judges or notes, and followed no table
+# 1 had no languages; 2 had no judges or notes, and followed no table; 3 had no commits' digests.
+VERSION = 4
 _NEVER_FILES = ("pipe:", CATALOG)
-_NEWER = ("ignore", "min_confidence")  # options that a table from before them may take up
+_NEWER = (
+    "ignore",
+    "min_confidence",
+    "against_commits",
+)  # a table from before them may take them up
 _JOBS = ("filter", "mine", "dedupe")  # whose results version 1 had under their own names
 
 
@@ -60,9 +65,7 @@ class Record:
     # By input of an unfinished file: the byte or row to go on from, or None if that input is done.
     progress: dict[str, int | None] = field(default_factory=dict)
     tables: list[str] = field(default_factory=list)  # the inputs that are tables
-    followed: dict[str, Sequence[Any]] = field(
-        default_factory=dict
-    )  # as Followed, for some of them
+    followed: dict[str, Sequence[Any]] = field(default_factory=dict)  # some, each as Followed
     key: str | None = None  # as --id and --order-by last gave them
     order_by: str | None = None
     results: dict[str, dict[str, Any]] = field(default_factory=dict)  # by job, but for `score`
@@ -93,6 +96,11 @@ class Record:
 
     def to_json(self) -> bytes:
         return json.dumps({"version": VERSION, **asdict(self)}).encode()
+
+    def after(self, earlier: "Record") -> "Record":
+        """Not even --overwrite forgets the other outputs that were written beside the table."""
+        places = {*self.quoting, *earlier.quoting, *earlier.outputs[1:]} - set(self.outputs)
+        return replace(self, quoting=sorted(places))
 
     @property
     def model(self) -> ModelId:
@@ -244,7 +252,8 @@ def _is_same(source: Source, entry: FileState, moved: bool = False) -> bool:
 
 
 def _called(key: str) -> str:
-    return "the model" if key == "model" else f"the option --{key.replace('_', '-')}"
+    names = {"model": "the model", "against_commits": "the last commit of --against"}
+    return names.get(key) or f"the option --{key.replace('_', '-')}"
 
 
 def _shown(value: Any) -> str:

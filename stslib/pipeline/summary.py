@@ -1,13 +1,16 @@
 """What a run did, and when its errors are too many to go on."""
 
 import math
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from stslib import _files
 from stslib._errors import StsError
 from stslib.corpus.errors import BAD_BYTES
 
+QUOTING = ("set_aside", "warnings", "by")  # the parts of a result that may quote a row
 MAX_ERROR_RATE = 0.5
 _LARGE = 1_000  # rows
 SCORED, KEPT_RAW = "", "kept raw"
@@ -102,3 +105,10 @@ class Summary:
     @property
     def _hint(self) -> str:
         return " State the encoding with --encoding." * (BAD_BYTES in self.errors)
+
+
+def is_summary(path: str) -> bool:
+    """As --summary writes one, or empty."""
+    size = _files.info(path).size
+    is_small = size is not None and size < 1 << 24
+    return is_small and bool(re.match(rb'\{\n  "status": \d+,\n|$', _files.read_bytes(path)))

@@ -10,24 +10,38 @@ import re
 import secrets
 import uuid
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any
 
 import pyarrow as pa
 
 from stslib import _files
-from stslib._errors import StsError
-from stslib.corpus.formats.delta import is_delta, open_delta, scan_delta, schema_of
+from stslib._errors import Busy, Stopped, StsError
+from stslib.corpus.formats.delta import (
+    DataFile,
+    Snapshot,
+    count_rows,
+    is_delta,
+    open_delta,
+    schema_of,
+    snapshot,
+)
 from stslib.corpus.sources.locations import CATALOG
-from stslib.corpus.types import storable
-from stslib.pipeline.commit import APPLICATION, Commit, Edit, another_run
+from stslib.corpus.types import storable, storable_schema, widens
+from stslib.pipeline.commit import Commit, Edit, another_run, is_on
 from stslib.pipeline.engine import Engine
-from stslib.pipeline.layout import Layout, partition_columns
-from stslib.pipeline.parts import Part
-from stslib.pipeline.record import Record
+from stslib.pipeline.foreign import ForeignEdits, foreign_edits
+from stslib.pipeline.layout import Layout, partition_columns, warn_of_empty_partitions
+from stslib.pipeline.log import last_transaction, recorded_transactions
+from stslib.pipeline.odd_paths import give_plain_paths
+from stslib.pipeline.parts import Part, write_part
+from stslib.pipeline.record import Record, changed
 
 log = logging.getLogger(__name__)
 
 _TOKENS = 1 << 24  # a transaction version is the step's number times this, plus a random token
+_COMPACTED_AFTER = 16  # commits
 
 
 class Table:
@@ -35,7 +49,7 @@ class Table:
 
     def __init__(self, name: str, engine: Engine, partition_by: Sequence[str] = ()) -> None:
         self.name, self._engine = name, engine
-        self._partition_by = list(partition_by)
+        self.partition_by = list(partition_by)
         self.location = engine.locate(name) if name.startswith(CATALOG) else _files.absolute(name)
         self._run, self._step = uuid.uuid4().hex[:12], 0
         self.transaction = self._latest_transaction()
@@ -55,9 +69,16 @@ class Table:
         return self.transaction is not None
 
     @property
-    def removes_files(self) -> bool:
-        """Whether an edit of the claimed table can leave most of its files as they are."""
+    def takes_parts(self) -> bool:
+        """Whether the claimed table's committer adds and removes files as they are."""
         return self._committer.takes_parts
+
+    @cached_property
+    def foreign(self) -> ForeignEdits:
+        """As this run found them."""
+        if self.transaction is None:
+            return ForeignEdits()
+        return foreign_edits(self.location, self.transaction)
 
     @property
     def work_folder(self) -> str:
@@ -85,6 +106,8 @@ class Table:
             self._engine.committer(self.location, self.name.startswith(CATALOG))
         if overwrite and self.is_written:
             self.check_removable()
+        if not overwrite:
+            self.check_not_replaced()
         if not self.location or self.record != Record():
             return
         if re.search(r"\.([ct]sv|jsonl?|xlsx|parquet)(\.\w+)?$", self.name.lower()):
@@ -99,7 +122,7 @@ class Table:
             )
         names = {child.base_name for child in _files.children(self.location)}
         is_begun = "_stslib" in names and not self.exists
-        is_empty = self.exists and not any(map(len, scan_delta(self.location, "limit 1")))
+        is_empty = self.exists and not count_rows(self.location)
         if _files.is_file(self.location) or (names and not (is_begun or is_empty)):
             self._check_no_other_run()
             raise StsError(
@@ -108,16 +131,35 @@ class Table:
             )
 
     def _latest_transaction(self) -> int | None:
-        return open_delta(self.location).transaction_version(APPLICATION) if self.exists else None
+        return last_transaction(self.location) if self.exists else None
 
     def _check_no_other_run(self) -> None:
         """One that has committed since this was opened makes it look foreign or damaged."""
         if self._latest_transaction() != self.transaction:
             raise another_run(self.name)
 
+    def check_not_replaced(self) -> None:
+        """An input table can be compared with the rows again. Files are read only once."""
+        if self.foreign.replaces_rows and self.record.files:
+            ours = self.foreign.our_version
+            raise changed(
+                self.name,
+                "it was restored or overwritten, so rows may be lost, or erased ones may be back",
+                "" if ours is None else f"RESTORE it to version {ours}, where stslib left it",
+            )
+
+    def warn_of_foreign_rows(self) -> list[str]:
+        if not self.foreign.adds_rows:
+            return []
+        warning = (
+            f"another writer has added rows to {self.name}, or restored it. The rows of input "
+            "tables are put right. Any others stay, even if they were erased before."
+        )
+        log.warning(warning)
+        return [warning]
+
     def check_removable(self) -> None:
-        settings = open_delta(self.location).metadata().configuration
-        if settings.get("delta.appendOnly", "").lower() == "true":
+        if is_on(self.location, "delta.appendOnly"):
             raise StsError(
                 f"{self.name} is append-only, and this run would have to remove rows from it.\n"
                 "Set its delta.appendOnly to false, or choose another table."
@@ -126,13 +168,18 @@ class Table:
     @contextlib.contextmanager
     def claimed(self, schema: pa.Schema) -> Iterator[None]:
         """Keeps other runs out, and tidies up afterwards. `schema` is for a new catalog table."""
-        self._partition_by = self._partitions(schema)
-        self.location = self.location or self._engine.locate(self.name, schema, self._partition_by)
+        self.partition_by = self._partitions(schema)
+        self.location = self.location or self._engine.locate(self.name, schema, self.partition_by)
         self._committer = self._engine.committer(self.location, self.name.startswith(CATALOG))
         with locked(f"{self.location}/_stslib", self.name):
             _files.make_folder(self.work_folder)
+            began = self.transaction
             try:
+                if self.is_written and not _files.is_uri(self.location):
+                    self._remove_stale_records()
                 yield
+                if began and self.transaction and _round_of(self.transaction) > _round_of(began):
+                    self._committer.compact(self.location, self._rewritten)
             except BaseException:
                 self._remove_uncommitted()
                 raise
@@ -147,23 +194,97 @@ class Table:
         overwrite: bool,
         edit: Edit | None = None,
     ) -> None:
+        edit = edit if edit and edit.changes_rows else None
+        if overwrite:
+            self._make_removable()
+        elif self.transaction is not None:
+            self._check_not_replaced_meanwhile(self.transaction)
+        left = count_rows(self.location) - edit.lost if edit else 0
         schema = pa.schema(field.remove_metadata() for field in schema)
-        parts = [part for part in [*parts, *(edit.parts if edit else ())] if part.rows]
-        parts, schema = self._fitted(parts, schema, overwrite)
+        whole = self._schema_after(schema, overwrite)
+        warn_of_empty_partitions(parts, self.partition_by)
+        parts = self._fitted([*parts, *(edit.coming if edit else ())], schema, whole)
+        if edit:
+            staying, leaving = (
+                self._fitted(p, schema, whole) for p in (edit.staying, edit.leaving)
+            )
+            edit = edit._replace(staying=staying, leaving=leaving)
         step = (self.transaction or 0) // _TOKENS + 1
         transaction = step * _TOKENS + secrets.randbelow(_TOKENS)
-        self.record = record
-        _files.write_bytes(self._record_path(transaction), record.to_json())
+        self.record = record.after(self.record)
+        _files.write_bytes(self._record_path(transaction), self.record.to_json())
         self._step += 1  # from here on the table may hold the parts, even if this run fails
-        place = self.location, parts, schema, self.transaction, transaction
-        self._committer.commit(Commit(*place, overwrite, history, self._partition_by, edit))
+        place = self.location, parts, whole, self.transaction, transaction
+        self._committer.commit(Commit(*place, overwrite, history, self.partition_by, edit))
         if self.transaction is not None:
             _files.remove(self._record_path(self.transaction))
         self.transaction = transaction
+        if edit or overwrite:
+            self._check_count(left + sum(part.rows for part in parts))
+
+    def editable(self) -> Snapshot:
+        """The claimed table as it is now, with files that its committer can remove."""
+        self._make_removable()
+        return snapshot(self.location)
+
+    def _make_removable(self) -> None:
+        if self.takes_parts and self.exists and not _files.is_uri(self.location):
+            give_plain_paths(self.location)
+
+    def widen(self, schema: pa.Schema) -> None:
+        """Writes the table again, if an input table's column has come to need a wider type."""
+        before = self.record.common.columns if self.record.common else []
+        wider = {f.name.lower(): f.type for f in storable_schema(schema)}
+        wider = {n: wider[n] for f in before if wider.get(n := f.name.lower(), f.type) != f.type}
+        own = schema_of(open_delta(self.location)) if wider else pa.schema([])
+        fields = (
+            f.with_type(kind) if widens(f.type, kind := wider.get(f.name.lower(), f.type)) else f
+            for f in own
+        )
+        if (widened := pa.schema(fields)).types == own.types:
+            return
+        self.check_removable()
+        if (files := self.editable().files) is None:
+            raise changed(self.name, f"its input has a wider type for {min(wider)}")
+        log.info("Writing %s again, with a wider type for %s.", self.name, ", ".join(wider))
+        widened = storable_schema(widened)
+        parts = self._engine.map(partial(_joined, widened, self.prefix), [[f] for f in files])
+        # This commit hides any foreign edit, so whatever such an edit spoils must go now.
+        record = replace(self.record, followed={}, index={})
+        self.commit(parts, widened, record, {"widened": list(wider)}, True)
+
+    def _check_not_replaced_meanwhile(self, transaction: int) -> None:
+        """Our commit would hide that from every later run."""
+        if foreign_edits(self.location, transaction).replaces_rows > self.foreign.replaces_rows:
+            self._check_no_other_run()
+            raise Busy(f"{self.name} was restored or overwritten during this run. Run it again.")
+
+    def _check_count(self, expected: int) -> None:
+        if (found := count_rows(self.location)) != expected:
+            raise Stopped(
+                f"{self.name} has {found:,} rows after this run's commit, and should have "
+                f"{expected:,}.\nUnless another writer was at work, this is a fault. "
+                "Do not use the table, and run the job again with --overwrite."
+            )
+
+    def _remove_stale_records(self) -> None:
+        """On a store without locks, these records may be another run's."""
+        self._check_no_other_run()
+        for transaction in set(recorded_transactions(self.location)) - {self.transaction}:
+            _files.remove(self._record_path(transaction))
+
+    def _rewritten(self, groups: list[list[DataFile]]) -> list[Part]:
+        whole = schema_of(open_delta(self.location))
+        schema = storable_schema(whole)
+        parts = self._fitted(
+            self._engine.map(partial(_joined, schema, self.prefix), groups), schema, whole
+        )
+        self._step += 1
+        return parts
 
     def _partitions(self, schema: pa.Schema) -> list[str]:
         """A table keeps those that it has."""
-        wanted = partition_columns(self._partition_by, schema, self.name) if schema else []
+        wanted = partition_columns(self.partition_by, schema, self.name) if schema else []
         if not self.exists:
             return wanted
         own = open_delta(self.location).metadata().partition_columns
@@ -179,19 +300,20 @@ class Table:
             )
         return list(own)
 
-    def _fitted(
-        self, parts: list[Part], schema: pa.Schema, overwrite: bool
-    ) -> tuple[list[Part], pa.Schema]:
-        """The parts as the table must have them, and its schema after the commit."""
+    def _schema_after(self, schema: pa.Schema, overwrite: bool) -> pa.Schema:
         kept = schema_of(open_delta(self.location)) if self.exists and not overwrite else []
-        theirs = {field.name.lower(): field for field in kept}
-        whole = pa.schema([*kept, *(f for f in schema if f.name.lower() not in theirs)])
+        theirs = {field.name.lower() for field in kept}
+        return pa.schema([*kept, *(f for f in schema if f.name.lower() not in theirs)])
+
+    def _fitted(self, parts: Sequence[Part], schema: pa.Schema, whole: pa.Schema) -> list[Part]:
+        """Parts of this schema, as a table of the `whole` one must have them."""
+        parts = [part for part in parts if part.rows]
         stored = {(field.name, storable(field.type)) for field in whole}
-        layout = Layout(whole, self._partition_by if self.removes_files else [], self.prefix)
-        if layout.partition_by or not stored.issuperset((f.name, f.type) for f in schema):
+        layout = Layout(whole, self.partition_by if self.takes_parts else [], self.prefix)
+        if parts and (layout.partition_by or not stored >= {(f.name, f.type) for f in schema}):
             fitted = self._engine.map(layout.fitted, parts, sum(part.size for part in parts))
             parts = [part for some in fitted for part in some]
-        return parts, whole
+        return parts
 
     def _remove_uncommitted(self) -> None:
         """On a store without locks, another run may be at work in a folder of its own."""
@@ -204,6 +326,14 @@ class Table:
 
     def _record_path(self, transaction: int) -> str:
         return f"{self.location}/_stslib/{transaction}.json"
+
+
+def _round_of(transaction: int) -> int:
+    return transaction // _TOKENS // _COMPACTED_AFTER
+
+
+def _joined(schema: pa.Schema, prefix: str, files: list[DataFile]) -> Part:
+    return write_part((batch for file in files for batch in file.read(schema)), schema, prefix)
 
 
 @contextlib.contextmanager

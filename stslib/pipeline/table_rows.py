@@ -9,16 +9,18 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from stslib.corpus.formats.delta import DataFile, Snapshot, snapshot
+from stslib.corpus.formats.delta import DataFile, Snapshot
 from stslib.corpus.sources.locations import file_source
 from stslib.corpus.types import storable_schema
-from stslib.pipeline.commit import Edit
+from stslib.pipeline.commit import Edit, is_on
 from stslib.pipeline.engine import Database, literal
 from stslib.pipeline.parts import Part
 from stslib.pipeline.table import Table
 
 FILE = pa.field("sts_file", pa.int64())
 IDENTITY = "sts_source, sts_identity"  # the columns that tell a row from every other
+
+Picking = Callable[[str, bool], str]  # from a query, the rows that are picked, or else the others
 
 
 def safe(name: str) -> str:
@@ -59,6 +61,10 @@ def among(rows: str, identities: str, is_wanted: bool = True) -> str:
     )
 
 
+def with_identities(identities: str) -> Picking:
+    return lambda rows, is_wanted: among(rows, identities, is_wanted)
+
+
 def union(queries: Iterable[str], columns: str = "*") -> str:
     return "(" + " UNION ALL ".join(f"SELECT {columns} FROM {each}" for each in queries) + ")"
 
@@ -82,7 +88,7 @@ class Identity(NamedTuple):
 
     @property
     def sql(self) -> str:
-        by_place = f"CAST({self.place} AS STRING)"
+        by_place = f"CAST({safe(self.place)} AS STRING)"
         if not (self.key and self.sources):
             return by_place
         is_keyed = f"sts_source IN ({', '.join(map(literal, self.sources))})"
@@ -108,7 +114,7 @@ class TableRows:
 
     @cached_property
     def _snapshot(self) -> Snapshot:
-        return snapshot(self.table.location)
+        return self.table.editable()
 
     @cached_property
     def _files(self) -> list[DataFile]:
@@ -135,18 +141,39 @@ class TableRows:
         """The files that have these values of sts_file."""
         return [self._files[number] for number in sorted(set(numbers))]
 
-    def edit(
-        self, files: list[DataFile], staying: Callable[[str], str], coming: Sequence[str] = ()
-    ) -> Edit:
-        """Writes these files again, with the rows that `staying` picks and the `coming` ones."""
+    def edit(self, files: list[DataFile], picked: Picking, coming: Sequence[str] = ()) -> Edit:
+        """Takes the picked rows out of these files, and adds the `coming` ones.
+
+        Rows that a deletion vector hides are taken out of their files too.
+        """
+        names, version = self.schema.names, self._snapshot.version
+        files = [*files, *(file for file in self._files if file.live and file not in files)]
         if not files:
-            return Edit(self._snapshot.version, [], [])
+            return Edit(version, [])
+        old = self.query(names, files)
+        hidden = [among(self._with_hidden(names, files), self.hidden)] if self.hidden else []
+        leaving = union([picked(old, True), *hidden], f"{listed(names)}, sts_identity")
+        if not self.table.takes_parts:
+            # MERGE deletes by key. Another row may have the same, and then it is put back.
+            namesakes = among(picked(self.query(names, self.holding(leaving)), False), leaving)
+            gone = self._written([leaving, namesakes])
+            count, keys = sum(part.rows for part in gone), self.identity.columns
+            return Edit(version, files, count, keys, (), gone, self._written([namesakes, *coming]))
         # deltalake can neither remove a file that has a deletion vector, nor edit every table.
-        is_whole = not self.table.removes_files or any(f.live or not f.path for f in files)
-        old = self.query(self.schema.names, None if is_whole else files)
-        rows = union([staying(old), *coming], listed(self.schema.names))
-        parts = self.database.write(f"SELECT * FROM {rows}", self.schema, self.table.prefix)
-        return Edit(self._snapshot.version, None if is_whole else files, parts)
+        is_whole = any(file.live or not file.path for file in files)
+        has_feed = is_on(self.table.location, "delta.enableChangeDataFeed") and not is_whole
+        return Edit(
+            version,
+            None if is_whole else files,
+            self.database.count(leaving),
+            staying=self._written([picked(self.query(names) if is_whole else old, False)]),
+            leaving=self._written([leaving] if has_feed else []),
+            coming=self._written(coming),
+        )
+
+    def _written(self, queries: Sequence[str]) -> list[Part]:
+        query = f"SELECT * FROM {union(queries, listed(self.schema.names))}"
+        return self.database.write(query, self.schema, self.table.prefix) if queries else []
 
     def _with_hidden(self, names: Iterable[str], files: Sequence[DataFile]) -> str:
         wanted = dict.fromkeys([*names, *self.identity.columns])

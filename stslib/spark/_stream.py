@@ -8,7 +8,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from pyspark import StorageLevel
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 
 from stslib._errors import StsError
 from stslib.corpus.reader import TextOptions
@@ -25,6 +27,8 @@ from stslib.frames.containers import listed
 from stslib.models.loading import as_model
 from stslib.models.model import Model, scorer_of
 from stslib.pipeline.table import Table
+
+_QUERY = "sql.streaming.queryId"
 
 
 def dedupe_into(
@@ -60,33 +64,38 @@ def dedupe_into(
     chosen["ignore"] = listed(ignore)
 
     def add(batch: DataFrame, number: int) -> None:
-        spark, stream = batch.sparkSession, f"{STREAM}{name or _query_of(batch)}:"
-        engine = SparkEngine(lambda: spark, None)
-        had = (
-            file for file in Table(os.fspath(table), engine).record.files if file.startswith(stream)
-        )
-        if any(int(file.rpartition(":")[2]) >= number for file in had) or batch.isEmpty():
-            return
-        view, alias = f"sts_{uuid.uuid4().hex}", f"{stream}{number}"
-        batch.createTempView(view)
-        source = Source(CATALOG + view, "catalog", modified=zlib.crc32(alias.encode()), alias=alias)
-        call = Call("dedupe", scorer, [], options, writing, keep=keep, batch=source, **chosen)
-        try:
+        spark, query = batch.sparkSession, _query_of(batch)
+        if not (name or query):
+            raise StsError("cannot tell which stream this batch is of. Give dedupe_into a name.")
+        engine, stream = SparkEngine(lambda: spark, None), f"{STREAM}{name or query}:"
+        with contextlib.ExitStack() as stack:
+            stack.callback(batch.persist(StorageLevel.DISK_ONLY).unpersist)
+            size = batch.count()  # a stateful query needs all of a batch read, even a replayed one
+            alias = f"{stream}{number}@{query or _digest_of(batch)}"
+            had = Table(os.fspath(table), engine).record.files
+            # An earlier release noted only the number.
+            if not size or alias in had or f"{stream}{number}" in had:
+                return
+            batch.createTempView(view := f"sts_{uuid.uuid4().hex}")
+            stack.callback(spark.catalog.dropTempView, view)
+            modified = zlib.crc32(alias.encode())
+            source = Source(CATALOG + view, "catalog", modified=modified, alias=alias)
+            call = Call("dedupe", scorer, [], options, writing, keep=keep, batch=source, **chosen)
             is_behind = True
             while is_behind:
-                with plain_errors(), contextlib.ExitStack() as stack:
-                    is_behind = dedupe(Run(call, engine, stack), criteria).is_behind
-        finally:
-            spark.catalog.dropTempView(view)
+                with plain_errors(), contextlib.ExitStack() as opened:
+                    is_behind = dedupe(Run(call, engine, opened), criteria).is_behind
 
     return add
 
 
-def _query_of(batch: DataFrame) -> str:
-    """Its id lasts as long as its checkpoint does."""
+def _query_of(batch: DataFrame) -> str | None:
+    """Its id, which lasts as long as its checkpoint does. A new one numbers its batches anew."""
     spark = batch.sparkSession
-    if not is_connect(spark) and (
-        found := spark.sparkContext.getLocalProperty("sql.streaming.queryId")
-    ):
-        return found
-    raise StsError("cannot tell which stream this batch is of. Give dedupe_into a name.")
+    return None if is_connect(spark) else spark.sparkContext.getLocalProperty(_QUERY)
+
+
+def _digest_of(batch: DataFrame) -> str:
+    """Whatever the rows' order."""
+    each = F.xxhash64(F.to_json(F.struct("*"))).cast("decimal(38, 0)")
+    return str(batch.select(F.sum(each)).collect()[0][0])

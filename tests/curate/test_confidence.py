@@ -7,7 +7,8 @@ import pytest
 
 import stslib
 from stslib.models import documents
-from stslib.models.judge.judge import STRICT, Judge
+from stslib.models.judge.judge import Judge
+from stslib.models.judge.verdict import STRICT
 from stslib.models.model import scorer_of
 from stslib.text.pairs import as_texts
 from tests.curate.test_records import read_lines, write_lines

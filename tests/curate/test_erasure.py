@@ -158,10 +158,12 @@ def test_forget_does_not_pass_over_removed_rows_that_it_cannot_find(sts):
     assert DeltaTable("out/gone").version() == 0
 
 
-def test_forget_names_the_files_that_it_cannot_reach(sts):
+def test_forget_names_the_files_that_it_cannot_reach(sts, folder):
     sts("dedupe", "days", "-o", "kept", "--removed", "gone.csv", "--report", "page.html")
-    (warning,) = sts("forget", "kept", "--where", "id = 99", "--json").json["warnings"]
-    assert "gone.csv" in warning and "page.html" in warning
+    left = sts("forget", "kept", "--where", "id = 99", "--json").json["leftovers"]
+    assert [each["command"] for each in left] == [
+        f"rm -r {folder / name}" for name in ("gone.csv", "page.html")
+    ]
 
 
 @pytest.mark.parametrize("job", [["dedupe"], ["decontaminate", "--against", "items.txt"]])

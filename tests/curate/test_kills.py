@@ -9,7 +9,7 @@ import pytest
 
 from stslib import _files
 from stslib.curate.export import Target
-from stslib.pipeline import commit
+from stslib.pipeline import deltalake_committer
 from tests.curate.test_growth import DAYS, Corpus
 from tests.curate.test_records import read_lines
 from tests.tables import rows_of
@@ -36,7 +36,7 @@ def killed_after(count):
     writes = (
         (_files, "write_bytes"),
         (_files, "remove"),
-        (commit, "commit_with_deltalake"),
+        (deltalake_committer, "commit_with_deltalake"),
         (Target, "_stream"),
     )
     with pytest.MonkeyPatch.context() as patch:

@@ -12,7 +12,8 @@ import stslib
 from stslib import _files
 from stslib._errors import Busy
 from stslib.engines.local.engine import LocalEngine
-from stslib.pipeline.commit import Commit, commit_with_deltalake
+from stslib.pipeline.commit import Commit
+from stslib.pipeline.deltalake_committer import commit_with_deltalake
 from stslib.pipeline.record import Record
 from stslib.pipeline.table import Table
 from tests.conftest import EXAMPLE, ROOT, run_process, write_pairs

@@ -9,6 +9,7 @@ from deltalake import DeltaTable, Field, write_deltalake
 
 import stslib
 from stslib.corpus.formats.delta import DataFile
+from tests.conftest import with_each_committer_slowly
 from tests.curate.test_kills import Killed, killed_after
 from tests.nights import FAMILIES, SCHEMA, TEXTS, Changing, all_rows
 
@@ -89,15 +90,7 @@ def test_any_changes_with_kills(sts, folder, default, job, seed):
 
 
 @pytest.mark.parametrize("job", JOBS)
-@pytest.mark.parametrize(
-    "on",
-    [
-        "local",
-        pytest.param("spark", marks=pytest.mark.slow),
-        pytest.param("delta-spark", marks=pytest.mark.slow),
-    ],
-    indirect=True,
-)
+@with_each_committer_slowly
 def test_the_changes_are_counted(on, folder, default, job):
     table = Changing(folder / "in", has_feed=True)
     assert follow(on, job, "--id", "ID").json["rows"] == 12

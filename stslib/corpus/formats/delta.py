@@ -1,5 +1,6 @@
 """Delta tables, without a JVM."""
 
+import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -18,12 +19,12 @@ from stslib.corpus.formats.parquet import (
     row_group_of,
 )
 from stslib.corpus.reader import Reader, ReadOptions
-from stslib.corpus.sources.locations import Source
+from stslib.corpus.sources.locations import CATALOG, Source
 from stslib.corpus.sources.streams import reading
 
 # With these features, a table's files can still be read one by one.
 _READABLE = {"columnMapping", "deletionVectors", "timestampNtz", "variantType"}
-_READABLE |= {"v2Checkpoint", "vacuumProtocolCheck"}
+_READABLE |= {"v2Checkpoint", "vacuumProtocolCheck", "typeWidening", "typeWidening-preview"}
 _SAMPLED = 200  # rows
 
 
@@ -132,19 +133,36 @@ def place_of(path: str, location: str) -> str:
     return _files.absolute(path) if ":/" in path else f"{location}/{path}"
 
 
-def _files_of(table: Any, location: str) -> list[DataFile]:
+def live_files(table: Any) -> list[dict[str, Any]]:
+    """As the log has them, without their statistics."""
     actions = pa.table(table.get_add_actions(flatten=False))
-    actions = actions.drop_columns({"min", "max", "null_count"} & set(actions.column_names))
-    listed, files = actions.to_pylist(), []
-    masks = _masks(table) if any(added.get("deletion_vector") for added in listed) else {}
+    statistics = {"min", "max", "null_count"} & set(actions.column_names)
+    return list(actions.drop_columns(statistics).to_pylist())
+
+
+def count_rows(location: str) -> int:
+    return sum(
+        _file_of(added, location).rows - (added.get("deletion_vector") or {}).get("cardinality", 0)
+        for added in live_files(open_delta(location))
+    )
+
+
+def _file_of(added: dict[str, Any], location: str) -> DataFile:
+    place = place_of(added["path"], location)
+    source = Source(place, size=added["size_bytes"], modified=added["modification_time"])
+    rows = added["num_records"] or open_parquet(source).metadata.num_rows
+    return DataFile(source, rows, added.get("partition") or {}, added["path"])
+
+
+def _files_of(table: Any, location: str) -> list[DataFile]:
+    listed, files = live_files(table), []
+    with _read_by_deltalake(location):
+        masks = _masks(table) if any(added.get("deletion_vector") for added in listed) else {}
     for added in listed:
-        place = place_of(added["path"], location)
-        source = Source(place, size=added["size_bytes"], modified=added["modification_time"])
-        rows = added["num_records"] or open_parquet(source).metadata.num_rows
-        file = DataFile(source, rows, added.get("partition") or {}, added["path"])
+        file = _file_of(added, location)
         if added.get("deletion_vector"):
-            mask = masks[_last_steps(place)]  # it may stop at the last row that is deleted
-            live = np.packbits(np.append(mask, np.ones(max(0, rows - len(mask)), bool)))
+            mask = masks[_last_steps(file.source.location)]  # it may end at the last deleted row
+            live = np.packbits(np.append(mask, np.ones(max(0, file.rows - len(mask)), bool)))
             file = file._replace(live=live.tobytes())
         files.append(file)
     return sorted(files, key=lambda file: (file.source.modified, file.source.location))
@@ -194,6 +212,19 @@ def scan_delta(location: str, clause: str = "") -> pa.RecordBatchReader:
     """Through deltalake's SQL engine, which honours deletion vectors, unlike its pyarrow reader."""
     from deltalake import QueryBuilder
 
-    return pa.RecordBatchReader.from_stream(
-        QueryBuilder().register("t", open_delta(location)).execute(f"select * from t {clause}")
-    )
+    with _read_by_deltalake(location):
+        query = QueryBuilder().register("t", open_delta(location))
+        return pa.RecordBatchReader.from_stream(query.execute(f"select * from t {clause}"))
+
+
+@contextlib.contextmanager
+def _read_by_deltalake(location: str) -> Iterator[None]:
+    from deltalake.exceptions import DeltaError
+
+    try:
+        yield
+    except (DeltaError, pa.ArrowException, FileNotFoundError) as error:
+        raise StsError(
+            f"deltalake cannot read {location}: {str(error).splitlines()[0]}\n"
+            f"If Spark can, give it as {CATALOG}delta.`{location}`."
+        ) from error

@@ -55,10 +55,10 @@ class Templates:
         is_name &= edits.is_new & (edits.beside(-1) >= 0)
         fresh = edits.in_pair(is_added & edits.is_new & ~is_usual & ~is_name)
         is_reworded = fresh >= np.maximum(_FEWEST_FRESH, _FRESH * edits.lengths[0])
+        is_reworded &= ~(is_variant & (is_templated | self.has_a_prompt))
         is_dropped = is_lacked & edits.is_new
         is_filled_alike = has_siblings & (edits.in_pair(is_dropped & is_slot) == 0)
         is_reworded |= is_filled_alike & (fresh > 0) & (edits.in_pair(is_dropped) >= _FEWEST_FRESH)
-        is_reworded &= ~(is_variant & (is_templated | self.has_a_prompt))
 
         nearness = edits.related.strengths[:, :LINED_UP, [COSINE, SYNONYM, STEM]]
         stands_alone = nearness.max(axis=(1, 2), initial=0) < _COUNTERPART

@@ -13,6 +13,7 @@ from stslib._errors import StsError
 from stslib.curate.search.boilerplate import Column, without_common
 from stslib.models.documents import Documents, are_documents, document_errors, unit
 from stslib.models.judge.judge import Judge
+from stslib.models.judge.verdict import STRICT
 from stslib.models.scorer import Scorer
 from stslib.pipeline.engine import Sent, literal
 from stslib.pipeline.workspace import Workspace
@@ -78,7 +79,7 @@ class Criteria:
         usual = cls(scorer, SCORE_ALONE, is_against=is_against)
         if judge:
             usual = replace(usual, min_score=judge.lowest_score, judge=judge)
-        return usual._as_given(given, judge.cut if judge else 1)
+        return usual._as_given(given, STRICT)
 
     @classmethod
     def of_links(cls, scorer: Scorer, given: Cuts) -> "Criteria":

@@ -7,7 +7,6 @@ import multiprocessing
 import os
 import pickle
 import signal
-import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor, as_completed
@@ -19,7 +18,9 @@ import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
 from stslib._errors import Stopped
-from stslib.pipeline.commit import Committer, deltalake_for
+from stslib._scratch import scratch_folder
+from stslib.pipeline.commit import Committer
+from stslib.pipeline.deltalake_committer import deltalake_for
 from stslib.pipeline.engine import Database, Item, NeedsSpark, Result
 
 # Bytes of text. Threads share Python's lock, but are done with less before workers would catch up.
@@ -74,8 +75,9 @@ class LocalEngine(contextlib.ExitStack):
 
     def send(self, value: Any, identity: Any) -> "_Sent":
         if repr(identity) not in self._sent:
-            file = self.enter_context(tempfile.NamedTemporaryFile(prefix="stslib-"))  # noqa: SIM115
-            self._sent[repr(identity)] = _Sent(file.name, value)
+            self._sent[repr(identity)] = _Sent(
+                f"{self.enter_context(scratch_folder())}/sent", value
+            )
         return self._sent[repr(identity)]
 
     def extract(self, extractor: Any, a: list[str], b: list[str]) -> Any:
@@ -86,7 +88,7 @@ class LocalEngine(contextlib.ExitStack):
         from stslib.engines.local.database import DuckDatabase
 
         with (
-            tempfile.TemporaryDirectory(prefix="stslib-") as scratch,
+            scratch_folder() as scratch,
             contextlib.closing(DuckDatabase(self._cores, scratch)) as database,
         ):
             yield database
@@ -128,7 +130,7 @@ class _Sent:
         return self._own.value
 
     def __reduce__(self) -> tuple[Any, ...]:
-        if not os.path.getsize(self._path):
+        if not os.path.exists(self._path):
             Path(self._path).write_bytes(pickle.dumps(self._value))
         return _Sent, (self._path,)
 

@@ -1,28 +1,41 @@
 """Commits through delta-spark. It reads the parts, and writes them again as the table asks."""
 
+import contextlib
 import functools
 import json
 import re
+import uuid
+from collections.abc import Iterator, Sequence
+from typing import Any
 
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
 
 from stslib import _files
 from stslib._errors import StsError
-from stslib.corpus.formats.delta import open_delta
+from stslib.corpus.formats.delta import live_files
 from stslib.engines.spark.workers import column, spark_schema
 from stslib.pipeline.commit import (
-    APPLICATION,
+    COMPACTED_FILE,
+    SMALL_FILE,
     Commit,
     Committer,
+    Edit,
+    Rewrite,
     another_run,
-    deltalake_for,
     lacks_local_times,
 )
+from stslib.pipeline.deltalake_committer import deltalake_for
+from stslib.pipeline.engine import literal
+from stslib.pipeline.log import APPLICATION, last_transaction
+from stslib.pipeline.parts import Part
+from stslib.pipeline.statistics import settings_for
 
 
 def delta_spark_for(spark: SparkSession, location: str, is_asked_for: bool) -> Committer:
     if has_delta_spark(spark, ""):
-        return Committer(functools.partial(_commit_with_delta_spark, spark), takes_parts=False)
+        commit, compact = (functools.partial(f, spark) for f in (_commit, _compact))
+        return Committer(commit, compact, takes_parts=False)
     if is_asked_for:
         raise StsError(
             "this Spark has no delta-spark JARs. Add them with --packages, "
@@ -45,27 +58,105 @@ def for_spark(location: str) -> str:
     return location if _files.is_uri(location) else f"file:{location}"
 
 
-def _commit_with_delta_spark(spark: SparkSession, commit: Commit) -> None:
-    schema = spark_schema(commit.schema)
-    not_globs = [re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", for_spark(p.location)) for p in commit.parts]
-    reader = spark.read.schema(schema).option("datetimeRebaseMode", "CORRECTED")
-    rows = reader.parquet(*not_globs) if not_globs else spark.createDataFrame([], schema)
-    writer = rows.write.options(
+def _commit(spark: SparkSession, commit: Commit) -> None:
+    edit = commit.edit
+    try:
+        table = commit.snapshot()
+        settings = settings_for(table, commit.schema, commit.partition_by)
+        if table:
+            _make_room(spark, table, commit, settings)
+        if edit and edit.leaving:
+            _merge(spark, table, commit, edit)
+        else:
+            _write(spark, commit, {} if table else settings)
+    finally:
+        for part in (*commit.parts, *(edit.leaving if edit else ())):
+            _files.remove(part.location)  # the table gets delta-spark's own files
+    # delta-spark skips a write in silence if another run's transaction got ahead of it.
+    if last_transaction(commit.location) != commit.transaction:
+        raise another_run(commit.location)
+
+
+def _make_room(spark: SparkSession, table: Any, commit: Commit, settings: dict[str, str]) -> None:
+    name = _named(commit.location)
+    if lacks_local_times(table, spark_schema(commit.schema).json()):
+        settings = settings | {"delta.feature.timestampNtz": "supported"}
+    if listed := ", ".join(f"{literal(key)} = {literal(value)}" for key, value in settings.items()):
+        spark.sql(f"ALTER TABLE {name} SET TBLPROPERTIES ({listed})")
+    if commit.edit and any(added.get("deletion_vector") for added in live_files(table)):
+        spark.sql(f"REORG TABLE {name} APPLY (PURGE)")
+
+
+def _write(spark: SparkSession, commit: Commit, settings: dict[str, str]) -> None:
+    writer = _rows(spark, commit, commit.parts).write.options(
         txnAppId=APPLICATION,
         txnVersion=commit.transaction,
         userMetadata=json.dumps(commit.history),
+        partitionOverwriteMode="static",  # or a partition that gets no rows would keep its old ones
         **{"overwriteSchema" if commit.overwrite else "mergeSchema": True},
+        **settings,
     )
+    mode = "overwrite" if commit.overwrite else "append"
+    writer.save(for_spark(commit.location), "delta", mode, list(commit.partition_by))
+
+
+def _merge(spark: SparkSession, table: Any, commit: Commit, edit: Edit) -> None:
+    if len(commit.schema) > len(table.schema().fields):
+        adding = _rows(spark, commit, []).write.option("mergeSchema", True)
+        adding.save(for_spark(commit.location), "delta", "append")
+    leaving, coming = (
+        _rows(spark, commit, parts).withColumn("sts_leaves", F.lit(leaves))
+        for parts, leaves in ((edit.leaving, True), (commit.parts, False))
+    )
+    leaving.union(coming).createTempView(view := f"sts_{uuid.uuid4().hex}")
+    keys, names = list(map(column, edit.keys)), list(map(column, commit.schema.names))
+    statement = (
+        f"MERGE INTO {_named(commit.location)} AS old USING {view} AS new ON new.sts_leaves AND "
+        f"{' AND '.join(f'old.{key} <=> new.{key}' for key in keys)} WHEN MATCHED THEN DELETE "
+        f"WHEN NOT MATCHED AND NOT new.sts_leaves THEN INSERT ({', '.join(names)}) "
+        f"VALUES ({', '.join(f'new.{name}' for name in names)})"
+    )
+    settings = {
+        "write.txnAppId": APPLICATION,
+        "write.txnVersion": commit.transaction,
+        "commitInfo.userMetadata": json.dumps(commit.history),
+        "merge.deletionVectors.persistent": "false",  # a vector would leave the rows in their file
+        "schema.autoMerge.enabled": "false",
+    }
     try:
-        table = commit.snapshot()
-        if table and lacks_local_times(table, schema.json()):
-            feature = "'delta.feature.timestampNtz' = 'supported'"
-            name = column(for_spark(commit.location))
-            spark.sql(f"ALTER TABLE delta.{name} SET TBLPROPERTIES ({feature})")
-        writer.save(for_spark(commit.location), "delta", commit.mode, list(commit.partition_by))
+        with _delta_settings(spark, settings):
+            spark.sql(statement)
     finally:
-        for part in commit.parts:  # the table gets delta-spark's own files, with their statistics
-            _files.remove(part.location)
-    # delta-spark skips a write in silence if another run's transaction got ahead of it.
-    if open_delta(commit.location).transaction_version(APPLICATION) != commit.transaction:
-        raise another_run(commit.location)
+        spark.catalog.dropTempView(view)
+
+
+def _compact(spark: SparkSession, location: str, _: Rewrite) -> None:
+    sizes = {"optimize.minFileSize": SMALL_FILE, "optimize.maxFileSize": COMPACTED_FILE}
+    with _delta_settings(spark, sizes):
+        spark.sql(f"OPTIMIZE {_named(location)}")
+
+
+def _rows(spark: SparkSession, commit: Commit, parts: Sequence[Part]) -> DataFrame:
+    schema = spark_schema(commit.schema)
+    not_globs = [re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", for_spark(part.location)) for part in parts]
+    reader = spark.read.schema(schema).option("datetimeRebaseMode", "CORRECTED")
+    return reader.parquet(*not_globs) if not_globs else spark.createDataFrame([], schema)
+
+
+def _named(location: str) -> str:
+    return f"delta.{column(for_spark(location))}"
+
+
+@contextlib.contextmanager
+def _delta_settings(spark: SparkSession, settings: dict[str, Any]) -> Iterator[None]:
+    """SQL statements take their options only from the session."""
+
+    def put(key: str, value: Any) -> None:
+        spark.conf.unset(key) if value is None else spark.conf.set(key, str(value))
+
+    with contextlib.ExitStack() as stack:
+        for name, value in settings.items():
+            key = f"spark.databricks.delta.{name}"
+            stack.callback(put, key, spark.conf.get(key, None))
+            put(key, value)
+        yield

@@ -16,7 +16,8 @@ from stslib.engines.spark.database import SparkDatabase
 from stslib.engines.spark.session import session
 from stslib.engines.spark.udfs import collect_features
 from stslib.engines.spark.workers import Sent, column, map_items, plain_errors, spark_schema
-from stslib.pipeline.commit import Committer, deltalake_for, needs_delta_spark
+from stslib.pipeline.commit import Committer, needs_delta_spark
+from stslib.pipeline.deltalake_committer import deltalake_for
 from stslib.pipeline.engine import Database, Item, Result
 
 

@@ -24,8 +24,9 @@ from stslib.pipeline.engine import Item, Result
 
 _RESULT = pa.schema([("result", pa.binary())])
 _KEPT_OPEN = 3  # models in a Python worker
+_KEPT_SENT = 8  # broadcasts, the last that were used
 _opened: dict[str, Any] = {}
-_sent: weakref.WeakKeyDictionary[SparkSession, dict[str, Any]] = weakref.WeakKeyDictionary()
+_sent: weakref.WeakKeyDictionary[Any, dict[str, Any]] = weakref.WeakKeyDictionary()
 
 
 def is_connect(spark: SparkSession) -> bool:
@@ -37,10 +38,11 @@ class Sent:
 
     def __init__(self, spark: SparkSession, value: Any, identity: Any) -> None:
         self._key = f"stslib-{hashlib.sha256(repr(identity).encode()).hexdigest()[:16]}"
-        sent = _sent.setdefault(spark, {})
-        if self._key not in sent:
-            sent[self._key] = self._send(spark, value)
-        self._broadcast = sent[self._key]
+        sent = _sent_by(spark)
+        self._broadcast = sent.pop(self._key) if self._key in sent else self._send(spark, value)
+        sent[self._key] = self._broadcast
+        if len(sent) > _KEPT_SENT and not is_connect(spark):
+            del sent[next(iter(sent))]  # Spark clears it once no plan has it
 
     @classmethod
     def maker(cls, spark: SparkSession, maker: Any) -> "Sent":
@@ -73,6 +75,11 @@ class Sent:
     def threads(self) -> int:
         task = TaskContext.get()
         return task.cpus() if task else 1
+
+
+def _sent_by(spark: SparkSession) -> dict[str, Any]:
+    """By key. A stream gives each batch a session of its own, but they share their context."""
+    return _sent.setdefault(spark if is_connect(spark) else spark.sparkContext, {})
 
 
 def map_items(

@@ -14,8 +14,8 @@ from stslib.models.documents import HALF_SAID, are_documents
 from stslib.models.judge.alignment import Alignment
 from stslib.models.judge.network import log_odds
 from stslib.models.judge.signals import Signals
-from stslib.models.judge.taught import CUT, Taught
-from stslib.models.judge.verdict import Verdict, Verdicts
+from stslib.models.judge.taught import Taught
+from stslib.models.judge.verdict import STRICT, Verdict, Verdicts
 from stslib.models.judge.vetoes import vetoes_in
 from stslib.models.judge.weighed import Weighed
 from stslib.models.judge.words import Vocabulary
@@ -31,7 +31,6 @@ from stslib.text.remainders import ONE_TYPO, Remainders, bare, remainders
 from stslib.text.wording import spelling
 
 NAME = "judge-2"  # it changes whenever the verdicts do
-STRICT = 0.9  # the confidence from which `dedupe` removes a row
 ALIKE = 3.8  # the score from which a search looks for duplicates
 _SLACK = 0.1  # how much less a pair may score, and still be judged
 _UNLIKE, _NO_CHANCE = 2.5, -7.0  # a score below which no edit need be weighed; and log odds
@@ -61,16 +60,11 @@ class Judge:
         return f"{NAME} {self.taught.hash}" if self.taught else NAME
 
     @property
-    def cut(self) -> float:
-        """For removing a row."""
-        return CUT if self.taught else STRICT
-
-    @property
     def lowest_score(self) -> float:
         return self.taught.lowest_score if self.taught else ALIKE
 
     def verdict(self, a: str, b: str) -> Verdict:
-        return self.duplicates(as_texts([a]), as_texts([b]), True).at(self.cut, self.name)[0]
+        return self.duplicates(as_texts([a]), as_texts([b]), True).at(STRICT, self.name)[0]
 
     def duplicates(
         self, a: pa.Array, b: pa.Array, explains: bool = False, least: float = 0

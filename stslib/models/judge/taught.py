@@ -4,13 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse
+from scipy.special import logit
 
 from stslib._store import content_hash
 from stslib.lexicon.learned import DIMENSIONS
+from stslib.models.judge.verdict import STRICT
 from stslib.models.judge.weighed import Weighed
 from stslib.models.scorer import Scorer
 
-CUT = 0.75  # of the confidence, where a wrong removal costs as much as three misses
 VERSION = 2  # the head of version 1 weighed the insides of judge-1, and had no version
 _FROM_ODDS, _FROM_SCORE = 0.25, 3.0  # the weights that take its place
 
@@ -29,7 +30,7 @@ class Taught(NamedTuple):
             return cls(noted["head"], noted["lowest_score"])
         # Its score was adapted to the same labels, and training noted where that parts them best.
         best = training["candidates"][training["kept"]]["cut"]
-        bias = np.log(CUT / (1 - CUT)) - _FROM_SCORE * best
+        bias = logit(STRICT) - _FROM_SCORE * best
         return cls([_FROM_ODDS, _FROM_SCORE, *[0] * DIMENSIONS, bias], noted["duplicate"])
 
     @property

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+STRICT = 0.9  # the confidence from which `dedupe` removes a row
 REASONS = {
     "copy": "only typos, case, spacing or courtesies differ",
     "reworded": "what differs does not matter",

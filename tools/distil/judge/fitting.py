@@ -16,8 +16,9 @@ from stslib.lexicon.lexicon import word_tables
 from stslib.models.contextual.encoder import fetched
 from stslib.models.contextual.entailment import PUBLISHED, Entailment
 from stslib.models.judge import leaks
-from stslib.models.judge.judge import IN_DOUBT, NAME, STRICT, Judge
+from stslib.models.judge.judge import IN_DOUBT, NAME, Judge
 from stslib.models.judge.network import log_odds
+from stslib.models.judge.verdict import STRICT
 from stslib.models.judge.words import Vocabulary
 from stslib.models.model import scorer_of
 from stslib.text.arrays import decoded, restored
@@ -40,7 +41,7 @@ _USUAL_SIZE = 1_000  # labelled pairs of a corpus. Those of a larger one count f
 _WEAK, _WEAK_FOR_LEAKS = 32, 96  # pairs in a batch
 _RAREST = 6  # times as much does a different pair count, at most
 _READ_ONE_IN = 8  # of our own pairs goes to the cross-encoder, which is slow
-_CAUTION = 0.25  # log odds that `multi` gives up, since it errs more often in its other languages
+_CAUTION = 0.45  # log odds that `multi` gives up, since it errs more often in its other languages
 _AS_LEAKS = 40_000  # labelled pairs, and as many weak ones
 
 
