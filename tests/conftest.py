@@ -133,6 +133,7 @@ def spark(tmp_path_factory):
 
     warehouse = tmp_path_factory.mktemp("warehouse")
     options = f"--master local[2] --conf spark.sql.warehouse.dir={warehouse} --conf spark.sql.shuffle.partitions=2"
+    options += " --conf spark.databricks.delta.snapshotPartitions=1"
     os.environ["PYSPARK_SUBMIT_ARGS"] = f"{options} --driver-java-options {QUICK_JVM}"
     with session("tests", delta=True) as started:
         del os.environ["PYSPARK_SUBMIT_ARGS"]  # or every later command would take it to mean Spark

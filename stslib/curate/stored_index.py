@@ -24,7 +24,7 @@ from stslib.curate.search.index import Index, index_number, skew_of
 from stslib.curate.search.search import Found
 from stslib.curate.search.survey import Survey
 from stslib.curate.search.texts import Extent, Texts
-from stslib.pipeline.commit import SMALL_FILE
+from stslib.pipeline.compaction import groups_to_join, joined
 from stslib.pipeline.engine import Database, Sent
 from stslib.pipeline.parts import Part
 from stslib.pipeline.staged import PLACE, ROW
@@ -91,14 +91,13 @@ class StoredIndex(NamedTuple):
                 database.rows(f"SELECT DISTINCT sts_file FROM {index.lost}") if index.lost else []
             )
             holed = [self._parts[number] for (number,) in holes]
-            small = [part for part in self._parts if part.size < SMALL_FILE and part not in holed]
-            holed += small if len(small) >= _MOST_SMALL_PARTS else []
             parts = [part for part in self._parts if part not in holed]
             queries.append(f"SELECT * FROM {self._entries_in(holed, schema.names, index.lost)}")
         elif index:
             queries.append(self._entries(index.rows, index.digests, index.homes))
         _files.make_folder(self._folder)
         parts += database.write(" UNION ALL ".join(queries), schema, f"{self._folder}/")
+        parts = self._compacted(parts, schema)
         if revises:
             survey = survey._replace(shared=self._still_held(survey.shared, parts))
         name, content = f"{uuid.uuid4().hex}.npz", survey.to_bytes()
@@ -141,6 +140,13 @@ class StoredIndex(NamedTuple):
     def _parts(self) -> list[Part]:
         files = self.table.record.index["files"]
         return [Part(f"{self._folder}/{name}", *files[name]) for name in files if files[name][1]]
+
+    def _compacted(self, parts: list[Part], schema: pa.Schema) -> list[Part]:
+        groups = groups_to_join(parts, lambda part: part.size)
+        if len(small := {part.name for group in groups for part in group}) < _MOST_SMALL_PARTS:
+            return parts
+        larger = self.work.engine.map(functools.partial(joined, schema, f"{self._folder}/"), groups)
+        return [*(part for part in parts if part.name not in small), *larger]
 
     def _is_sound(self) -> bool:
         about = self.table.record.index

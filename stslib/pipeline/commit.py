@@ -13,7 +13,6 @@ from stslib.pipeline.log import last_transaction
 from stslib.pipeline.parts import Part
 
 COMMITTERS = ("delta-spark", "deltalake")
-SMALL_FILE, COMPACTED_FILE = 4 << 20, 32 << 20  # bytes
 # These ask nothing of an append until a setting or a column uses them.
 _HONOURED = set(
     "appendOnly changeDataFeed checkConstraints columnMapping deletionVectors generatedColumns "

@@ -15,8 +15,6 @@ from urllib.parse import unquote
 from stslib._errors import StsError
 from stslib.corpus.formats.delta import DataFile, live_files, open_delta, snapshot
 from stslib.pipeline.commit import (
-    COMPACTED_FILE,
-    SMALL_FILE,
     Commit,
     Committer,
     Rewrite,
@@ -24,6 +22,7 @@ from stslib.pipeline.commit import (
     demands,
     lacks_local_times,
 )
+from stslib.pipeline.compaction import groups_to_join
 from stslib.pipeline.log import APPLICATION
 from stslib.pipeline.odd_paths import check_removable, is_plain, partition_of
 from stslib.pipeline.parts import Part
@@ -104,15 +103,15 @@ def _actions(table: Any, commit: Commit) -> tuple[list[Any], str]:
 def _compact(location: str, rewrite: Rewrite) -> None:
     from deltalake.exceptions import CommitFailedError
 
-    now, by_partition = snapshot(location), defaultdict[str, list[list[DataFile]]](lambda: [[]])
+    now, by_partition = snapshot(location), defaultdict[str, list[DataFile]](list)
     for file in now.files or ():
-        if file.source.size < SMALL_FILE and not file.live and is_plain(file.path):
-            groups = by_partition[repr(file.constants)]
-            if sum(each.source.size for each in groups[-1]) >= COMPACTED_FILE:
-                groups.append([])
-            groups[-1].append(file)
-    table = open_delta(location, now.version)
-    if groups := [group for some in by_partition.values() for group in some if len(group) > 1]:
+        if not file.live and is_plain(file.path):
+            by_partition[repr(file.constants)].append(file)
+    found = (
+        groups_to_join(files, lambda file: file.source.size) for files in by_partition.values()
+    )
+    if groups := [group for some in found for group in some]:
+        table = open_delta(location, now.version)
         try:
             _rearrange(table, location, [f for group in groups for f in group], rewrite(groups))
         except CommitFailedError:  # the owner is at work on it, and this can wait

@@ -30,12 +30,13 @@ from stslib.corpus.formats.delta import (
 from stslib.corpus.sources.locations import CATALOG
 from stslib.corpus.types import storable, storable_schema, widens
 from stslib.pipeline.commit import Commit, Edit, another_run, is_on
+from stslib.pipeline.compaction import joined
 from stslib.pipeline.engine import Engine
 from stslib.pipeline.foreign import ForeignEdits, foreign_edits
 from stslib.pipeline.layout import Layout, partition_columns, warn_of_empty_partitions
 from stslib.pipeline.log import last_transaction, recorded_transactions
 from stslib.pipeline.odd_paths import give_plain_paths
-from stslib.pipeline.parts import Part, write_part
+from stslib.pipeline.parts import Part
 from stslib.pipeline.record import Record, changed
 
 log = logging.getLogger(__name__)
@@ -248,7 +249,7 @@ class Table:
             raise changed(self.name, f"its input has a wider type for {min(wider)}")
         log.info("Writing %s again, with a wider type for %s.", self.name, ", ".join(wider))
         widened = storable_schema(widened)
-        parts = self._engine.map(partial(_joined, widened, self.prefix), [[f] for f in files])
+        parts = self._engine.map(partial(joined, widened, self.prefix), [[f] for f in files])
         # This commit hides any foreign edit, so whatever such an edit spoils must go now.
         record = replace(self.record, followed={}, index={})
         self.commit(parts, widened, record, {"widened": list(wider)}, True)
@@ -277,7 +278,7 @@ class Table:
         whole = schema_of(open_delta(self.location))
         schema = storable_schema(whole)
         parts = self._fitted(
-            self._engine.map(partial(_joined, schema, self.prefix), groups), schema, whole
+            self._engine.map(partial(joined, schema, self.prefix), groups), schema, whole
         )
         self._step += 1
         return parts
@@ -330,10 +331,6 @@ class Table:
 
 def _round_of(transaction: int) -> int:
     return transaction // _TOKENS // _COMPACTED_AFTER
-
-
-def _joined(schema: pa.Schema, prefix: str, files: list[DataFile]) -> Part:
-    return write_part((batch for file in files for batch in file.read(schema)), schema, prefix)
 
 
 @contextlib.contextmanager

@@ -31,6 +31,7 @@ _CLOSING = rf"({_THANKS}|{_SMILE}|hi|hello)(\s|{_STOP})*"
 _AT_THE_START = rf"(?i)^({_OPENING})+"
 _AT_THE_END = rf"(?i)({_STOP}\s*({_CLOSING})+|\s({_PLAIN_THANKS})(\s|{_STOP})*({_CLOSING})*)$"
 _ONLY = rf"(?i)^(\s|{_STOP}|{_GREETINGS}|{_THANKS}|{_SMILE})*$"
+_NO_WORD, _WORDS = r"@\w+|& ?\w+;", r"\pL|\d\D*\d"  # "@ann thank you" is all thanks
 
 
 def without_courtesies(texts: pa.Array, even_all: bool = False) -> pa.Array:
@@ -42,9 +43,10 @@ def without_courtesies(texts: pa.Array, even_all: bool = False) -> pa.Array:
     some = texts.filter(has_any)
     if not len(some):
         return texts
-    alone = pa.scalar("", some.type) if even_all else some
     bare = pc.replace_substring_regex(some, f"{_AT_THE_START}|{_AT_THE_END}", "")
-    return pc.replace_with_mask(texts, has_any, pc.if_else(are_courtesies(some), alone, bare))
+    bare = pc.if_else(are_courtesies(some), pa.scalar("", some.type), bare)
+    says_more = pc.match_substring_regex(pc.replace_substring_regex(bare, _NO_WORD, ""), _WORDS)
+    return pc.replace_with_mask(texts, has_any, pc.if_else(pc.or_(says_more, even_all), bare, some))
 
 
 def are_courtesies(texts: pa.Array) -> pa.Array:

@@ -200,6 +200,11 @@ def test_a_negated_item_is_no_duplicate_and_no_leak(text, negation):
     ]
 
 
+@pytest.mark.parametrize(("a", "b"), [("@ann Thank you!", "@ann"), ("Bom dia! (:", "Hello! (:")])
+def test_a_courtesy_that_is_all_that_a_text_says(judge, a, b):
+    assert judge.verdict(a, b).reason != "copy"
+
+
 def test_what_is_left_of_a_shared_passage_decides(judge):
     assert judge.verdict(BEES + "Hi.", BEES + "Thanks!").is_duplicate
     assert judge.verdict(

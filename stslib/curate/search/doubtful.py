@@ -9,6 +9,7 @@ from stslib.curate.search.criteria import THOROUGH
 from stslib.curate.search.search import Found, Search
 from stslib.curate.search.verdicts import best_of
 from stslib.models.judge.judge import Judge
+from stslib.models.judge.verdict import STRICT
 from stslib.pipeline.engine import literal
 from stslib.text.pairs import as_texts
 
@@ -60,7 +61,7 @@ def to_review(found: Found, wide: Found, likely: str) -> pa.Table:
     a, b, scores = ([pair[n] for pair in pairs] for n in range(3))
     judge = criteria.judge or Judge.of(criteria.scorer)
     judged = judge.duplicates(as_texts(a), as_texts(b), explains=True)
-    verdicts = judged.at(criteria.cut if criteria.judge else judge.cut, judge.name)
+    verdicts = judged.at(criteria.cut if criteria.judge else STRICT, judge.name)
     columns = a, b, [None] * len(a), list(map(str, verdicts)), scores, judged.confidences
     return pa.table(list(columns), schema=REVIEW)
 

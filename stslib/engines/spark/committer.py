@@ -16,8 +16,6 @@ from stslib._errors import StsError
 from stslib.corpus.formats.delta import live_files
 from stslib.engines.spark.workers import column, spark_schema
 from stslib.pipeline.commit import (
-    COMPACTED_FILE,
-    SMALL_FILE,
     Commit,
     Committer,
     Edit,
@@ -25,6 +23,7 @@ from stslib.pipeline.commit import (
     another_run,
     lacks_local_times,
 )
+from stslib.pipeline.compaction import COMPACTED_FILE, SMALL_FILE
 from stslib.pipeline.deltalake_committer import deltalake_for
 from stslib.pipeline.engine import literal
 from stslib.pipeline.log import APPLICATION, last_transaction
