@@ -63,7 +63,7 @@ class Story:
         table, draw = self.draw.choice(self.outputs), self.draw
         statements = [
             "OPTIMIZE {}",
-            "ALTER TABLE {} SET TBLPROPERTIES ('delta.%s' = true)" % draw.choice(SETTINGS),
+            f"ALTER TABLE {{}} SET TBLPROPERTIES ('delta.{draw.choice(SETTINGS)}' = true)",
         ]
         if self.kind == "table":
             statements += [f"RESTORE {{}} TO VERSION AS OF {draw.randint(0, self.version(table))}"]
