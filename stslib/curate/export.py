@@ -5,6 +5,7 @@ import json
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import permutations
 from typing import IO, Any, NamedTuple, Protocol
 
@@ -228,7 +229,7 @@ class Outputs(contextlib.ExitStack):
             if receipt.is_for(_BEING_WRITTEN):  # this very command was killed at its end
                 writing = writing._replace(overwrite=True, discards_archived=True)
             self._receipt = receipt
-            self.push(lambda failure, *_: None if failure else self._sign(receipt))
+            self.push(partial(self._end, receipt, first.state))
         for target in self.targets:
             if target.location:
                 target.check(read, writing.overwrite, appends, first)
@@ -238,6 +239,13 @@ class Outputs(contextlib.ExitStack):
     @property
     def _states(self) -> list[str]:
         return [target.state for target in self.targets]
+
+    def _end(self, receipt: Receipt, state_before: str, failure: Any, *_: Any) -> None:
+        first = self.targets[0]
+        if not failure:
+            self._sign(receipt)
+        elif first.state == state_before and receipt.is_for(_BEING_WRITTEN):
+            _files.remove(receipt.path)
 
     def _sign(self, receipt: Receipt) -> None:
         """A catalog's table has a place only now."""

@@ -81,7 +81,7 @@ def test_groups_several_columns_and_leaks(sts, tickets, tmp_path):
     assert kept("--group", "source") == kept("--text", "body", "--text", "source") == "1235689"
     assert kept("--min-score", 2) == "125689"
     assert kept("--min-score", 2, "--by-score-alone") == "1269"
-    (tmp_path / "lines.txt").write_text("Two dogs play in the snow.\n")
+    (tmp_path / "lines.txt").write_text("2 dogs are playing in the snow\n")
     (tmp_path / "pairs.tsv").write_text("s1\ts2\nIt rains today.\tHow do I reset my password?\n")
     assert kept("--against", tmp_path / "lines.txt") == "12345678"
     assert kept("--against", tmp_path / "pairs.tsv") == "25689"
@@ -123,8 +123,8 @@ def test_dedupe_in_python():
         result.rethreshold(3)
     assert "".join(stslib.dedupe(FRAME, "body", group="source").kept["id"]) == "1235689"
     assert "".join(stslib.dedupe(FRAME, ["body", "source"]).kept["id"]) == "1235689"
-    leaks = stslib.dedupe(FRAME, against=["Two dogs play in the snow."]).removed
-    assert leaks[["id", "sts_match"]].values.tolist() == [["9", "Two dogs play in the snow."]]
+    leaks = stslib.dedupe(FRAME, against=["2 dogs are playing in the snow"]).removed
+    assert leaks[["id", "sts_match"]].values.tolist() == [["9", "2 dogs are playing in the snow"]]
 
 
 @pytest.mark.parametrize(
@@ -181,7 +181,7 @@ def test_shards_find_what_one_search_finds(on, sts, tmp_path, monkeypatch):
 def test_mine_between_two_corpora_gives_each_row_its_best(sts, tickets, tmp_path):
     others = [
         "How can I reset my password?",
-        "Two dogs play in the snow.",
+        "2 dogs are playing in the snow",
         "How do I reset my password?",
     ]
     (path := tmp_path / "other.txt").write_text("\n".join(others))

@@ -1,6 +1,5 @@
 """What a commit tells other readers of the table, and tables that their owners have altered."""
 
-import datetime
 import json
 import math
 
@@ -25,27 +24,14 @@ def test_files_are_committed_as_they_are_with_their_statistics(sts, spark, tmp_p
     assert table.where(f"sts_score >= {max(scores)!r}D").count() == scores.count(max(scores))
 
 
-def test_a_bound_that_the_log_cannot_hold_is_left_out():
+def test_only_our_own_columns_get_bounds_and_only_those_that_the_log_can_hold():
     statistics = Statistics()
-    for x, text in ((1.0, "a"), (math.nan, "z" * 999), (None, None)):
-        columns = {
-            "x": [x],
-            "text": [text],
-            "n": [1 if x == 1 else 5],
-            "day": [datetime.date(2020, 1, 2)],
-        }
-        statistics.add(
-            pa.table(
-                columns,
-                pa.schema(zip(columns, ["float64", "string", "int8", "date32"], strict=True)),
-            )
-        )
+    types = {"sts_score": "float64", "sts_source": "string", "sts_row": "int8", "phone": "int64"}
+    for row in ((1.0, "a", 1, 7), (math.nan, "z" * 999, 5, 7), (None, None, 5, 7)):
+        statistics.add(pa.table([[value] for value in row], schema=pa.schema(types.items())))
     found = json.loads(json.dumps(statistics.to_dict(), allow_nan=False))
-    assert (found["minValues"], found["maxValues"]) == (
-        {"n": 1, "day": "2020-01-02"},
-        {"n": 5, "day": "2020-01-02"},
-    )
-    assert found["nullCount"] == {"x": 1, "text": 1, "n": 0, "day": 0}
+    assert (found["minValues"], found["maxValues"]) == ({"sts_row": 1}, {"sts_row": 5})
+    assert found["nullCount"] == {"sts_score": 1, "sts_source": 1, "sts_row": 0, "phone": 0}
 
 
 ALTERATIONS = {

@@ -40,6 +40,7 @@ def leaks(
         for row, sides in other_literals(*edits.remainders[:2], np.flatnonzero(own.confidences)):
             if is_respelt(*sides) or (is_close[row] and len(sides[0]) == len(sides[1]) == 1):
                 own.veto(row, "code", sides)
+        own.veto(np.flatnonzero((edits.lengths[0] <= 2) & (edits.lengths[1] > 2)), "words")
         found.put(rows, own)
     found.veto(asked[mood.only_answer(items.take(asked), passages.take(asked))], "statement")
     return found
