@@ -1,7 +1,6 @@
 """Outputs and inputs that Spark, or their owner, has been at."""
 
 import shutil
-import time
 
 import pyarrow as pa
 import pytest
@@ -191,14 +190,17 @@ def test_an_input_that_is_widened_or_vacuumed(sts, spark, folder, setting, state
     assert ids() == sorted(row.id for row in given)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_expired", [False, True])
 @with_each_committer_slowly
-def test_a_table_that_forgets_its_transactions(on, folder, has_expired):
+def test_a_table_that_forgets_its_transactions(on, spark, folder, has_expired):
     score_days(on, folder, ROWS[:2])
-    settings = {"delta.setTransactionRetentionDuration": "interval 1 second"}
-    DeltaTable("out").alter.set_table_properties(settings)
-    time.sleep(1.1)
-    DeltaTable("out").create_checkpoint()
+    for setting in (
+        "'delta.setTransactionRetentionDuration' = '0 seconds'",
+        "'delta.checkpointInterval' = 1",
+    ):
+        spark.sql(f"ALTER TABLE delta.`{folder}/out` SET TBLPROPERTIES ({setting})")
+    assert DeltaTable("out").transaction_version("stslib") is None
     if has_expired:
         (folder / f"out/_delta_log/{0:020}.json").unlink()
     score_days(on, folder, ROWS[2:4], ROWS[4:])
