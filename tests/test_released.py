@@ -314,7 +314,7 @@ def test_a_taught_model_and_accurate_multi(stored_by_judge_1, name):
 @pytest.mark.slow
 def test_a_model_that_judge_1_taught_follows_its_labels(stored_by_judge_1):
     kept = stslib.dedupe(SHOP, model=stored_by_judge_1 / "taught").kept["text"]
-    assert len(products(kept)) == 32 and len(kept) <= 40
+    assert len(products(kept)) == 32 and len(kept) <= 70
 
 
 @pytest.mark.slow

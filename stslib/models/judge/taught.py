@@ -13,7 +13,7 @@ from stslib.models.judge.weighed import Weighed
 from stslib.models.scorer import Scorer
 
 VERSION = 2  # the head of version 1 weighed the insides of judge-1, and had no version
-_FROM_ODDS, _FROM_SCORE = 0.25, 3.0  # the weights that take its place
+_FROM_ODDS, _FROM_SCORE = 0.25, 3.0  # the weights that take the place of those insides
 
 
 class Taught(NamedTuple):
@@ -31,7 +31,8 @@ class Taught(NamedTuple):
         # Its score was adapted to the same labels, and training noted where that parts them best.
         best = training["candidates"][training["kept"]]["cut"]
         bias = logit(STRICT) - _FROM_SCORE * best
-        return cls([_FROM_ODDS, _FROM_SCORE, *[0] * DIMENSIONS, bias], noted["duplicate"])
+        meanings = [-weight for weight in noted["head"][-1 - DIMENSIONS : -1]]  # it weighed doubt
+        return cls([_FROM_ODDS, _FROM_SCORE, *meanings, bias], noted["duplicate"])
 
     @property
     def hash(self) -> str:
