@@ -7,7 +7,7 @@ from typer import Option
 
 from stslib.cli import options, searching
 from stslib.curate.curating import Call
-from stslib.curate.search.criteria import GENEROUS, Cuts
+from stslib.curate.search.criteria import LIKELY, Cuts
 from stslib.curate.search.splitting import Splitting
 from stslib.curate.split import split as job
 
@@ -33,7 +33,7 @@ def split(
         ),
     ] = None,
     min_confidence: Annotated[
-        float | None, searching.confidence_option("link two rows", GENEROUS)
+        float | None, searching.confidence_option("link two rows", LIKELY)
     ] = None,
     min_score: searching.MinScore = None,
     by_score_alone: searching.ByScoreAlone = False,

@@ -60,7 +60,7 @@ def test_likely_duplicates_are_counted_and_listed(on, pairs, tmp_path):
 
 
 def test_split_links_what_dedupe_only_suspects(pairs):
-    a, b = pairs[pairs["confidence"].between(0.3, 0.6)].iloc[0][["sentence1", "sentence2"]]
+    a, b = pairs[pairs["confidence"].between(0.55, 0.75)].iloc[0][["sentence1", "sentence2"]]
     result = stslib.dedupe([a, b], min_confidence=0.25)
     assert (len(result.removed), len(result.rethreshold(min_confidence=0.8).removed)) == (1, 0)
     assert stslib.split([a, b], test=0.5)["sts_cluster"].tolist() == [0, 0]

@@ -21,8 +21,8 @@ from stslib.text.courtesies import without_courtesies
 
 MINED, SCORE_ALONE = 4.0, 4.3  # the default thresholds where there is no judge
 BY_SCORE_ALONE = "score alone"  # in place of a judge's name
-LIKELY = 0.5  # the confidence from which a duplicate that stays is counted
-GENEROUS = 0.2  # for a link, which loses no row, and for a leak, which is worse to miss
+LIKELY = 0.5  # the confidence from which a duplicate that stays is counted, or `split` links it
+GENEROUS = 0.2  # for a leak, which is worse to miss than a row is to lose
 TOP_K, MOST_K = 10, 1_000
 THOROUGH = 16  # candidates, where all of a row's matches count and not just its first
 _NEARER_DOCUMENTS, _NEARER_IF_SAME = 0.12, 0.04  # in cosine
@@ -83,7 +83,7 @@ class Criteria:
 
     @classmethod
     def of_links(cls, scorer: Scorer, given: Cuts) -> "Criteria":
-        criteria = cls.of_duplicates(scorer, given)._as_given(given, GENEROUS)
+        criteria = cls.of_duplicates(scorer, given)._as_given(given, LIKELY)
         return replace(criteria, fewest_candidates=THOROUGH, joins_clusters=True)
 
     @classmethod
