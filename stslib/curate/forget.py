@@ -164,7 +164,7 @@ def _check(tables: list[Table]) -> None:
             "Run dedupe with --overwrite on inputs without those rows."
         )
     for each in tables:
-        each.check_not_replaced()
+        each.check_not_restored()
     for other in tables[1:]:
         expected = record.signature | {"output": "removed"}, record.generation
         if (other.record.signature, other.record.generation) != expected:

@@ -10,7 +10,7 @@ _IN_PLACE = ("DELETE", "UPDATE", "TRUNCATE")
 class ForeignEdits(NamedTuple):
     has_any: bool = False  # or else the log has expired, and there may be some
     adds_rows: bool = False
-    replaces_rows: bool = False  # as RESTORE and an overwrite do. Such a commit adds rows too
+    is_restored: bool = False  # to before our commit, which counts as adding rows too
     our_version: int | None = None
 
 
@@ -31,12 +31,8 @@ def foreign_edits(location: str, transaction: int) -> ForeignEdits:
         else:
             edits.append(actions)
     adding = [actions for actions in edits if not _is_in_place(actions)]
-    replaces = any(
-        changes_rows(actions, ("remove",)) or _operation(actions) == "RESTORE"
-        for actions in adding
-        if _operation(actions) != "MERGE"
-    )
-    return ForeignEdits(bool(edits) or our_version is None, bool(adding), replaces, our_version)
+    is_restored = any(_operation(actions) == "RESTORE" for actions in adding)
+    return ForeignEdits(bool(edits) or our_version is None, bool(adding), is_restored, our_version)
 
 
 def _information(actions: Actions) -> dict[str, Any]:

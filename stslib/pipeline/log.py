@@ -41,8 +41,8 @@ def of_kind(actions: Actions, *kinds: str) -> Actions:
     return [action[kind] for action in actions for kind in kinds if action.get(kind)]
 
 
-def changes_rows(actions: Actions, kinds: tuple[str, ...] = ("add", "remove")) -> bool:
-    return any(each["dataChange"] for each in of_kind(actions, *kinds))
+def changes_rows(actions: Actions) -> bool:
+    return any(each["dataChange"] for each in of_kind(actions, "add", "remove"))
 
 
 def our_transaction(actions: Actions) -> int | None:

@@ -108,7 +108,7 @@ class Table:
         if overwrite and self.is_written:
             self.check_removable()
         if not overwrite:
-            self.check_not_replaced()
+            self.check_not_restored()
         if not self.location or self.record != Record():
             return
         if re.search(r"\.([ct]sv|jsonl?|xlsx|parquet)(\.\w+)?$", self.name.lower()):
@@ -139,13 +139,13 @@ class Table:
         if self._latest_transaction() != self.transaction:
             raise another_run(self.name)
 
-    def check_not_replaced(self) -> None:
+    def check_not_restored(self) -> None:
         """An input table can be compared with the rows again. Files are read only once."""
-        if self.foreign.replaces_rows and self.record.files:
+        if self.foreign.is_restored and self.record.files:
             ours = self.foreign.our_version
             raise changed(
                 self.name,
-                "it was restored or overwritten, so rows may be lost, or erased ones may be back",
+                "it was restored, so rows may be lost, or erased ones may be back",
                 "" if ours is None else f"RESTORE it to version {ours}, where stslib left it",
             )
 
@@ -199,7 +199,7 @@ class Table:
         if overwrite:
             self._make_removable()
         elif self.transaction is not None:
-            self._check_not_replaced_meanwhile(self.transaction)
+            self._check_not_restored_meanwhile(self.transaction)
         left = count_rows(self.location) - edit.lost if edit else 0
         schema = pa.schema(field.remove_metadata() for field in schema)
         whole = self._schema_after(schema, overwrite)
@@ -254,11 +254,11 @@ class Table:
         record = replace(self.record, followed={}, index={})
         self.commit(parts, widened, record, {"widened": list(wider)}, True)
 
-    def _check_not_replaced_meanwhile(self, transaction: int) -> None:
+    def _check_not_restored_meanwhile(self, transaction: int) -> None:
         """Our commit would hide that from every later run."""
-        if foreign_edits(self.location, transaction).replaces_rows > self.foreign.replaces_rows:
+        if foreign_edits(self.location, transaction).is_restored > self.foreign.is_restored:
             self._check_no_other_run()
-            raise Busy(f"{self.name} was restored or overwritten during this run. Run it again.")
+            raise Busy(f"{self.name} was restored during this run. Run it again.")
 
     def _check_count(self, expected: int) -> None:
         if (found := count_rows(self.location)) != expected:

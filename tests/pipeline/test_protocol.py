@@ -34,14 +34,14 @@ def test_only_our_own_columns_get_bounds_and_only_those_that_the_log_can_hold():
     assert found["nullCount"] == {"sts_score": 1, "sts_source": 1, "sts_row": 0, "phone": 0}
 
 
+def partition_by_score(spark, at):
+    spark.sql(f"ALTER TABLE delta.`{at}` UNSET TBLPROPERTIES ('delta.dataSkippingStatsColumns')")
+    writer = spark.read.format("delta").load(at).write.format("delta").partitionBy("sts_score")
+    writer.save(at, mode="overwrite", overwriteSchema=True)
+
+
 ALTERATIONS = {
-    "such partition columns": lambda spark, at: (
-        spark.read.format("delta")
-        .load(at)
-        .write.format("delta")
-        .partitionBy("sts_score")
-        .save(at, mode="overwrite", overwriteSchema=True)
-    ),
+    "such partition columns": partition_by_score,
     "constraints": lambda spark, at: spark.sql(
         f"ALTER TABLE delta.`{at}` ADD CONSTRAINT few CHECK (length(id) < 3)"
     ),
