@@ -69,7 +69,7 @@ def corpus(sts, tmp_path):
 
 
 def places(rows):
-    return sorted((row["day"], row["sts_row"]) for row in rows)
+    return sorted((row["shard"], row["sts_row"]) for row in rows)
 
 
 def every_place(days):
