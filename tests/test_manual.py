@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import site
 import sys
@@ -90,7 +91,7 @@ def test_the_week_is_real(sts, tmp_path, monkeypatch, capsys):
             exec(block, {})
             printed = capsys.readouterr().out
         elif language == "sh":
-            printed = sts(*block.split()[1:]).err
+            printed = sts(*shlex.split(block)[1:]).err
         else:
             assert set(block.splitlines()) <= set(printed.splitlines())
     assert len(rows_of(tmp_path / "out/unique")) == 4

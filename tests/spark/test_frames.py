@@ -32,12 +32,12 @@ def test_dedupe_keeps_every_type_and_leaves_the_session_alone(spark):
     )
     before = state()
     kept, removed = stslib.spark.dedupe(frame, "body", order_by="id")
-    assert state() == before and kept.dtypes == removed.dtypes[:-3] == frame.dtypes
+    assert state() == before and kept.dtypes == removed.dtypes[:-4] == frame.dtypes
     assert sorted(kept.collect()) == sorted(frame.where("id not in (3, 4, 7)").collect())
     assert {(row.sts_match, row.sts_match_position) for row in removed.collect()} == {
         (ROWS[0][2], "1")
     }
-    others = spark.createDataFrame([("Two dogs play in the snow.",)], "line string")
+    others = spark.createDataFrame([("2 dogs are playing in the snow",)], "line string")
     assert stslib.spark.dedupe(frame, F.lower("body"), against=others).removed.first().id == "9"
     with pytest.raises(stslib.StsError, match="has no text"):
         stslib.spark.dedupe(frame, "text")
