@@ -153,14 +153,16 @@ class TableRows:
         old = self.query(names, files)
         hidden = [among(self._with_hidden(names, files), self.hidden)] if self.hidden else []
         leaving = union([picked(old, True), *hidden], f"{listed(names)}, sts_identity")
-        if not self.table.takes_parts:
+        # MERGE fails on a partition's column that has a dot in its name.
+        can_merge = not any("." in name for name in self.table.partition_by)
+        if can_merge and not self.table.takes_parts:
             # MERGE deletes by key. Another row may have the same, and then it is put back.
             namesakes = among(picked(self.query(names, self.holding(leaving)), False), leaving)
             gone = self._written([leaving, namesakes])
             count, keys = sum(part.rows for part in gone), self.identity.columns
             return Edit(version, files, count, keys, (), gone, self._written([namesakes, *coming]))
         # deltalake can neither remove a file that has a deletion vector, nor edit every table.
-        is_whole = any(file.live or not file.path for file in files)
+        is_whole = not self.table.takes_parts or any(f.live or not f.path for f in files)
         has_feed = is_on(self.table.location, "delta.enableChangeDataFeed") and not is_whole
         return Edit(
             version,

@@ -69,7 +69,7 @@ def _commit(spark: SparkSession, commit: Commit) -> None:
         else:
             _write(spark, commit, {} if table else settings)
     finally:
-        for part in (*commit.parts, *(edit.leaving if edit else ())):
+        for part in (*commit.parts, *((*edit.leaving, *edit.staying) if edit else ())):
             _files.remove(part.location)  # the table gets delta-spark's own files
     # delta-spark skips a write in silence if another run's transaction got ahead of it.
     if last_transaction(commit.location) != commit.transaction:
@@ -87,7 +87,8 @@ def _make_room(spark: SparkSession, table: Any, commit: Commit, settings: dict[s
 
 
 def _write(spark: SparkSession, commit: Commit, settings: dict[str, str]) -> None:
-    writer = _rows(spark, commit, commit.parts).write.options(
+    staying = commit.edit.staying if commit.edit else ()  # which then are all the other rows
+    writer = _rows(spark, commit, [*commit.parts, *staying]).write.options(
         txnAppId=APPLICATION,
         txnVersion=commit.transaction,
         userMetadata=json.dumps(commit.history),
@@ -95,7 +96,9 @@ def _write(spark: SparkSession, commit: Commit, settings: dict[str, str]) -> Non
         **{"overwriteSchema" if commit.overwrite else "mergeSchema": True},
         **settings,
     )
-    mode = "overwrite" if commit.overwrite else "append"
+    mode = (
+        "overwrite" if commit.overwrite or (commit.edit and commit.edit.files is None) else "append"
+    )
     writer.save(for_spark(commit.location), "delta", mode, list(commit.partition_by))
 
 
