@@ -118,6 +118,14 @@ JUDGED = {
 }
 
 
+def check_same_scores_and_hash(folder, name):
+    model, pairs = stslib.load(folder / name), stslib.read(EXAMPLE)
+    its_hash, scores = json.loads((folder / "expected.json").read_text())[name]
+    np.testing.assert_allclose(model.score(pairs.sentence1, pairs.sentence2), scores, atol=1e-3)
+    del model.hash
+    assert model.hash == its_hash
+
+
 def run_release(release, folder, script, *arguments):
     archive = ["git", "archive", "-o", folder / "code.tar", release, "stslib", "conf"]
     if subprocess.run(archive, cwd=ROOT, capture_output=True).returncode:
@@ -236,11 +244,7 @@ def test_a_table_resumes(stored, sts, tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["en-2", "multi-1", "accurate"])
 def test_the_later_kinds_of_model(stored_later, name):
-    model, pairs = stslib.load(stored_later / name), stslib.read(EXAMPLE)
-    its_hash, scores = json.loads((stored_later / "expected.json").read_text())[name]
-    np.testing.assert_allclose(model.score(pairs.sentence1, pairs.sentence2), scores, atol=1e-3)
-    del model.hash
-    assert model.hash == its_hash
+    check_same_scores_and_hash(stored_later, name)
 
 
 @pytest.mark.slow
@@ -304,11 +308,7 @@ def test_a_table_that_came_from_a_table_follows_it(stored_last, sts, monkeypatch
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["taught", "multi"])
 def test_a_taught_model_and_accurate_multi(stored_by_judge_1, name):
-    model, pairs = stslib.load(stored_by_judge_1 / name), stslib.read(EXAMPLE)
-    its_hash, scores = json.loads((stored_by_judge_1 / "expected.json").read_text())[name]
-    np.testing.assert_allclose(model.score(pairs.sentence1, pairs.sentence2), scores, atol=1e-3)
-    del model.hash
-    assert model.hash == its_hash
+    check_same_scores_and_hash(stored_by_judge_1, name)
 
 
 @pytest.mark.slow

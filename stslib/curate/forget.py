@@ -114,18 +114,14 @@ def _checked(engine: Engine, tables: list[Table], call: Forgetting) -> list[Left
     """Reads the tables again, and gives what is left of the rows elsewhere."""
     clear_abandoned()
     vacuum = call.command(call.condition, "--vacuum")
-
-    def found() -> list[Leftover]:
-        within = (each for table in tables for each in leftovers.in_table(table, vacuum))
-        return [*within, *leftovers.beside(tables[0].record.quoting, vacuum)]
-
     with _claimed(engine, tables) as database:
         broken = []
         for table in tables:
             if count := _erasure(database, table, call.condition).sources.total():
                 raise Stopped(f"{count:,} of the rows are still in {table.name}. Run this again.")
             broken += _among_broken_rows(database, table, call)
-        left = found()
+        left = [each for table in tables for each in leftovers.in_table(table, vacuum)]
+        left += leftovers.beside(tables[0].record.quoting, vacuum)
         for leftover in left if call.vacuums else ():
             if leftover.clear:
                 leftover.clear()
