@@ -10,13 +10,14 @@ import numpy as np
 
 from benchmarks.accuracy import areas
 from benchmarks.common import arguments, markdown
-from stslib.models.labelled import read_labelled
-from stslib.models.labels import pearson
+from stslib.model import Model
 from stslib.models.lexical.extractor import Extractor, extractor_for
 from stslib.models.lexical.fitting import fit_regressor
 from stslib.models.lexical.recipe import read_recipe
-from stslib.models.lexical.training import FOLDS, folds_of
-from stslib.models.model import Model
+from stslib.models.lexical.training import folds_of
+from stslib.models.training.labelled import read_labelled
+from stslib.models.training.labels import pearson
+from stslib.models.training.validation import FOLDS
 from tools.distil.held_out import held_out_sets
 from tools.distil.sources import HELD_OUT_PAIRS, INTENTS, Sources
 

@@ -14,12 +14,12 @@ import stslib
 from benchmarks.common import arguments, load, markdown, save
 from benchmarks.peers import SCORERS, Score
 from benchmarks.reported import COMMON, UNSEEN_DOMAINS, reported_sets
-from stslib.evaluation.evaluate import evaluate_pairs
-from stslib.evaluation.measures import spearman
-from stslib.models.labelled import Labelled
-from stslib.models.labels import pearson
-from stslib.models.model import scorer_of
-from stslib.models.trainer import Trainer
+from stslib.model import scorer_of
+from stslib.models.training.labelled import Labelled
+from stslib.models.training.labels import pearson
+from stslib.reports.evaluate import evaluate_pairs
+from stslib.reports.measures import spearman
+from stslib.tasks.train import Trainer
 from tools.distil.held_out import held_out_sets
 from tools.distil.sources import Sources
 

@@ -16,7 +16,7 @@ from typing import Any
 import psutil
 import pyarrow.parquet as pq
 
-from stslib.evaluation.tables import figure
+from stslib.reports.plain_text import figure
 
 LENGTHS = {"short": 10, "long": 25}
 RESULTS = Path("out", "benchmarks")

@@ -129,7 +129,7 @@ def accuracy(data: Path, model: str) -> None:
 
 def large(data: Path, model: str) -> None:
     """All topics in one table, which is searched by cells; broadcast, and then in shards."""
-    from stslib.curate.search import contenders
+    from stslib.search.join import contenders
 
     sets = list(names(data))
     right = list(dict.fromkeys(name for each in sets for name in each.right))
@@ -206,7 +206,7 @@ def select(data: Path, model: str) -> None:
 def paired(data: Path, model: str) -> None:
     """Each item has two real scores, which are dealt to two systems at random."""
     from stslib.engines.local.engine import LocalEngine
-    from stslib.evaluation.groups import compared
+    from stslib.reports.groups import compared
 
     pairs = pd.read_parquet(data / "open/pairs/mlqe_pe.parquet").head(6_000)
     scores = np.nan_to_num(stslib.load(model).score(pairs["sentence1"], pairs["sentence2"]))

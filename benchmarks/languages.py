@@ -10,7 +10,7 @@ import pandas as pd
 
 import stslib
 from benchmarks.common import arguments, markdown
-from stslib.models.labels import pearson
+from stslib.models.training.labels import pearson
 from tools.distil import teachers
 from tools.distil.held_out import translated_benchmark
 from tools.distil.sources import Sources

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from stslib.models.labelled import Labelled, read_labelled
+from stslib.models.training.labelled import Labelled, read_labelled
 from tools.distil.sources import sentence_key
 
 UNSEEN_DOMAINS = ("OnWN", "SMTeuroparl", "SMTnews")

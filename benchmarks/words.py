@@ -9,7 +9,6 @@ from benchmarks.common import arguments, markdown
 from stslib._home import SHIPPED
 from stslib.engines.spark.session import session
 from stslib.engines.spark.wikipedia import Wikipedia
-from stslib.evaluation.measures import spearman
 from stslib.features.semantic_vectors import _best_by_links, _best_by_path
 from stslib.lexicon.learned import LearnedTable
 from stslib.lexicon.lexicon import lexicon_folder
@@ -20,6 +19,7 @@ from stslib.lexicon.table import in_process
 from stslib.lexicon.taxonomy import Ancestors, build_taxonomy
 from stslib.lexicon.thesaurus import thesaurus_vectors
 from stslib.lexicon.wordnet import read_wordnet
+from stslib.reports.measures import spearman
 from stslib.text.arrays import decoded, ragged
 
 Source = tuple[list[str], Callable[[int, int], float]]  # its words, and their similarity by row

@@ -11,14 +11,13 @@ from typing import TYPE_CHECKING, Any
 from stslib._errors import StsError
 
 if TYPE_CHECKING:
+    from stslib.frames.decontaminate import decontaminate
     from stslib.frames.dedupe import dedupe
     from stslib.frames.join import join
-    from stslib.frames.leaks import decontaminate
     from stslib.frames.pairs import evaluate, read, train
     from stslib.frames.scored import clean, report
     from stslib.frames.search import mine, select, split
-    from stslib.models.loading import load
-    from stslib.models.model import Model
+    from stslib.model import Model
 
 __all__ = [
     "Model",
@@ -43,8 +42,8 @@ def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'stslib' has no attribute {name!r}")
     homes = {
-        "Model": "models.model",
-        "load": "models.loading",
+        "Model": "model",
+        "load": "model",
         "dedupe": "frames.dedupe",
         "join": "frames.join",
         "select": "frames.search",
@@ -52,7 +51,7 @@ def __getattr__(name: str) -> Any:
         "report": "frames.scored",
         "mine": "frames.search",
         "split": "frames.search",
-        "decontaminate": "frames.leaks",
+        "decontaminate": "frames.decontaminate",
     }
     module = homes.get(name, "frames.pairs")
     return getattr(import_module(f"stslib.{module}"), name)

@@ -15,3 +15,11 @@ class Finished(Exception):
 
 class Stopped(RuntimeError):
     """A run was cut short by something other than its input."""
+
+
+def cannot_continue(table: str, why: str, remedy: str = "") -> StsError:
+    add = f"{remedy}. Or add" if remedy else "Add"
+    return StsError(
+        f"{table} cannot be continued: {why}.\n{add} --overwrite to start again "
+        "(time travel keeps the old version), or choose another table."
+    )

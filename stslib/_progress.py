@@ -15,7 +15,9 @@ class Progress:
     """Work is measured in any unit, such as bytes or stages. `total` is 0 if it is not known."""
 
     def __init__(self, total: float = 0, bar: bool = True) -> None:
-        self.total, self._done, self._rows = total, 0.0, 0
+        self.total = total
+        self._done = 0.0
+        self._rows = 0
         self._started = self._last_line = time.monotonic()
         self._bar: Any = None
         if bar and sys.stderr.isatty() and log.isEnabledFor(logging.INFO):
@@ -42,7 +44,7 @@ class Progress:
             self._bar.stop()
 
     def begin(self, stage: str) -> None:
-        """For work that cannot be counted in rows."""
+        """Names a stage of work that cannot be counted in rows."""
         self._show(stage)
 
     def advance(self, work: float, rows: int) -> None:
@@ -55,7 +57,8 @@ class Progress:
         self._show(text)
 
     def _show(self, text: str) -> None:
-        now, is_finished = time.monotonic(), 0 < self.total <= self._done
+        now = time.monotonic()
+        is_finished = 0 < self.total <= self._done
         if self._bar is not None:
             total = self.total or None
             self._bar.update(self._task, description=text, completed=self._done, total=total)

@@ -26,7 +26,8 @@ class Folder(Mapping[str, Arrays]):
     """A stored model or lexicon. Each part is checked against its checksum as it is read."""
 
     def __init__(self, location: str | Path, kind: str) -> None:
-        self.location, self.kind = str(location).rstrip("/"), kind
+        self.location = str(location).rstrip("/")
+        self.kind = kind
         try:
             text = _files.read_bytes(f"{self.location}/{MANIFEST}")
         except OSError:
@@ -37,7 +38,8 @@ class Folder(Mapping[str, Arrays]):
             ) from None
         try:
             self.manifest: dict[str, Any] = json.loads(text)
-            found, version = self.manifest["format"], int(self.manifest["version"])
+            found = self.manifest["format"]
+            version = int(self.manifest["version"])
             self.checksums: dict[str, str] = dict(self.manifest["parts"])
         except (ValueError, KeyError, TypeError):
             raise self.damaged(f"{MANIFEST} is not a valid manifest") from None

@@ -14,6 +14,7 @@ from hypothesis import settings
 import stslib
 from stslib.cli.main import main
 from stslib.text import nltk_data
+from tests import stand_ins
 
 ROOT = Path(__file__).parent.parent
 EXAMPLE = ROOT / "examples" / "pairs.tsv"
@@ -107,6 +108,11 @@ def _skip_for_want_of(resource, home):
 
 NLTK_SOURCES = nltk_data.SOURCES
 nltk_data.SOURCES = NLTK_SOURCES[0], _skip_for_want_of
+HAS_STAND_INS = stand_ins.are_needed()
+if HAS_STAND_INS:
+    stand_ins.use()
+# For a test of the papers' published figures, or one that tags in a process of its own.
+needs_nltk_data = pytest.mark.skipif(HAS_STAND_INS, reason="`./dev.sh slow` fetches NLTK's data")
 
 
 @pytest.fixture(scope="session")

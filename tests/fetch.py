@@ -7,6 +7,7 @@ import stslib
 from stslib.engines.spark.delta_jars import add_delta, resolve, spark_home
 from stslib.engines.spark.options import Options
 from stslib.text import nltk_data
+from tests import stand_ins
 
 BI_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 CROSS_ENCODER = "cross-encoder/stsb-distilroberta-base"  # which `accurate-2` uses
@@ -48,3 +49,5 @@ if __name__ == "__main__":
         for corpus in ("wordnet", "wordnet_ic", "lin_thesaurus", "stopwords"):
             nltk_data.locate(f"corpora/{corpus}")
         nltk_data.tagger_parameters()
+    if stand_ins.are_needed():
+        stand_ins.make()

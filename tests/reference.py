@@ -10,7 +10,7 @@ import pyarrow as pa
 from nltk.corpus.reader.wordnet import WordNetICCorpusReader
 from nltk.tag.perceptron import PerceptronTagger
 
-from stslib.lexicon.table import Table
+from stslib.lexicon.table import SimilarityTable
 from stslib.text import nltk_data
 from stslib.text.arrays import decoded, encoded
 from stslib.text.tokens import forms_of, tokenise
@@ -41,7 +41,7 @@ def brown():
 
 def as_dict(arrays):
     """A stored table's entries, by pair of words."""
-    table = Table(arrays)
+    table = SimilarityTable(arrays)
     words = decoded(table.words)
     places = zip(table.neighbours.owners.tolist(), table.neighbours.values.tolist(), strict=True)
     pairs = ((words[row], words[column]) for row, column in places)

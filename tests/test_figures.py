@@ -8,9 +8,9 @@ import pytest
 
 import stslib
 from benchmarks.reported import UNSEEN_DOMAINS, pair_key, reported_sets
-from stslib.evaluation.evaluate import evaluate_pairs
-from stslib.evaluation.published import PUBLISHED
-from stslib.models.model import scorer_of
+from stslib.model import scorer_of
+from stslib.reports.evaluate import evaluate_pairs
+from stslib.reports.published import PUBLISHED
 from tools.distil.held_out import held_out_sets, translated_benchmark
 from tools.distil.sources import Sources, sentence_key
 

@@ -5,10 +5,10 @@ import pytest
 
 import stslib
 import stslib.spark
-from tests.curate.test_join import ORDERS, REGISTER
-from tests.curate.test_leaks import QUESTIONS, inside
-from tests.curate.test_published import ANSWER, chat
-from tests.curate.test_records import ONE, OTHER, TWIN, write_lines
+from tests.leaks.test_leaks import QUESTIONS, inside
+from tests.tasks.test_join import ORDERS, REGISTER
+from tests.tasks.test_published import ANSWER, chat
+from tests.tasks.test_records import ONE, OTHER, TWIN, write_lines
 
 SAID = [ONE, OTHER, TWIN, ONE, "", f"Hi! {OTHER}", inside(QUESTIONS[0]), TWIN]
 ROWS = [

@@ -14,7 +14,7 @@ import nbclient
 import pytest
 
 from tests.conftest import EXAMPLE, ROOT, SHARED, run_process
-from tests.tables import rows_of
+from tests.outputs import rows_of
 
 README = (ROOT / "README.md").read_text()
 

@@ -13,15 +13,15 @@ from pyspark.ml import PipelineModel
 
 import stslib
 from stslib.engines.local.engine import LocalEngine
-from stslib.models.judge.judge import NAME
-from stslib.pipeline.table import Table
+from stslib.judge.judge import NAME
+from stslib.tables.table import Table
 from tests.conftest import EXAMPLE, ROOT, run_process, write_pairs
-from tests.curate.test_columns import MONTHS
-from tests.curate.test_growth import DAYS
-from tests.curate.test_records import write_lines
-from tests.curate.test_teaching import SHOP, products
 from tests.fetch import BI_ENCODER
-from tests.tables import rows_of, triples
+from tests.judge.test_teaching import SHOP, products
+from tests.outputs import rows_of, triples
+from tests.search.test_columns import MONTHS
+from tests.tables.test_appending import DAYS
+from tests.tasks.test_records import write_lines
 
 STORE_AT_AD49173 = """
 import json, sys, stslib

@@ -42,10 +42,10 @@ def block_of_dots(_: Any, vectors: Any, rows: Any, columns: Any) -> Any:
         steps = dimensions.type(0), dimensions, dimensions.type(_STEP)
         with cgutils.for_range_slice(builder, *steps) as (start, _):
             xs, ys = ([load(row, start) for row in cgutils.unpack_tuple(builder, w)] for w in words)
-            for held, both in zip(running, product(xs, ys), strict=True):
+            for total, both in zip(running, product(xs, ys), strict=True):
                 products = builder.mul(*both)
                 paired = add_neighbours(products, products)
-                builder.store(builder.add(builder.load(held), paired), held)
+                builder.store(builder.add(builder.load(total), paired), total)
         sums = list(map(builder.load, running))
         while len(sums) > 1:
             sums = list(map(add_neighbours, sums[::2], sums[1::2]))

@@ -72,7 +72,7 @@ def kernel(function: Function[Result]) -> Function[Result]:
 
 
 def helper(function: Function[Result]) -> Function[Result]:
-    """For a small kernel that others call in their inner loops. It may not make arrays.
+    """Compiles a small kernel that others call in their inner loops. It may not make arrays.
 
     It is inlined, and does not count references to its arrays, which would cost more than it does.
     """

@@ -56,7 +56,7 @@ def address(context: Any, builder: Any, kind: Any, place: Any, count: int, end: 
 
 
 def picked(builder: Any, one: Any, other: Any, lanes: Any) -> Any:
-    """These lanes of the two vectors, laid end to end."""
+    """A vector of the given lanes, which count through both vectors end to end."""
     return builder.shuffle_vector(one, other, ir.VectorType(_INDEX, len(lanes))(list(lanes)))
 
 
@@ -81,7 +81,7 @@ def filled(_: Any, value: Any) -> Any:
 
 @operation
 def load(_: Any, array: Any, at: Any) -> Any:
-    """From an array of float32 or of integers."""
+    """Loads a vector from an array of float32 or of integers."""
 
     def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
         values = builder.load(address(context, builder, array, given, WIDTH), align=1)
@@ -92,7 +92,7 @@ def load(_: Any, array: Any, at: Any) -> Any:
 
 @operation
 def load_until(_: Any, array: Any, at: Any, end: Any) -> Any:
-    """From an array of float32. Lanes from `end` on are 0, and their memory is not touched."""
+    """Loads a vector of float32. Lanes from `end` on are 0, and their memory is not touched."""
 
     def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
         left = _repeated(builder, builder.trunc(builder.sub(given[2], given[1]), _INDEX))

@@ -1,1 +1,1 @@
-"""The `sts` command, one module per job. Each imports its machinery only when it runs."""
+"""The `sts` command, with a module for each job."""

@@ -20,7 +20,7 @@ def compare(
 
     Example: sts compare "A man sings." "A guy is singing."
     """
-    from stslib.models.loading import load
+    from stslib.model import load
 
     if files:
         from stslib.corpus.formats.documents import read_document

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 from typer import Option
 
 from stslib.cli import options, searching
-from stslib.curate.curating import Call
-from stslib.curate.decontaminate import decontaminate as job
-from stslib.curate.search.criteria import GENEROUS, Criteria, Cuts
+from stslib.search.criteria import GENEROUS, Cuts
+from stslib.tasks.decontaminate import Decontaminate
+from stslib.tasks.skeleton.call import Call
 
 
 @options.command
@@ -49,19 +49,12 @@ def decontaminate(
 
     Example: sts decontaminate train.jsonl --against test.jsonl -o clean.jsonl --removed leaks.jsonl
     """
-    scorer, texts = searching.scorer_for(model), searching.text_options(reading, text, roles, True)
-    call = Call(
-        "decontaminate",
-        scorer,
-        inputs,
-        texts,
-        writing.also_to(removed),
-        against,
-        report=report,
-        key=key,
+    job = Decontaminate(
+        searching.scorer_for(model), Cuts(min_score, min_confidence, by_score_alone), item or ()
     )
-    criteria = Criteria.of_leaks(scorer, Cuts(min_score, min_confidence, by_score_alone))
-    searching.run(lambda each: job(each, item or [], criteria), call, running, _described, as_json)
+    texts = searching.text_options(reading, text, roles, takes_any=True)
+    call = Call(inputs, texts, writing.also_to(removed), against, key=key, report=report)
+    searching.run(job, call, running, _described, as_json)
 
 
 def _described(result: dict[str, Any]) -> str:

@@ -7,12 +7,12 @@ from typer import Option
 
 from stslib._errors import StsError
 from stslib.cli import options, searching
-from stslib.curate.comparing import check_options
-from stslib.curate.curating import Call
-from stslib.curate.dedupe import dedupe as job
-from stslib.curate.search.criteria import Criteria, Cuts
-from stslib.evaluation.tables import losses_text
-from stslib.models.judge.verdict import STRICT
+from stslib.judge.verdict import STRICT
+from stslib.reports.plain_text import losses_text
+from stslib.search.criteria import Cuts
+from stslib.search.rows import ColumnOptions
+from stslib.tasks.dedupe import Dedupe, check_options
+from stslib.tasks.skeleton.call import Call
 
 
 @options.command
@@ -89,18 +89,25 @@ def dedupe(
     def describe(result: dict[str, Any]) -> str:
         copies = "" if against else f", of which {result['copies']:,} were exact copies"
         whole = f"{searching.divided(result)}{copies}.{searching.not_compared(result)}"
-        return f"{losses_text(by, result['by'])}\n{whole}" if by else whole
+        return f"{losses_text(by, result['by'])}\n{whole}" if by and "by" in result else whole
 
-    check_options(bool(against), label, keep, bool(ignore and (text or roles or against)))
+    texts = searching.text_options(reading, text, roles)
+    texts = replace(texts, takes_content=not (text or roles or against))
+    columns = ColumnOptions([group] if group else [], label, keep, ignore or (), by)
+    check_options(columns, bool(against), texts.takes_content)
     if conflicts and not label:
         raise StsError("--conflicts lists duplicates whose labels differ. Name those with --label.")
-    scorer, texts = searching.scorer_for(model), searching.text_options(reading, text, roles)
-    texts = replace(texts, takes_content=not (text or roles or against))
-    given = "dedupe", scorer, inputs, texts, writing.also_to(removed), against or ()
+    job = Dedupe(searching.scorer_for(model), Cuts(min_score, min_confidence, by_score_alone))
     call = Call(
-        *given, group, report, label, keep, review, conflicts, key, order_by, by, ignore or ()
+        inputs,
+        texts,
+        writing.also_to(removed),
+        against or (),
+        columns,
+        key,
+        order_by,
+        report,
+        review,
+        conflicts,
     )
-    criteria = Criteria.of_duplicates(
-        scorer, Cuts(min_score, min_confidence, by_score_alone), bool(against)
-    )
-    searching.run(lambda each: job(each, criteria), call, running, describe, as_json)
+    searching.run(job, call, running, describe, as_json)

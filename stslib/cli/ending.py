@@ -9,7 +9,8 @@ from typing import Any
 
 from stslib._errors import Busy, Stopped, StsError
 
-WRONG_CALL, TRY_AGAIN = 2, 75
+WRONG_CALL = 2
+TRY_AGAIN = 75
 SIGNALLED = 128  # plus the signal, as in a shell
 _OPTION = "--summary"
 _PASSING = {errno.EAGAIN, errno.EBUSY, errno.ESTALE, errno.ETIMEDOUT}
@@ -42,7 +43,7 @@ def message_of(error: Exception) -> str:
 
 
 def summary_file(arguments: Sequence[str]) -> str | None:
-    """It is found before the other options are read, so that a wrong call gets a summary too."""
+    """The file of --summary. It is found before parsing, so that a wrong call gets one too."""
     words = [w for word in arguments for w in (word.split("=", 1) if word[:2] == "--" else [word])]
     if not (path := dict(pairwise(words)).get(_OPTION)):
         return None

@@ -29,22 +29,23 @@ def evaluate(
 
     Example: sts evaluate sts2012/test --model sri2 --against sri1
     """
-    from stslib.evaluation import published, tables
-    from stslib.evaluation.evaluate import evaluate_pairs
-    from stslib.models.loading import load
-    from stslib.pipeline.labelled import collect_labelled
+    from stslib.model import load
+    from stslib.reports import plain_text, published
+    from stslib.reports.evaluate import evaluate_pairs
+    from stslib.tasks.train import collect_labelled
 
     if papers:
         rows = published.beside_the_papers(inputs)
         options.show(
             [dict(zip(published.COLUMNS, row, strict=True)) for row in rows],
-            tables.table(published.COLUMNS, rows),
+            plain_text.table(published.COLUMNS, rows),
             as_json,
         )
         return
-    loaded, other = load(model or "default"), load(against) if against else None
+    loaded = load(model or "default")
+    other = load(against) if against else None
     pairs = running.run(
         "evaluate", inputs, [], lambda engine: collect_labelled(engine, inputs, reading, label)
     )
     result = evaluate_pairs(loaded, pairs, other)
-    options.show(result, tables.evaluation_text(result), as_json)
+    options.show(result, plain_text.evaluation_text(result), as_json)

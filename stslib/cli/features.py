@@ -29,8 +29,8 @@ def features(
     from stslib.models.lexical.extractor import extractor_for
     from stslib.models.lexical.feature_columns import FeatureColumns
     from stslib.models.lexical.recipe import read_recipe
-    from stslib.pipeline.job import CorpusJob
-    from stslib.pipeline.table import Table
+    from stslib.tables.table import Table
+    from stslib.tasks.score import CorpusJob
 
     recipe = read_recipe(system)
     columns = FeatureColumns(recipe.name, extractor_for(recipe, lexicon), recipe.languages)

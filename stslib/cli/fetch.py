@@ -22,8 +22,7 @@ def fetch(
 
     Example: sts fetch accurate -o accurate-model
     """
-    from stslib.models.loading import load
-    from stslib.models.model import write_model
+    from stslib.model import load, write_model
     from stslib.models.protocol import ENTAILMENT, Entailing
 
     loaded = load(model)

@@ -8,11 +8,10 @@ from typer import Option
 
 from stslib._errors import StsError
 from stslib.cli import options
-from stslib.curate.filter import filter_pairs
-from stslib.curate.presets import settings_from
-from stslib.curate.rules import OPTIONS
-from stslib.curate.threshold import Calibration
-from stslib.evaluation.tables import table
+from stslib.filters.presets import settings_from
+from stslib.filters.rules import OPTIONS
+from stslib.reports.plain_text import table
+from stslib.tasks.filter import Calibration, filter_pairs
 
 log = logging.getLogger(__name__)
 
@@ -77,7 +76,8 @@ def filter(
             "--precision and --sample go together, in place of --min-score. Give both, "
             "and no --min-score."
         )
-    (output,), writing = writing.names, writing.also_to(removed)
+    (output,) = writing.names
+    writing = writing.also_to(removed)
     job = functools.partial(
         filter_pairs,
         inputs=inputs,

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from stslib.cli import options
-from stslib.curate.forget import Forgetting
-from stslib.curate.forget import forget as job
+from stslib.tasks.forget import Forgetting
+from stslib.tasks.forget import forget as job
 
 
 @options.command

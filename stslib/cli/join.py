@@ -5,9 +5,9 @@ from typing import Annotated, Any
 from typer import Option
 
 from stslib.cli import options, searching
-from stslib.curate.curating import Call
-from stslib.curate.join import join as job
-from stslib.curate.search.joining import MOST_K, Joining
+from stslib.search.rows import ColumnOptions
+from stslib.tasks.join import MOST_K, Join
+from stslib.tasks.skeleton.call import Call
 
 
 @options.command
@@ -68,8 +68,9 @@ def join(
         matched = f"Matched {result['matched']:,} of {result['rows']:,} rows."
         return matched + searching.not_compared(result)
 
-    scorer, texts = searching.scorer_for(model), searching.text_options(reading, on, roles)
-    joining = Joining(scorer, how, min_confidence, top_k, one_to_one)
-    call = Call("join", scorer, inputs, texts, writing, against, report=report, review=review)
-    given = joining, right_on or [], group or []
-    searching.run(lambda each: job(each, *given), call, running, describe, as_json)
+    job = Join(searching.scorer_for(model), how, min_confidence, top_k, one_to_one, right_on or ())
+    texts = searching.text_options(reading, on, roles)
+    call = Call(
+        inputs, texts, writing, against, ColumnOptions(group or ()), report=report, review=review
+    )
+    searching.run(job, call, running, describe, as_json)

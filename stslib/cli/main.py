@@ -26,7 +26,7 @@ _received: list[int] = []  # signals
 
 
 def _app(wanted: str | None) -> typer.Typer:
-    """With only the wanted command, if that is one, since each has imports of its own."""
+    """The application, with just the wanted command if it is known, since each has its imports."""
     app = typer.Typer(
         help="How alike two sentences are in meaning, from 0 to 5.\n\n"
         "Example: sts score pairs.tsv -o scored",
@@ -54,12 +54,15 @@ def main(job: str | None = None, arguments: Sequence[str] | None = None) -> None
         _collect_garbage_seldom()
         signal.signal(signal.SIGINT, _interrupt)
         signal.signal(signal.SIGTERM, _interrupt)
-    log.handlers, log.propagate = [_ToStandardError()], False
+    log.handlers = [_ToStandardError()]
+    log.propagate = False
     log.setLevel(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # the locale may lack a user's letters
     given = sys.argv[1:] if arguments is None else list(arguments)
-    given, summary, message = [job, *given] if job else given, None, None
+    given = [job, *given] if job else given
+    summary = None
+    message = None
     ending.result.clear()
     try:
         summary = ending.summary = ending.summary_file(given)

@@ -4,10 +4,10 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from stslib._errors import StsError
 from stslib.cli import options, searching
-from stslib.curate.curating import Call
-from stslib.curate.mine import mine as job
-from stslib.curate.search.mining import Mining
+from stslib.tasks.mine import Mine
+from stslib.tasks.skeleton.call import Call
 
 
 @options.command
@@ -59,7 +59,10 @@ def mine(
         found = f"Found {result['pairs']:,} pairs among {result['rows']:,} rows"
         return f"{found} with {result['model']}.{searching.not_compared(result)}"
 
-    scorer, texts = searching.scorer_for(model), searching.text_options(reading, text, roles)
-    mining = Mining(scorer, min_score, top_k, bool(against), one_to_one, min_margin)
-    call = Call("mine", scorer, inputs, texts, writing, against or ())
-    searching.run(lambda each: job(each, mining, key), call, running, describe, as_json)
+    if len(text or ()) > 1:
+        raise StsError("mine compares one column. Give --text once.")
+    job = Mine(
+        searching.scorer_for(model), min_score, top_k, bool(against), one_to_one, min_margin, key
+    )
+    call = Call(inputs, searching.text_options(reading, text, roles), writing, against or ())
+    searching.run(job, call, running, describe, as_json)

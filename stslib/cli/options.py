@@ -159,13 +159,13 @@ def command(function: Callable[..., None], **more: dict[str, Any]) -> Callable[.
                 given["delimiter"] = "\t"
             given["reading"] = read_options({name: given.pop(name) for name in _READING})
         if "writing" in own:
-            from stslib.curate.export import Writing
+            from stslib.tables.target import OutputOptions
 
             output, form, overwrite, guard, partition_by, discards = map(given.pop, _WRITING)
             settings = form, overwrite, guard, partition_by or (), discards
-            given["writing"] = Writing([output], *settings, spelt)
+            given["writing"] = OutputOptions([output], *settings, spelt)
         if "running" in own:
-            from stslib.engines.choice import EngineOptions
+            from stslib.cli.engine_choice import EngineOptions
 
             given["running"] = EngineOptions(**{name: given.pop(name) for name in _RUNNING})
         given |= {group: {name: given.pop(name) for name in more[group]} for group in more}
@@ -205,7 +205,7 @@ def show(result: Mapping[str, Any] | list[dict[str, Any]], text: str, as_json: b
 
 
 def announce(result: Mapping[str, Any], text: str, output: str | None, as_json: bool) -> None:
-    """For a command whose rows may be on standard output."""
+    """Reports a result on standard error, since the rows may be on standard output."""
     ending.result.update(result)
     log = logging.getLogger("stslib")
     log.info(text + (f" Wrote {output}." if output else ""))

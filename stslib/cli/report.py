@@ -10,14 +10,14 @@ from typer import Option
 from stslib import _files
 from stslib._progress import Progress
 from stslib.cli import ending, options
-from stslib.curate.export import hidden_folder, workplace
-from stslib.curate.scored_inputs import ScoredInputs
-from stslib.evaluation.findings import Findings
-from stslib.evaluation.gather import gather
-from stslib.evaluation.page import render
-from stslib.evaluation.templates import check_page
 from stslib.pipeline.engine import Engine
 from stslib.pipeline.inputs import find_inputs
+from stslib.reports.findings import Findings
+from stslib.reports.gather import gather
+from stslib.reports.page import check_page
+from stslib.reports.scores_page import render
+from stslib.tables.locks import hidden_folder, workplace
+from stslib.tasks.skeleton.scored_inputs import ScoredInputs
 
 log = logging.getLogger(__name__)
 

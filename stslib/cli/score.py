@@ -58,11 +58,10 @@ def score(
     Example: sts score pairs.tsv.gz -o scored --intervals
     """
     from stslib.corpus.writing.writers import TEXT_FORMATS
-    from stslib.models.loading import load
-    from stslib.models.model import scorer_of
+    from stslib.model import load, scorer_of
     from stslib.models.names import ModelId, model_to_go_on_with
-    from stslib.pipeline.job import CorpusJob
-    from stslib.pipeline.table import Table
+    from stslib.tables.table import Table
+    from stslib.tasks.score import CorpusJob
 
     if form not in TEXT_FORMATS or (output and form != "tsv"):
         raise StsError(
@@ -80,10 +79,10 @@ def score(
 
     def job(engine: Any) -> None:
         table = Table(output, engine, partition_by or ())
-        step_bytes = int(step_mb * 2**20) if step_mb else None
+        batch_bytes = int(step_mb * 2**20) if step_mb else None
         maker = scorer(ModelId() if overwrite else table.record.model)
         scoring = CorpusJob(
-            engine, maker, reading, overwrite, max_error_rate, step_bytes, key, discard_archived
+            engine, maker, reading, overwrite, max_error_rate, batch_bytes, key, discard_archived
         )
         announce(scoring.run(inputs, table), as_json)
         if show:
@@ -109,7 +108,7 @@ def stream(
     """`writing` is the format, and whether to guard cells."""
     from stslib._progress import Progress
     from stslib.corpus.writing.writers import writer_for
-    from stslib.pipeline.stream import stream_scores
+    from stslib.tasks.score import stream_scores
 
     summary = stream_scores(
         inputs,
@@ -126,12 +125,8 @@ def stream(
 
 
 def announce(summary: Summary, as_json: bool) -> None:
-    from stslib.pipeline.changes import described
-
     table = summary.details["table"]
     ending.result.update(summary.to_dict())
-    if changes := summary.details.get("changes"):
-        log.info(described(changes))
     log.info(
         f"{summary} The table is {table}."
         if summary.details["commits"]
@@ -143,7 +138,7 @@ def announce(summary: Summary, as_json: bool) -> None:
 
 def _first_rows(written: Any, count: int) -> str:
     from stslib.corpus.formats.delta import scan_delta
-    from stslib.evaluation.tables import table
+    from stslib.reports.plain_text import table
 
     texts = [*written.record.sentences.names, "sts_error"]
     rows = scan_delta(written.location, f"order by sts_source, sts_position limit {count}")

@@ -1,28 +1,21 @@
 """What the commands that compare texts share."""
 
-import contextlib
-import logging
 from collections.abc import Callable
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Annotated, Any
 
 from typer import Option
 
 from stslib._errors import StsError
 from stslib.cli import ending, options
+from stslib.cli.engine_choice import EngineOptions
 from stslib.corpus.reader import ReadOptions, TextOptions
-from stslib.curate.curating import Call, Outcome, Run
-from stslib.engines.choice import EngineOptions
-from stslib.models.loading import load
-from stslib.models.model import scorer_of
+from stslib.model import load, scorer_of
 from stslib.models.scorer import Scorer
-from stslib.pipeline.changes import described
-from stslib.pipeline.engine import Engine
-
-log = logging.getLogger(__name__)
-
-# Over the passes of a run.
-_ADDED_UP = ("rows", "scored", "kept", "removed", "copies", "verbatim", "likely")
+from stslib.tasks.skeleton.call import Call
+from stslib.tasks.skeleton.job import Job, Result
+from stslib.tasks.skeleton.runner import run_job
 
 Removed = Annotated[
     str | None, Option(help="Also write the removed rows here, each with what it matched.")
@@ -59,32 +52,18 @@ def scorer_for(model: str | None) -> Scorer:
 
 
 def run(
-    job: Callable[[Run], Outcome],
-    call: Call,
-    running: EngineOptions,
-    describe: Callable[[dict[str, Any]], str],
-    as_json: bool,
+    job: Job, call: Call, running: EngineOptions, describe: Callable[[Result], str], as_json: bool
 ) -> None:
     call = replace(call, summary=ending.summary)
-
-    def on(engine: Engine) -> None:
-        earlier: dict[str, Any] = {}
-        is_behind = True
-        while is_behind:
-            with contextlib.ExitStack() as stack:
-                result, is_written, is_behind = job(Run(call, engine, stack))
-            if "changes" in result:
-                log.info(described(result["changes"]))
-            counted = (name for name in _ADDED_UP if name in earlier)
-            earlier |= result | {name: earlier[name] + result[name] for name in counted}
-        if is_written:
-            options.announce(earlier, describe(earlier), call.writing.names[0], as_json)
-        else:
-            options.announce(
-                earlier, f"Nothing to do: {call.writing.names[0]} is up to date.", "", as_json
-            )
-
-    running.run(call.job, [*call.inputs, *call.against], call.writing.names, on)
+    output = call.writing.names[0]
+    inputs = [*call.inputs, *call.against]
+    result, is_written = running.run(
+        job.name, inputs, call.writing.names, partial(run_job, job=job, call=call)
+    )
+    if is_written:
+        options.announce(result, describe(result), output, as_json)
+    else:
+        options.announce(result, f"Nothing to do: {output} is up to date.", "", as_json)
 
 
 def not_compared(result: dict[str, Any], what: str = "Not compared") -> str:

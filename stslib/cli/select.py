@@ -5,9 +5,9 @@ from typing import Annotated, Any
 from typer import Option
 
 from stslib.cli import options, searching
-from stslib.curate.curating import Call
-from stslib.curate.search.selecting import Selecting
-from stslib.curate.select import select as job
+from stslib.search.rows import ColumnOptions
+from stslib.tasks.select import Select
+from stslib.tasks.skeleton.call import Call
 
 
 @options.command
@@ -40,7 +40,7 @@ def select(
         picked = f"Selected {result['selected']:,} of {result['rows']:,} rows."
         return picked + searching.not_compared(result)
 
-    scorer, texts = searching.scorer_for(model), searching.text_options(reading, text, roles)
-    selecting = Selecting(scorer, rows, seed)
-    call = Call("select", scorer, inputs, texts, writing, group=stratify)
-    searching.run(lambda each: job(each, selecting), call, running, describe, as_json)
+    job = Select(searching.scorer_for(model), rows, seed)
+    texts = searching.text_options(reading, text, roles)
+    call = Call(inputs, texts, writing, columns=ColumnOptions([stratify] if stratify else []))
+    searching.run(job, call, running, describe, as_json)

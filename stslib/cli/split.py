@@ -6,10 +6,10 @@ from typing import Annotated, Any
 from typer import Option
 
 from stslib.cli import options, searching
-from stslib.curate.curating import Call
-from stslib.curate.search.criteria import LIKELY, Cuts
-from stslib.curate.search.splitting import Splitting
-from stslib.curate.split import split as job
+from stslib.search.criteria import LIKELY, Cuts
+from stslib.search.rows import ColumnOptions
+from stslib.tasks.skeleton.call import Call
+from stslib.tasks.split import Split
 
 
 @options.command
@@ -45,11 +45,17 @@ def split(
 
     Example: sts split questions.csv --test 0.2 --stratify intent -o split.csv
     """
-    scorer, named = searching.scorer_for(model), [*(text or ()), *reading.sentences]
-    texts = searching.text_options(replace(reading, a=None, b=None), named, roles, True)
-    splitting = Splitting(scorer, Cuts(min_score, min_confidence, by_score_alone), test, dev, seed)
-    call = Call("split", scorer, inputs, texts, writing, group=stratify)
-    searching.run(lambda each: job(each, splitting), call, running, _described, as_json)
+    job = Split(
+        searching.scorer_for(model),
+        Cuts(min_score, min_confidence, by_score_alone),
+        test,
+        dev,
+        seed,
+    )
+    named = [*(text or ()), *reading.sentences]
+    texts = searching.text_options(replace(reading, a=None, b=None), named, roles, takes_any=True)
+    call = Call(inputs, texts, writing, columns=ColumnOptions([stratify] if stratify else []))
+    searching.run(job, call, running, _described, as_json)
 
 
 def _described(result: dict[str, Any]) -> str:

@@ -22,7 +22,8 @@ def submit(folder: Path, arguments: list[str]) -> None:
             f"For example: ./spark-submit.sh [spark-submit options] [{_PACK}] score pairs.tsv -o "
             "scored"
         )
-    options, script = Options(spark_options), [str(jobs[job[0]]), *job[1:]]
+    options = Options(spark_options)
+    script = [str(jobs[job[0]]), *job[1:]]
     if _PACK in arguments:
         from stslib.engines.spark.environment import add_environment
 

@@ -40,9 +40,8 @@ def train(
     Example: sts train labelled.csv --label-range 1 4 -o my-model
     """
     from stslib._store import check_target
-    from stslib.evaluation.tables import training_text
-    from stslib.models.trainer import Trainer
-    from stslib.pipeline.labelled import collect_labelled
+    from stslib.reports.plain_text import training_text
+    from stslib.tasks.train import Trainer, collect_labelled
 
     check_target(output, "model")
     trainer = Trainer(system, lexicon)

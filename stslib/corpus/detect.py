@@ -64,7 +64,7 @@ def detect(sources: Sequence[Source], options: ReadOptions) -> list[Reader]:
 
 
 def with_texts(reader: Reader, options: ReadOptions) -> Reader:
-    """With a column for each text that the input keeps inside a field."""
+    """The reader with a column for each text that its input keeps inside a field."""
     if reader.sentences.is_joined:
         return split_in_two(reader)
     return with_paths(reader, options.roles if isinstance(options, TextOptions) else ())
@@ -136,7 +136,9 @@ def _workbook(source: Source, options: ReadOptions) -> Reader | None:
         raise StsError(
             f"{source.base_name} has no sheet {options.sheet}. Choose from: {', '.join(sheets)}."
         )
-    found, failures, as_csv = {}, [], replace(options, delimiter=",", quoting="csv")
+    found = {}
+    failures = []
+    as_csv = replace(options, delimiter=",", quoting="csv")
     for sheet in [options.sheet] if options.sheet else sheets:
         try:
             reader = _text(Stream(source, "utf-8", sheet), as_csv)

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from stslib._errors import StsError
+from stslib._warnings import warn
 from stslib.corpus.detect import detect, with_texts
 from stslib.corpus.detection.columns import Naming, kept_names
 from stslib.corpus.detection.sentences import Sentences
@@ -52,7 +53,7 @@ class CommonSchema:
         self, reader: Reader, start: int = 0, stop: int | None = None
     ) -> Iterator[pa.RecordBatch]:
         batches = reader.read(start, stop)
-        is_conformed = reader.source.kind == "held"
+        is_conformed = reader.source.kind == "sorted"
         return batches if is_conformed else (self.conform(batch, reader) for batch in batches)
 
     def conform(self, batch: pa.RecordBatch, reader: Reader) -> pa.RecordBatch:
@@ -139,7 +140,7 @@ def open_readers(
 
 
 def open_here(inputs: Sequence[str], options: ReadOptions) -> list[Reader]:
-    """For reading in this process."""
+    """Opens inputs that are to be read in this process."""
     is_texts = isinstance(options, TextOptions)
     if readers := open_readers(find_sources(inputs, takes_documents=is_texts), options):
         return readers
@@ -151,7 +152,7 @@ def is_empty(inputs: Sequence[str]) -> StsError:
 
 
 def common_form(readers: Sequence[Reader]) -> Form | None:
-    """If the records of all the inputs can stand in one file as they are."""
+    """The inputs' form, if the records of them all can stand in one file as they are."""
     first = readers[0] if readers else None
     if first and first.form:
         shapes = [(each.form and each.form[:-2], each.schema.names) for each in readers]
@@ -161,7 +162,7 @@ def common_form(readers: Sequence[Reader]) -> Form | None:
 
 
 def announce(readers: Sequence[Reader]) -> None:
-    """One line for each kind of input, and its warnings."""
+    """Logs one line for each kind of input, and its warnings."""
     lines = [
         f"{reader.description}; sentences in {' and '.join(reader.sentences.names)}"
         for reader in readers
@@ -170,13 +171,13 @@ def announce(readers: Sequence[Reader]) -> None:
         more = f" and {count - 1:,} more" if count > 1 else ""
         log.info("%s%s: %s", readers[lines.index(line)].source.base_name, more, line)
     for warning in (warning for reader in readers for warning in reader.warnings):
-        log.warning(warning)
+        warn(warning)
 
 
 def read_all(
     readers: Iterable[Reader], common: CommonSchema, limit: int | None
 ) -> Iterator[pa.RecordBatch]:
-    """In this process."""
+    """Reads the inputs in order, in this process."""
 
     def batches(reader: Reader) -> Iterator[pa.RecordBatch]:
         has_warned = False
@@ -190,7 +191,7 @@ def read_all(
 
 
 def open_quotes(rows: pa.RecordBatch) -> dict[str, int]:
-    """By input, the first position at which a quote stays open too long."""
+    """The first position in each input at which a quote stays open too long."""
     if not rows["sts_open_quote"].true_count:
         return {}
     marked = rows.filter(rows["sts_open_quote"]).select(["sts_source", "sts_position"])

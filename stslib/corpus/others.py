@@ -59,15 +59,24 @@ def open_others(
     ]
 
 
+def options_for_others(options: TextOptions, names: Sequence[str]) -> TextOptions:
+    """Those of the rows' own options that hold for the other corpus too."""
+    layout = options.layout if options.layout in ("lines", "documents") else None
+    return TextOptions(
+        text=tuple(names), roles=options.roles, encoding=options.encoding, layout=layout
+    )
+
+
 def _each_text(whole: Reader, carried: dict[str, str], is_guess: bool) -> Reader:
     names = [find_column(n, whole.schema.names, whole.source.base_name) for n in carried.values()]
     fields = map(pa.Field.with_name, map(whole.schema.field, names), carried)
-    schema, texts = pa.schema([(TEXT, pa.string()), *fields]), Sentences(TEXT, "", is_pair=False)
+    schema = pa.schema([(TEXT, pa.string()), *fields])
+    texts = Sentences(TEXT, "", is_pair=False)
     return EachText(whole.source, whole.description, schema, texts, whole, names, is_guess)
 
 
 def other_readings(reader: Reader, options: TextOptions) -> list[Reader]:
-    """One field may hold a pair. Without a header, a comma may part two texts or lie within one."""
+    """Other ways to read a file. A field may hold a pair, and a comma may lie within a text."""
     found: list[Reader] = []
     if reader.source.kind != "file" or reader.source.member or options.layout:
         return found

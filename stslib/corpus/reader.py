@@ -73,7 +73,7 @@ class ReadOptions:
 
 @dataclass(frozen=True)
 class TextOptions(ReadOptions):
-    """For rows of texts that are not pairs."""
+    """How to read rows of texts that are not pairs."""
 
     text: tuple[str, ...] = ()
     takes_any: bool = False  # every column of sentences, besides or in place of `text`
@@ -86,7 +86,7 @@ class TextOptions(ReadOptions):
 
 
 def read_options(given: dict[str, Any]) -> ReadOptions:
-    """From keyword arguments or flags. A column may be given by its number."""
+    """Makes options from keyword arguments or flags. A column may be given by its number."""
     known = [option.name for option in fields(ReadOptions) if option.name != "verbatim"]
     if unknown := sorted(set(given) - set(known)):
         raise StsError(f"there is no option {unknown[0]}. Choose from: {', '.join(known)}.")
@@ -112,7 +112,7 @@ class Form(NamedTuple):
 
 @dataclass
 class Reader:
-    """One input, understood."""
+    """An input whose format, columns and sentences have been detected."""
 
     source: Source
     description: str

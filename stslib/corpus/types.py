@@ -105,7 +105,7 @@ def conformed(rows: pa.RecordBatch, schema: pa.Schema, source: str) -> pa.Record
 
 
 def is_text(kind: pa.DataType) -> bool:
-    """Or lists of text."""
+    """Whether a type is text, or a list of text."""
     kind = kind.value_type if types.is_dictionary(kind) or is_list(kind) else kind
     return kind in (pa.string(), pa.large_string(), pa.string_view(), pa.null(), pa.binary())
 
@@ -115,7 +115,7 @@ def has_text(kind: pa.DataType) -> bool:
 
 
 def values_of(column: pa.Array, field: pa.Field) -> list[Any]:
-    """With objects and lists as Python's, even where the column holds them as text."""
+    """A column's values, with objects and lists parsed even where it holds them as text."""
     cells = column.to_pylist(maps_as_pydicts="lossy")
     return list(map(parsed, cells)) if field.metadata == JSON else list(cells)
 

@@ -1,1 +1,1 @@
-"""What runs a pipeline: this machine, or Spark."""
+"""The two engines that run a job's tasks and SQL: this machine, and Spark."""

@@ -6,14 +6,14 @@ from stslib.features.alignment import alignment
 from stslib.features.batch import Batch
 from stslib.features.embedding import embedded_words
 from stslib.features.semantic_matrix import TABLES
-from stslib.lexicon.table import Table
+from stslib.lexicon.table import SimilarityTable
 from stslib.text.arrays import Ragged, decoded
 
 _ALIGNED = 0.5
 
 
 def aligned_words(batch: Batch) -> tuple[list[tuple[str, str, float]], list[str], list[str]]:
-    """Of one pair: its aligned words, and each side's others. By the learned table, if any."""
+    """One pair's aligned words, and each side's others. It uses any learned table."""
     words, best, partners = (_by_vectors if "learned" in batch.lexicon.parts else _by_lemmas)(batch)
     a, b = range(words.offsets[1]), range(words.offsets[1], words.offsets[2])
     spelt = decoded(batch.tokens.forms.spelt.take(words.values))
@@ -38,7 +38,7 @@ def _by_lemmas(batch: Batch) -> tuple[Ragged, np.ndarray, np.ndarray]:
     (offsets, lemmas), keys = batch.lemmas
     similar = np.eye(len(keys), dtype=np.float32)
     for name in set(TABLES) & set(batch.lexicon.parts):
-        neighbours, values = batch.lexicon.open(name, Table).among(keys)
+        neighbours, values = batch.lexicon.open(name, SimilarityTable).among(keys)
         np.maximum.at(similar, (neighbours.owners, neighbours.values), values)
     grid = np.maximum(similar, similar.T)[np.ix_(lemmas[: offsets[1]], lemmas[offsets[1] :])]
     partners = np.concatenate([offsets[1] + grid.argmax(axis=1), grid.argmax(axis=0)])

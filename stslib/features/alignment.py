@@ -26,15 +26,15 @@ MATRIX_THRESHOLD = 0.6
 HINGES = (0.0, 0.3, 0.6, 0.85)
 
 
-class Alignment(NamedTuple):
+class WordAlignment(NamedTuple):
     best: np.ndarray  # by distinct word: its highest cosine opposite, at least 0
     partners: np.ndarray  # by distinct word: where that word is
     matrix_sums: np.ndarray  # by pair: of the cosines at or above MATRIX_THRESHOLD
 
 
-def alignment(batch: Batch) -> Alignment:
+def alignment(batch: Batch) -> WordAlignment:
     seen = batch.view(embedded_words)
-    return Alignment(*_align(seen.words, seen.table.vectors, seen.scales, seen.words.longest))
+    return WordAlignment(*_align(seen.words, seen.table.vectors, seen.scales, seen.words.longest))
 
 
 @kernel
@@ -45,7 +45,8 @@ def _align(
     offsets, forms = words
     pairs = (len(offsets) - 1) // 2
     best, partners = np.empty(len(forms), np.float32), np.empty(len(forms), np.int32)
-    sums, found = np.zeros(pairs), np.empty((2, longest + WIDTH), np.float32)
+    sums = np.zeros(pairs)
+    found = np.empty((2, longest + WIDTH), np.float32)
     grids = aligned((longest + WIDTH) ** 2), aligned((longest + WIDTH) ** 2)
     for pair in range(pairs):
         a = offsets[pair], offsets[pair + 1]
@@ -104,7 +105,7 @@ def _best_in_columns(
 
 @kernel
 def _summaries(offsets: np.ndarray, best: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """By sentence: its weight, its heaviest miss, and its weighted excess over each hinge."""
+    """Each sentence's weight, its heaviest miss, and its weighted excess over each hinge."""
     summaries = np.zeros((2 + len(HINGES), len(offsets) - 1), np.float32)
     for sentence in range(len(offsets) - 1):
         end = offsets[sentence + 1]
@@ -120,7 +121,8 @@ def _summaries(offsets: np.ndarray, best: np.ndarray, weights: np.ndarray) -> np
 
 
 def _weighted_alignment(batch: Batch) -> np.ndarray:
-    seen, best = batch.view(embedded_words), batch.view(alignment).best
+    seen = batch.view(embedded_words)
+    best = batch.view(alignment).best
     mass, worst, covered, *hinged = _summaries(seen.words.offsets, best, seen.weights)
     return np.column_stack(
         [

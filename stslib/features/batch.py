@@ -31,7 +31,8 @@ class Batch:
     """Pair p is sentences p and p + size. No sentence is empty."""
 
     def __init__(self, tokens: Tokens, lexicon: Lexicon) -> None:
-        self.tokens, self.lexicon = tokens, lexicon
+        self.tokens = tokens
+        self.lexicon = lexicon
         self.size = tokens.sentences.size // 2
         self._views: dict[Any, Any] = {}
 
@@ -53,7 +54,7 @@ class Batch:
 
     @cached_property
     def tags(self) -> np.ndarray:
-        """One for each of `words`. Punctuation is dropped only after tagging."""
+        """A part of speech for each of `words`. Punctuation is dropped only after tagging."""
         return self.lexicon.open(TAGGER, Tagger).tag(self.tokens)[self._is_word]
 
     @cached_property

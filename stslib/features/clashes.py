@@ -14,7 +14,7 @@ from stslib.text.arrays import Ragged, encoded
 
 
 class Unpaired(NamedTuple):
-    """By pair: what is left over when equal numbers are paired off."""
+    """What is left over in each pair when equal numbers are paired off."""
 
     shared: np.ndarray
     only_a: np.ndarray
@@ -26,7 +26,7 @@ class Unpaired(NamedTuple):
 
 
 def plain_batch(a: pa.Array, b: pa.Array) -> Batch:
-    """By the tokeniser that reads signs and model numbers."""
+    """A batch from the tokeniser that reads signs and model numbers."""
     return Batch(_lexicon().tokeniser(pa.concat_arrays([a, b])), _lexicon())
 
 
@@ -43,7 +43,8 @@ def _lexicon() -> Lexicon:
 def _paired_off(numbers: Ragged) -> np.ndarray:
     offsets, values = numbers
     pairs = (len(offsets) - 1) // 2
-    counts, is_free = np.zeros((3, pairs), np.int64), np.ones(len(values), np.bool_)
+    counts = np.zeros((3, pairs), np.int64)
+    is_free = np.ones(len(values), np.bool_)
     for pair in range(pairs):
         other = offsets[pair + pairs], offsets[pair + pairs + 1]
         for i in range(offsets[pair], offsets[pair + 1]):

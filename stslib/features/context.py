@@ -26,11 +26,14 @@ class _Head:
     """`codes` has a row for each of the table's words, and one more for any other."""
 
     def __init__(self, arrays: Arrays) -> None:
-        self.codes, self.step, self.mixer = arrays["codes"], float(arrays["step"]), arrays["mixer"]
+        self.codes = arrays["codes"]
+        self.step = float(arrays["step"])
+        self.mixer = arrays["mixer"]
 
 
 def _units(batch: Batch) -> np.ndarray:
-    head, seen = batch.lexicon.open(CONTEXT, _Head), batch.view(embedded_words)
+    head = batch.lexicon.open(CONTEXT, _Head)
+    seen = batch.view(embedded_words)
     best, partners, _ = batch.view(alignment)
     rows = seen.words.through(seen.table.rows)
     sums = _sums(
@@ -87,7 +90,7 @@ def _sums(
 
 @helper
 def _code(codes: np.ndarray, rows: np.ndarray, place: int) -> int:
-    """Where a word's code begins."""
+    """The place at which a word's code begins."""
     row = np.int64(rows[np.uint64(place)])
     return (row if row >= 0 else len(codes) - 1) * CODE  # type: ignore[return-value]
 
@@ -104,18 +107,23 @@ def _fill_signals(
     weight: float,
 ) -> None:
     """`own` and `other` are each sentence's first and last place. Their ends count as aligned."""
-    partner, is_first, is_last = partners[i], i == own[0], i == own[1]
+    partner = partners[i]
+    is_first = i == own[0]
+    is_last = i == own[1]
     before = other[0] - 1 if is_first else partners[i - 1]
     after = other[1] + 1 if is_last else partners[i + 1]
     here = np.float32(i - own[0]) / np.float32(own[1] - own[0] + 1)
     there = np.float32(partner - other[0]) / np.float32(other[1] - other[0] + 1)
-    signals[0], signals[1], signals[2] = 1, best[i], is_shared
+    signals[0] = 1
+    signals[1] = best[i]
+    signals[2] = is_shared
     signals[3] = max(best[i] - np.float32(0.6), np.float32(0))
     signals[4] = np.float32(1) if is_first else best[i - 1]
     signals[5] = np.float32(1) if is_last else best[i + 1]
     signals[6], signals[7] = before == partner - 1, after == partner + 1
     signals[8], signals[9] = before > partner, partners[partner] == i
-    signals[10], signals[11] = abs(here - there), weight * (np.float32(1) - best[i])
+    signals[10] = abs(here - there)
+    signals[11] = weight * (np.float32(1) - best[i])
 
 
 _NAMES = tuple(f"context_{kind}_{n}" for kind in ("sum", "least") for n in range(UNITS))

@@ -9,7 +9,7 @@ from stslib.features.counting import dice, ngrams
 from stslib.features.embedding import LEARNED, embedded_words
 from stslib.features.semantic_matrix import off_diagonal
 from stslib.features.surface import negation_differs
-from stslib.lexicon.table import Table
+from stslib.lexicon.table import SimilarityTable
 from stslib.text.arrays import Ragged, span
 from stslib.text.hashing import index_of_words
 from stslib.text.tokens import Forms
@@ -28,7 +28,8 @@ def sameness(batch: Batch) -> np.ndarray:
 
 def _polarity(batch: Batch) -> np.ndarray:
     """An opposite and a negation cancel: "not open" is "closed"."""
-    seen, antonyms = batch.view(embedded_words), batch.lexicon.open("antonyms", Table)
+    seen = batch.view(embedded_words)
+    antonyms = batch.lexicon.open("antonyms", SimilarityTable)
     offsets, keys = seen.words.keep(~seen.is_shared).through(seen.table.keys)
     rows = Ragged(offsets, antonyms.index.find(keys))
     opposed = off_diagonal(rows.keep(rows.values >= 0), antonyms.neighbours, antonyms.values) > 0
@@ -39,7 +40,8 @@ def _polarity(batch: Batch) -> np.ndarray:
 
 def _names(batch: Batch) -> np.ndarray:
     """A word is a name as far as Wikipedia capitalises it, so the input's own case is ignored."""
-    seen, best = batch.view(embedded_words), batch.view(alignment).best
+    seen = batch.view(embedded_words)
+    best = batch.view(alignment).best
     missed = seen.name_shares * (1 - best)
     return np.column_stack(low_and_high(np.log1p(np.add.reduceat(missed, seen.words.offsets[:-1]))))
 
@@ -76,9 +78,13 @@ def _disorder(
         count = 0
         for place in span(offsets, pair):
             partner = partners[place]
-            targets[count], shares[count] = partner, min(weights[place], weights[partner])
+            targets[count] = partner
+            shares[count] = min(weights[place], weights[partner])
             count += (partners[partner] == place) & (best[place] >= np.float32(_ALIGNED))
-        crossed, total, so_far, is_ordered = 0.0, 0.0, 0.0, True
+        crossed = 0.0
+        total = 0.0
+        so_far = 0.0
+        is_ordered = True
         for n in range(count):
             total, so_far = total + so_far * shares[n], so_far + shares[n]
             is_ordered &= targets[max(n - 1, 0)] <= targets[n]
@@ -89,7 +95,8 @@ def _disorder(
             before = after = np.float32(0)  # the heaviest word to cross it from either side
             for n in range(middle):
                 share = shares[n] * np.float32(targets[n] > target)
-                crossed, before = crossed + share * shares[middle], max(before, share)
+                crossed = crossed + share * shares[middle]
+                before = max(before, share)
             if before and not (reverses[target] or reverses[partners[target]]):
                 for n in range(middle + 1, count):
                     after = max(after, shares[n] * np.float32(targets[n] < target))

@@ -31,7 +31,9 @@ def dice(items: Ragged) -> np.ndarray:
 def ngrams(sentences: Ragged, order: int) -> Ragged:
     """A key for each run of `order` neighbouring items."""
     offsets, items = sentences
-    bounds, keys, count = np.zeros_like(offsets), np.empty(len(items), np.uint64), 0
+    bounds = np.zeros_like(offsets)
+    keys = np.empty(len(items), np.uint64)
+    count = 0
     for sentence in range(len(offsets) - 1):
         for start in range(offsets[sentence], offsets[sentence + 1] - order + 1):
             key = np.uint64(items[start])
@@ -52,14 +54,17 @@ def _tally(offsets: np.ndarray, keys: np.ndarray, longest: int) -> tuple[np.ndar
     bits = 11
     while 1 << bits < 8 * longest:
         bits += 1
-    held, counts = np.zeros(1 << bits, np.uint64), np.zeros((1 << bits, 2), np.int32)
+    table, counts = np.zeros(1 << bits, np.uint64), np.zeros((1 << bits, 2), np.int32)
     slots = np.empty(2 * longest, np.uint32)
     for pair in range(pairs):
-        squares, dot, matched, used = 1.0, 0, 0, np.uint64(0)
+        squares = 1.0
+        dot = 0
+        matched = 0
+        used = np.uint64(0)
         for side in range(2):
             square = 0
             for place in span(offsets, pair + side * pairs):
-                slot = slots[used] = _claim(held, bits, keys[place])
+                slot = slots[used] = _claim(table, bits, keys[place])
                 own, other = counts[slot, side], counts[slot, 1 - side]
                 square, dot, matched = square + 2 * own + 1, dot + other, matched + (own < other)
                 is_first[place], is_shared[place] = own == 0, other > 0
@@ -68,18 +73,19 @@ def _tally(offsets: np.ndarray, keys: np.ndarray, longest: int) -> tuple[np.ndar
         for place in span(offsets, pair):
             is_shared[place] = counts[slots[place - np.uint64(offsets[pair])], 1] > 0
         for n in range(used):
-            held[slots[n]] = counts[slots[n], 0] = counts[slots[n], 1] = 0
-        clipped[pair], cosine[pair] = matched, dot / np.sqrt(max(squares, 1))
+            table[slots[n]] = counts[slots[n], 0] = counts[slots[n], 1] = 0
+        clipped[pair] = matched
+        cosine[pair] = dot / np.sqrt(max(squares, 1))
     return clipped, cosine, is_shared, is_first
 
 
 @helper
-def _claim(held: np.ndarray, bits: int, key: np.uint64) -> np.uint64:
+def _claim(table: np.ndarray, bits: int, key: np.uint64) -> np.uint64:
     """The key's slot. An empty one holds 0, which only the key 2**64 - 1 scrambles to."""
     scrambled = (key + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
     slot = scrambled >> np.uint64(64 - bits)
     # Neither empty nor this key's. As one test it is seldom true, and so easy to predict.
-    while min(held[slot], held[slot] ^ scrambled):
-        slot = (slot + np.uint64(1)) & np.uint64(len(held) - 1)
-    held[slot] = scrambled
+    while min(table[slot], table[slot] ^ scrambled):
+        slot = (slot + np.uint64(1)) & np.uint64(len(table) - 1)
+    table[slot] = scrambled
     return slot

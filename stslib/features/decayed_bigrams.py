@@ -19,20 +19,25 @@ def decayed_cosines(sentences: Ragged, decays: np.ndarray) -> np.ndarray:
 @kernel
 def _cosines(sentences: Ragged, grows: np.ndarray, powers: np.ndarray) -> np.ndarray:
     offsets, words = sentences
-    pairs, decays = (len(offsets) - 1) // 2, len(grows)
+    pairs = (len(offsets) - 1) // 2
+    decays = len(grows)
     sizes = offsets[1:] - offsets[:-1]
-    cosines, by_gap = np.zeros((pairs, decays)), np.empty((2, len(powers), decays))
-    sums, row = np.empty((3, decays)), np.zeros((2 * len(powers), 2, decays))
+    cosines = np.zeros((pairs, decays))
+    by_gap = np.empty((2, len(powers), decays))
+    sums = np.empty((3, decays))
+    row = np.zeros((2 * len(powers), 2, decays))
     joint, numbered = np.empty(2 * len(powers), np.int32), np.empty((2, len(powers)), np.int32)
     for pair in range(pairs):
         lengths = sizes[pair], sizes[pair + pairs]
         count = 0
         for side in range(2):
             for i in range(lengths[side]):
-                joint[count], number = words[offsets[pair + side * pairs] + i], 0
+                joint[count] = words[offsets[pair + side * pairs] + i]
+                number = 0
                 while joint[number] != joint[count]:
                     number += 1
-                numbered[side, i], count = number, max(count, number + 1)
+                numbered[side, i] = number
+                count = max(count, number + 1)
             for gap in range(1, lengths[side]):
                 for d in range(decays):
                     steps = lengths[side] - 1 - gap if grows[d] else gap - 1
@@ -60,10 +65,11 @@ def _add_row(
             if words[side, i] == first:
                 for j in range(i + 1, lengths[side]):
                     for d in range(row.shape[2]):
-                        weight, held = by_gap[side, j - i, d], row[words[side, j], side, d]
-                        sums[side, d] += weight * (2 * held + weight)
+                        weight = by_gap[side, j - i, d]
+                        so_far = row[words[side, j], side, d]
+                        sums[side, d] += weight * (2 * so_far + weight)
                         sums[2, d] += weight * row[words[side, j], 1 - side, d]
-                        row[words[side, j], side, d] = held + weight
+                        row[words[side, j], side, d] = so_far + weight
     for side in range(2):
         for i in range(lengths[side]):
             if words[side, i] == first:

@@ -48,7 +48,8 @@ def _traits(forms: np.ndarray, scales: np.ndarray, traits: np.ndarray) -> np.nda
     rows = np.empty((4, len(forms)), np.float32)
     for place in range(len(forms)):
         form = np.uint32(forms[place])
-        rows[0, place], rows[1, place] = scales[form], traits[form, SUM_WEIGHT]
+        rows[0, place] = scales[form]
+        rows[1, place] = traits[form, SUM_WEIGHT]
         rows[2, place], rows[3, place] = traits[form, MATCH_WEIGHT], traits[form, NAME_SHARE]
     return rows
 

@@ -55,7 +55,7 @@ FAMILIES = {
 
 @dataclass(frozen=True)
 class Matrix:
-    """One row for each pair: the dense families' columns, then the sparse ones' as CSR, if any."""
+    """The features, a row for each pair: the dense families' columns, then any sparse as CSR."""
 
     dense: np.ndarray
     sparse: Any = None
@@ -86,7 +86,8 @@ def columns(families: Sequence[str]) -> list[tuple[str, str]]:
 
 
 def compute(batch: Batch, families: Sequence[str]) -> Matrix:
-    dense, sparse = [np.empty((batch.size, 0))], list[Any]()
+    dense = [np.empty((batch.size, 0))]
+    sparse = list[Any]()
     for family in (FAMILIES[name] for name in families):
         (sparse if family.sparse else dense).append(family.compute(batch))
     joined = np.hstack(

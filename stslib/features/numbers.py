@@ -72,7 +72,7 @@ def quantities_in(batch: Batch) -> Ragged:
 
 
 def _digits(batch: Batch) -> np.ndarray:
-    """For any language: "ten" is not a number in Polish."""
+    """The numbers that are written in digits, as in any language. "Ten" is no number in Polish."""
     values = batch.tokens.by_form(_value_of_digits)
     return _compare(_read(batch.words, values, batch.tokens.by_form(_minus_sign)))
 
@@ -91,7 +91,7 @@ def _value(forms: Forms) -> np.ndarray:
 
 
 def _factor(forms: Forms) -> np.ndarray:
-    """Of a unit or a sign, and otherwise 0."""
+    """The factor that each unit or sign stands for, and 0 for any other form."""
     places = index_of_words(" ".join(_FACTORS)).find(forms.lower_keys)
     return np.array([*_FACTORS.values(), 0.0])[places]
 
@@ -103,7 +103,9 @@ def _leading_numbers(forms: Ragged) -> np.ndarray:
     values = np.full(len(offsets) - 1, np.nan)
     for form in range(len(values)):
         if _ZERO <= text[offsets[form]] <= _NINE:
-            digits, divisor, in_fraction = 0.0, 1.0, False
+            digits = 0.0
+            divisor = 1.0
+            in_fraction = False
             for place in range(offsets[form], min(offsets[form + 1], offsets[form] + 30)):
                 if _ZERO <= text[place] <= _NINE:
                     digits = 10 * digits + text[place] - _ZERO
@@ -120,16 +122,20 @@ def _leading_numbers(forms: Ragged) -> np.ndarray:
 def _read(sentences: Ragged, values: np.ndarray, factors: np.ndarray) -> Ragged:
     """Each sentence's numbers, joining "twenty five" and "2 million"."""
     offsets, words = sentences
-    bounds, numbers, count = np.zeros_like(offsets), np.empty(len(words)), 0
+    bounds = np.zeros_like(offsets)
+    numbers = np.empty(len(words))
+    count = 0
     for sentence in range(len(offsets) - 1):
-        last, sign = 0.0, 1.0
+        last = 0.0
+        sign = 1.0
         for place in range(offsets[sentence], offsets[sentence + 1]):
             value = values[words[place]]
             if np.isnan(value):
                 factor = factors[words[place]]
                 if last and factor > 0:
                     numbers[count - 1] *= factor
-                last, sign = 0.0, -1.0 if factor == _MINUS else 1.0
+                last = 0.0
+                sign = -1.0 if factor == _MINUS else 1.0
                 continue
             if value < 0 and last:
                 numbers[count - 1] = max(-1e30, min(numbers[count - 1] * -value, 1e30))
@@ -137,7 +143,8 @@ def _read(sentences: Ragged, values: np.ndarray, factors: np.ndarray) -> Ragged:
                 numbers[count - 1] += value
             else:
                 numbers[count], count = sign * abs(value), count + 1
-            last, sign = numbers[count - 1], 1.0
+            last = numbers[count - 1]
+            sign = 1.0
         bounds[sentence + 1] = count
     return Ragged(bounds, numbers[:count])
 
@@ -146,9 +153,12 @@ def _read(sentences: Ragged, values: np.ndarray, factors: np.ndarray) -> Ragged:
 def _compare(numbers: Ragged) -> np.ndarray:
     offsets, values = numbers
     pairs = (len(offsets) - 1) // 2
-    features, missed = np.zeros((pairs, 4)), np.empty(2)
+    features = np.zeros((pairs, 4))
+    missed = np.empty(2)
     for pair in range(pairs):
-        missed[:], total, gap = 0, 0, 0.0
+        missed[:] = 0
+        total = 0
+        gap = 0.0
         for side in range(2):
             own, other = pair + side * pairs, pair + (1 - side) * pairs
             for i in range(offsets[own], offsets[own + 1]):

@@ -26,8 +26,11 @@ def shares_by_column(columns: Ragged, lengths: np.ndarray, width: int) -> Any:
 @kernel
 def _shares(columns: Ragged, lengths: np.ndarray, width: int) -> tuple[np.ndarray, ...]:
     pairs = len(lengths) // 2
-    bounds, found = np.zeros(pairs + 1, np.int32), np.empty(len(columns.values) + 1, np.int32)
-    values, sums, count = np.empty(len(found), np.float32), np.zeros(width), 0
+    bounds = np.zeros(pairs + 1, np.int32)
+    found = np.empty(len(columns.values) + 1, np.int32)
+    values = np.empty(len(found), np.float32)
+    sums = np.zeros(width)
+    count = 0
     for pair in range(pairs):
         for sentence in (pair, pair + pairs):
             share = 0.5 / lengths[sentence]
@@ -36,7 +39,8 @@ def _shares(columns: Ragged, lengths: np.ndarray, width: int) -> tuple[np.ndarra
                 count += sums[column] == 0
                 sums[column] += share
         for place in range(bounds[pair], count):
-            values[place], sums[found[place]] = sums[found[place]], 0
+            values[place] = sums[found[place]]
+            sums[found[place]] = 0
         bounds[pair + 1] = count
     return values[:count], found[:count], bounds
 

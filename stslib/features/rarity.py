@@ -10,8 +10,10 @@ from stslib.lexicon.frequency import Frequency
 
 def _weighted(batch: Batch) -> np.ndarray:
     rarity = batch.lexicon.open("frequency", Frequency).rarity(batch.lemmas.keys).astype(float)
-    lemmas, (content, is_shared) = batch.lemmas.sentences, batch.view(content_words)
-    best, weights = batch.view(best_by_path), rarity[content.values]
+    lemmas = batch.lemmas.sentences
+    (content, is_shared) = batch.view(content_words)
+    best = batch.view(best_by_path)
+    weights = rarity[content.values]
 
     def total(values: np.ndarray, offsets: np.ndarray = content.offsets) -> np.ndarray:
         return np.add.reduceat(values, offsets[:-1])

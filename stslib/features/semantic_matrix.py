@@ -5,7 +5,7 @@ import numpy as np
 from stslib._kernels.jit import kernel
 from stslib.features.batch import LEMMA_PARTS, Batch, Family, sides
 from stslib.features.overlap import lemma_tally
-from stslib.lexicon.table import Table
+from stslib.lexicon.table import SimilarityTable
 from stslib.text.arrays import Ragged
 
 TABLES = ("lch", "lin", "wup", "ppr", "esa", "thesaurus")
@@ -13,13 +13,14 @@ TABLES = ("lch", "lin", "wup", "ppr", "esa", "thesaurus")
 
 def _semantic_matrices(batch: Batch) -> np.ndarray:
     """v1' W v2 / (|v1| |v2|) for binary v. W's diagonal of ones counts the shared words."""
-    (sentences, keys), counted = batch.lemmas, batch.view(lemma_tally)
+    (sentences, keys) = batch.lemmas
+    counted = batch.view(lemma_tally)
     words = sentences.keep(counted.is_first)
     shared = sentences.count_marked(counted.is_first & counted.is_shared)[: batch.size]
     norms = np.sqrt(sides(words.lengths).prod(axis=0))
     columns = []
     for name in TABLES:
-        table = batch.lexicon.open(name, Table)
+        table = batch.lexicon.open(name, SimilarityTable)
         among = table.among(keys)
         columns.append((shared + off_diagonal(words, *among)) / norms)
     return np.column_stack(columns)
@@ -30,7 +31,8 @@ def off_diagonal(words: Ragged, neighbours: Ragged, values: np.ndarray) -> np.nd
     """The sum of W[i, j] over different words i of one side and j of the other."""
     offsets, numbers = words
     pairs = (len(offsets) - 1) // 2
-    sums, seen_in = np.zeros(pairs), np.full(len(neighbours.offsets), -1, np.int32)
+    sums = np.zeros(pairs)
+    seen_in = np.full(len(neighbours.offsets), -1, np.int32)
     for pair in range(pairs):
         for own, other in ((pair, pair + pairs), (pair + pairs, pair)):
             for place in range(offsets[other], offsets[other + 1]):

@@ -30,7 +30,7 @@ def content_words(batch: Batch) -> ContentWords:
 def joint_cosine(
     offsets: np.ndarray, is_shared: np.ndarray, best: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
-    """Over the joint words, a side has 1 for its own and the best similarity for the rest."""
+    """The cosine over the joint words. A side has 1 for its own, and else its best similarity."""
     pairs = (len(offsets) - 1) // 2
     cosines = np.zeros(pairs)
     for pair in range(pairs):
@@ -68,7 +68,8 @@ def _best_by_path(
     """1 / (1 + the fewest edges between the word and any word opposite, through an ancestor)."""
     offsets, numbers = words
     pairs = (len(offsets) - 1) // 2
-    best, nearest = is_shared.astype(np.float32), np.full(synsets, _FAR, np.int16)
+    best = is_shared.astype(np.float32)
+    nearest = np.full(synsets, _FAR, np.int16)
     for own in range(2 * pairs):
         other = (own + pairs) % (2 * pairs)
         for place in range(offsets[other], offsets[other + 1]):
@@ -77,7 +78,8 @@ def _best_by_path(
                 nearest[ancestors.values[i]] = min(nearest[ancestors.values[i]], distances[i])
         for place in range(offsets[own], offsets[own + 1]):
             if not is_shared[place]:
-                row, edges = rows[numbers[place]], _FAR
+                row = rows[numbers[place]]
+                edges = _FAR
                 for i in range(ancestors.offsets[max(row, 0)], ancestors.offsets[row + 1]):
                     edges = min(edges, nearest[ancestors.values[i]] + np.int64(distances[i]))
                 best[place] = 1 / (1 + edges) if edges < _FAR else 0
@@ -109,7 +111,8 @@ def _best_by_links(
     offsets, numbers = words
     starts, sources = in_links
     pairs = (len(offsets) - 1) // 2
-    best, links_to = is_shared.astype(np.float32), np.full(total, -1, np.int32)
+    best = is_shared.astype(np.float32)
+    links_to = np.full(total, -1, np.int32)
     for pair in range(pairs):
         for i in range(offsets[pair], offsets[pair + 1]):
             row = rows[numbers[i]]
@@ -122,7 +125,8 @@ def _best_by_links(
                     for k in range(
                         candidates.offsets[max(opposite, 0)], candidates.offsets[opposite + 1]
                     ):
-                        other, common = candidates.values[k], 0
+                        other = candidates.values[k]
+                        common = 0
                         for link in range(starts[other], starts[other + 1]):
                             common += links_to[sources[link]] == one
                         a, b = starts[one + 1] - starts[one], starts[other + 1] - starts[other]

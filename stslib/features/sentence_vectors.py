@@ -29,7 +29,8 @@ def _unit_sums(words: Ragged, table: Embedded, units: np.ndarray) -> None:
     running, weights = np.empty(len(forms), np.uint64), np.empty(len(forms), np.float32)
     for place in range(len(forms)):
         form = np.uint32(forms[place])
-        running[place], weights[place] = keys[form], scales[form] * traits[form, SUM_WEIGHT]
+        running[place] = keys[form]
+        weights[place] = scales[form] * traits[form, SUM_WEIGHT]
     sums = aligned(DIMENSIONS)
     for sentence in range(len(units)):
         sums[:] = 0

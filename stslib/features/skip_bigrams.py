@@ -20,7 +20,8 @@ _TAG_COUNT = len(TAG_NAMES)
 def _skip_bigrams(sentences: Ragged, tags: np.ndarray) -> tuple[Ragged, np.ndarray]:
     """Every ordered pair of words at most three positions apart, and its pair of tags."""
     offsets, words = sentences
-    bounds, count = np.zeros_like(offsets), 0
+    bounds = np.zeros_like(offsets)
+    count = 0
     keys = np.empty(_FARTHEST * len(words), np.uint64)
     tag_pairs = np.empty(len(keys), np.int32)
     for sentence in range(len(offsets) - 1):

@@ -47,7 +47,8 @@ def _substitutes(batch: Batch) -> np.ndarray:
     has = np.zeros((2 * batch.size, len(_MEMBERS)), bool)
     has[members.owners, members.values] = True
     a, b = np.split(has, 2)
-    found, rows = np.zeros((batch.size, 2)), np.flatnonzero(a.any(axis=1) & b.any(axis=1))
+    found = np.zeros((batch.size, 2))
+    rows = np.flatnonzero(a.any(axis=1) & b.any(axis=1))
     only_a, only_b = (
         np.logical_or.reduceat(x[rows] > y[rows], _FIRSTS, 1) for x, y in ((a, b), (b, a))
     )

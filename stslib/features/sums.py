@@ -24,10 +24,11 @@ def _sums(batch: Batch) -> np.ndarray:
 def _cosines(
     words: Ragged, is_shared: np.ndarray, vectors: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
-    """Of the sums of all words, and of the words that only one side has."""
+    """The cosines of the sums of all words, and of the words that only one side has."""
     offsets, forms = words
     pairs = (len(offsets) - 1) // 2
-    cosines, sums = np.empty((pairs, 2)), aligned(3 * DIMENSIONS)
+    cosines = np.empty((pairs, 2))
+    sums = aligned(3 * DIMENSIONS)
     for pair in range(pairs):
         sums[:] = 0
         for place in range(offsets[pair], offsets[pair + 1]):

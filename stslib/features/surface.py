@@ -17,13 +17,13 @@ def _word_overlap(batch: Batch) -> np.ndarray:
 
 
 def negation_differs(batch: Batch) -> np.ndarray:
-    """Only one side is negated."""
+    """Whether just one side of each pair is negated."""
     negates = batch.words.through(batch.tokens.by_form(_negates)).values
     return np.not_equal(*sides(batch.words.count_marked(negates) > 0))
 
 
 def has_same_words(batch: Batch) -> np.ndarray:
-    """In the same order, whatever their case."""
+    """Whether both sides have the same words in the same order, whatever their case."""
     return _identical(batch.words, batch.tokens.forms.lower_keys)
 
 
@@ -33,7 +33,9 @@ def _identical(words: Ragged, keys: np.ndarray) -> np.ndarray:
     pairs = (len(offsets) - 1) // 2
     same = np.empty(pairs, np.bool_)
     for pair in range(pairs):
-        a, b, length = offsets[pair], offsets[pair + pairs], offsets[pair + 1] - offsets[pair]
+        a = offsets[pair]
+        b = offsets[pair + pairs]
+        length = offsets[pair + 1] - offsets[pair]
         same[pair] = length == offsets[pair + pairs + 1] - b
         for i in range(length if same[pair] else 0):
             same[pair] &= keys[forms[a + i]] == keys[forms[b + i]]
@@ -49,12 +51,16 @@ def _spelt_out(sentences: Ragged, forms: Ragged) -> Ragged:
     """Each sentence's bytes, with a space after every word."""
     offsets, words = sentences
     size = (forms.offsets[words + 1] - forms.offsets[words] + 1).sum()
-    bounds, text, count = np.zeros_like(offsets), np.empty(size, np.int32), 0
+    bounds = np.zeros_like(offsets)
+    text = np.empty(size, np.int32)
+    count = 0
     for sentence in range(len(offsets) - 1):
         for place in range(offsets[sentence], offsets[sentence + 1]):
             for i in range(forms.offsets[words[place]], forms.offsets[words[place] + 1]):
-                text[count], count = forms.values[i], count + 1
-            text[count], count = 0x20, count + 1
+                text[count] = forms.values[i]
+                count = count + 1
+            text[count] = 0x20
+            count = count + 1
         bounds[sentence + 1] = count
     return Ragged(bounds, text[:count])
 

@@ -24,7 +24,7 @@ _SAMPLED = 200  # rows, to tell what the columns hold
 
 
 def listed(names: Any) -> list[str]:
-    """From one name, several, or None."""
+    """A list of names, from one, several, or None."""
     return [
         str(n) for n in (names if isinstance(names, list | tuple) else [names]) if n is not None
     ]
@@ -95,7 +95,9 @@ def sample_of(frame: Any) -> Columns:
 
 def as_batch(frame: Any, names: Iterable[str] | None = None) -> pa.RecordBatch:
     """These columns, or all, as the jobs take them. Python's objects become JSON, as in a file."""
-    cells, fields, columns = Columns(frame).cells, [], []
+    cells = Columns(frame).cells
+    fields = []
+    columns = []
     for name in cells if names is None else names:
         column, is_json = _as_array(cells[name])
         fields.append(pa.field(name, column.type, True, JSON if is_json else None))
@@ -122,7 +124,8 @@ def taken(
 
     Unless `renames_all`, only the columns whose names are added are renamed.
     """
-    library, names = library_of(frame), list(Columns(frame, 0))
+    library = library_of(frame)
+    names = list(Columns(frame, 0))
     kept = zip(names, kept_names(names, Naming.BESIDE_SCORES), strict=True)
     new = {} if added is None else dict(zip(added.column_names, added.columns, strict=True))
     renamed = {

@@ -13,24 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stslib._errors import StsError
-from stslib.corpus.detection.columns import find_column
 from stslib.corpus.detection.sentences import TextColumns
-from stslib.curate.comparing import check_options
-from stslib.curate.kept_apart import kept_apart
-from stslib.curate.lengths import warn_if_rows_are_longer
-from stslib.curate.search.criteria import LIKELY, Criteria, Cuts
-from stslib.curate.search.doubtful import CONFLICTS, conflicts_in, to_review, widened
-from stslib.curate.search.removals import (
-    LOSSES,
-    WORST_FIRST,
-    likely_duplicates,
-    losses_in,
-    removed_rows,
-    with_matches,
-)
-from stslib.curate.search.search import Found
-from stslib.curate.search.texts import distinct_texts
-from stslib.curate.search.verdicts import VERDICTS
 from stslib.frames.containers import (
     Columns,
     Names,
@@ -39,23 +22,27 @@ from stslib.frames.containers import (
     listed,
     taken,
 )
-from stslib.frames.rows import collected, searching, tables_of
+from stslib.frames.rows import FrameRows, collected
 from stslib.frames.showing import Examples, Shown, axes_for, bars, some_of
-from stslib.models.loading import as_model
-from stslib.models.model import Model, scorer_of
+from stslib.model import Model, as_scorer
+from stslib.pipeline.sql import DOUBLE, LONG
+from stslib.reports.hints import kept_apart
+from stslib.reports.review import CONFLICTS, conflicts_in, duplicates_to_review, widened
+from stslib.search.criteria import LIKELY, SURVIVORS, Criteria, Cuts
+from stslib.search.removals import LOSSES, likely_duplicates, losses_in, removed_rows, with_matches
+from stslib.search.rows import ColumnOptions
+from stslib.search.search import SearchResult
+from stslib.search.texts import distinct_texts
+from stslib.search.verdicts import VerdictTable
+from stslib.tasks.dedupe import Dedupe, check_options
 from stslib.text.pairs import as_texts
 
 log = logging.getLogger(__name__)
 
 _PLOTTED = 25  # groups
 _REMOVALS = pa.schema(
-    [
-        ("number", pa.int64()),
-        ("sts_match", pa.large_string()),
-        ("sts_match_position", pa.int64()),
-        ("sts_score", pa.float64()),
-        ("sts_confidence", pa.float64()),
-    ]
+    {"number": LONG, "sts_match": pa.large_string(), "sts_match_position": LONG}
+    | {"sts_score": DOUBLE, "sts_confidence": DOUBLE}
 )
 
 
@@ -65,9 +52,8 @@ class Deduplicated(Shown):
 
     _frame: Any
     _criteria: Criteria
-    _tables: tuple[pa.Table, pa.Table | None]
+    _rows: FrameRows
     _verdicts: pa.Table
-    _by: str | None
 
     @property
     def min_score(self) -> float:
@@ -78,7 +64,7 @@ class Deduplicated(Shown):
     def likely(self) -> int:
         """How many more rows would go at a confidence of .5. `review` lists them."""
         with self._found() as found:
-            return found.search.work.database.count(likely_duplicates(found, removed_rows(found)))
+            return found.database.count(likely_duplicates(found, removed_rows(found)))
 
     @property
     def kept(self) -> Any:
@@ -88,14 +74,14 @@ class Deduplicated(Shown):
 
     @property
     def removed(self) -> Any:
-        """With sts_match, sts_match_position (counted from 0), sts_score and sts_confidence."""
+        """The rows with sts_match, sts_match_position (from 0), sts_score and sts_confidence."""
         removals = self._removals
         return taken(self._frame, np.array(removals["number"]), removals.drop_columns("number"))
 
     @property
     def unscored(self) -> int:
         """How many of the kept rows could not be compared."""
-        has_error = np.array(self._tables[0]["sts_error"].is_valid())
+        has_error = np.array(self._rows.own["sts_error"].is_valid())
         has_error[self._removals["number"]] = False
         return int(has_error.sum())
 
@@ -129,12 +115,13 @@ class Deduplicated(Shown):
 
     def plot(self, ax: Any = None) -> Any:
         """The share that each group has lost, or else the removed rows' scores. Gives the axes."""
-        if self._by:
+        if self._rows.compared.by:
             losses = self._losses[:_PLOTTED].to_pydict()
             shares = dict(zip(losses["value"], 100 * np.array(losses["share"]), strict=True))
             some = f": the {_PLOTTED} that lost most" * (len(self._losses) > _PLOTTED)
-            return bars(ax, shares, f"% of rows removed, by {self._by}{some}")
-        ax, lowest = axes_for(ax), np.floor(10 * self.min_score) / 10
+            return bars(ax, shares, f"% of rows removed, by {self._rows.compared.by}{some}")
+        ax = axes_for(ax)
+        lowest = np.floor(10 * self.min_score) / 10
         scores = np.array(self._removals["sts_score"]).clip(lowest)  # a typo may score less
         ax.hist(
             scores,
@@ -148,20 +135,21 @@ class Deduplicated(Shown):
         """Likely duplicates that stay, and others. Fill in `label`, and give them to `train`."""
         with self._found() as found:
             likely = likely_duplicates(found, removed_rows(found))
-            return like(self._frame, to_review(found, widened(found.search), likely))
+            return like(self._frame, duplicates_to_review(found, widened(found.search), likely))
 
     def _headline(self) -> str:
         rows, removed = len(self._frame), len(self._removals)
         counts = f"Kept {rows - removed:,} of {rows:,} rows, and removed {removed:,}."
         if self.likely:
             counts += f" {self.likely:,} more would go at a confidence of {LIKELY:g}."
-        if not (self._by and rows):
+        if not (self._rows.compared.by and rows):
             return counts
         most, least = (self._losses["share"][end].as_py() for end in (0, -1))
-        return f"{counts} Each {self._by} lost from {least:.0%} to {most:.0%}."
+        return f"{counts} Each {self._rows.compared.by} lost from {least:.0%} to {most:.0%}."
 
     def _examples(self) -> Examples:
-        some, own = some_of(self._removals).to_pylist(), self._tables[0]
+        some = some_of(self._removals).to_pylist()
+        own = self._rows.own
         names = [name for name in own.column_names if name.startswith("text")]
         texts = (filter(None, (own[n][row["number"]].as_py() for n in names)) for row in some)
         rows = [
@@ -172,23 +160,27 @@ class Deduplicated(Shown):
 
     @cached_property
     def _losses(self) -> pa.Table:
-        if not self._by:
+        if not self._rows.compared.by:
             raise StsError("there are no groups. Give dedupe a column, as in by='intent'.")
         names = as_texts(
-            [None if cell is None else str(cell) for cell in Columns(self._frame)[self._by]]
+            [
+                None if cell is None else str(cell)
+                for cell in Columns(self._frame)[self._rows.compared.by]
+            ]
         )
-        with searching(self._criteria, *self._tables) as search:
-            load = search.work.database.load
-            rows = load(pa.table({"name": names, "number": np.arange(len(names))})).named
-            losses = losses_in(rows, load(self._removals).named)
-            return collected(search, f"SELECT * FROM {losses} ORDER BY {WORST_FIRST}", LOSSES)
+        with self._rows.search(self._criteria, SURVIVORS) as search:
+            is_removed = np.isin(np.arange(len(names)), self._removals["number"])
+            rows = search.work.database.load(pa.table({"name": names, "is_removed": is_removed}))
+            return collected(search, losses_in(rows.named), LOSSES)
 
     @contextlib.contextmanager
-    def _found(self) -> Iterator[Found]:
-        with searching(self._criteria, *self._tables) as search:
+    def _found(self) -> Iterator[SearchResult]:
+        with self._rows.search(self._criteria, SURVIVORS) as search:
             database = search.work.database
-            yield Found(
-                search, distinct_texts(database, search.rows), database.load(self._verdicts).named
+            yield SearchResult(
+                search,
+                distinct_texts(database, search.rows),
+                VerdictTable(database.load(self._verdicts).named),
             )
 
     @cached_property
@@ -227,21 +219,18 @@ def dedupe(
 
     Unless `text` names what to compare, all of a row's content must match.
     """
-    frame, is_against = as_frame(frame), against is not None
+    is_against = against is not None
     takes_content = not (listed(text) or role or is_against)
-    check_options(is_against, label, keep, bool(listed(ignore)) and not takes_content)
-    criteria = Criteria.of_duplicates(
-        scorer_of(as_model(model)), Cuts(min_score, min_confidence, by_score_alone), is_against
-    )
-    by = None if by is None else find_column(by, list(Columns(frame, 0)), "the frame")
+    options = ColumnOptions(listed(group), label, keep, listed(ignore), by)
+    check_options(options, is_against, takes_content)
+    job = Dedupe(as_scorer(model), Cuts(min_score, min_confidence, by_score_alone))
+    frame = as_frame(frame)
     wanted = TextColumns(listed(text), False, listed(role), takes_content)
-    chosen = group, label, keep, listed(ignore)
-    comparing, own, others = tables_of(criteria, frame, against, wanted, *chosen)
-    log.info("%s", comparing)
-    with searching(criteria, own, others) as search:
-        warn_if_rows_are_longer(search)
-        found = search.run()
-        verdicts = collected(search, f"SELECT * FROM {found.verdicts}", VERDICTS)
-        if comparing.doubtful:
-            kept_apart(found, removed_rows(found), comparing)
-    return Deduplicated(frame, criteria, (own, others), verdicts, by)
+    rows = FrameRows.of(job.scorer, frame, wanted, options, against)
+    log.info("%s", rows.compared)
+    with rows.search(job.criteria, job.goal) as search:
+        found = job.duplicates(search)
+        verdicts = collected(search, f"SELECT * FROM {found.verdicts}", VerdictTable.schema)
+        if rows.compared.metadata:
+            kept_apart(found, removed_rows(found), rows.compared)
+    return Deduplicated(frame, job.criteria, rows, verdicts)

@@ -1,6 +1,7 @@
 """`join` in Python."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +11,12 @@ import pyarrow as pa
 from stslib._errors import StsError
 from stslib.corpus.detection.columns import Naming, kept_names
 from stslib.corpus.detection.sentences import TextColumns
-from stslib.curate.search.joining import Joining, right_names, with_right_texts
-from stslib.curate.search.rivals import MEASURES
 from stslib.frames.containers import Columns, Names, as_frame, beside, like, listed, taken
-from stslib.frames.rows import collected, comparing_of, rows_of, searching
-from stslib.models.loading import as_model
-from stslib.models.model import Model, scorer_of
+from stslib.frames.rows import FrameRows, collected
+from stslib.model import Model, as_scorer
+from stslib.search.join.rivals import MEASURES
+from stslib.search.rows import ColumnOptions
+from stslib.tasks.join import Join, right_names, with_right_texts
 
 _FOUND = pa.schema([("number", pa.int64()), ("earlier", pa.int64()), *MEASURES])
 
@@ -38,25 +39,22 @@ def join(
 
     The frame is of the left's kind, and in its order. pandas' keeps its index.
     """
-    joining = Joining(scorer_of(as_model(model)), how, min_confidence, top_k, one_to_one)
+    job = Join(as_scorer(model), how, min_confidence, top_k, one_to_one)
     left, right = as_frame(left), as_frame(right)
 
-    def rows(frame: Any, names: Sequence[str], name: str, option: str) -> pa.Table:
+    def rows(frame: Any, name: str, option: str, texts: Sequence[str]) -> FrameRows:
+        wanted = TextColumns(texts, False, listed(role))
         try:
-            comparing = comparing_of(frame, TextColumns(names, False, listed(role)), name=name)
+            return FrameRows.of(job.scorer, frame, wanted, ColumnOptions(listed(group)), name=name)
         except StsError as error:
             raise StsError(str(error).replace("--text", option)) from None
-        schema = pa.schema((column, pa.null()) for column in Columns(frame, 0))
-        return rows_of(joining.criteria, frame, [comparing.grouped_by(listed(group), schema, name)])
 
-    ours = rows(left, listed(on), "the left frame", "on")
+    ours = rows(left, "the left frame", "on", listed(on))
     theirs = with_right_texts(
-        lambda names: rows(right, names, "the right frame", "right_on"),
-        listed(on),
-        listed(right_on),
+        partial(rows, right, "the right frame", "right_on"), listed(on), listed(right_on)
     )
-    with searching(joining.criteria, ours, theirs) as search:
-        query = joining.rows(joining.joined(search))
+    with ours._replace(others=theirs.own).search(job.criteria, job.goal) as search:
+        query = job.rows(job.joined(search))
         if how == "anti":
             found = collected(
                 search, f"SELECT * FROM {query} ORDER BY number", pa.schema([_FOUND[0]])

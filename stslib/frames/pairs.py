@@ -9,18 +9,17 @@ import pandas as pd
 import pyarrow as pa
 
 from stslib.corpus.detection.columns import Naming, usual_labels
-from stslib.corpus.detection.sentences import InDoubt
+from stslib.corpus.detection.sentences import Ambiguous
 from stslib.corpus.detection.values import is_number
 from stslib.corpus.inputs import common_schema, open_here, read_all
 from stslib.corpus.reader import TextOptions, read_options
 from stslib.corpus.sources.locations import as_inputs
-from stslib.evaluation.evaluate import evaluate_pairs
 from stslib.frames.containers import as_pandas, listed
-from stslib.models.labelled import from_frame
-from stslib.models.labels import parse_labels
-from stslib.models.loading import as_model
-from stslib.models.model import Model
-from stslib.models.trainer import Trainer
+from stslib.model import Model, as_model
+from stslib.models.training.labelled import from_frame
+from stslib.models.training.labels import parse_labels
+from stslib.reports.evaluate import evaluate_pairs
+from stslib.tasks.train import Trainer
 
 
 def read(inputs: str | Path | Sequence[str | Path], **options: Any) -> pd.DataFrame:
@@ -29,11 +28,12 @@ def read(inputs: str | Path | Sequence[str | Path], **options: Any) -> pd.DataFr
     Text stays text, except that a label column of numbers becomes numbers. The sentence columns'
     names are in `attrs["sentences"]`. A broken row has its reason in sts_error.
     """
-    text, chosen = listed(options.pop("text", None)), read_options(options)
+    text = listed(options.pop("text", None))
+    chosen = read_options(options)
     as_texts = TextOptions(**asdict(chosen), text=tuple(text), takes_any=not text)
     try:
         readers = open_here(as_inputs(inputs), as_texts if text else chosen)
-    except InDoubt:
+    except Ambiguous:
         readers = open_here(as_inputs(inputs), as_texts)
     common = common_schema(readers, Naming.AS_GIVEN)
     rows = pa.Table.from_batches(read_all(readers, common, chosen.limit), common.schema)

@@ -19,25 +19,24 @@ from stslib.corpus.detection.sentences import find_sentences
 from stslib.corpus.formats.nested import texts_at
 from stslib.corpus.reader import TextOptions, read_options
 from stslib.corpus.sources.locations import as_inputs
-from stslib.curate.filter import excluded_texts
-from stslib.curate.presets import for_model, settings_from
-from stslib.curate.rules.rule import Context
-from stslib.curate.verdicts import judged
 from stslib.engines.local.engine import all_cores
-from stslib.evaluation.findings import Findings
-from stslib.evaluation.gather import gather
-from stslib.evaluation.page import render
-from stslib.evaluation.templates import check_page
+from stslib.filters.apply import judged
+from stslib.filters.presets import for_model, settings_from
+from stslib.filters.rules.rule import Context
 from stslib.frames.containers import Columns, as_batch, as_frame, beside, sample_of, taken
 from stslib.frames.rows import workspace
 from stslib.frames.showing import Examples, Shown, axes_for, bars, some_of
-from stslib.models.loading import as_model
-from stslib.models.model import Model, scorer_of
+from stslib.model import Model, as_model, as_scorer, scorer_of
 from stslib.models.scorer import Scorer
 from stslib.pipeline.inputs import find_inputs
-from stslib.pipeline.record import Record
-from stslib.pipeline.scored import Scored
 from stslib.pipeline.workspace import Checkpoints
+from stslib.reports.findings import Findings
+from stslib.reports.gather import gather
+from stslib.reports.page import check_page
+from stslib.reports.scores_page import render
+from stslib.tables.record import Record
+from stslib.tables.scored import Scored
+from stslib.tasks.filter import excluded_texts
 from stslib.text.pairs import as_texts
 
 _FRAME = Markup(
@@ -48,7 +47,7 @@ _FRAME = Markup(
 
 @dataclass(frozen=True, repr=False)
 class Cleaned(Shown):
-    """In frames of the kind that `clean` was given. pandas' keep their index."""
+    """What `clean` kept and removed, in frames of the kind given. pandas' keep their index."""
 
     kept: Any
     removed: Any  # with sts_removed
@@ -84,7 +83,7 @@ class Report:
         return self._findings.to_dict()
 
     def save(self, path: str | Path) -> None:
-        """As one offline page."""
+        """Writes the report as one offline page."""
         check_page(os.fspath(path))
         _files.write_bytes(os.fspath(path), render(self._findings).encode())
 
@@ -94,7 +93,8 @@ class Report:
             means = {group.name: group.mean for group in compared.groups}
             margins = [group.margin or 0 for group in compared.groups]
             return bars(ax, means, f"mean score, by {compared.column}", xerr=margins)
-        ax, edges = axes_for(ax), self._findings.edges
+        ax = axes_for(ax)
+        edges = self._findings.edges
         ax.hist(edges[:-1], edges, weights=self._findings.counts, rwidth=0.9)
         ax.set(xlabel="score", ylabel="rows")
         return ax
@@ -128,7 +128,7 @@ def clean(
     settings = for_model(settings, preset, scorer.traits.name, scorer.languages)
     with _opened(scored, scorer, a, b) as (frame, pairs, work):
         excluded = "" if exclude is None else _excluded(work, exclude)
-        job = Context(pairs, settings, excluded, work.send, lambda: work, lambda: scorer)
+        job = Context(pairs, settings, excluded, work.broadcast, lambda: work, lambda: scorer)
         verdicts = judged(job, True, Progress(bar=False))
         columns = pairs.view.column("sts_number"), "removed", *pairs.sides_sql
         found = work.database.rows(
@@ -159,7 +159,7 @@ def report(
     model: Model | str | Path = "default",
 ) -> Report:
     """The page of `sts report`, which shows itself in a notebook. `model` gave the scores."""
-    with _opened(scored, scorer_of(as_model(model)), a, b) as (_, pairs, _):
+    with _opened(scored, as_scorer(model), a, b) as (_, pairs, _):
         return Report(gather(pairs, label, by, paired_on, Progress(bar=False)))
 
 
@@ -167,8 +167,9 @@ def report(
 def _opened(
     given: Any, scorer: Scorer, a: str | None, b: str | None
 ) -> Iterator[tuple[Any, Scored, Checkpoints]]:
-    """With the frame, which has scores now if it had none."""
-    frame, named = as_frame(given), read_options({"a": a, "b": b}).sentences
+    """Gives the frame, with scores if it had none, and the same as a table in a workspace."""
+    frame = as_frame(given)
+    named = read_options({"a": a, "b": b}).sentences
     known = [name for name in getattr(frame, "attrs", {}).get("sentences", ()) if name in frame]
     found = find_sentences(sample_of(frame), named or known * (len(known) > 1), "the frame")
     record = Record({"model": scorer.signature["model"]}, scorer.languages, a=found.a, b=found.b)

@@ -8,21 +8,21 @@ import pyarrow as pa
 
 from stslib.corpus.detection.columns import find_column
 from stslib.corpus.detection.sentences import TextColumns
-from stslib.curate.search.criteria import TOP_K, Cuts
-from stslib.curate.search.mining import IDS, Mining
-from stslib.curate.search.selecting import WEIGHT, Selecting
-from stslib.curate.search.splitting import ADDED, Splitting
 from stslib.frames.containers import Columns, Names, as_frame, beside, like, listed, taken
-from stslib.frames.rows import collected, searching, tables_of
-from stslib.models.loading import as_model
-from stslib.models.model import Model, scorer_of
+from stslib.frames.rows import FrameRows, collected
+from stslib.model import Model, as_scorer
+from stslib.pipeline.sql import DOUBLE, LONG
+from stslib.search.criteria import Cuts
+from stslib.search.pairs import IDS
+from stslib.search.rows import ColumnOptions
+from stslib.search.selection import WeightTable, selected
+from stslib.tasks.mine import ORDER, TOP_K, Mine
+from stslib.tasks.select import Select
+from stslib.tasks.split import SPLIT_COLUMNS, Split
 
-_TEXT, _NUMBER, _SCORE = pa.large_string(), pa.int64(), pa.float64()
 _PAIRS = pa.schema(
-    [
-        *(("sentence1", _TEXT), ("sentence2", _TEXT), ("sts_score", _SCORE)),
-        *(("sts_position", _NUMBER), ("sts_match_position", _NUMBER)),
-    ]
+    {"sentence1": pa.large_string(), "sentence2": pa.large_string(), "sts_score": DOUBLE}
+    | {"sts_position": LONG, "sts_match_position": LONG}
 )
 
 
@@ -44,24 +44,23 @@ def mine(
     A pair must score 4, unless `min_score` is given. With `one_to_one`, each text is in one pair
     at most, which has its sts_margin. `id` names a key, to carry as sts_id and sts_match_id.
     """
-    scorer = scorer_of(as_model(model))
-    mining = Mining(scorer, min_score, top_k, against is not None, one_to_one, min_margin)
-    criteria, schema = mining.criteria, pa.schema([*_PAIRS, *mining.added])
-    wanted = TextColumns(listed(text), False, listed(role))
-    sides = (
-        [as_frame(texts)] * 2
-        if against is None
-        else [as_frame(texts), against := as_frame(against)]
-    )
+    job = Mine(as_scorer(model), min_score, top_k, against is not None, one_to_one, min_margin)
+    frame = as_frame(texts)
+    others = None if against is None else as_frame(against)
+    sides = frame, frame if others is None else others
     keys = [
         find_column(id, list(Columns(side, 0)), "the frame") for side in sides if id is not None
     ]
-    with searching(criteria, *tables_of(criteria, sides[0], against, wanted)[1:]) as search:
-        pairs = f"SELECT {', '.join(schema.names)} FROM {mining.pairs(search.run())}"
-        found = collected(search, f"{pairs} ORDER BY {mining.ORDER}", schema)
-    result, positions = like(texts, found), ("sts_position", "sts_match_position")
-    for side, key, name, position in zip(sides, keys, IDS, positions, strict=False):
-        result = beside(result, side, np.array(found[position]) % max(len(side), 1), {key: name})
+    rows = FrameRows.of(
+        job.scorer, frame, TextColumns(listed(text), False, listed(role)), against=others
+    )
+    schema = pa.schema([*_PAIRS, *job.added])
+    with rows.search(job.criteria, job.goal) as search:
+        pairs = f"SELECT {', '.join(schema.names)} FROM {job.pairs(search.run())} ORDER BY {ORDER}"
+        found = collected(search, pairs, schema)
+    result = like(texts, found)
+    for side, key, name, position in zip(sides, keys, IDS, _PAIRS.names[-2:], strict=False):
+        result = beside(result, side, np.array(found[position]), {key: name})
     return result
 
 
@@ -80,16 +79,16 @@ def split(
     role: Names = None,
 ) -> Any:
     """The frame with sts_cluster and sts_split. Rows that match in any text stay together."""
-    splitting = Splitting(
-        scorer_of(as_model(model)), Cuts(min_score, min_confidence, by_score_alone), test, dev, seed
-    )
-    frame, criteria = as_frame(frame), splitting.criteria
+    job = Split(as_scorer(model), Cuts(min_score, min_confidence, by_score_alone), test, dev, seed)
+    frame = as_frame(frame)
     wanted = TextColumns(listed(text), not (text or role), listed(role))
-    with searching(criteria, *tables_of(criteria, frame, None, wanted, stratify)[1:]) as search:
-        query = (
-            f"SELECT {', '.join(ADDED.names)} FROM {splitting.split(search).marks} ORDER BY number"
+    rows = FrameRows.of(job.scorer, frame, wanted, ColumnOptions(listed(stratify)))
+    with rows.search(job.criteria, job.goal) as search:
+        sides, _ = job.sides(search)
+        added = collected(
+            search, f"SELECT sts_cluster, sts_split FROM {sides} ORDER BY number", SPLIT_COLUMNS
         )
-        return taken(frame, np.arange(len(frame)), collected(search, query, ADDED), False)
+    return taken(frame, np.arange(len(frame)), added, renames_all=False)
 
 
 def select(
@@ -102,10 +101,12 @@ def select(
     model: Model | str | Path = "default",
     role: Names = None,
 ) -> Any:
-    """So many rows that cover the frame. sts_weight says how many each stands for."""
-    selecting, frame = Selecting(scorer_of(as_model(model)), rows, seed), as_frame(frame)
-    criteria, wanted = selecting.criteria, TextColumns(listed(text), False, listed(role))
-    with searching(criteria, *tables_of(criteria, frame, None, wanted, stratify)[1:]) as search:
-        query = f"SELECT * FROM {selecting.selected(search)[0]} ORDER BY number"
-        picked = collected(search, query, pa.schema([("number", _NUMBER), *WEIGHT]))
+    """Picks rows that cover the frame. sts_weight says how many each stands for."""
+    job = Select(as_scorer(model), rows, seed)
+    frame = as_frame(frame)
+    wanted = TextColumns(listed(text), False, listed(role))
+    given = FrameRows.of(job.scorer, frame, wanted, ColumnOptions(listed(stratify)))
+    with given.search(job.criteria, job.goal) as search:
+        query = f"SELECT * FROM {selected(search, rows, seed)} ORDER BY number"
+        picked = collected(search, query, WeightTable.schema)
     return taken(frame, np.array(picked["number"]), picked.drop_columns("number"))

@@ -8,8 +8,8 @@ import pyarrow as pa
 from markupsafe import Markup
 
 from stslib._errors import StsError
-from stslib.evaluation.marking import Marking
 from stslib.models.scorer import Scorer
+from stslib.reports.marking import Marking
 
 _SHOWN, _LONGEST_LABEL = 6, 40  # rows, and characters
 _ROW = Markup("<tr>{}</tr>")
@@ -36,7 +36,8 @@ class Shown:
 
     def _repr_html_(self) -> str:
         headings, rows, scorer = self._examples()
-        marked, nothing = Marking.of(scorer.languages), Markup()
+        marked = Marking.of(scorer.languages)
+        nothing = Markup()
         cells = [map(_HEADING.format, headings)] if rows else []
         cells += [map(_CELL.format, (note, *marked(a or "", b or ""))) for note, a, b in rows]
         body = nothing.join(_ROW.format(nothing.join(row)) for row in cells)
@@ -63,7 +64,8 @@ def axes_for(given: Any, height: float = 3) -> Any:
 
 def bars(ax: Any, values: Mapping[str, float], label: str, **style: Any) -> Any:
     """The first is at the top. The names may be the user's, so they are not read as formulas."""
-    ax, places = axes_for(ax, 1 + 0.25 * len(values)), range(len(values))
+    ax = axes_for(ax, 1 + 0.25 * len(values))
+    places = range(len(values))
     ax.barh(places, list(values.values()), **style)
     names = [name[:_LONGEST_LABEL] or "(empty)" for name in values]
     ax.set_yticks(places, names, parse_math=False)

@@ -58,7 +58,8 @@ def _entries(
     touched = np.empty(len(offsets), np.int64)
     rows, columns, values = [], [], []
     for word in range(start, stop):
-        count, tail = 0, 1.0
+        count = 0
+        tail = 1.0
         for i in range(offsets[word], offsets[word + 1]):
             dense[axes[i]] = weights[i]
             if tail < (0.6 * threshold) ** 2:

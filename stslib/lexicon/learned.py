@@ -33,7 +33,7 @@ ALIASES = {
 
 
 class Embedded(NamedTuple):
-    """By word. An alias has the key of the word that it stands for."""
+    """What the table knows of each word. An alias has the key of the word that it stands for."""
 
     keys: np.ndarray
     rows: np.ndarray  # in the table, or -1
@@ -66,7 +66,8 @@ class Vocabulary:
 
     def __init__(self, words: Ragged, same_as: np.ndarray | None = None) -> None:
         """`same_as` has pairs of rows: an alias beyond ALIASES, and the word that it stands for."""
-        self.words, self.index = words, index_of(keys_of(words))
+        self.words = words
+        self.index = index_of(keys_of(words))
         self._same_as = np.append(np.arange(words.size, dtype=np.int32), np.int32(-1))
         aliases = self.index.find(keys_of(encoded(ALIASES)))
         targets = self.index.find(keys_of(encoded(ALIASES.values())))
@@ -82,7 +83,7 @@ class Vocabulary:
         return rows, np.where(rows < 0, keys, self.index.keys[rows])
 
     def pieces(self, words: Ragged) -> tuple[Ragged, np.ndarray]:
-        """For unknown words: the known word one slip away, or else known pieces, with weights."""
+        """Stands in for unknown words: a known word one slip away, or known pieces with weights."""
         return stand_ins(words, self._speller)
 
     @cached_property
@@ -99,7 +100,8 @@ class LearnedTable:
     def embed(self, forms: Forms) -> Embedded:
         words = forms.lower
         rows, keys = self.vocabulary.find(words)
-        vectors, scales = self.vectors.take(rows, axis=0), self.scales[rows]
+        vectors = self.vectors.take(rows, axis=0)
+        scales = self.scales[rows]
         if len(unknown := np.flatnonzero(rows < 0)):
             pieces, weights = self.vocabulary.pieces(_without_commas(words.take(unknown)))
             weights *= self.scales[pieces.values]
@@ -119,9 +121,11 @@ def _compose(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The pieces' weighted sum, plus a random direction that the word's key seeds."""
     vectors, scales = np.empty((len(keys), DIMENSIONS), np.int8), np.empty(len(keys), np.float32)
-    total, own = np.empty(DIMENSIONS, np.float32), np.float32(_OWN_SHARE / DIMENSIONS**0.5)
+    total = np.empty(DIMENSIONS, np.float32)
+    own = np.float32(_OWN_SHARE / DIMENSIONS**0.5)
     for word in range(len(keys)):
-        total[:], square = 0, np.float32(1e-12)
+        total[:] = 0
+        square = np.float32(1e-12)
         for place in range(pieces.offsets[word], pieces.offsets[word + 1]):
             row, weight = pieces.values[place], weights[place]
             for d in range(DIMENSIONS):
@@ -135,6 +139,7 @@ def _compose(
                 noise = own if signs >> np.uint64(bit) & np.uint64(1) else -own
                 value = (shared * total[block + bit] + noise) * np.float32(256)
                 level = np.rint(min(max(value, np.float32(-127)), np.float32(127)))
-                vectors[word, block + bit], square = level, square + level * level
+                vectors[word, block + bit] = level
+                square = square + level * level
         scales[word] = 1 / np.sqrt(square)
     return vectors, scales

@@ -57,7 +57,7 @@ def lexicon_folder(location: str | Path | None = None) -> Folder:
 def word_tables(
     names: Collection[str], location: str | Path | None = None, owner: str = "en-2"
 ) -> Lexicon:
-    """From a lexicon's folder. The learned table there is en-1's; a later `owner` has its own."""
+    """Opens a lexicon's folder. The learned table there is en-1's; a later `owner` has its own."""
     source: Any = lexicon_folder(location)
     if CONTEXT in names:
         source = ChainMap(_own_tables(owner), source)

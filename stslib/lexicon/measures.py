@@ -17,7 +17,9 @@ class Measure:
     """One measure over words, pooled over their synset pairs by the mean or the maximum."""
 
     def __init__(self, name: str, senses: Ragged, taxonomy: Taxonomy, pooling: str) -> None:
-        self.code, self.taxonomy, self.use_max = MEASURES.index(name), taxonomy, pooling == "max"
+        self.code = MEASURES.index(name)
+        self.taxonomy = taxonomy
+        self.use_max = pooling == "max"
         self.senses = senses.keep(taxonomy.parts[senses.values] <= VERB)
 
     def similarity(self, one: int, other: int) -> float:
@@ -52,7 +54,9 @@ class Measure:
 def _path(taxonomy: Taxonomy, one: int, other: int) -> int:
     """The edges on the shortest path through a common ancestor."""
     offsets, ancestors = taxonomy.ancestors
-    i, j, shortest = offsets[one], offsets[other], 1000
+    i = offsets[one]
+    j = offsets[other]
+    shortest = 1000
     while i < offsets[one + 1] and j < offsets[other + 1]:
         if ancestors[i] == ancestors[j]:
             shortest = min(shortest, taxonomy.distances[i] + taxonomy.distances[j])
@@ -68,7 +72,10 @@ def _of_synsets(code: int, taxonomy: Taxonomy, one: int, other: int) -> float:
         return float(np.log(longest / (_path(taxonomy, one, other) + 1)) / np.log(longest))
     offsets, ancestors = taxonomy.ancestors
     information, depths, ranks = taxonomy.information, taxonomy.min_depths, taxonomy.name_ranks
-    shared, lowest, one_is_common, other_is_common = 0.0, -1, False, False
+    shared = 0.0
+    lowest = -1
+    one_is_common = False
+    other_is_common = False
     i, j = offsets[one], offsets[other]
     while i < offsets[one + 1] and j < offsets[other + 1]:
         common = ancestors[i]
@@ -96,18 +103,22 @@ def _of_words(
     code: int, use_max: bool, taxonomy: Taxonomy, senses: Ragged, one: int, other: int
 ) -> float:
     offsets, synsets = senses
-    total, best, count = 0.0, 0.0, 0
+    total = 0.0
+    best = 0.0
+    count = 0
     for i in range(offsets[one], offsets[one + 1]):
         for j in range(offsets[other], offsets[other + 1]):
             if taxonomy.parts[synsets[i]] == taxonomy.parts[synsets[j]]:
                 value = _of_synsets(code, taxonomy, np.int64(synsets[i]), np.int64(synsets[j]))
-                total, best, count = total + value, max(best, value), count + 1
+                total = total + value
+                best = max(best, value)
+                count = count + 1
     return best if use_max and count else total / count
 
 
 @kernel
 def _costs(code: int, taxonomy: Taxonomy, threshold: float) -> np.ndarray:
-    """By synset and ancestor: its half of "the measure reaches the threshold", solved for 0."""
+    """Each synset and ancestor's half of "the measure reaches the threshold", solved for 0."""
     offsets, ancestors = taxonomy.ancestors
     costs = np.full(len(ancestors), np.inf)
     for synset in np.flatnonzero(taxonomy.parts <= VERB):

@@ -44,16 +44,22 @@ def _push(senses: Ragged, graph: Ragged, start: int, stop: int) -> tuple[np.ndar
     rank, residue = np.zeros(size), np.zeros(size)
     queue, touched = np.empty(size + 1, np.int32), np.empty(size + 1, np.int32)
     rows = np.empty((stop - start) * _KEPT, np.int32)
-    columns, values, filled = np.empty_like(rows), np.empty(len(rows), np.float32), 0
+    columns = np.empty_like(rows)
+    values = np.empty(len(rows), np.float32)
+    filled = 0
     for word in range(start, stop):
         seeds = senses.values[senses.offsets[word] : senses.offsets[word + 1]]
-        head, tail, count = 0, len(seeds), len(seeds)
+        head = 0
+        tail = len(seeds)
+        count = len(seeds)
         for i, seed in enumerate(seeds):
             queue[i] = touched[i] = seed
             residue[seed] = 1 / len(seeds)
         while head != tail:
-            synset, head = queue[head], (head + 1) % len(queue)
-            mass, residue[synset] = residue[synset], 0
+            synset = queue[head]
+            head = (head + 1) % len(queue)
+            mass = residue[synset]
+            residue[synset] = 0
             rank[synset] += (1 - DAMPING) * mass
             share = DAMPING * mass / (offsets[synset + 1] - offsets[synset])
             for i in range(offsets[synset], offsets[synset + 1]):
@@ -69,6 +75,8 @@ def _push(senses: Ragged, graph: Ragged, start: int, stop: int) -> tuple[np.ndar
             estimate[i] = rank[touched[i]] + (1 - DAMPING) * residue[touched[i]]
             rank[touched[i]] = residue[touched[i]] = 0
         for i in np.argsort(-estimate)[:_KEPT]:
-            rows[filled], columns[filled], values[filled] = word, touched[i], estimate[i]
+            rows[filled] = word
+            columns[filled] = touched[i]
+            values[filled] = estimate[i]
             filled += 1
     return rows[:filled], columns[:filled], values[:filled]

@@ -6,7 +6,7 @@ import numpy as np
 
 from stslib._kernels.jit import helper, kernel
 from stslib.text.arrays import Ragged
-from stslib.text.hashing import Index, index_of, key_of, place_of
+from stslib.text.hashing import HashIndex, index_of, key_of, place_of
 
 _LONGEST_PIECE = 20
 _SHORTEST_TYPO = 6
@@ -15,12 +15,12 @@ _SHORTEST_TYPO = 6
 class Speller(NamedTuple):
     """Symmetric-delete spelling correction. Commoner words come first."""
 
-    known: Index
-    shortened: Index  # every long word with one letter left out
+    known: HashIndex
+    shortened: HashIndex  # every long word with one letter left out
     sources: np.ndarray  # the word that each of those came from
 
 
-def speller_for(words: Ragged, known: Index) -> Speller:
+def speller_for(words: Ragged, known: HashIndex) -> Speller:
     keys, sources = _deletions(words, False)
     return Speller(known, index_of(keys), sources)
 
@@ -41,21 +41,28 @@ def _meant(words: Ragged, speller: Speller) -> np.ndarray:
 
 
 @kernel
-def _rows(words: Ragged, meant: np.ndarray, known: Index) -> tuple[Ragged, np.ndarray]:
+def _rows(words: Ragged, meant: np.ndarray, known: HashIndex) -> tuple[Ragged, np.ndarray]:
     offsets, text = words
-    bounds, count = np.zeros_like(offsets), 0
+    bounds = np.zeros_like(offsets)
+    count = 0
     rows, weights = np.empty(len(text), np.int32), np.empty(len(text), np.float32)
     for word in range(len(offsets) - 1):
         start, end = offsets[word], offsets[word + 1]
         if meant[word] >= 0:
-            rows[count], weights[count], count, start = meant[word], 1, count + 1, end
+            rows[count] = meant[word]
+            weights[count] = 1
+            count = count + 1
+            start = end
         while start < end:
-            stop, row = min(end, start + _LONGEST_PIECE) + 1, -1
+            stop = min(end, start + _LONGEST_PIECE) + 1
+            row = -1
             while row < 0 and stop > start + 1:
                 stop -= 1
                 row = place_of(known, key_of(text, start, stop))
             if row >= 0:
-                rows[count], weights[count], count = row, (stop - start) ** 2, count + 1
+                rows[count] = row
+                weights[count] = (stop - start) ** 2
+                count = count + 1
             start = stop
         bounds[word + 1] = count
     return Ragged(bounds, rows[:count]), weights[:count]
@@ -76,10 +83,12 @@ def _deletions(words: Ragged, also_whole: bool) -> tuple[np.ndarray, np.ndarray]
     """The keys of long words without one letter, other than the first; and whose each is."""
     offsets, text = words
     keys, sources = np.empty(len(text), np.uint64), np.empty(len(text), np.int32)
-    scratch, count = np.empty(_LONGEST_PIECE, np.uint8), 0
+    scratch = np.empty(_LONGEST_PIECE, np.uint8)
+    count = 0
     for row in range(len(offsets) - 1):
         if _SHORTEST_TYPO <= offsets[row + 1] - offsets[row] <= _LONGEST_PIECE:
             for gap in range(offsets[row] + 1, offsets[row + 1] + also_whole):
                 keys[count] = _key_without(text, offsets[row], offsets[row + 1], gap, scratch)
-                sources[count], count = row, count + 1
+                sources[count] = row
+                count = count + 1
     return keys[:count], sources[:count]

@@ -42,7 +42,7 @@ def compile_table(words: Sequence[str], entries: Entries) -> Arrays:
     }
 
 
-class Table:
+class SimilarityTable:
     """Each pair of words is stored once, under the word that comes first."""
 
     def __init__(self, arrays: Arrays) -> None:
@@ -59,17 +59,20 @@ class Table:
 @kernel
 def _among(rows: np.ndarray, neighbours: Ragged, values: np.ndarray) -> tuple[Ragged, np.ndarray]:
     offsets, columns = neighbours
-    places, most = np.full(len(offsets), -1, np.int32), 1
+    places = np.full(len(offsets), -1, np.int32)
+    most = 1
     for place, row in enumerate(rows):
         if row >= 0:
             places[row] = place if places[row] < 0 else places[row]
             most += offsets[row + 1] - offsets[row]
-    bounds, count = np.zeros(len(rows) + 1, np.int64), 0
+    bounds = np.zeros(len(rows) + 1, np.int64)
+    count = 0
     kept, kept_values = np.empty(most, np.int32), np.empty(most, np.float32)
     for place, row in enumerate(rows):
         if row >= 0:
             for entry in range(offsets[row], offsets[row + 1]):
-                kept[count], kept_values[count] = places[columns[entry]], values[entry]
+                kept[count] = places[columns[entry]]
+                kept_values[count] = values[entry]
                 count += kept[count] >= 0
         bounds[place + 1] = count
     return Ragged(bounds, kept[:count]), kept_values[:count]

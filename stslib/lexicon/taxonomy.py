@@ -16,7 +16,7 @@ _UNSEEN = 1e300
 
 
 class Taxonomy(NamedTuple):
-    """By synset. One more synset, the last, is the root that NLTK imagines above all verbs."""
+    """WordNet's hierarchy, by synset. The last is the root that NLTK imagines above all verbs."""
 
     ancestors: Ragged  # itself included, in order of number
     distances: np.ndarray  # to each of those
@@ -91,7 +91,7 @@ def compile_ancestors(senses: Ragged, taxonomy: Taxonomy) -> Arrays:
 
 
 class Ancestors:
-    """In the rows of the `wordnet` part's words."""
+    """The ancestors of each word's synsets, in the rows of the `wordnet` part's words."""
 
     def __init__(self, arrays: Arrays) -> None:
         self.lists = restored(arrays, "ancestors")

@@ -1,1 +1,1 @@
-"""The model protocol, names, storage and training, with a folder for each kind of model."""
+"""Graded scores from 0 to 5: the protocol of a model, and a folder for each kind."""

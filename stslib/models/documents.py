@@ -28,8 +28,8 @@ _MOST_PASSAGES = 4_000  # in both texts, beyond which only a sample of each seek
 _CELLS = 1 << 22  # cosines at once
 
 
-class Links(NamedTuple):
-    """For each passage of each side of some pairs. Pair p has the sides 2p and 2p + 1."""
+class PassageLinks(NamedTuple):
+    """The best counterpart of each passage of some pairs. Pair p has the sides 2p and 2p + 1."""
 
     sides: np.ndarray
     own: np.ndarray
@@ -39,8 +39,8 @@ class Links(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Documents:
-    """From a model's vectors and scores for sentences. No text may be blank."""
+class DocumentScorer:
+    """Scores long texts with a model's vectors and scores for sentences. None may be blank."""
 
     encode: Callable[[pa.Array], np.ndarray]
     score: Callable[[pa.Array, pa.Array], np.ndarray]
@@ -59,7 +59,7 @@ class Documents:
         return np.concatenate([self._scores(a[rows], b[rows], least) for rows in spans(sizes)])
 
     def aligned(self, a: pa.Array, b: pa.Array) -> list[tuple[str, str, float]]:
-        """Of one pair: the first text's passages that are said, with where, and their scores."""
+        """The first text's passages that the second says, each with where, and its score."""
         passages, links = self._linked(a, b)
         scores = self._judged(passages, links, (links.sides == 0) & (links.cosines >= _NEAR))
         rows = np.flatnonzero(np.interp(scores, *_CREDIT) >= 0.5)
@@ -86,13 +86,16 @@ class Documents:
         credit = np.interp(scores, *_CREDIT)
         return np.where(bounds >= least, _scaled(passages, links, credit), bounds)
 
-    def _linked(self, a: pa.Array, b: pa.Array) -> tuple[Passages, Links]:
+    def _linked(self, a: pa.Array, b: pa.Array) -> tuple[Passages, PassageLinks]:
         texts = pa.concat_arrays([a, b]).dictionary_encode()
         passages = passages_of(texts.dictionary, _SHORTEST)
-        vectors, bounds, found = weighted(passages, self.encode), passages.bounds, []
+        vectors = weighted(passages, self.encode)
+        bounds = passages.bounds
+        found = []
         for pair, both in enumerate(np.asarray(texts.indices).reshape(2, -1).T):
             for side, (own, other) in enumerate((both, both[::-1])):
-                rows, opposite = np.arange(bounds[own], bounds[own + 1]), bounds[other : other + 2]
+                rows = np.arange(bounds[own], bounds[own + 1])
+                opposite = bounds[other : other + 2]
                 if np.ptp(opposite) > _MOST_PASSAGES < len(rows):
                     rows = np.sort(
                         np.random.RandomState(0).permutation(rows)[: _MOST_PASSAGES // 4]
@@ -101,11 +104,12 @@ class Documents:
                     found.append(
                         (np.full(len(some), 2 * pair + side), some, starts, stops, cosines)
                     )
-        return passages, Links(*map(np.concatenate, zip(*found, strict=True)))
+        return passages, PassageLinks(*map(np.concatenate, zip(*found, strict=True)))
 
-    def _judged(self, passages: Passages, links: Links, is_asked: np.ndarray) -> np.ndarray:
+    def _judged(self, passages: Passages, links: PassageLinks, is_asked: np.ndarray) -> np.ndarray:
         """0 where the numbers clash, since templates differ in little else."""
-        scores, rows = np.zeros(len(is_asked)), np.flatnonzero(is_asked)
+        scores = np.zeros(len(is_asked))
+        rows = np.flatnonzero(is_asked)
         own, opposite = _texts(passages, links, rows)
         clashes = unpaired_numbers(plain_batch(own, opposite)).clashes
         scores[rows] = np.where(clashes, 0, np.nan_to_num(self.score(own, opposite)))
@@ -137,7 +141,7 @@ def weighted(passages: Passages, encode: Callable[[pa.Array], np.ndarray]) -> np
 
 
 def summed(vectors: np.ndarray, passages: Passages) -> np.ndarray:
-    """By text. NumPy's `reduceat` takes ten times as long."""
+    """Sums each text's vectors. NumPy's `reduceat` takes ten times as long."""
     from scipy.sparse import csr_array
 
     count = len(vectors)
@@ -149,8 +153,8 @@ def unit(vectors: np.ndarray) -> np.ndarray:
     return np.asarray(vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9))
 
 
-def _scaled(passages: Passages, links: Links, credit: np.ndarray) -> np.ndarray:
-    """From how much of each passage is said, to each pair's score."""
+def _scaled(passages: Passages, links: PassageLinks, credit: np.ndarray) -> np.ndarray:
+    """Each pair's score, from how much of each passage is said."""
     sizes = passages.sizes[links.own]
     shares = np.bincount(links.sides, sizes * credit) / np.bincount(links.sides, sizes)
     return np.asarray(np.interp(shares.reshape(-1, 2).min(axis=1), *_SCALE))
@@ -161,13 +165,14 @@ def _nearest(
 ) -> Iterator[tuple[np.ndarray, ...]]:
     """A rewrite often splits a sentence, so two neighbours opposite may answer together."""
     singles = vectors[first:last]
-    windows, step = unit(np.vstack([singles, singles[:-1] + singles[1:]])), _CELLS // len(singles)
+    windows = unit(np.vstack([singles, singles[:-1] + singles[1:]]))
+    step = _CELLS // len(singles)
     for some in np.split(rows, range(step, len(rows), step)):
         cosines = unit(vectors[some]) @ windows.T
         is_double, places = np.divmod(cosines.argmax(axis=1), len(singles))
         yield some, first + places, first + places + 1 + is_double, cosines.max(axis=1)
 
 
-def _texts(passages: Passages, links: Links, rows: np.ndarray) -> tuple[pa.Array, pa.Array]:
+def _texts(passages: Passages, links: PassageLinks, rows: np.ndarray) -> tuple[pa.Array, pa.Array]:
     own = passages.stretches(links.own[rows], links.own[rows] + 1)
     return own, passages.stretches(links.starts[rows], links.stops[rows])

@@ -1,16 +1,14 @@
 """Notices languages that a model was not taught."""
 
-import logging
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
 
+from stslib._warnings import warn
 from stslib.text.languages import languages_of, name_of
 from stslib.text.pairs import as_texts
-
-log = logging.getLogger(__name__)
 
 _SAMPLED = 2_000  # of the pairs that are in memory
 _NOTICED = 0.03  # the detector itself errs on a third of this share
@@ -34,18 +32,18 @@ def foreign_counts(known: list[str], a: pa.Array, b: pa.Array) -> Counter[str]:
     return Counter(f"{kind}:{codes[0]}" for codes in others if codes) + Counter(checked=len(a))
 
 
-def warn_if_foreign(counts: Counter[str], rows: int) -> list[str]:
-    """Logs the warning that a sample of these rows calls for, and returns it."""
+def warn_if_foreign(counts: Counter[str], rows: int) -> None:
+    """`counts` are from a sample of these rows, as `foreign_counts` gives them."""
     found = [
         (key[: key.index(":")], key.partition(":")[2], n)
         for key, n in counts.most_common()
         if ":" in key
     ]
     if (share := sum(n for *_, n in found) / max(counts["checked"], 1)) < _NOTICED:
-        return []
+        return
     kind, _, most = found[0]
     if kind == "not taught" and share < _SCATTERED and most < _OF_ONE_LANGUAGE * counts["checked"]:
-        return []
+        return
     is_exact = counts["checked"] == rows
 
     def estimated(count: float) -> str:
@@ -54,16 +52,14 @@ def warn_if_foreign(counts: Counter[str], rows: int) -> list[str]:
     each = rows / counts["checked"]
     listed = ", ".join(f"{name_of(c)} {estimated(n * each)}" for _, c, n in found[:_NAMED])
     advice = _ADVICE[kind].format(listed + " and more" * (len(found) > _NAMED))
-    warning = f"{'' if is_exact else 'about '}{estimated(share * rows)} of {rows:,} rows {advice}."
-    log.warning(warning)
-    return [warning]
+    warn(f"{'' if is_exact else 'about '}{estimated(share * rows)} of {rows:,} rows {advice}.")
 
 
-def check_languages(known: list[str], a: Sequence[str], b: Sequence[object]) -> list[str]:
-    """For labelled pairs. Of several references, the first counts."""
+def check_languages(known: list[str], a: Sequence[str], b: Sequence[object]) -> None:
+    """Checks the languages of labelled pairs. Of several references, the first counts."""
     rows = np.arange(0, len(a), 1 + len(a) // _SAMPLED).tolist()
     firsts = (
         b[n] if not isinstance(listed := b[n], list) else next(iter(listed), None) for n in rows
     )
     sides = as_texts([a[n] for n in rows]), as_texts(firsts)
-    return warn_if_foreign(foreign_counts(known, *sides), len(a))
+    warn_if_foreign(foreign_counts(known, *sides), len(a))

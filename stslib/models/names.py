@@ -21,7 +21,7 @@ PERMANENT = (*(name for names in ALIASES.values() for name in names), *PAPERS)
 
 
 def permanent_name(model: str | Path) -> str | None:
-    """None for a folder."""
+    """The permanent name that a name or an alias means. None for a folder."""
     name = ALIASES[model][-1] if isinstance(model, str) and model in ALIASES else model
     return name if isinstance(name, str) and name in PERMANENT else None
 
@@ -31,7 +31,7 @@ def shipped_folder(name: str) -> Folder:
 
 
 class ModelId(NamedTuple):
-    """As a signature gives it: the name, a space, and the hash."""
+    """A model's name and hash, which a signature gives with a space between."""
 
     name: str = ""
     hash: str = ""

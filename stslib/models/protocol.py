@@ -22,7 +22,7 @@ class Request:
 
 
 class Prediction(NamedTuple):
-    """By pair. The numbers are NaN where there is an error."""
+    """A model's result for each pair. The numbers are NaN where there is an error."""
 
     errors: pa.Array
     scores: np.ndarray
@@ -67,7 +67,7 @@ class PairModel(Protocol):
     def predict(self, a: pa.Array, b: pa.Array, request: Request) -> Prediction: ...
 
     def errors(self, a: pa.Array, b: pa.Array) -> pa.Array:
-        """Those that `predict` would give, at a small part of its cost."""
+        """The errors that `predict` would give, at a small part of its cost."""
 
 
 @runtime_checkable
@@ -83,7 +83,7 @@ class Explaining(Protocol):
     def explain(
         self, a: pa.Array, b: pa.Array, request: Request
     ) -> tuple[AlignedWords, dict[str, float]]:
-        """Of one pair: its words, and how far each group of features moved its score."""
+        """One pair's aligned words, and how far each group of features moved its score."""
 
     def inspect(self, a: pa.Array, b: pa.Array) -> Counter[str]:
         """How many pairs were `sampled`, and how many of those are `unfamiliar`."""

@@ -54,7 +54,8 @@ class BestReference:
 
 def _one_pair_each(a: Any, b: Any) -> tuple[pa.Array, pa.Array, np.ndarray]:
     """A pair for each reference, and the row that it is from. No reference is a missing one."""
-    a, b = as_texts(a), as_array(b).cast(TEXTS)
+    a = as_texts(a)
+    b = as_array(b).cast(TEXTS)
     check_lengths(a, b)
     has_any = pc.greater(pc.list_value_length(b).fill_null(0), 0)
     b = pc.if_else(has_any, b, pa.scalar([None], TEXTS))

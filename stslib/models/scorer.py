@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from stslib._errors import StsError
 from stslib.corpus.types import is_list
-from stslib.models.documents import MAX_BYTES, Documents, document_errors
+from stslib.models.documents import MAX_BYTES, DocumentScorer, document_errors
 from stslib.models.foreign import foreign_counts
 from stslib.models.protocol import (
     ColumnMaker,
@@ -36,7 +36,8 @@ class Scorer:
     request: Request
 
     def __post_init__(self) -> None:
-        dataset, known = self.request.dataset, self.traits.datasets
+        dataset = self.request.dataset
+        known = self.traits.datasets
         if dataset is not None and dataset not in known:
             remedy = (
                 f"Choose from {', '.join(known)}"
@@ -81,7 +82,7 @@ class Scorer:
             return pa.Table.from_batches(pool.map(self._one_batch, batches(a, b)))
 
     def scores(self, a: Any, b: Any, threads: int = 1) -> np.ndarray:
-        """As `Model.score` gives them."""
+        """The pairs' scores, as `Model.score` gives them."""
         others = as_array(b)
         maker = self.for_references() if is_list(others.type) else self
         texts = [a] * len(others) if isinstance(a, str) else a
@@ -101,13 +102,8 @@ class Scorer:
 
     @property
     def quick(self) -> "Scorer":
-        """For where a rough score will do."""
+        """A faster scorer, for where a rough score will do."""
         return self._screen[0]
-
-    @property
-    def screen_slack(self) -> float:
-        """How far below a cut the quick score of a pair that meets it may be."""
-        return self._screen[1]
 
     @property
     def _screen(self) -> tuple["Scorer", float]:
@@ -133,13 +129,13 @@ class Scorer:
         return pa.concat_arrays(list(found))
 
     @cached_property
-    def documents(self) -> Documents | None:
-        """None for a model that has no vectors."""
+    def documents(self) -> DocumentScorer | None:
+        """The scorer of long texts. None for a model that has no vectors."""
         try:
             self.vectors(pa.array([], pa.large_string()))
         except StsError:
             return None
-        return Documents(self.vectors, self._of_passages)
+        return DocumentScorer(self.vectors, self._of_passages)
 
     def text_errors(self, texts: pa.Array) -> pa.Array:
         """Why each text could be in no pair. A short one with a letter needs no closer look."""
@@ -173,7 +169,8 @@ class Scorer:
         }
         if self.traits.label_range:
             added["sts_label"] = np.interp(found.scores, (0, 5), self.traits.label_range)
-        schema, failed = self.schema, np.asarray(errors.is_valid())
+        schema = self.schema
+        failed = np.asarray(errors.is_valid())
         columns = [pa.array(added[n], mask=failed | np.isnan(added[n])) for n in schema.names[:-1]]
         return pa.record_batch([*columns, errors], schema=schema)
 

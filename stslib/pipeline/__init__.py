@@ -1,1 +1,1 @@
-"""The jobs that write tables. They plan, score and commit on any engine."""
+"""Work that any engine can run: pieces of inputs, tasks, workspaces and SQL."""

@@ -1,4 +1,4 @@
-"""All that a job asks of whatever runs it."""
+"""What a job may ask of an engine: to run tasks, to broadcast a value, and to run SQL."""
 
 import contextlib
 import logging
@@ -11,10 +11,12 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 import pyarrow as pa
 
 from stslib._errors import StsError
-from stslib.pipeline.commit import Committer
+from stslib.corpus.types import has_text, parsed
 from stslib.pipeline.parts import Part, Readable
 
 log = logging.getLogger(__name__)
+
+_FIRST_ROWS = 200  # of a table, to tell what its columns hold
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -35,7 +37,7 @@ class View(NamedTuple):
         return [f"c{number}" for number in range(len(self.schema))]
 
     def column(self, name: str) -> str:
-        """A null string, if there is no such column."""
+        """The SQL name of a column. For one that the table lacks, a null string."""
         names = self.schema.names
         return f"c{names.index(name)}" if name in names else "CAST(NULL AS STRING)"
 
@@ -47,21 +49,21 @@ class View(NamedTuple):
 
 
 class Database(Protocol):
-    """Queries are in Spark's SQL."""
+    """Runs queries in Spark's SQL. The tables that it makes last until it is closed."""
 
     def open(self, table: str) -> View:
-        """A Delta table's location, or table:NAME."""
+        """Opens a Delta table by its location, or a catalog's as table:NAME."""
 
     def load(self, rows: pa.Table) -> View: ...
 
     def parts(self, parts: Sequence[Readable], schema: pa.Schema) -> View:
-        """Just the schema's columns, with its types."""
+        """A view of Parquet files, with just the schema's columns and with its types."""
 
     def call(self, function: Callable[..., pa.Array], kind: str, *texts: str) -> str:
         """An expression of this SQL type, which gives the function these columns of text."""
 
     def keep(self, name: str, query: str) -> str:
-        """Runs it once, onto disk if need be, and gives its table. `name` is for the log."""
+        """Runs a query once, onto disk if need be. Gives its table. `name` is for the log."""
 
     def count(self, table: str) -> int: ...
 
@@ -70,20 +72,20 @@ class Database(Protocol):
     def write(
         self, query: str, schema: pa.Schema, prefix: str, is_work: bool = False
     ) -> list[Part]:
-        """As Parquet files whose locations begin with `prefix`, in the query's order."""
+        """Writes a query's rows in order, as Parquet files whose paths begin with `prefix`."""
 
     def check(self, condition: str, query: str) -> None:
         """Raises StsError or NeedsSpark unless it can run a user's condition on this query."""
 
 
-class Sent(Protocol):
-    """Small enough to go with every task."""
+class Broadcast(Protocol):
+    """A handle to a value that every worker has. It is small enough to go with each task."""
 
     def open(self) -> Any: ...
 
     @property
     def threads(self) -> int:
-        """How many the task may use."""
+        """How many threads the task that opens it may use."""
 
 
 class Engine(Protocol):
@@ -94,18 +96,18 @@ class Engine(Protocol):
         weight: float = math.inf,
         on_done: Callable[[Result], None] = lambda _: None,
     ) -> list[Result]:
-        """`weight` is the bytes of text in the whole job, if that is known."""
+        """Runs a task on each item. `weight` is the bytes of text in the whole job."""
 
-    def send(self, value: Any, identity: Any) -> Sent:
-        """Once to each worker. Values with the same identity must be the same."""
+    def broadcast(self, value: Any, identity: Any) -> Broadcast:
+        """Sends a value once to each worker. Values with one identity must be the same."""
 
     def extract(self, extractor: Any, a: list[str], b: list[str]) -> Any:
         """What `extractor(a, b)` gives, for training."""
 
     def database(self) -> AbstractContextManager[Database]: ...
 
-    def committer(self, location: str, is_in_catalog: bool) -> Committer:
-        """Raises StsError if it has none that can write this table."""
+    def delta_spark(self, is_needed: bool) -> Any | None:
+        """The Spark session that is to commit through delta-spark. None if deltalake is to."""
 
     def locate(
         self, name: str, create: pa.Schema | None = None, partition_by: Sequence[str] = ()
@@ -115,15 +117,22 @@ class Engine(Protocol):
 
 @contextlib.contextmanager
 def logged(name: str, rows: Callable[[], int]) -> Iterator[None]:
-    """Under --verbose, says what a statement or a step gave. To count may be to run it."""
+    """Under --verbose, logs how many rows a statement gave, and how long it took."""
     started = time.perf_counter()
     yield
     if log.isEnabledFor(logging.DEBUG):
         log.debug("%s: %s rows in %.2f s", name, f"{rows():,}", time.perf_counter() - started)
 
 
-def literal(value: str | float) -> str:
-    """In SQL, exactly."""
-    if isinstance(value, str):
-        return "'" + value.replace("\\", "\\\\").replace("'", "\\'") + "'"
-    return f"CAST('{float(value)!r}' AS DOUBLE)"
+def first_texts(database: Database, view: View, count: int = _FIRST_ROWS) -> dict[str, list[Any]]:
+    """Each column's first values, if they may have text in them."""
+    texts = {f.name: pa.types.is_nested(f.type) for f in view.schema if has_text(f.type)}
+    cells = (
+        f"to_json({view.column(n)})" if nests else view.column(n) for n, nests in texts.items()
+    )
+    rows = database.rows(f"SELECT {', '.join([*cells, '1'])} FROM {view.name} LIMIT {count}")
+    found = {
+        name: [parsed(row[n]) if nests else row[n] for row in rows]
+        for n, (name, nests) in enumerate(texts.items())
+    }
+    return {name: found.get(name, []) for name in view.schema.names}

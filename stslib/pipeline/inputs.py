@@ -1,24 +1,19 @@
 """Opens a job's inputs on an engine, so that a mistake shows before any work is done."""
 
 import contextlib
-import functools
-import uuid
 from collections.abc import Callable, Sequence
-from typing import Any
+from dataclasses import replace
+from functools import partial
 
 from stslib._scratch import scratch_folder
-from stslib.corpus.formats.delta import open_delta
-from stslib.corpus.formats.parquet import described
+from stslib.corpus.formats.parquet import Parquet, described
 from stslib.corpus.inputs import open_readers
-from stslib.corpus.reader import Reader, ReadOptions, TextOptions
-from stslib.corpus.sources.locations import Source, find_sources, spooled
-from stslib.pipeline.engine import Engine
-from stslib.pipeline.input_tables import parquet_readers
-from stslib.pipeline.log import digest_of
+from stslib.corpus.reader import Reader, ReadOptions, TextOptions, Wrapper
+from stslib.corpus.sources.locations import Source, file_source, find_sources, spooled
+from stslib.corpus.types import storable_schema
+from stslib.pipeline.engine import Database, Engine, first_texts
+from stslib.pipeline.parts import Part
 from stslib.pipeline.pieces import first_rows
-from stslib.pipeline.record import digest
-from stslib.pipeline.scored import first_texts
-from stslib.pipeline.table_rows import dumped
 
 
 def find_inputs(
@@ -28,7 +23,7 @@ def find_inputs(
     may_be_gone: Callable[[str], bool] = lambda _: False,
     skip: str = "",
 ) -> list[Source]:
-    """A pipe becomes a file, which lasts as long as the stack."""
+    """The files and tables that the names mean. A pipe is copied to a temporary file."""
     return [
         spooled(source, stack.enter_context(scratch_folder())) if source.kind == "pipe" else source
         for source in find_sources(names, may_be_gone, skip, isinstance(options, TextOptions))
@@ -36,13 +31,13 @@ def find_inputs(
 
 
 def open_inputs(engine: Engine, sources: Sequence[Source], options: ReadOptions) -> list[Reader]:
-    return open_readers(sources, options, functools.partial(_catalog_reader, engine))
+    return open_readers(sources, options, partial(_catalog_reader, engine))
 
 
 def as_files(
     engine: Engine, readers: Sequence[Reader], folder: str, limit: int | None
 ) -> list[Reader]:
-    """What workers can read. A catalog's table becomes Parquet files in `folder`."""
+    """Readers that workers can use. A catalog's table becomes Parquet files in `folder`."""
     files = []
     for reader in readers:
         if reader.source.kind == "catalog":
@@ -54,29 +49,34 @@ def as_files(
     return files if limit is None else list(first_rows(files, limit))
 
 
-def identity(source: Source) -> Any:
-    """Changes whenever its rows may have."""
-    commit = last_commit(source)
-    return (*edition(source), commit) if commit else edition(source)
-
-
-def last_commit(source: Source) -> str:
-    """A digest, for a Delta table."""
-    is_table = source.kind == "delta"
-    return digest_of(source.location, open_delta(source.location).version()) if is_table else ""
-
-
-def edition(source: Source) -> Any:
-    """Its name, with its version or its size and time."""
-    if source.kind == "catalog":
-        return uuid.uuid4()  # nothing says whether it has changed
-    if source.kind == "delta":
-        return source.name, open_delta(source.location).version()
-    return digest(source) if source.is_piped else (source.name, source.size, source.modified)
-
-
 def _catalog_reader(engine: Engine, source: Source, options: ReadOptions) -> Reader:
     with engine.database() as database:
         view = database.open(source.location)
         first = list(first_texts(database, view).values())
     return Reader(source, "catalog table", *described(source, view.schema, first, options))
+
+
+def dumped(database: Database, table: str, folder: str, limit: int | None = None) -> list[Part]:
+    """Writes a table that only an engine can read as Parquet files, which workers can."""
+    view = database.open(table)
+    query = f"SELECT * FROM {view.name}" + ("" if limit is None else f" LIMIT {limit}")
+    return database.write(query, storable_schema(view.schema), f"{folder}/")
+
+
+def parquet_readers(reader: Reader, parts: Sequence[Part]) -> list[Reader]:
+    """Readers of Parquet files that hold some rows of `reader`'s table, and stand for it."""
+    whole = unwrapped(reader)
+    readers = list[Reader]()
+    for part in parts:
+        source = replace(file_source(part.location), kind="table", alias=whole.source.name)
+        file = Parquet(source, "", storable_schema(whole.schema), whole.sentences, part.rows)
+        readers.append(_in_place_of(reader, file))
+    return readers
+
+
+def unwrapped(reader: Reader) -> Reader:
+    return unwrapped(reader.whole) if isinstance(reader, Wrapper) else reader
+
+
+def _in_place_of(reader: Reader, file: Reader) -> Reader:
+    return reader.around(_in_place_of(reader.whole, file)) if isinstance(reader, Wrapper) else file

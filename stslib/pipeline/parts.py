@@ -1,4 +1,4 @@
-"""Parquet parts. Each attempt writes a file of its own, and only a finished one is reported."""
+"""Parquet files that tasks write. Each attempt has its own, and only a finished one counts."""
 
 import uuid
 from bisect import bisect_left, bisect_right
@@ -25,6 +25,8 @@ _BATCH = 16384
 
 @dataclass
 class Part:
+    """One Parquet file, with what its writer counted."""
+
     location: str  # empty if there were no rows
     size: int = 0
     rows: int = 0
@@ -62,6 +64,8 @@ class Readable(Protocol):
 
 
 class Span(NamedTuple):
+    """Some consecutive rows of a part."""
+
     part: Part
     start: int
     stop: int
@@ -107,21 +111,24 @@ def write_part(
             rows = pa.table(group.columns[: len(schema)], schema.names).cast(schema)
             writer.write_table(rows)
             statistics.add(rows.select([]) if is_work else rows)
-    part.rows, part.statistics = statistics.rows, statistics.to_dict()
+    part.rows = statistics.rows
+    part.statistics = statistics.to_dict()
     part.size = system.get_file_info(path).size
     return part
 
 
 def regrouped(batches: Iterable[pa.RecordBatch], size: int, skipped: int = 0) -> Iterator[pa.Table]:
     """Tables of about this many bytes, none of them empty, after some rows are skipped."""
-    held, filled = [], 0
+    buffered = []
+    filled = 0
     for batch in batches:
         if skipped < len(batch):
-            held.append(batch[skipped:])
-            filled += held[-1].nbytes
+            buffered.append(batch[skipped:])
+            filled += buffered[-1].nbytes
         skipped = max(0, skipped - len(batch))
         if filled >= size:
-            yield pa.Table.from_batches(held)
-            held, filled = [], 0
-    if held:
-        yield pa.Table.from_batches(held)
+            yield pa.Table.from_batches(buffered)
+            buffered = []
+            filled = 0
+    if buffered:
+        yield pa.Table.from_batches(buffered)

@@ -33,7 +33,7 @@ class Piece:
 
 
 @dataclass
-class _Head(Reader):
+class _FirstRows(Reader):
     """The first rows of an input."""
 
     whole: Reader
@@ -49,7 +49,7 @@ class _Head(Reader):
 def first_rows(readers: Sequence[Reader], limit: int) -> Iterator[Reader]:
     for reader in readers:
         if limit > 0:
-            head = _Head(reader.source, "", reader.schema, reader.sentences, reader, limit)
+            head = _FirstRows(reader.source, "", reader.schema, reader.sentences, reader, limit)
             limit -= sum(map(len, head.read()))
             yield head
 
@@ -59,7 +59,7 @@ def needs_unpacking(reader: Reader) -> bool:
 
 
 def least_weight(reader: Reader) -> int:
-    """Of a piece. Each decodes its row group from the top, so a large group is cut into few."""
+    """The smallest useful piece. Each decodes its row group from the top, so few are cut."""
     group = _PACKING * reader.source.size * reader.row_group // (reader.extent or 1 << 60)
     is_large = reader.row_group >= _LARGE_GROUP or group >= _HEAVY_GROUP
     return is_large * group // _PIECES_OF_A_GROUP
@@ -67,7 +67,8 @@ def least_weight(reader: Reader) -> int:
 
 def cut(reader: Reader, start: int, weight: int) -> list[Piece]:
     """Pieces of about this weight, from `start` on."""
-    extent, size = reader.extent, reader.source.size
+    extent = reader.extent
+    size = reader.source.size
     if not extent:
         return [Piece(reader, 0, None, _PACKING * size)]
     per_unit = _PACKING * size / extent if reader.counts_rows else 1

@@ -28,7 +28,7 @@ from stslib.pipeline.engine import Engine, View
 from stslib.pipeline.inputs import as_files
 from stslib.pipeline.parts import Part, Span, read_spans, spans_of, write_part
 from stslib.pipeline.pieces import Piece, needs_unpacking
-from stslib.pipeline.plan import Plan
+from stslib.pipeline.schedule import Schedule
 from stslib.pipeline.summary import KEPT_RAW
 from stslib.pipeline.task import write_counted
 from stslib.pipeline.workspace import Checkpoints
@@ -37,6 +37,7 @@ NUMBER, VERBATIM = pa.field("sts_number", pa.int64()), pa.field("sts_verbatim", 
 PLACE = [pa.field("sts_source", pa.string()), pa.field("sts_position", pa.int64())]
 ROW = pa.field("sts_row", pa.int64())  # in its file, from 0
 KNOWN_ROW = pa.field("sts_known_row", pa.int64())  # that, for a row that is not read from there
+RAW = pa.field("sts_raw", pa.string())
 ROWS_A_PART = 1 << 36  # a row's number is its part's times this, plus its place
 
 Change = Callable[[pa.RecordBatch], pa.RecordBatch]
@@ -44,6 +45,8 @@ Change = Callable[[pa.RecordBatch], pa.RecordBatch]
 
 @dataclass(frozen=True)
 class Staged:
+    """A corpus that has been read into work files, in which each row has a number."""
+
     work: Checkpoints
     parts: list[Part]
     rows: "Sequence[Part | _ReadAgain]"  # for each part, where its whole rows are
@@ -61,7 +64,7 @@ class Staged:
 
     @functools.cached_property
     def shifts(self) -> str:
-        """By part and source: what turns a row's number into its place in its file, or in all."""
+        """A table of what turns a row's number into its place in its file, or in all of them."""
         view = self.view(pa.schema([NUMBER, *PLACE])).named
         runs = (
             f"(SELECT sts_number DIV {ROWS_A_PART} AS part, sts_source AS shifted_source, "
@@ -76,11 +79,12 @@ class Staged:
         )
 
     def marked(self, query: str, added: pa.Schema, order: str = "number") -> "Marked":
-        """The query gives a row's `number`, and then the columns that it gains.
+        """Marks some rows. The query gives a row's `number`, and then the columns that it gains.
 
         A row with several marks comes once for each.
         """
-        database, schema = self.work.database, pa.schema([NUMBER, *added])
+        database = self.work.database
+        schema = pa.schema([NUMBER, *added])
         marks = database.keep("marks", f"SELECT * FROM {query}")
         sizes = dict(
             database.rows(f"SELECT number DIV {ROWS_A_PART}, count(*) FROM {marks} GROUP BY 1")
@@ -94,6 +98,8 @@ class Staged:
 
 @dataclass(frozen=True)
 class Marked:
+    """Staged rows, some of which have a mark: the columns that a job adds to a row."""
+
     staged: Staged
     shares: "list[tuple[Part | _ReadAgain, list[Span]]]"  # each part's rows, with their marks
     schema: pa.Schema  # of the marks
@@ -106,9 +112,13 @@ class Marked:
         origin: Origin | None,
         names: dict[str, str] | None = None,
     ) -> "Copied":
-        """`names` has the new name of each staged column that is to be written under another."""
+        """The rows that have a mark, or else those that have none.
+
+        `names` has the new name of each staged column that is to be written under another.
+        """
         size = self.size if has_mark else sum(part.rows for part in self.staged.parts) - self.size
-        work, shifts = self.staged.work, list[dict[str, int]]({} for _ in self.shares)
+        work = self.staged.work
+        shifts = list[dict[str, int]]({} for _ in self.shares)
         if ROW.name in schema.names:
             query = f"SELECT part, shifted_source, to_row FROM {self.staged.shifts}"
             for part, source, shift in work.database.rows(query):
@@ -138,10 +148,12 @@ class _Copy:
 
     def batches(self, schema: pa.Schema, share: _Share) -> Iterator[pa.RecordBatch]:
         marks = read_spans(share.marks, self.marks)
-        places, start = np.asarray(marks[NUMBER.name]) % ROWS_A_PART, 0
+        places = np.asarray(marks[NUMBER.name]) % ROWS_A_PART
+        start = 0
         for batch in share.part.read() if len(marks) or not self.has_mark else ():
             first, last = np.searchsorted(places, [start, start + len(batch)])
-            marked, is_unmarked = places[first:last] - start, np.ones(len(batch), bool)
+            marked = places[first:last] - start
+            is_unmarked = np.ones(len(batch), bool)
             is_unmarked[marked] = False
             start += len(batch)
             rows = batch.take(marked) if self.has_mark else batch.filter(is_unmarked)
@@ -161,6 +173,8 @@ class _Copy:
 
 @dataclass(frozen=True)
 class Copied:
+    """Rows on their way from work files to an output, in their first order."""
+
     schema: pa.Schema
     size: int
     origin: Origin | None
@@ -225,9 +239,9 @@ def stage(
     @functools.cache
     def planned() -> tuple[list[Reader], list[tuple[int, list[Piece]]], float]:
         files = as_files(work.engine, readers, work.folder, limit)
-        plan = Plan(work.engine, files, {}, work.folder, None)
-        shares = plan.shares([piece for step in plan.steps() for piece in step])
-        return files, list(enumerate(shares)), plan.progress.total
+        schedule = Schedule(work.engine, files, {}, work.folder, None)
+        shares = schedule.tasks([piece for batch in schedule.batches() for piece in batch])
+        return files, list(enumerate(shares)), schedule.progress.total
 
     def read() -> list[Part]:
         files, shares, weight = planned()

@@ -4,7 +4,6 @@ Only our own columns get bounds. The log would keep a user's value long after it
 """
 
 from collections import Counter
-from collections.abc import Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -14,12 +13,12 @@ from pyarrow import types
 BOUNDED = ("sts_score", "sts_confidence", "sts_source", "sts_position", "sts_row", "sts_split")
 _FIRST_COLUMNS = 32  # as in Delta. Ours come last, and are always there
 _LONGEST = 256  # characters of a bound
-_NAMED, _COUNTED = "delta.dataSkippingStatsColumns", "delta.dataSkippingNumIndexedCols"
 
 
 class Statistics:
     def __init__(self) -> None:
-        self.rows, self._nulls = 0, Counter[str]()
+        self.rows = 0
+        self._nulls = Counter[str]()
         self._ends: dict[str, list[Any]] = {}
 
     def add(self, rows: pa.Table) -> None:
@@ -39,21 +38,6 @@ class Statistics:
             "maxValues": {name: max(ends) for name, ends in known.items()},
             "nullCount": dict(self._nulls),
         }
-
-
-def settings_for(table: Any, schema: pa.Schema, partition_by: Sequence[str]) -> dict[str, str]:
-    """Those that a table lacks, for other writers to do the same. Its owner's own choice stays.
-
-    Spark wants the named columns to exist, before a commit with this schema and after it.
-    """
-    own = table.metadata().configuration if table else {}
-    named = filter(None, own.get(_NAMED, "").split(","))
-    if own.get(_COUNTED, "0") != "0" or not set(named) <= set(BOUNDED):
-        return {}
-    before = [field.name for field in table.schema().fields] if table else schema.names
-    names = [n for n in BOUNDED if n in before and n in schema.names and n not in partition_by]
-    wanted = {_COUNTED: "0", _NAMED: ",".join(names)}
-    return {key: value for key, value in wanted.items() if own.get(key, "") != value}
 
 
 def _ends(column: pa.ChunkedArray) -> list[Any]:

@@ -17,8 +17,8 @@ SCORED, KEPT_RAW = "", "kept raw"
 
 
 def count_errors(errors: Any, raw: Any) -> Counter[str]:
-    """From the columns sts_error and sts_raw: rows by error, or by SCORED or KEPT_RAW."""
-    import pyarrow.compute as pc
+    """Counts rows by their sts_error, or else as SCORED or KEPT_RAW."""
+    import pyarrow.compute as pc  # `sts --help` need not wait for it
 
     kinds = pc.coalesce(errors, pc.if_else(raw.is_null(), SCORED, KEPT_RAW))
     return Counter({row["values"]: row["counts"] for row in kinds.value_counts().to_pylist()})
@@ -34,7 +34,7 @@ def score_total(rows: Any) -> float:
 
 @dataclass
 class Summary:
-    model: str
+    model: str = ""
     counts: Counter[str] = field(default_factory=Counter)  # as `count_errors` gives them
     warnings: list[str] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)
@@ -72,13 +72,10 @@ class Summary:
             )
 
     def to_dict(self) -> dict[str, Any]:
-        counts = {
+        return {
             "rows": self.rows,
             "scored": self.scored,
             "errors": self.errors,
-        }
-        return {
-            **counts,
             **({"mean": self.total / self.scored} if self.has_mean else {}),
             "kept_raw": self.counts[KEPT_RAW],
             "model": self.model,
@@ -108,7 +105,7 @@ class Summary:
 
 
 def is_summary(path: str) -> bool:
-    """As --summary writes one, or empty."""
+    """Whether a file is one that --summary wrote, or is empty."""
     size = _files.info(path).size
     is_small = size is not None and size < 1 << 24
     return is_small and bool(re.match(rb'\{\n  "status": \d+,\n|$', _files.read_bytes(path)))

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from stslib.corpus.inputs import CommonSchema, open_quotes
 from stslib.models.protocol import ColumnMaker
-from stslib.pipeline.engine import Sent
+from stslib.pipeline.engine import Broadcast
 from stslib.pipeline.parts import Part, write_part
 from stslib.pipeline.pieces import Piece, weight_of
 from stslib.pipeline.summary import count_errors, score_total
@@ -27,10 +27,11 @@ class Task:
     common: CommonSchema
     schema: pa.Schema  # the table's
     prefix: str  # of its parts' locations
-    maker: Sent
+    maker: Broadcast
 
     def __call__(self, pieces: Sequence[Piece]) -> Part:
-        maker, threads = self.maker.open(), self.maker.threads
+        maker = self.maker.open()
+        threads = self.maker.threads
         rows = (batch for piece in pieces for batch in piece.read(self.common))
         scored = (with_added(batch, self.common, maker, threads) for batch in rows)
         return replace(write_counted(scored, self.schema, self.prefix), weight=weight_of(pieces))

@@ -1,4 +1,4 @@
-"""Jobs of several steps: SQL picks the rows of each, and a Python function works on them."""
+"""Where a job of several stages works: SQL picks rows, and a Python function transforms them."""
 
 import functools
 import hashlib
@@ -14,17 +14,19 @@ from typing import Any, NamedTuple, Protocol
 import pyarrow as pa
 
 from stslib import _files
-from stslib.pipeline.engine import Database, Engine, Item, Sent, logged
+from stslib.pipeline.engine import Broadcast, Database, Engine, Item, logged
 from stslib.pipeline.parts import Part, Span, read_spans, spans_of, write_part
 
 log = logging.getLogger(__name__)
 
 ALL = 1 << 62  # rows
-_LAYOUT = 5  # of the folder. Work in another is done again
+_LAYOUT = 6  # of the folder. Work in another is done again
 
 
-class Step(NamedTuple):
-    name: str  # no other step of the job has it
+class Transform(NamedTuple):
+    """A Python function from one table to another, with the schema of each."""
+
+    name: str  # no other transform of the job has it
     run: Callable[[pa.Table], pa.Table]
     given: pa.Schema
     result: pa.Schema
@@ -35,17 +37,17 @@ class Workspace(Protocol):
     @property
     def database(self) -> Database: ...
 
-    def send(self, value: Any, identity: Any) -> Sent: ...
+    def broadcast(self, value: Any, identity: Any) -> Broadcast: ...
 
-    def map(self, step: Step, query: str, by: str | int) -> str:
-        """Runs the step on the rows that share a column's number, or on about so many at a time.
+    def map(self, transform: Transform, query: str, by: str | int) -> str:
+        """Transforms the rows that share a column's number, or about so many at a time.
 
         Gives a query of all the results.
         """
 
 
 class Within(NamedTuple):
-    """For a part of a job whose steps have the same names as another's."""
+    """A workspace that adds a prefix to names, so that a stage can run twice in one job."""
 
     whole: Workspace
     name: str
@@ -54,11 +56,11 @@ class Within(NamedTuple):
     def database(self) -> Database:
         return self.whole.database
 
-    def send(self, value: Any, identity: Any) -> Sent:
-        return self.whole.send(value, identity)
+    def broadcast(self, value: Any, identity: Any) -> Broadcast:
+        return self.whole.broadcast(value, identity)
 
-    def map(self, step: Step, query: str, by: str | int) -> str:
-        return self.whole.map(step._replace(name=f"{self.name}-{step.name}"), query, by)
+    def map(self, transform: Transform, query: str, by: str | int) -> str:
+        return self.whole.map(transform._replace(name=f"{self.name}-{transform.name}"), query, by)
 
 
 class Checkpoints:
@@ -69,7 +71,9 @@ class Checkpoints:
 
     def __init__(self, engine: Engine, database: Database, parent: str, settings: Any) -> None:
         name = hashlib.sha256(repr((_LAYOUT, settings)).encode()).hexdigest()[:16]
-        self.engine, self.database, self.send = engine, database, engine.send
+        self.engine = engine
+        self.database = database
+        self.broadcast = engine.broadcast
         self.folder, self.prefix = f"{parent}/{name}", f"{parent}/{name}/"
         for child in _files.children(parent):
             if child.base_name == name:
@@ -78,22 +82,22 @@ class Checkpoints:
                 _files.remove(f"{parent}/{child.base_name}")
         _files.make_folder(self.folder)
 
-    def map(self, step: Step, query: str, by: str | int) -> str:
-        if not _files.exists(path := f"{self.prefix}{step.name}.json"):
-            with logged(f"input of {step.name}", lambda: bounds[-1]):
-                parts, bounds = self._laid_out(step, query, by)
-            _note(path, parts, bounds)
-        parts, bounds = _noted(path)
-        task = functools.partial(_run_step, step, self.prefix)
-        weight = step.effort * sum(part.size for part in parts)
-        with logged(step.name, lambda: sum(part.rows for part in results)):
-            results: list[Part] = self.each(step.name, task, spans_of(parts, bounds), weight)
-        return self.database.parts(results, step.result).named
+    def map(self, transform: Transform, query: str, by: str | int) -> str:
+        if not _files.exists(path := f"{self.prefix}{transform.name}.json"):
+            with logged(f"input of {transform.name}", lambda: bounds[-1]):
+                parts, bounds = self._laid_out(transform, query, by)
+            _save(path, parts, bounds)
+        parts, bounds = _load(path)
+        task = functools.partial(_run_transform, transform, self.prefix)
+        weight = transform.effort * sum(part.size for part in parts)
+        with logged(transform.name, lambda: sum(part.rows for part in results)):
+            results: list[Part] = self.each(transform.name, task, spans_of(parts, bounds), weight)
+        return self.database.parts(results, transform.result).named
 
     def once(self, name: str, make: Callable[[], list[Part]]) -> list[Part]:
         if not _files.exists(path := f"{self.prefix}{name}.json"):
-            _note(path, make())
-        return _noted(path)[0]
+            _save(path, make())
+        return _load(path)[0]
 
     def each(
         self,
@@ -105,37 +109,39 @@ class Checkpoints:
         paths = [f"{self.prefix}{name}-{number}.json" for number in range(len(items))]
         done = {self.prefix + child.base_name for child in _files.children(self.folder)}
         if left := [both for both in zip(paths, items, strict=True) if both[0] not in done]:
-            self.engine.map(functools.partial(_run_and_note, task), left, weight)
-        return [part for path in paths for part in _noted(path)[0]]
+            self.engine.map(functools.partial(_run_and_save, task), left, weight)
+        return [part for path in paths for part in _load(path)[0]]
 
-    def _laid_out(self, step: Step, query: str, by: str | int) -> tuple[list[Part], list[int]]:
+    def _laid_out(
+        self, transform: Transform, query: str, by: str | int
+    ) -> tuple[list[Part], list[int]]:
         """The rows as files, and where each task's begin."""
         if isinstance(by, int):
-            parts = self.database.write(query, step.given, self.prefix, is_work=True)
+            parts = self.database.write(query, transform.given, self.prefix, is_work=True)
             count = sum(part.rows for part in parts)
             return parts, [*range(0, count, by), count]
         ordered = f"SELECT * FROM ({query}) AS unordered ORDER BY {by}"
-        parts = self.database.write(ordered, step.given, self.prefix, is_work=True)
-        keys = self.database.parts(parts, pa.schema([step.given.field(by)])).named
+        parts = self.database.write(ordered, transform.given, self.prefix, is_work=True)
+        keys = self.database.parts(parts, pa.schema([transform.given.field(by)])).named
         sizes = self.database.rows(f"SELECT {by}, count(*) FROM {keys} GROUP BY 1 ORDER BY 1")
         return parts, list(accumulate((size for _, size in sizes), initial=0))
 
 
-def _run_step(step: Step, prefix: str, spans: list[Span]) -> Part:
-    result = step.run(read_spans(spans, step.given))
-    pa.default_memory_pool().release_unused()  # or the next task adds to what this thread has held
-    return write_part(result.to_batches(), step.result, prefix, is_work=True)
+def _run_transform(transform: Transform, prefix: str, spans: list[Span]) -> Part:
+    result = transform.run(read_spans(spans, transform.given))
+    pa.default_memory_pool().release_unused()  # or the next task adds to what this thread keeps
+    return write_part(result.to_batches(), transform.result, prefix, is_work=True)
 
 
-def _run_and_note(task: Callable[[Item], Part], noted_in: tuple[str, Item]) -> None:
-    _note(noted_in[0], [task(noted_in[1])])
+def _run_and_save(task: Callable[[Item], Part], saved_in: tuple[str, Item]) -> None:
+    _save(saved_in[0], [task(saved_in[1])])
 
 
-def _note(path: str, parts: list[Part], bounds: Sequence[int] = ()) -> None:
+def _save(path: str, parts: list[Part], bounds: Sequence[int] = ()) -> None:
     listed = [vars(replace(part, statistics={})) for part in parts]
     _files.write_bytes(path, json.dumps([listed, list(bounds)]).encode())
 
 
-def _noted(path: str) -> tuple[list[Part], list[int]]:
+def _load(path: str) -> tuple[list[Part], list[int]]:
     listed, bounds = json.loads(_files.read_bytes(path))
     return [Part(**each | {"errors": Counter(each["errors"])}) for each in listed], bounds

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from stslib.spark._api import encode, register, score, score_corpus, similarity
-    from stslib.spark._curate import clean, dedupe, mine, select, split
+    from stslib.spark._decontaminate import decontaminate
     from stslib.spark._join import join
-    from stslib.spark._leaks import decontaminate
     from stslib.spark._ml import SimilarityEstimator, SimilarityModel
+    from stslib.spark._search import clean, dedupe, mine, select, split
     from stslib.spark._stream import dedupe_into
 
 __all__ = [
@@ -34,8 +34,8 @@ def __getattr__(name: str) -> Any:
     """Imports on first use, so that a Python worker loads only what its task needs."""
     if name not in __all__:
         raise AttributeError(f"module 'stslib.spark' has no attribute {name!r}")
-    homes = dict.fromkeys(("clean", "dedupe", "mine", "select", "split"), "_curate")
-    homes |= {"decontaminate": "_leaks", "dedupe_into": "_stream", "join": "_join"}
+    homes = dict.fromkeys(("clean", "dedupe", "mine", "select", "split"), "_search")
+    homes |= {"decontaminate": "_decontaminate", "dedupe_into": "_stream", "join": "_join"}
     module = "_ml" if name[0].isupper() else homes.get(name, "_api")
     return getattr(import_module(f"stslib.spark.{module}"), name)
 

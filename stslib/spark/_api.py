@@ -13,17 +13,16 @@ from stslib._errors import StsError
 from stslib.corpus.detection.columns import Naming, find_column, kept_names
 from stslib.corpus.reader import read_options
 from stslib.corpus.sources.locations import as_inputs
-from stslib.engines.choice import EngineOptions
 from stslib.engines.spark.engine import SparkEngine
 from stslib.engines.spark.udfs import added_columns, score_udf, vectors_of
 from stslib.engines.spark.workers import column, plain_errors
 from stslib.frames.containers import listed
-from stslib.models.loading import as_model
-from stslib.models.model import Model, scorer_of
+from stslib.model import Model, as_model, as_scorer, scorer_of
 from stslib.models.names import ModelId, model_to_go_on_with
-from stslib.pipeline.job import CorpusJob
 from stslib.pipeline.summary import MAX_ERROR_RATE
-from stslib.pipeline.table import Table
+from stslib.tables.delta.commit import checked_committer
+from stslib.tables.table import Table
+from stslib.tasks.score import CorpusJob
 
 
 def score(
@@ -41,7 +40,8 @@ def score(
     An array column as `b`, or a list of columns, is several references, and adds sts_best.
     If the frame has such a column already, that one is renamed: sts_previous_score.
     """
-    scorer, names = scorer_of(as_model(model), dataset, intervals, threshold), df.columns
+    scorer = scorer_of(as_model(model), dataset, intervals, threshold)
+    names = df.columns
     first, *others = (
         _texts(df, given) for given in (a, *(b if isinstance(b, list | tuple) else [b]))
     )
@@ -72,7 +72,7 @@ def similarity(
 
 def encode(text: str | Column, model: Model | str | Path = "default") -> Column:
     """Each text's unit vector, as an array of floats. Null for a null."""
-    return vectors_of(_active(), scorer_of(as_model(model)), text).alias("sts_vector")
+    return vectors_of(_active(), as_scorer(model), text).alias("sts_vector")
 
 
 def register(
@@ -104,12 +104,13 @@ def score_corpus(
     **reading: Any,
 ) -> dict[str, Any]:
     """The whole of `sts score -o`. Takes `stslib.read`'s options, and returns its --json."""
-    engine = SparkEngine(lambda: spark, EngineOptions(committer=committer).committer)
+    engine = SparkEngine(lambda: spark, checked_committer(committer))
     output = Table(os.fspath(table), engine, listed(partition_by))
     chosen = as_model(model_to_go_on_with(model, ModelId() if overwrite else output.record.model))
     scorer = scorer_of(chosen, dataset, intervals, threshold)
-    job = CorpusJob(engine, scorer, read_options(reading), overwrite, max_error_rate)
-    job.key, job.discards_archived = id, discard_archived
+    job = CorpusJob(
+        engine, scorer, read_options(reading), overwrite, max_error_rate, None, id, discard_archived
+    )
     with plain_errors():
         return job.run(as_inputs(inputs), output).to_dict()
 

@@ -56,7 +56,7 @@ def own_columns(df: DataFrame) -> list[str]:
 def as_text_names(
     rows: DataFrame, names: Sequence[str], given: Sequence[str | Column]
 ) -> list[str]:
-    """As `texts_at` takes them, where a chat or any list of texts is one text."""
+    """The columns' names as `texts_at` takes them, where a chat or a list is one text."""
     kinds = [rows.schema[name].dataType.typeName() for name in names]
     for kind, each in zip(kinds, given, strict=True):
         if kind in ("map", "struct"):

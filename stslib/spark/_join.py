@@ -1,19 +1,20 @@
 """`join` on DataFrames. Only a small right side's texts go to the driver, to be broadcast."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from pyspark.sql import DataFrame
 
 from stslib.corpus.detection.columns import Naming, kept_names
-from stslib.curate.search.joining import Joining, right_names, with_right_texts
-from stslib.curate.search.rivals import MEASURES
-from stslib.curate.search.search import Search
+from stslib.corpus.detection.sentences import TextColumns
 from stslib.frames.containers import listed
-from stslib.models.loading import as_model
-from stslib.models.model import Model, scorer_of
+from stslib.model import Model, as_scorer
+from stslib.search.join.rivals import MEASURES
+from stslib.search.search import Search
 from stslib.spark._columns import Names, own_columns, several
-from stslib.spark._rows import Reading, numbered, workspace
+from stslib.spark._rows import NamedColumns, Numbered, numbered, workspace
+from stslib.tasks.join import Join, right_names, with_right_texts
 
 
 def join(
@@ -34,16 +35,20 @@ def join(
 
     The rows are in the left's order.
     """
-    joining = Joining(scorer_of(as_model(model)), how, min_confidence, top_k, one_to_one)
-    criteria, reading = joining.criteria, Reading(several(on), role, groups=listed(group))
+    job = Join(as_scorer(model), how, min_confidence, top_k, one_to_one)
     with workspace(left) as work:
-        ours, texts = numbered(work, criteria, left, reading)
-        theirs, others = with_right_texts(
-            lambda names: numbered(work, criteria, right, reading._replace(texts=list(names))),
-            several(on),
-            several(right_on),
+
+        def opened_on(df: DataFrame, texts: Sequence[str]) -> Numbered:
+            named = NamedColumns(
+                [*texts], TextColumns((), False, listed(role)), groups=listed(group)
+            )
+            return numbered(work, job.criteria, df, named)
+
+        ours, texts, _ = opened_on(left, several(on))
+        theirs, others, _ = with_right_texts(
+            partial(opened_on, right), several(on), several(right_on)
         )
-        found = joining.rows(joining.joined(Search(work, criteria, texts, others)))
+        found = job.rows(job.joined(Search(work, job.criteria, job.goal, texts, others)))
         marks = work.spark.sql(f"SELECT * FROM {found}").withColumnRenamed("number", "sts_number")
         rows = ours.select("sts_number", *own_columns(left)).join(marks, "sts_number")
         if how == "anti":

@@ -19,10 +19,9 @@ from pyspark.sql import DataFrame
 from stslib.corpus.detection.columns import find_column
 from stslib.engines.spark.udfs import collect_features
 from stslib.engines.spark.workers import column
-from stslib.models.labelled import Labelled, is_review
-from stslib.models.labels import parse_labels
-from stslib.models.loading import as_model, load
-from stslib.models.model import Model
+from stslib.model import Model, as_model, load
+from stslib.models.training.labelled import Labelled, is_review
+from stslib.models.training.labels import parse_labels
 from stslib.spark._api import score
 
 
@@ -97,9 +96,10 @@ class SimilarityEstimator(Estimator, _PairParams):
         self._setDefault(system="default", labelCol="label", labelRange=[])
 
     def _fit(self, dataset: DataFrame) -> SimilarityModel:
-        from stslib.models.trainer import Trainer
+        from stslib.tasks.train import Trainer
 
-        trainer, get = Trainer(self.getOrDefault("system")), self.getOrDefault
+        trainer = Trainer(self.getOrDefault("system"))
+        get = self.getOrDefault
         names = [
             find_column(get(name), dataset.columns, "the DataFrame")
             for name in ("aCol", "bCol", "labelCol")

@@ -5,8 +5,8 @@ import os
 import uuid
 import zlib
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from pyspark import StorageLevel
 from pyspark.sql import DataFrame
@@ -15,18 +15,18 @@ from pyspark.sql import functions as F
 from stslib._errors import StsError
 from stslib.corpus.reader import TextOptions
 from stslib.corpus.sources.locations import CATALOG, Source
-from stslib.curate.comparing import check_options
-from stslib.curate.curating import Call, Run
-from stslib.curate.dedupe import dedupe
-from stslib.curate.export import Writing
-from stslib.curate.growth import STREAM
-from stslib.curate.search.criteria import Criteria, Cuts
 from stslib.engines.spark.engine import SparkEngine
 from stslib.engines.spark.workers import is_connect, plain_errors
 from stslib.frames.containers import listed
-from stslib.models.loading import as_model
-from stslib.models.model import Model, scorer_of
-from stslib.pipeline.table import Table
+from stslib.model import Model, as_scorer
+from stslib.search.criteria import Cuts
+from stslib.search.rows import ColumnOptions
+from stslib.tables.executor import STREAM
+from stslib.tables.table import Table
+from stslib.tables.target import OutputOptions
+from stslib.tasks.dedupe import Dedupe, check_options
+from stslib.tasks.skeleton.call import Call
+from stslib.tasks.skeleton.runner import run_job
 
 _QUERY = "sql.streaming.queryId"
 
@@ -54,20 +54,22 @@ def dedupe_into(
 
     Batches are counted for each query. Where Spark does not say which that is, give it a `name`.
     """
-    check_options(False, label, keep, bool(ignore and (text or role)))
-    scorer, texts, roles = scorer_of(as_model(model)), tuple(listed(text)), tuple(listed(role))
-    criteria = Criteria.of_duplicates(scorer, Cuts(min_score, min_confidence, by_score_alone))
-    options = TextOptions(text=texts, roles=roles, takes_content=not (texts or roles))
-    writing = Writing([os.fspath(table)], "delta", partition_by=listed(partition_by))
+    texts, roles = tuple(listed(text)), tuple(listed(role))
+    reading = TextOptions(text=texts, roles=roles, takes_content=not (texts or roles))
+    columns = ColumnOptions(listed(group), label, keep, listed(ignore))
+    check_options(columns, False, reading.takes_content)
+    job = Dedupe(as_scorer(model), Cuts(min_score, min_confidence, by_score_alone))
+    writing = OutputOptions([os.fspath(table)], "delta", partition_by=listed(partition_by))
     writing = writing.also_to(os.fspath(removed) if removed else None)
-    chosen: dict[str, Any] = {"group": group, "label": label, "key": id, "order_by": order_by}
-    chosen["ignore"] = listed(ignore)
+    call = Call([], reading, writing, columns=columns, key=id, order_by=order_by)
 
     def add(batch: DataFrame, number: int) -> None:
-        spark, query = batch.sparkSession, _query_of(batch)
+        spark = batch.sparkSession
+        query = _query_of(batch)
         if not (name or query):
             raise StsError("cannot tell which stream this batch is of. Give dedupe_into a name.")
-        engine, stream = SparkEngine(lambda: spark, None), f"{STREAM}{name or query}:"
+        engine = SparkEngine(lambda: spark, None)
+        stream = f"{STREAM}{name or query}:"
         with contextlib.ExitStack() as stack:
             stack.callback(batch.persist(StorageLevel.DISK_ONLY).unpersist)
             size = batch.count()  # a stateful query needs all of a batch read, even a replayed one
@@ -80,22 +82,19 @@ def dedupe_into(
             stack.callback(spark.catalog.dropTempView, view)
             modified = zlib.crc32(alias.encode())
             source = Source(CATALOG + view, "catalog", modified=modified, alias=alias)
-            call = Call("dedupe", scorer, [], options, writing, keep=keep, batch=source, **chosen)
-            is_behind = True
-            while is_behind:
-                with plain_errors(), contextlib.ExitStack() as opened:
-                    is_behind = dedupe(Run(call, engine, opened), criteria).is_behind
+            with plain_errors():
+                run_job(engine, job, replace(call, batch=source))
 
     return add
 
 
 def _query_of(batch: DataFrame) -> str | None:
-    """Its id, which lasts as long as its checkpoint does. A new one numbers its batches anew."""
+    """The id of a batch's query, which lasts as long as its checkpoint does."""
     spark = batch.sparkSession
     return None if is_connect(spark) else spark.sparkContext.getLocalProperty(_QUERY)
 
 
 def _digest_of(batch: DataFrame) -> str:
-    """Whatever the rows' order."""
+    """A digest of a batch's rows, whatever their order."""
     each = F.xxhash64(F.to_json(F.struct("*"))).cast("decimal(38, 0)")
     return str(batch.select(F.sum(each)).collect()[0][0])

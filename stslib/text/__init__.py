@@ -1,1 +1,1 @@
-"""Normalises, tokenises, tags and lemmatises whole batches of sentences."""
+"""What can be told from texts alone: tokens, tags, passages, flaws, and how two differ."""

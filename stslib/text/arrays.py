@@ -157,17 +157,21 @@ def slices(values: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> Ragged:
 
 @kernel
 def _marked_before(offsets: np.ndarray, marked: np.ndarray) -> np.ndarray:
-    """One pass over all values: a loop for each row would end too unpredictably to be fast."""
-    before, count = np.empty(len(marked) + 1, np.int32), 0
+    """Counts the marks before each row, in one pass, since a loop for each row is slow."""
+    before = np.empty(len(marked) + 1, np.int32)
+    count = 0
     for place in range(len(marked)):
-        before[place], count = count, count + marked[place]
+        before[place] = count
+        count = count + marked[place]
     before[-1] = count
     return before[offsets].astype(np.int64)
 
 
 @kernel
 def _marked(values: np.ndarray, marked: np.ndarray) -> np.ndarray:
-    kept, count = np.empty(len(values) + 1, values.dtype), np.uint64(0)
+    kept = np.empty(len(values) + 1, values.dtype)
+    count = np.uint64(0)
     for place in range(len(values)):
-        kept[count], count = values[place], count + np.uint64(marked[place])
+        kept[count] = values[place]
+        count = count + np.uint64(marked[place])
     return kept[:count]

@@ -13,7 +13,7 @@ _COUNTED_AS = np.array(  # by byte, with 0 for spaces and marks
 
 
 def letters_apart(a: pa.Array, b: pa.Array) -> np.ndarray:
-    """By pair: the bytes of letters and digits that only one text has, in any order or case."""
+    """How many bytes of letters and digits just one text of each pair has, in any order or case."""
     return _unshared(from_arrow(a), from_arrow(b), _COUNTED_AS)
 
 
@@ -33,7 +33,7 @@ def _unshared(a: Ragged, b: Ragged, counted_as: np.ndarray) -> np.ndarray:
 
 @kernel
 def partners_of(keys: Ragged) -> np.ndarray:
-    """By key: its place opposite in a longest common subsequence, or -1 (Myers, 1986)."""
+    """Each key's place opposite in a longest common subsequence, or -1 (Myers, 1986)."""
     offsets, values = keys
     pairs = (len(offsets) - 1) // 2
     partners = np.full(len(values), -1, np.int64)

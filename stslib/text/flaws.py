@@ -50,7 +50,7 @@ _WORDINESS |= {"pl": 1.05, "pt": 1.09, "ru": 1.04, "zh": 0.92}
 _PADDING = 8  # letters added to both sides, or "No." would fit nothing
 
 
-class _Side(NamedTuple):
+class _Ending(NamedTuple):
     texts: pa.Array
     weight: np.ndarray
     is_finished: np.ndarray
@@ -84,9 +84,9 @@ def length_ratio(a: pa.Array, b: pa.Array) -> pa.Array:
 
 
 def is_truncated(a: pa.Array, b: pa.Array) -> np.ndarray:
-    """One side is the other's beginning, or stops short where the other does not."""
+    """Whether one side is the other's beginning, or stops short where the other does not."""
     a, b = a.fill_null(""), b.fill_null("")
-    one, other = (_Side(texts, _weight(texts), *endings(texts)) for texts in (a, b))
+    one, other = (_Ending(texts, _weight(texts), *endings(texts)) for texts in (a, b))
     is_start = begins_with(a, b)
     return np.asarray(_stops_short(one, other, is_start) | _stops_short(other, one, is_start))
 
@@ -98,12 +98,12 @@ def endings(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
 
 
 def translated_lengths(a: pa.Array, b: pa.Array, languages: Sequence[str]) -> list[np.ndarray]:
-    """As they would be in English."""
+    """The lengths of both sides as they would be in English."""
     sides = zip((a, b), languages, strict=True)
     return [_weight(texts) / _WORDINESS.get(code, 1) + _PADDING for texts, code in sides]
 
 
-def _stops_short(own: _Side, other: _Side, is_start: np.ndarray) -> np.ndarray:
+def _stops_short(own: _Ending, other: _Ending, is_start: np.ndarray) -> np.ndarray:
     share = own.weight / np.maximum(other.weight, 1)
     # What begins in lower case, as a gloss or a post may, never set out to be a sentence.
     may_be_cut = ~has(own.texts, r"^\s*\p{Ll}") & (share < _CUT)

@@ -34,7 +34,7 @@ def keys_of(strings: Ragged) -> np.ndarray:
     return keys
 
 
-class Index(NamedTuple):
+class HashIndex(NamedTuple):
     """A hash table from keys to their places in a list."""
 
     keys: np.ndarray
@@ -45,16 +45,16 @@ class Index(NamedTuple):
         return _find(self.keys, self.slots, keys)
 
 
-def index_of(keys: np.ndarray) -> Index:
+def index_of(keys: np.ndarray) -> HashIndex:
     """A repeated key is found at its first place."""
     slots = _empty_slots(len(keys))
     _insert(keys, slots, 0)
-    return Index(keys, slots)
+    return HashIndex(keys, slots)
 
 
 @cache
-def index_of_words(words: str) -> Index:
-    """From words between spaces."""
+def index_of_words(words: str) -> HashIndex:
+    """An index of the words that a string has between spaces."""
     return index_of(keys_of(encoded(words.split())))
 
 
@@ -67,14 +67,17 @@ class Numbering:
     """Like `distinct`, but it goes on counting from one call to the next."""
 
     def __init__(self) -> None:
-        self._keys, self._slots = appended(None, np.zeros(0, np.uint64)), _empty_slots(0)
+        self._keys = appended(None, np.zeros(0, np.uint64))
+        self._slots = _empty_slots(0)
 
     def __call__(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each key's number, and each new number's first place."""
-        numbers, known = _find(self._keys, self._slots, keys), len(self._keys)
+        numbers = _find(self._keys, self._slots, keys)
+        known = len(self._keys)
         unknown = np.flatnonzero(numbers < 0)
         added, firsts = distinct(keys[unknown])
-        numbers[unknown], firsts = known + added, unknown[firsts]
+        numbers[unknown] = known + added
+        firsts = unknown[firsts]
         self._keys = appended(self._keys, keys[firsts])
         if 2 * len(self._keys) > len(self._slots):
             self._slots = _empty_slots(2 * len(self._keys))
@@ -94,8 +97,8 @@ def _first_slot(slots: np.ndarray, key: np.uint64) -> np.uint64:
 
 
 @helper
-def place_of(index: Index, key: np.uint64) -> int:
-    """`Index.find`, for one key in a kernel."""
+def place_of(index: HashIndex, key: np.uint64) -> int:
+    """`HashIndex.find`, for one key in a kernel."""
     return index.slots[_slot_of(index.keys, index.slots, key)]
 
 

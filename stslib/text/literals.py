@@ -47,7 +47,7 @@ def is_respelt(ours: list[str], theirs: list[str]) -> bool:
 
 
 def _differing(a: str, b: str) -> Sides:
-    """Those of each text that the other lacks. Spacing is free, but for the nesting of blocks."""
+    """The literals of each text that the other lacks. Spacing is free, but for nested blocks."""
     for one, other in zip(_steps(a), _steps(b), strict=False):
         if one[0] == other[0] and one[1] != other[1]:
             return [one[0]], [other[0]]
@@ -70,7 +70,7 @@ def _differing(a: str, b: str) -> Sides:
 
 
 def _recased(ours: set[str], theirs: set[str]) -> set[str]:
-    """In lower case, the words that each side has in a case of its own."""
+    """The words that each side has in a case of its own, in lower case."""
     return {word.lower() for word in ours - theirs} & {word.lower() for word in theirs - ours}
 
 
@@ -90,7 +90,7 @@ def _lacked(text: str, other: str, is_recased: bool) -> list[str]:
 
 
 def _steps(text: str) -> list[tuple[str, int]]:
-    """Of code with indented blocks: each later line, and whether it steps in or out."""
+    """Each later line of code with indented blocks, and whether it steps in or out."""
     if not _BLOCKS.search(text):
         return []
     lines = [line for line in text.expandtabs().splitlines() if line.strip()]

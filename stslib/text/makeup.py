@@ -40,7 +40,7 @@ def makeup(texts: pa.Array) -> Makeup:
 
 @cache
 def _kinds() -> np.ndarray:
-    """By code point, as `character` looks it up."""
+    """The kind of each code point, as `character` looks it up."""
     codes = list(map(chr, range(0x10001)))
     is_letter = [unicodedata.category(code)[0] in "LM" for code in codes]
     table = np.where(is_letter, _LETTER, _OTHER).astype(np.uint8)
@@ -51,19 +51,24 @@ def _kinds() -> np.ndarray:
 @kernel
 def _counts(texts: Ragged, kinds: np.ndarray, flags: np.ndarray) -> np.ndarray:
     offsets, data = texts
-    found, keys = np.zeros((6, len(offsets) - 1), np.int64), np.empty(len(data) + 1, np.uint64)
+    found = np.zeros((6, len(offsets) - 1), np.int64)
+    keys = np.empty(len(data) + 1, np.uint64)
     for text in range(len(offsets) - 1):
         at = start = offsets[text]
         visible = letters = words = run = longest = marks = last = 0
         while at < offsets[text + 1]:
-            (kind, end), byte = character(data, at, kinds), data[at]
+            (kind, end) = character(data, at, kinds)
+            byte = data[at]
             visible, letters = visible + (kind != _SPACE), letters + (kind == _LETTER)
             run = run + 1 if byte == last and flags[byte] == _RUNS else 1
             marks |= flags[byte] | _SLASH * (last == _PERIOD and kind == _LETTER)
             if kind == _SPACE or end == offsets[text + 1]:
                 keys[words] = key_of(data, start, at if kind == _SPACE else end)
-                words, start = words + (start < at or kind != _SPACE), end
-            at, last, longest = end, byte, max(longest, run)
+                words = words + (start < at or kind != _SPACE)
+                start = end
+            at = end
+            last = byte
+            longest = max(longest, run)
         keys[:words].sort()
         distinct = min(words, 1)
         for place in range(1, words):

@@ -16,7 +16,9 @@ Score = Callable[[pa.Array, pa.Array], np.ndarray]
 _SHORTER, _MUCH_SHORTER = 0.9, 0.83  # the shorter side's share of the longer
 _WHOLE_SCORE = 3.9  # from which one sentence may well have become two
 _SHORT = 44  # letters of the longer side, with the padding
-_GAIN_OF_A_CUT, _GAIN_WITHOUT_STOPS, _GAIN_OF_AN_ADDITION = -0.7, 0.15, 0.45
+_GAIN_OF_A_CUT = -0.7
+_GAIN_WITHOUT_STOPS = 0.15
+_GAIN_OF_AN_ADDITION = 0.45
 # A logistic regression on `Coverage.features`, from `benchmarks/cleaning.py --only weights`.
 _TRUNCATION, _LEAST_ODDS = np.array([-2.31, -6.94, -0.04, 7.25, 2.72, 1.75, 4.25]), -1.0
 _MYRIADS = {"hi", "ja", "ko", "zh"}  # these count in other powers of ten
@@ -28,14 +30,15 @@ def is_garbled(a: pa.Array, b: pa.Array, languages: Sequence[str]) -> np.ndarray
 
 
 def has_repeat(a: pa.Array, b: pa.Array, languages: Sequence[str]) -> np.ndarray:
-    """One side says something twice running, and the other does not."""
+    """Whether one side says something twice running, and the other does not."""
     one, other = map(wording.longest_repeat, (a, b))
     return np.asarray((np.maximum(one, other) >= _SHORTEST_REPEAT) & (np.minimum(one, other) == 0))
 
 
 def numbers_differ(a: pa.Array, b: pa.Array, languages: Sequence[str]) -> np.ndarray:
     """Each side has a number in digits that the other lacks. 5 may be 17, as on a clock."""
-    differ, is_scaled = has(a, r"\p{Nd}") & has(b, r"\p{Nd}"), bool(_MYRIADS & set(languages))
+    differ = has(a, r"\p{Nd}") & has(b, r"\p{Nd}")
+    is_scaled = bool(_MYRIADS & set(languages))
     for row in np.flatnonzero(differ).tolist():
         one, other = (_numbers(side[row].as_py(), is_scaled) for side in (a, b))
         left = len(one)
@@ -48,7 +51,7 @@ def numbers_differ(a: pa.Array, b: pa.Array, languages: Sequence[str]) -> np.nda
 
 
 def loses_negation(a: pa.Array, b: pa.Array, languages: Sequence[str]) -> np.ndarray:
-    """One side is plainly negated, and the other has nothing that could stand for that."""
+    """Whether one side is plainly negated, and the other has nothing to stand for that."""
     if not set(languages) <= set(negation.LANGUAGES):
         return np.zeros(len(a), bool)
     sides = list(zip((a, b), languages, strict=True))
@@ -62,15 +65,12 @@ class Coverage:
 
     def __init__(self, a: pa.Array, b: pa.Array, languages: Sequence[str], score: Score) -> None:
         lengths = flaws.translated_lengths(a, b, languages)
-        self._length, self._share = (
-            np.maximum(*lengths),
-            np.minimum(*lengths) / np.maximum(*lengths),
-        )
-        is_first_shorter, self._score = lengths[0] < lengths[1], score
-        self._short, self._long = (
-            pc.if_else(is_first_shorter, a, b),
-            pc.if_else(is_first_shorter, b, a),
-        )
+        self._length = np.maximum(*lengths)
+        self._share = np.minimum(*lengths) / np.maximum(*lengths)
+        is_first_shorter = lengths[0] < lengths[1]
+        self._score = score
+        self._short = pc.if_else(is_first_shorter, a, b)
+        self._long = pc.if_else(is_first_shorter, b, a)
 
     def features(self) -> np.ndarray:
         (has_end, is_broken), (other_has_end, other_is_broken) = map(
@@ -107,7 +107,9 @@ class Coverage:
 
     def _gain(self, rows: np.ndarray) -> np.ndarray:
         """How far the score rises, at best, if the longer side loses its end."""
-        short, long, shares = self._short.take(rows), self._long.take(rows), self._share[rows]
+        short = self._short.take(rows)
+        long = self._long.take(rows)
+        shares = self._share[rows]
         cuts = (
             map(_beginning, long.to_pylist(), each)
             for each in (0.85 * shares, shares, 0.85 + 0 * shares)
@@ -124,7 +126,7 @@ def _sentences(texts: pa.Array) -> np.ndarray:
 
 
 def _beginning(text: str, share: float) -> str:
-    """In whole words, if it has spaces."""
+    """The first share of a text, in whole words if it has spaces."""
     size = max(1, int(share * len(text)))
     space = text.find(" ", size, size + 20)
     return text[

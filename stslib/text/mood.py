@@ -22,7 +22,7 @@ def are_questions(texts: pa.Array) -> np.ndarray:
 
 
 def ask(texts: pa.Array) -> np.ndarray:
-    """By a question or by a task."""
+    """Whether each text asks for something, by a question or by a task."""
     return has(texts, f"({QUESTION})|({_TASK})")
 
 

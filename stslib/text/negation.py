@@ -82,7 +82,7 @@ def negation_in(languages: Sequence[str]) -> str:
 
 
 def is_plainly_negated(texts: pa.Array, language: str) -> np.ndarray:
-    """Not in an idiom, which other languages put otherwise."""
+    """Whether each text is negated outside an idiom, which other languages put otherwise."""
     return is_negated(texts, [language]) & ~has(pc.utf8_lower(texts), _IDIOMS.get(language, "^$"))
 
 

@@ -74,14 +74,14 @@ def check_lengths(a: pa.Array, b: pa.Array) -> None:
 
 
 def batches(a: Any, b: Any) -> Iterator[tuple[pa.Array, pa.Array]]:
-    """At least one batch, even of no pairs."""
+    """Cuts pairs into batches. There is at least one, even of no pairs."""
     a, b = as_texts(a), as_texts(b)
     check_lengths(a, b)
     return ((a[rows], b[rows]) for rows in spans(_sizes(a) + _sizes(b)))
 
 
 def text_batches(texts: pa.Array) -> Iterator[tuple[slice, pa.Array]]:
-    """For vectors. A missing text is empty, and one past the limit is cut there."""
+    """Batches of texts to encode. A missing one is empty, and one past the limit is cut."""
     for rows in spans(sizes := _sizes(texts), _LARGER_FOR_VECTORS):
         some = texts[rows].fill_null("")
         is_long = sizes[rows].max(initial=0) > MAX_BYTES
@@ -90,7 +90,8 @@ def text_batches(texts: pa.Array) -> Iterator[tuple[slice, pa.Array]]:
 
 def spans(sizes: np.ndarray, times: int = 1) -> Iterator[slice]:
     """Batches of rows that have so many bytes. There is at least one."""
-    before, start = offsets_of(sizes), 0
+    before = offsets_of(sizes)
+    start = 0
     while True:
         fitting = int(np.searchsorted(before, before[start] + times * _BATCH_BYTES))
         stop = min(fitting, start + times * _BATCH_PAIRS, len(sizes))

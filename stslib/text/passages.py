@@ -36,7 +36,7 @@ class Passages(NamedTuple):
 
     @property
     def sizes(self) -> np.ndarray:
-        """In letters, so that a translation has about the size of its source."""
+        """The passages' sizes in letters, so that a translation has about its source's."""
         return _letters(self.pieces)
 
     def stretches(self, starts: np.ndarray, stops: np.ndarray) -> pa.Array:
@@ -46,14 +46,17 @@ class Passages(NamedTuple):
 
 
 def passages_of(texts: pa.Array, shortest: int = 1) -> Passages:
-    """One of fewer than `shortest` bytes is joined to the next. An empty text has none."""
+    """Cuts texts into passages.
+
+    One under `shortest` bytes joins the next. An empty text has none.
+    """
     data = from_arrow(texts.cast(pa.large_string()).fill_null(""))
     bounds, cuts = _cut(data, _MARKS, shortest)
     return Passages(Ragged(cuts, data.values), bounds)
 
 
 def _marks() -> np.ndarray:
-    """By code point."""
+    """The kind of mark that each code point is."""
     marks = np.zeros(0x10000, np.uint8)
     for kind, signs in {
         _STOP: ".!?:…؟।",
@@ -70,7 +73,9 @@ _MARKS = _marks()
 @kernel
 def _cut(texts: Ragged, marks: np.ndarray, shortest: int) -> tuple[np.ndarray, np.ndarray]:
     offsets, data = texts
-    bounds, cuts, count = np.zeros_like(offsets), np.empty(len(data) + 1, np.int64), 0
+    bounds = np.zeros_like(offsets)
+    cuts = np.empty(len(data) + 1, np.int64)
+    count = 0
     cuts[0] = 0
     for text in range(len(offsets) - 1):
         start, limit = offsets[text], offsets[text + 1]
@@ -78,14 +83,17 @@ def _cut(texts: Ragged, marks: np.ndarray, shortest: int) -> tuple[np.ndarray, n
             end = _end_of_passage(data, start, limit, marks)
             while end - start < shortest and end < limit:
                 end = _end_of_passage(data, end, limit, marks)
-            cuts[count + 1], count, start = end, count + 1, end
+            cuts[count + 1] = end
+            count = count + 1
+            start = end
         bounds[text + 1] = count
     return bounds, cuts[: count + 1].copy()
 
 
 @helper
 def _end_of_passage(data: np.ndarray, start: int, limit: int, marks: np.ndarray) -> int:
-    at, ending = _past_spaces(data, start, limit), _PLAIN
+    at = _past_spaces(data, start, limit)
+    ending = _PLAIN
     while at < limit:
         if data[at] <= _SPACE:
             end = _past_spaces(data, at, limit)
@@ -100,13 +108,14 @@ def _end_of_passage(data: np.ndarray, start: int, limit: int, marks: np.ndarray)
             return at
         if data[at] == _PERIOD and _is_abbreviation(data, start, at):
             mark = _PLAIN
-        at, ending = end, ending if mark == _CLOSER else mark
+        at = end
+        ending = ending if mark == _CLOSER else mark
     return limit
 
 
 @helper
 def _mark(data: np.ndarray, at: int, marks: np.ndarray) -> tuple[int, int]:
-    """Of the character at this place, and where that ends."""
+    """The kind of mark that is at this place, and where its character ends."""
     code = np.int64(data[at])
     width = 1 if code < 0x80 else 2 if code < 0xE0 else 3 if code < 0xF0 else 4
     if width > 1:
@@ -134,7 +143,8 @@ def _breaks_the_line(data: np.ndarray, start: int, end: int, limit: int) -> bool
 
 @helper
 def _is_opener(data: np.ndarray, start: int, limit: int) -> bool:
-    end, packed = start, 0
+    end = start
+    packed = 0
     while end < min(limit, start + 6) and data[start] < _A and data[end] > _SPACE:
         end, packed = end + 1, packed << 8 | data[end]
     return end > start and packed in _PACKED_OPENERS
@@ -143,7 +153,8 @@ def _is_opener(data: np.ndarray, start: int, limit: int) -> bool:
 @helper
 def _is_abbreviation(data: np.ndarray, start: int, period: int) -> bool:
     """An initial, the end of such as U.S, or a listed word."""
-    first, packed = period, 0
+    first = period
+    packed = 0
     while first > start and period - first < 5 and _is_letter(data[first - 1]):
         first -= 1
     for place in range(first, period):

@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from stslib._kernels.jit import kernel
 from stslib.text.arrays import Ragged, decoded, encoded
-from stslib.text.hashing import Index, index_of, keys_of, mix, place_of
+from stslib.text.hashing import HashIndex, index_of, keys_of, mix, place_of
 from stslib.text.symbols import split_with_symbols
 from stslib.text.tokens import Forms, Tokeniser, Tokens
 
@@ -17,7 +17,8 @@ class PhraseTokeniser(Tokeniser):
         super().__init__(split_with_symbols)
         halves = [phrase.split(" ") for phrase in decoded(phrases)]
         firsts, seconds = (keys_of(encoded(pair[n] for pair in halves)) for n in range(2))
-        self._phrases, self._halves = phrases, (index_of(firsts), index_of(seconds))
+        self._phrases = phrases
+        self._halves = (index_of(firsts), index_of(seconds))
         self._index = index_of(_pair_keys(firsts, seconds))
 
     def __call__(self, texts: pa.Array) -> Tokens:
@@ -45,12 +46,16 @@ def _pair_keys(firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
 
 @kernel
 def _join(
-    sentences: Ragged, roles: np.ndarray, keys: np.ndarray, phrases: Index
+    sentences: Ragged, roles: np.ndarray, keys: np.ndarray, phrases: HashIndex
 ) -> tuple[Ragged, np.ndarray, np.ndarray]:
-    """From the left: the sentences with one token for each phrase, where those are, and which."""
+    """Joins phrases from the left. Gives the sentences, where the phrases are, and which."""
     offsets, forms = sentences
-    bounds, joined, count = np.zeros_like(offsets), np.empty_like(forms), 0
-    places, found, matches = np.empty(len(forms), np.int32), np.empty(len(forms), np.int32), 0
+    bounds = np.zeros_like(offsets)
+    joined = np.empty_like(forms)
+    count = 0
+    places = np.empty(len(forms), np.int32)
+    found = np.empty(len(forms), np.int32)
+    matches = 0
     for sentence in range(len(offsets) - 1):
         at, end = offsets[sentence], offsets[sentence + 1]
         while at < end:

@@ -54,7 +54,7 @@ def piece_tokenizer(pieces: list[tuple[str, float]]) -> Any:
 
 
 def spelt_out(pieces: pa.Array) -> pa.Array:
-    """As the word table has them."""
+    """The pieces as the word table spells them."""
     goes_on = rf"^([^\PL{UNSPACED}]|\pM)"
     return pc.utf8_ltrim(pc.replace_substring_regex(pieces, goes_on, r"-\1"), WORD_START)
 
@@ -63,19 +63,22 @@ class PieceSplitter:
     """Does what `split_tokens` does."""
 
     def __init__(self, pieces: Ragged, scores: np.ndarray) -> None:
-        self._pieces, self._scores = pieces, scores
+        self._pieces = pieces
+        self._scores = scores
 
     def __call__(self, texts: pa.Array) -> tuple[np.ndarray, Ragged, np.ndarray]:
         spelt = spelt_out(self.cut(texts))
         spelt = spelt.filter(pc.greater(pc.binary_length(spelt), 0))
         is_end = pc.equal(spelt, _END)
-        ends, spelt = np.flatnonzero(is_end), spelt.filter(pc.invert(is_end))
+        ends = np.flatnonzero(is_end)
+        spelt = spelt.filter(pc.invert(is_end))
         is_word = ~np.asarray(pc.match_substring_regex(spelt, _PLAIN_PUNCTUATION))
         return np.append(0, ends - np.arange(len(ends))), from_arrow(spelt), is_word
 
     def cut(self, texts: pa.Array) -> pa.Array:
         """The pieces of all texts, with _END after each. A batch would start a pool of threads."""
-        lines, pieces = pc.replace_substring(texts, _END, " ").to_pylist(), []
+        lines = pc.replace_substring(texts, _END, " ").to_pylist()
+        pieces = []
         for start in range(0, len(lines), _TEXTS_AT_ONCE):
             joined = _END.join([*lines[start : start + _TEXTS_AT_ONCE], ""])
             for digit, western in _DIGITS:

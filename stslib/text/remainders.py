@@ -30,12 +30,12 @@ class Remainders(NamedTuple):
 
     @property
     def sizes(self) -> np.ndarray:
-        """In bytes: a row for each of the three."""
+        """The sizes in bytes of the three parts, a row for each."""
         return np.array([np.asarray(pc.binary_length(texts)) for texts in self])
 
     @property
     def share(self) -> np.ndarray:
-        """Of both texts' bytes, that were taken out."""
+        """The share of both texts' bytes that were taken out."""
         a, b, common = self.sizes
         return np.asarray(2 * common / np.maximum(a + b + 2 * common, 1))
 
@@ -65,7 +65,7 @@ def without_common_passages(a: pa.Array, b: pa.Array) -> Remainders:
 
 
 def remainders(a: pa.Array, b: pa.Array) -> Remainders:
-    """Of texts that `bare` has given. A greeting may yet stand behind a prompt that both have."""
+    """Takes out what both `bare` texts have. A greeting may yet stand behind a shared prompt."""
     left = without_common_passages(a, b)
     if not (has_lost := pc.not_equal(left.common, "")).true_count:
         return left
@@ -75,7 +75,7 @@ def remainders(a: pa.Array, b: pa.Array) -> Remainders:
 
 
 def bare(a: pa.Array, b: pa.Array, even_all: bool = False) -> tuple[pa.Array, pa.Array]:
-    """Without greetings and thanks. A pair keeps them if its one typo may be in those."""
+    """The texts without greetings and thanks. A pair keeps them if its typo may be in those."""
     both = pa.concat_arrays([a, b])
     cut = without_courtesies(both, even_all)
     rows = np.flatnonzero(np.asarray(pc.not_equal(both, cut)).reshape(2, -1).any(axis=0))

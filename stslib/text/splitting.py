@@ -49,7 +49,7 @@ def normalised(texts: pa.Array, first: Sequence[tuple[str, str]] = ()) -> pa.Arr
 
 
 def _kinds_of_characters() -> np.ndarray:
-    """By code point. The last entry stands for all that lie beyond the basic plane."""
+    """The kind of each code point. The last entry stands for all beyond the basic plane."""
     kinds = np.full(0x10001, _LETTER, np.uint8)
     for kind, ranges in {
         _IDEOGRAPH: ((0x2600, 0x2BFF), (0x2E80, 0x9FFF), (0xF900, 0xFAFF), (0x10000, 0x10000)),
@@ -70,7 +70,8 @@ _KINDS = _kinds_of_characters()
 def _split(bounds: np.ndarray, data: np.ndarray, table: np.ndarray) -> tuple[np.ndarray, ...]:
     offsets = np.zeros(len(bounds), np.int64)
     starts, ends = np.empty(len(data), np.int64), np.empty(len(data), np.int64)
-    kinds, count = np.empty(len(data), np.uint8), 0
+    kinds = np.empty(len(data), np.uint8)
+    count = 0
     for sentence in range(len(bounds) - 1):
         start, limit = bounds[sentence], bounds[sentence + 1]
         while start < limit:
@@ -79,7 +80,8 @@ def _split(bounds: np.ndarray, data: np.ndarray, table: np.ndarray) -> tuple[np.
                 end = _end_of_word(data, start, end, limit, table)
             elif data[start] == _APOSTROPHE:
                 length = _clitic(data, end, limit, table)
-                kind, end = _LETTER if length else kind, end + length
+                kind = _LETTER if length else kind
+                end = end + length
             if kind != _SPACE:
                 starts[count], ends[count], kinds[count] = start, end, kind
                 count += 1
@@ -93,13 +95,17 @@ def character(data: np.ndarray, place: int, table: np.ndarray) -> tuple[int, int
     """The kind of the UTF-8 character at this place, and where it ends."""
     lead = np.int64(data[place])
     if lead < 0x80:
-        code, width = lead, 1
+        code = lead
+        width = 1
     elif lead < 0xE0:
-        code, width = (lead & 0x1F) << 6 | data[place + 1] & 0x3F, 2
+        code = (lead & 0x1F) << 6 | data[place + 1] & 0x3F
+        width = 2
     elif lead < 0xF0:
-        code, width = (lead & 0xF) << 12 | (data[place + 1] & 0x3F) << 6 | data[place + 2] & 0x3F, 3
+        code = (lead & 0xF) << 12 | (data[place + 1] & 0x3F) << 6 | data[place + 2] & 0x3F
+        width = 3
     else:
-        code, width = np.int64(0x10000), 4
+        code = np.int64(0x10000)
+        width = 4
     return np.int64(table[code]), place + width  # type: ignore[return-value]
 
 

@@ -60,7 +60,7 @@ _PLAIN_PUNCTUATION = to_arrow(encoded(".,;:!?'\"`()[]{}-_‐‑–—«»¿¡·�
 
 
 def split_with_symbols(texts: pa.Array) -> tuple[np.ndarray, Ragged, np.ndarray]:
-    """As `split_tokens`, but any symbol other than plain punctuation counts as a word."""
+    """Splits as `split_tokens` does, but a symbol that is not punctuation counts as a word."""
     texts = normalised(texts, first=[("≠", "!=")])  # or its stroke would be dropped
     if (is_unusual := pc.match_substring_regex(texts, _MAY_BE_RESPELT)).true_count:
         texts = pc.replace_with_mask(texts, is_unusual, _respelt(texts.filter(is_unusual)))

@@ -12,7 +12,7 @@ from stslib._kernels.jit import helper, kernel
 from stslib._store import Arrays, Folder, write
 from stslib.text import nltk_data
 from stslib.text.arrays import Ragged, encoded
-from stslib.text.hashing import Index, index_of, key_of, keys_of, mix, place_of
+from stslib.text.hashing import HashIndex, index_of, key_of, keys_of, mix, place_of
 from stslib.text.tokens import Forms, Tokens
 
 TAGS = (
@@ -20,7 +20,8 @@ TAGS = (
     "RBS RP SYM TO UH VB VBD VBG VBN VBP VBZ WDT WP WP$ WRB ``"
 ).split()
 _HISTORY = [*TAGS, "-START-", "-START2-"]
-_START, _START2 = len(TAGS), len(TAGS) + 1
+_START = len(TAGS)
+_START2 = len(TAGS) + 1
 _PADDED_WIDTH = 48
 _LAYOUT = "2"  # names the cached arrays; raise it when _compile changes
 
@@ -28,7 +29,12 @@ _TEMPLATES = (
     *("i suffix", "i pref1", "i word", "i-1 word", "i-1 suffix", "i-2 word"),
     *("i+1 word", "i+1 suffix", "i+2 word", "i-1 tag+i word"),
 )
-_SUFFIX, _INITIAL, _WORD, _LAST_SUFFIX, _NEXT_SUFFIX, _TAG_AND_WORD = 0, 1, 2, 4, 7, 9
+_SUFFIX = 0
+_INITIAL = 1
+_WORD = 2
+_LAST_SUFFIX = 4
+_NEXT_SUFFIX = 7
+_TAG_AND_WORD = 9
 _FEATURES = len(_TEMPLATES)
 _DISTANCES = (0, 0, 0, -1, -1, -2, 1, 1, 2)
 _PADDING = encoded(["-START-", "-START2-", "-END-", "-END2-"])
@@ -83,7 +89,7 @@ def _compile() -> Arrays:
 
 
 class _Clues(NamedTuple):
-    """By form."""
+    """What the tagger's features need of each form."""
 
     sure: np.ndarray  # the tag that it always has, or -1
     rows: np.ndarray  # of weights, under each template
@@ -130,7 +136,8 @@ def _feature_keys(forms: Ragged, lower: Ragged, stand_ins: Ragged) -> tuple[np.n
         stand_in = _stand_in(text)
         source, row = (lower, form) if stand_in < 0 else (stand_ins, stand_in)
         seen = source.values[source.offsets[row] : source.offsets[row + 1]]
-        words[form], suffix = key_of(seen, 0, len(seen)), _suffix_key(seen)
+        words[form] = key_of(seen, 0, len(seen))
+        suffix = _suffix_key(seen)
         for template in range(_WORD, _TAG_AND_WORD):
             is_suffix = template in (_LAST_SUFFIX, _NEXT_SUFFIX)
             keys[form, template] = mix(suffix if is_suffix else words[form], template)
@@ -149,8 +156,9 @@ def _stand_in(text: np.ndarray) -> int:
 
 @helper
 def _suffix_key(text: np.ndarray) -> np.uint64:
-    """Of the last three characters."""
-    start, characters = len(text), 0
+    """The key of a word's last three characters."""
+    start = len(text)
+    characters = 0
     while start > 0 and characters < 3:
         start -= 1
         characters += text[start] & 0xC0 != 0x80
@@ -162,7 +170,7 @@ def _tag(
     sentences: Ragged,
     clues: _Clues,
     padding: np.ndarray,
-    features: Index,
+    features: HashIndex,
     weights: np.ndarray,
     history: np.ndarray,
 ) -> np.ndarray:

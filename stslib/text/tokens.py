@@ -43,7 +43,7 @@ def forms_of(spelt: Ragged, is_word: np.ndarray) -> Forms:
 
 
 class _Memory:
-    """Only ever added to, so that one thread can read what it was given while another adds."""
+    """The forms seen so far. It only grows, so one thread can read while another adds."""
 
     def __init__(self, split: Split) -> None:
         self._split = split
@@ -67,7 +67,8 @@ class _Memory:
 
     def column(self, make: Callable[[Forms], Column]) -> Column:
         with self._lock:
-            forms, (done, column) = self.forms, self._columns.get(make, (0, None))
+            forms = self.forms
+            (done, column) = self._columns.get(make, (0, None))
             if column is None or done < forms.spelt.size:
                 column = appended(column, make(forms.since(done)))
                 self._columns[make] = forms.spelt.size, column
@@ -99,7 +100,7 @@ class Tokens(NamedTuple):
         return self.memory.forms
 
     def by_form(self, make: Callable[[Forms], Column]) -> Column:
-        """One row for each form. `make` is given only the forms that it has not seen before."""
+        """A column with a row for each form. `make` is given only those that it has not seen."""
         return self.memory.column(make)
 
 
@@ -123,7 +124,7 @@ class Tokeniser:
 
 
 def tokenise(texts: pa.Array) -> Tokens:
-    """With no forms but these texts' own."""
+    """Tokenises texts afresh, so that the only forms are their own."""
     return Tokeniser()(texts)
 
 
@@ -134,16 +135,21 @@ def _cut_at_spaces(texts: Ragged) -> tuple[np.ndarray, Ragged, np.ndarray]:
     Words' lengths cannot be predicted, so every byte takes the same steps, with no branch.
     """
     offsets, data = texts
-    bounds, cuts = np.zeros_like(offsets), np.empty(len(data) + len(offsets), np.int64)
-    keys, count, one = np.empty(len(cuts), np.uint64), np.uint64(0), np.uint64(1)
+    bounds = np.zeros_like(offsets)
+    cuts = np.empty(len(data) + len(offsets), np.int64)
+    keys = np.empty(len(cuts), np.uint64)
+    count = np.uint64(0)
+    one = np.uint64(1)
     cuts[0] = 0
     for text in range(len(offsets) - 1):
         key = np.uint64(0)
         for place in span(offsets, text):
-            keys[count], cuts[count + one] = key, place + one
+            keys[count] = key
+            cuts[count + one] = place + one
             count += np.uint64(data[place] == 0x20)
             key = (key ^ np.uint64(data[place])) * _MULTIPLIERS[data[place]]
-        keys[count], cuts[count + one] = key, offsets[text + 1]
+        keys[count] = key
+        cuts[count + one] = offsets[text + 1]
         count = bounds[text + 1] = count + one
     for chunk in range(count):
         keys[chunk] = mix(keys[chunk], 0)

@@ -20,7 +20,7 @@ def trigrams_of(texts: pa.Array) -> Ragged:
 
 
 def rarities_in(texts: pa.Array) -> np.ndarray:
-    """By bucket: its inverse document frequency in these texts."""
+    """Each bucket's inverse document frequency in these texts."""
     counts = np.bincount(trigrams_of(texts).values, minlength=2 * TRIGRAMS)
     rarities = np.log((len(texts) + 2) / (counts + 1)).astype(np.float32)
     rarities[TRIGRAMS:] *= _NUMERAL
@@ -30,25 +30,32 @@ def rarities_in(texts: pa.Array) -> np.ndarray:
 @kernel
 def _buckets(texts: Ragged) -> Ragged:
     offsets, data = texts
-    bounds, found = np.zeros_like(offsets), np.empty(2 * len(data) + len(offsets), np.int32)
-    seen_in, count = np.full(2 * TRIGRAMS, -1, np.int32), 0
+    bounds = np.zeros_like(offsets)
+    found = np.empty(2 * len(data) + len(offsets), np.int32)
+    seen_in = np.full(2 * TRIGRAMS, -1, np.int32)
+    count = 0
     for text in range(len(offsets) - 1):
-        run, word, has_digit = np.uint32(_SPACE), np.uint32(0), False
+        run = np.uint32(_SPACE)
+        word = np.uint32(0)
+        has_digit = False
         for at in range(offsets[text], offsets[text + 1] + 1):
             byte = np.uint32(data[at] if at < offsets[text + 1] else _SPACE)
             run = np.uint32((run << 8 | byte) & 0xFFFFFF)
             bucket = np.uint32(run * _SPREAD) >> (32 - _BITS)
             if at > offsets[text] and seen_in[bucket] != text:
-                seen_in[bucket], found[count], count = text, bucket, count + 1
+                seen_in[bucket] = text
+                found[count] = bucket
+                count = count + 1
             if byte != _SPACE:
-                word, has_digit = (
-                    np.uint32((word + byte) * _SPREAD),
-                    has_digit or bool(_ZERO <= byte <= _NINE),
-                )
+                word = np.uint32((word + byte) * _SPREAD)
+                has_digit = has_digit or bool(_ZERO <= byte <= _NINE)
                 continue
             bucket = TRIGRAMS + (word >> (32 - _BITS))
             if has_digit and seen_in[bucket] != text:
-                seen_in[bucket], found[count], count = text, bucket, count + 1
-            word, has_digit = np.uint32(0), False
+                seen_in[bucket] = text
+                found[count] = bucket
+                count = count + 1
+            word = np.uint32(0)
+            has_digit = False
         bounds[text + 1] = count
     return Ragged(bounds, found[:count])

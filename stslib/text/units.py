@@ -24,5 +24,5 @@ _NUMBERS = {
 
 
 def unit_numbers(keys: np.ndarray) -> np.ndarray:
-    """From the keys of words in lower case: one number for all spellings of a unit, or -1."""
+    """One number for all spellings of a unit, or -1, from the keys of words in lower case."""
     return np.array([*_NUMBERS.values(), -1])[index_of_words(" ".join(_NUMBERS)).find(keys)]

@@ -35,7 +35,7 @@ def spelling(texts: pa.Array) -> pa.Array:
 
 
 def spaced_spelling(texts: pa.Array) -> pa.Array:
-    """With one space between words."""
+    """The texts' spelling, with one space between words."""
     return to_arrow(_worded(_lower(texts, True), _kinds(), True))
 
 
@@ -96,7 +96,8 @@ def _signed(keys: np.ndarray) -> np.ndarray:
 def _lower(texts: pa.Array, is_spaced: bool = False) -> Ragged:
     texts = texts.cast(pa.large_string())
     texts = texts.fill_null("") if texts.null_count else texts
-    is_unusual, lower = pc.invert(pc.string_is_ascii(texts)), pc.ascii_lower(texts)
+    is_unusual = pc.invert(pc.string_is_ascii(texts))
+    lower = pc.ascii_lower(texts)
     if is_unusual.true_count:
         plain = pc.utf8_lower(pc.utf8_normalize(texts.filter(is_unusual), "NFD"))
         if is_spaced and may_be_asian(plain).any():
@@ -107,7 +108,7 @@ def _lower(texts: pa.Array, is_spaced: bool = False) -> Ragged:
 
 @cache
 def _kinds() -> np.ndarray:
-    """By code point, as `character` looks it up."""
+    """The kind of each code point, as `character` looks it up."""
     by_category = {"Z": _SPACE, "P": _PUNCTUATION, "Sc": _CURRENCY, "S": _SYMBOL, "Nd": _DIGIT}
     categories = list(map(unicodedata.category, map(chr, range(0x10001))))
     kinds = {c: by_category.get(c, by_category.get(c[0], _LETTER)) for c in set(categories)}
@@ -118,15 +119,20 @@ def _kinds() -> np.ndarray:
 
 @kernel
 def _worded(texts: Ragged, kinds: np.ndarray, is_spaced: bool) -> Ragged:
-    """Without plain punctuation, and with one space between words, or only between numbers.
+    """Drops plain punctuation, and leaves one space between words, or only between numbers.
 
     Text that has nothing but punctuation stays as it is.
     """
     offsets, data = texts
-    bounds, out, count = np.zeros_like(offsets), np.empty(len(data), np.uint8), 0
+    bounds = np.zeros_like(offsets)
+    out = np.empty(len(data), np.uint8)
+    count = 0
     for text in range(len(offsets) - 1):
         start, limit = offsets[text], offsets[text + 1]
-        at, before, last_kept, has_gap = start, _SPACE, _SPACE, False
+        at = start
+        before = _SPACE
+        last_kept = _SPACE
+        has_gap = False
         while at < limit:
             kind, end = character(data, at, kinds)
             fate = _DROPPED if kind == _SPACE else _KEPT
@@ -135,23 +141,29 @@ def _worded(texts: Ragged, kinds: np.ndarray, is_spaced: bool) -> Ragged:
             if fate == _KEPT:
                 is_apart = (is_spaced and count > bounds[text]) or kind == last_kept == _DIGIT
                 if has_gap and is_apart:
-                    out[count], count = _BLANK, count + 1
+                    out[count] = _BLANK
+                    count = count + 1
                 for place in range(at, end):
-                    out[count], count = data[place], count + 1
+                    out[count] = data[place]
+                    count = count + 1
                 last_kept = kind
-            at, before, has_gap = end, kind, fate == _DROPPED
+            at = end
+            before = kind
+            has_gap = fate == _DROPPED
         if count == bounds[text]:
             for place in span(offsets, text):
-                out[count], count = data[place], count + 1
+                out[count] = data[place]
+                count = count + 1
         bounds[text + 1] = count
     return Ragged(bounds, out[:count])
 
 
 @helper
 def _fate(data: np.ndarray, places: tuple[int, ...], before: int, kinds: np.ndarray) -> int:
-    """Of the punctuation mark from `at` to `end`, in the text from `start` to `limit`."""
+    """What becomes of the punctuation mark from `at` to `end`, in the text from `start` on."""
     start, at, end, limit = places
-    mark, (after, beyond) = data[at], character(data, end, kinds) if end < limit else (_SPACE, end)
+    mark = data[at]
+    (after, beyond) = character(data, end, kinds) if end < limit else (_SPACE, end)
     if before == after == _DIGIT:
         digits = 0
         while digits < 4 and end + digits < limit and kinds[data[end + digits]] == _DIGIT:
@@ -192,9 +204,12 @@ def _overlaps(a: Ragged, b: Ragged) -> np.ndarray:
     shares = np.zeros(len(a.offsets) - 1)
     for pair in range(len(shares)):
         size = a.offsets[pair + 1] - a.offsets[pair] + b.offsets[pair + 1] - b.offsets[pair] + 4
-        slots, distinct, shared = np.zeros(size, np.uint64), 0, 0
+        slots = np.zeros(size, np.uint64)
+        distinct = 0
+        shared = 0
         for side, (offsets, data) in enumerate((a, b)):
-            start, own = offsets[pair], np.uint64(1 + side)
+            start = offsets[pair]
+            own = np.uint64(1 + side)
             for end in range(offsets[pair], offsets[pair + 1] + 1):
                 if end == offsets[pair + 1] or data[end] == _BLANK:
                     key, start = key_of(data, start, end) >> np.uint64(2), end + 1
@@ -214,10 +229,12 @@ def _longest_repeats(texts: Ragged) -> np.ndarray:
     found = np.zeros(len(offsets) - 1, np.int64)
     keys, ends = np.empty(len(data) + 1, np.uint64), np.empty(len(data) + 2, np.int64)
     for text in range(len(found)):
-        count, ends[0] = 0, offsets[text] - 1
+        count = 0
+        ends[0] = offsets[text] - 1
         for end in range(offsets[text], offsets[text + 1] + 1):
             if end == offsets[text + 1] or data[end] == _BLANK:
-                keys[count], ends[count + 1] = key_of(data, ends[count] + 1, end), end
+                keys[count] = key_of(data, ends[count] + 1, end)
+                ends[count + 1] = end
                 count += 1
         for period in range(1, min(count // 2, _LONGEST_PERIOD) + 1):
             run = 0

@@ -1,6 +1,5 @@
 """What an error suggests must work."""
 
-import re
 import shlex
 
 import pytest
@@ -15,16 +14,43 @@ FILES = {
 }
 
 
-@pytest.mark.parametrize("job", ["score", "filter", "report", "dedupe", "mine"])
-@pytest.mark.parametrize("name", FILES)
-def test_suggested_columns_are_text_and_the_command_runs(sts, tmp_path, job, name):
+PAIR_JOBS = ("score", "filter", "report")
+
+
+@pytest.mark.parametrize(
+    ("job", "name", "advice", "texts"),
+    [
+        *((job, "three.csv", "--a head --b gist", "head and gist") for job in PAIR_JOBS),
+        *((job, "one-text.csv", "--a note --b team", "note and team") for job in PAIR_JOBS),
+        ("mine", "three.csv", "--text head", "head"),
+        ("mine", "tags.csv", "--text team", "team"),
+        ("dedupe", "tags.csv", "--text team", "team"),
+        ("mine", "nested.jsonl", "--text 'doc.parts[].body'", "doc.parts[].body"),
+    ],
+)
+def test_suggested_columns_are_text_and_the_command_runs(sts, tmp_path, job, name, advice, texts):
     (path := tmp_path / name).write_text(FILES[name])
-    if (first := sts(job, path)).status:
-        (advice,) = re.findall(r"for example: (.*)", first.err)
-        assert "id" not in shlex.split(advice)
-        assert sts(job, path, *shlex.split(advice)).status == 0
-    else:
-        assert name != "three.csv" or job == "dedupe"  # which compares all of them
+    refused = sts(job, path)
+    assert refused.status == 2 and refused.err.endswith(f"for example: {advice}\n")
+    ran = sts(job, path, *shlex.split(advice))
+    assert ran.status == 0 and f"; sentences in {texts}\n" in ran.err
+
+
+@pytest.mark.parametrize(
+    ("job", "name", "texts"),
+    [
+        *((job, "tags.csv", "team and colour") for job in PAIR_JOBS),
+        *((job, "nested.jsonl", "doc.gist and doc.head") for job in PAIR_JOBS),
+        ("dedupe", "three.csv", "head and body and gist"),
+        ("dedupe", "one-text.csv", "note"),
+        ("dedupe", "nested.jsonl", "doc.parts[].body and doc.gist and doc.head"),
+        ("mine", "one-text.csv", "note"),
+    ],
+)
+def test_no_advice_is_needed_where_the_texts_are_plain(sts, tmp_path, job, name, texts):
+    (path := tmp_path / name).write_text(FILES[name])
+    ran = sts(job, path)
+    assert ran.status == 0 and f"; sentences in {texts}\n" in ran.err
 
 
 def test_nothing_is_suggested_where_nothing_would_work(sts, tmp_path):

@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from stslib.pipeline.commit import Commit
-from stslib.pipeline.table import locked
+from stslib.tables.delta.commit import Commit
+from stslib.tables.locks import locked
 from tests.conftest import EXAMPLE
 
 TEXT = "--text", "sentence1"

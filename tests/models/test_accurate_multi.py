@@ -8,10 +8,10 @@ import pytest
 import stslib
 from stslib.engines.local.engine import LocalEngine
 from stslib.pipeline.parts import write_part
-from stslib.pipeline.record import Record
-from stslib.pipeline.table import Table
+from stslib.tables.record import Record
+from stslib.tables.table import Table
 from tests.conftest import EXAMPLE, ROOT
-from tests.tables import rows_of
+from tests.outputs import rows_of
 from tools.distil.held_out import translated_benchmark
 from tools.distil.sources import Sources
 

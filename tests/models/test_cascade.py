@@ -5,9 +5,9 @@ import sys
 import pytest
 
 import stslib
-from stslib.models.model import scorer_of
+from stslib.model import scorer_of
 from tests.conftest import EXAMPLE, ROOT, run_process
-from tests.tables import rows_of
+from tests.outputs import rows_of
 
 
 @pytest.mark.slow

@@ -14,10 +14,10 @@ import pytest
 
 import stslib
 from stslib.features import substitutes
+from stslib.model import scorer_of
 from stslib.models.contextual import encoder, head
 from stslib.models.contextual.model import padded
 from stslib.models.lexical.extractor import Extractor
-from stslib.models.model import scorer_of
 from tests.conftest import EXAMPLE, random_pairs, run_process
 from tests.stories import BRIDGE
 

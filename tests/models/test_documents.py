@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 import stslib
-from stslib.curate.search import cells
-from stslib.curate.search.texts import Extent
+from stslib.model import scorer_of
 from stslib.models.documents import MAX_BYTES, TOO_LONG
-from stslib.models.model import scorer_of
+from stslib.search import cells
+from stslib.search.texts import CorpusSize
 from tests.stories import BEES, BRIDGE, BRIDGE_AGAIN
 
 QUOTING = BEES + BRIDGE[:380]
@@ -80,7 +80,7 @@ def test_reports_that_differ_in_their_numbers_stay():
 
 
 def test_tasks_are_sized_by_bytes_too(monkeypatch):
-    assert Extent(5_000, 5_000 * 200_000).fitting(cells._BYTES_IN_A_TASK) < 100
+    assert CorpusSize(5_000, 5_000 * 200_000).fitting(cells._BYTES_IN_A_TASK) < 100
     monkeypatch.setattr(cells, "_BYTES_IN_A_TASK", 3_000)
     others = [line * 15 for line in BEES.splitlines()]
     pairs = stslib.mine([BRIDGE, *others, BRIDGE_AGAIN])

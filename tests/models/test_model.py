@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 import stslib
 from stslib import StsError
 from stslib._home import SHIPPED
+from stslib.model import scorer_of
 from stslib.models.lexical.recipe import RECIPES
-from stslib.models.model import scorer_of
 from stslib.text.pairs import MAX_WORDS
 from tests.conftest import WORDS, random_pairs
 

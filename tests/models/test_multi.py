@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import stslib
-from stslib.models.explanation import marked_up
+from stslib.judge.explanation import marked_up
 from stslib.models.foreign import warn_if_foreign
 from stslib.models.protocol import AlignedWords
 from stslib.text.arrays import decoded

@@ -11,11 +11,11 @@ from sklearn.svm import SVR
 import stslib
 from stslib import StsError
 from stslib.features.families import Matrix
-from stslib.models import validation
+from stslib.model import scorer_of
 from stslib.models.lexical import fitting, training
 from stslib.models.lexical.predictor import Predictor
 from stslib.models.lexical.recipe import Fitting, read_recipe
-from stslib.models.model import scorer_of
+from stslib.models.training import validation
 from tests.conftest import ROOT, random_pairs
 
 

@@ -8,9 +8,9 @@ from pyspark.sql import functions as F
 
 import stslib
 import stslib.spark
-from stslib.curate.search import survey, survivors
-from tests.curate.test_clean import CLEAN
-from tests.curate.test_search import ROWS, texts
+from stslib.search import codebook, survivors
+from tests.filters.test_clean import CLEAN
+from tests.search.test_search import ROWS, texts
 
 ODD = (
     "interval 1 day AS wait",
@@ -47,8 +47,8 @@ def test_dedupe_keeps_every_type_and_leaves_the_session_alone(spark):
 def test_shards_and_blocks_agree_with_the_local_engine(spark, monkeypatch):
     made = texts(900)
     for module, name, value in (
-        (survey, "_WHOLE", 100),
-        (survey, "SHARD", 400),
+        (codebook, "_WHOLE", 100),
+        (codebook, "SHARD", 400),
         (survivors, "MOST_IN_A_TASK", 50),
     ):
         monkeypatch.setattr(module, name, value)

@@ -3,10 +3,10 @@
 import pytest
 
 import stslib.spark
-from stslib.curate.search.criteria import Criteria
 from stslib.engines.spark import workers
-from tests.curate.test_records import write_lines
+from stslib.search.criteria import Criteria
 from tests.nights import TEXTS, all_rows
+from tests.tasks.test_records import write_lines
 
 pytestmark = pytest.mark.slow
 
@@ -62,9 +62,11 @@ def test_without_a_query_a_batch_is_known_by_its_rows(spark, tmp_path):
 
 
 def test_a_stateful_query_replays_a_batch_and_shares_one_broadcast(spark, tmp_path, monkeypatch):
-    sent, send = [], workers.Sent._send
+    sent, send = [], workers.SparkBroadcast._send
     monkeypatch.setattr(
-        workers.Sent, "_send", lambda s, on, value: sent.append(value) or send(s, on, value)
+        workers.SparkBroadcast,
+        "_send",
+        lambda s, on, value: sent.append(value) or send(s, on, value),
     )
     (folder := tmp_path / "days").mkdir()
     add = stslib.spark.dedupe_into(tmp_path / "kept", text="text", min_confidence=0.91)

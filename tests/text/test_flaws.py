@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import stslib
 from stslib import StsError
-from stslib.curate.rules.wording import MAX_WORDS
+from stslib.filters.rules.wording import MAX_WORDS
 from stslib.text import flaws, languages, wording
 from stslib.text.languages import languages_of, parse_languages
 from stslib.text.makeup import makeup

@@ -5,12 +5,12 @@ import logging
 from pathlib import Path
 
 from stslib._home import SHIPPED
-from stslib.evaluation.tables import training_text
-from stslib.models.labelled import read_labelled
+from stslib.model import write_model
 from stslib.models.lexical.recipe import read_recipe
-from stslib.models.model import write_model
 from stslib.models.names import PAPERS
-from stslib.models.trainer import Trainer
+from stslib.models.training.labelled import read_labelled
+from stslib.reports.plain_text import training_text
+from stslib.tasks.train import Trainer
 
 
 def rebuild_papers(data: Path) -> None:

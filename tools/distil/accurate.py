@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from stslib._home import SHIPPED
+from stslib.model import Model, write_model
 from stslib.models.contextual.encoder import Published, fetched
 from stslib.models.contextual.model import ContextualModel, Settings
-from stslib.models.labels import pearson
 from stslib.models.lexical.model import open_model
-from stslib.models.model import Model, write_model
 from stslib.models.names import shipped_folder
 from stslib.models.protocol import Request
+from stslib.models.training.labels import pearson
 from stslib.text.pairs import as_texts
 from tools.distil import teachers
 from tools.distil.head_training import Schedule, examples_of, trained_head

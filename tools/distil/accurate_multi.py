@@ -6,10 +6,10 @@ from typing import Any
 import pandas as pd
 
 from stslib._home import SHIPPED
+from stslib.model import Model, write_model
 from stslib.models.contextual.encoder import Published, fetched
 from stslib.models.contextual.model import ContextualModel, Settings
 from stslib.models.lexical.model import open_model
-from stslib.models.model import Model, write_model
 from stslib.models.names import shipped_folder
 from tools.distil import teachers
 from tools.distil.accurate import fitted_settings

@@ -9,10 +9,10 @@ import pandas as pd
 
 from stslib._home import SHIPPED
 from stslib.lexicon.lexicon import Lexicon
+from stslib.model import Model, write_model
 from stslib.models.cascade.model import Cascade, Escalation
 from stslib.models.lexical.model import LexicalModel
 from stslib.models.lexical.recipe import read_recipe
-from stslib.models.model import Model, write_model
 from tools.distil import teachers
 from tools.distil.english_words import EnglishWords
 from tools.distil.lessons import Lessons

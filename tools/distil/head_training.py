@@ -1,6 +1,5 @@
 """Trains the head of `accurate` on the frozen encoder's vectors."""
 
-import logging
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -16,8 +15,6 @@ from stslib.models.contextual.model import families_for, padded
 from stslib.models.lexical.model import LexicalModel
 from stslib.text.arrays import Ragged, offsets_of
 from tools.distil.trained import features_of
-
-log = logging.getLogger(__name__)
 
 _AXES = 192  # of the tokens' vectors, which is all that training sees
 _MEANING, _UNITS, _APART, _HIDDEN = 48, 48, 16, 64

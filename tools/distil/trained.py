@@ -11,13 +11,13 @@ from stslib._home import SHIPPED
 from stslib._store import Arrays
 from stslib.features.families import Matrix
 from stslib.lexicon.lexicon import CONTEXT, Lexicon, word_tables
-from stslib.models.labels import pearson
+from stslib.model import Model, write_model
 from stslib.models.lexical.extractor import Extractor
 from stslib.models.lexical.model import LexicalModel
 from stslib.models.lexical.predictor import Domain, Predictor
 from stslib.models.lexical.recipe import Recipe
 from stslib.models.lexical.training import COVERAGE, fit_half_width, stretched
-from stslib.models.model import Model, write_model
+from stslib.models.training.labels import pearson
 from tools.distil.tuning import Curriculum, Settings, exported, tune, untrained
 from tools.distil.vocabulary import Vocabulary
 

@@ -40,7 +40,7 @@ def corpus_named_by(names: Sequence[str]) -> list[str]:
 
 
 def find_column(given: object, names: Sequence[str], source: str) -> str:
-    """By name, in any case; or by number, from 1."""
+    """Finds a column by its name, in any case, or by its number from 1."""
     if isinstance(given, list | tuple):
         raise StsError(f"expected one column of {source}, and got {given!r}. Name one.")
     wanted = str(given)

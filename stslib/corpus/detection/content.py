@@ -48,15 +48,16 @@ _FEWEST_NUMBERED = 3  # rows, to tell that a column counts them
 
 
 def is_provenance(name: str, beside: Iterable[str] = ()) -> bool:
-    """Or a key. `beside` has the row's other fields."""
+    """Whether a field is a key, or says where a row came from. `beside` has the others."""
     if (spelt := _spelt(name)) == "source":
         return _DESTINATIONS.isdisjoint(map(_spelt, beside))
     return bool(_PROVENANCE.fullmatch(spelt)) and not (_CONTENT.fullmatch(spelt) or is_media(name))
 
 
 def is_note(name: str, cells: Sequence[Any] = ()) -> bool:
-    """By a field's name, and by its first values if they are known."""
-    spelt, texts = _spelt(name), [cell for cell in filled(cells) if not _is_nested(cell)]
+    """Whether a field is only a note about its row, by its name and any first values."""
+    spelt = _spelt(name)
+    texts = [cell for cell in filled(cells) if not _is_nested(cell)]
     if _CONTENT.fullmatch(spelt) or is_media(name, cells):
         return False
     if _NOTES.fullmatch(spelt) or _PROVENANCE.fullmatch(spelt):
@@ -66,7 +67,7 @@ def is_note(name: str, cells: Sequence[Any] = ()) -> bool:
 
 
 def is_inner_note(path: str, key: str, value: Any) -> bool:
-    """Of a key in the object at this path. In a chat, the path begins with [] for the turn.
+    """Whether a key of the object at this path is a note. In a chat, [] is a turn.
 
     All that a tool is given or gives back is content, and so is a turn's part, but for a call's id.
     """
@@ -78,7 +79,7 @@ def is_inner_note(path: str, key: str, value: Any) -> bool:
 
 
 def is_media(name: str, cells: Sequence[Any] = ()) -> bool:
-    """Or tools. These are content, and must be the very same."""
+    """Whether a field holds media or tools. These are content, and must be the very same."""
     texts = [cell for cell in filled(cells) if isinstance(cell, str)]
     are_files = all(
         len(text.split()) <= _LONGEST_NOTE and _MEDIA_FILE.search(text) for text in texts
@@ -87,7 +88,7 @@ def is_media(name: str, cells: Sequence[Any] = ()) -> bool:
 
 
 def _most_words(cell: Any) -> int:
-    """In any one of its strings."""
+    """The most words that any one string of a cell has."""
     return max(len(text.split()) for text in all_text(cell).split("\n\n"))
 
 
@@ -106,5 +107,5 @@ def _is_nested(cell: Any) -> bool:
 
 
 def _spelt(name: str) -> str:
-    """In lower case, with _ between its words."""
+    """A name in lower case, with _ between its words."""
     return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)).strip("_").lower()

@@ -128,9 +128,14 @@ def _is_heard(turn: Any, roles: Sequence[str]) -> bool:
 
 
 def _said(part: Any) -> str | None:
-    """Of a turn, or of its content: a string, or parts that may be text."""
+    """The text of a turn, or of its content, which is a string or a list of parts."""
     if isinstance(part, dict):
         return _said(next((part[key] for key in _SAID if part.get(key)), None))
     if isinstance(part, list):
         return "\n".join(filter(None, map(_said, part)))
     return part if isinstance(part, str) else None
+
+
+def column_with(text: str, columns: Sequence[str]) -> str:
+    """The column that a name means, or that a path leads into."""
+    return text if text in columns else (split_path(text, columns) or [text])[0]

@@ -46,7 +46,8 @@ _LISTED = "name company customer product address description".split()  # in a fi
 # The fields that ask, and those that answer, in the usual layouts of training data.
 _TRAINING = {("instruction", "input"): ("output",), ("prompt",): ("chosen", "rejected")}
 _TOPIC = re.compile(r"column\d+|.*(topic|trend|categor|genre|domain|class|group|tag|type).*", re.I)
-_TAG_WORDS, _TOPIC_WORDS = 3, 5
+_TAG_WORDS = 3
+_TOPIC_WORDS = 5
 _CHATS = ("messages[]", "conversations[]", "conversation[]")
 _SMALL_PART = 0.25  # of a record's text
 _SHOWN = 12  # columns in a message
@@ -100,7 +101,7 @@ class TextColumns(list[str]):
         self.takes_content = takes_content
 
 
-class InDoubt(StsError):
+class Ambiguous(StsError):
     """Other options might read it."""
 
 
@@ -118,7 +119,7 @@ def names_sentences(cells: Sequence[str], given: Sequence[str], surely: bool = F
 
 
 def _are_labels(cells: Sequence[str]) -> bool:
-    """Not "Question, please answer me"."""
+    """Whether cells are labels, unlike "Question, please answer me"."""
     return not any(cell.startswith(" ") and len(cell.split()) > 1 for cell in cells)
 
 
@@ -131,9 +132,10 @@ def find_sentences(sample: Sample, given: Sequence[str], source: str) -> Sentenc
     elif len(found := _by_name(sample) or by_values(sample) or _inside(sample)) == 1:
         return Sentences(found[0], "")
     elif found:
-        (a, b), more = found, []
+        (a, b) = found
+        more = []
     else:
-        raise _in_doubt(sample, source)
+        raise _ambiguous(sample, source)
     sample = {name: cells_at(name, sample) for name in (a, b, *more)}
     if _holds_lists(sample[a]) and not more:  # a score is the same in either order
         a, b = b, a
@@ -209,7 +211,7 @@ def _find_texts(sample: Sample, given: TextColumns, source: str) -> Sentences:
     elif (asking := _in_training_layout(sample)[0]) and not (given.takes_any or given.roles):
         found = [_column_or_path(name, sample, source) for name in asking]
     elif len(found := _likely_texts(sample, given)) != 1 and not (found and given.takes_any):
-        raise _in_doubt(sample, source, is_pair=False)
+        raise _ambiguous(sample, source, is_pair=False)
     # A list is read as one text, except in the place of a pair's references.
     references = found[-1:] if given.takes_any and len(found) <= 2 else []
     lists = [n for n in found if n in sample and _holds_lists(sample[n]) and n not in references]
@@ -241,7 +243,7 @@ def _find_content(sample: Sample, given: TextColumns, source: str) -> Sentences:
     if _SMALL_PART * _size(inner, records) > _size(flat, list(flat)) + _size(
         inner, list(inner.keys() - records)
     ):
-        raise _in_doubt(sample, source, is_pair=False)
+        raise _ambiguous(sample, source, is_pair=False)
     earlier = [name for name in given if name in sample or split_path(name, list(sample))]
     found = [*texts, *inner] or earlier or _find_texts(sample, TextColumns((), False), source).names
     return Sentences.of(found)._replace(notes=tuple(notes))
@@ -265,7 +267,8 @@ def _likely_texts(sample: Sample, given: TextColumns) -> list[str]:
         ]
     if chats := chats_in(sample):
         return [name for name in chats if name in _CHATS][:1] or chats
-    own, (texts, words) = [n for n in sample if not n.startswith("sts_")], _candidates(sample)
+    own = [n for n in sample if not n.startswith("sts_")]
+    (texts, words) = _candidates(sample)
     usual = [
         name for name in own if plain(name) in _SINGLE and name not in _holding_objects(sample)
     ]
@@ -317,7 +320,7 @@ def two_parts(cell: Any) -> list[Any] | None:
 
 
 def one_column(source: str) -> StsError:
-    return InDoubt(
+    return Ambiguous(
         f"{source} seems to have one column, and a pair needs two.\n"
         "Give --delimiter if it was missed, or two line-aligned files with --layout aligned.\n"
         "To find the pairs within one column, use `sts mine` or `sts dedupe`."
@@ -367,13 +370,15 @@ def _holds_two(cells: Sequence[Any]) -> bool:
     return sum(two_parts(cell) is not None for cell in cells) >= 0.8 * len(cells)
 
 
-def _in_doubt(sample: Sample, source: str, is_pair: bool = True) -> StsError:
-    """It suggests only names that would work."""
+def _ambiguous(sample: Sample, source: str, is_pair: bool = True) -> StsError:
+    """The error for columns that cannot be told. It suggests only names that would work."""
     own = [name for name in sample if not name.startswith("sts_")]
-    (texts, words), inner = _candidates(sample), _inner_texts(sample)
+    (texts, words) = _candidates(sample)
+    inner = _inner_texts(sample)
     if len(own) < 2 and not inner:
         return one_column(source) if is_pair else StsError(f"{source} has no columns. Give texts.")
-    texts, cells = [*texts, *inner], {**sample, **inner}
+    texts = [*texts, *inner]
+    cells = {**sample, **inner}
     usable = [*texts, *(name for name in words if name not in texts)]
     shown = (texts if len(texts) > 1 else usable)[:_SHOWN]
     examples = {name: str(next(iter(filled(cells[name])), ""))[:999] for name in shown}
@@ -397,4 +402,4 @@ def _in_doubt(sample: Sample, source: str, is_pair: bool = True) -> StsError:
         lines += ["None of them looks like text. Check the file, and how its fields are separated."]
         if not is_pair and (coded := [n for n in own if any(map(is_serialised, sample[n]))]):
             lines += [f"To compare lists that were saved as text: --text {shlex.quote(coded[0])}"]
-    return InDoubt("\n".join(lines) + header_hint(own))
+    return Ambiguous("\n".join(lines) + header_hint(own))

@@ -35,24 +35,25 @@ class Aligned(Reader):
     right: _Side
 
     def read(self, start: int = 0, stop: int | None = None) -> Iterator[pa.RecordBatch]:
-        readers, done = (self.left.tables(), self.right.tables()), 0
-        held = [next(reader, None) for reader in readers]
-        while held[0] is not None and held[1] is not None:
-            count = min(len(held[0]), len(held[1]))
+        readers = (self.left.tables(), self.right.tables())
+        done = 0
+        buffered = [next(reader, None) for reader in readers]
+        while buffered[0] is not None and buffered[1] is not None:
+            count = min(len(buffered[0]), len(buffered[1]))
             (*left, raw, error), (right, other_raw, other_error) = (
                 [column.combine_chunks() for column in table[:count].columns]
-                for table in (held[0], held[1])
+                for table in (buffered[0], buffered[1])
             )
             notes = pc.coalesce(raw, other_raw), pc.coalesce(error, other_error)
             yield self.batch([*left, right], np.arange(done, done + count) + 1, *notes)
             done += count
-            held = [
+            buffered = [
                 next(r, None) if len(t) == count else t[count:]
-                for t, r in zip((held[0], held[1]), readers, strict=True)
+                for t, r in zip((buffered[0], buffered[1]), readers, strict=True)
             ]
         extra = [
             [] if table is None else [table, *reader]
-            for table, reader in zip(held, readers, strict=True)
+            for table, reader in zip(buffered, readers, strict=True)
         ]
         if any(not _is_empty(table) for tables in extra for table in tables):
             left_lines, right_lines = (done + sum(map(len, tables)) for tables in extra)
@@ -64,7 +65,7 @@ class Aligned(Reader):
 
 
 def two_files(*opened: tuple[Stream, bytes]) -> Aligned:
-    """From each side's stream and first chunk."""
+    """A reader of two line-aligned files, from each one's stream and first chunk."""
     left, right = (_side(stream, head, whole_lines(head, True)) for stream, head in opened)
     source = _joined(left.stream.source, right.stream.source)
     description = f"line-aligned with {right.stream.source.base_name}"
@@ -73,7 +74,7 @@ def two_files(*opened: tuple[Stream, bytes]) -> Aligned:
 
 
 def reader(pairs: Stream, head: bytes, options: ReadOptions) -> Aligned | None:
-    """For STS.input.X.txt, if STS.gs.X.txt was found."""
+    """A reader of STS.input.X.txt with its labels, if STS.gs.X.txt was found."""
     if options.layout or not pairs.source.companion:
         return None
     gold = Stream(file_source(pairs.source.companion), options.encoding)

@@ -106,7 +106,7 @@ def delta_reader(source: Source, options: ReadOptions) -> Delta:
 
 
 def _sample(location: str, now: Snapshot) -> pa.Table | pa.RecordBatch | None:
-    """From the newest files, which a run that follows the table is to read anyway."""
+    """Some rows of the newest files, which a run that follows the table reads anyway."""
     if now.files is None:
         return next(iter(scan_delta(location, f"limit {_SAMPLED}")), None)
     batches = list[pa.RecordBatch]()
@@ -128,13 +128,13 @@ def schema_of(table: Any) -> pa.Schema:
 
 
 def place_of(path: str, location: str) -> str:
-    """Where a file is that the table's log names."""
+    """The location of a file that the table's log names."""
     path = unquote(path)
     return _files.absolute(path) if ":/" in path else f"{location}/{path}"
 
 
 def live_files(table: Any) -> list[dict[str, Any]]:
-    """As the log has them, without their statistics."""
+    """The table's present files as the log has them, without their statistics."""
     actions = pa.table(table.get_add_actions(flatten=False))
     statistics = {"min", "max", "null_count"} & set(actions.column_names)
     return list(actions.drop_columns(statistics).to_pylist())
@@ -155,7 +155,8 @@ def _file_of(added: dict[str, Any], location: str) -> DataFile:
 
 
 def _files_of(table: Any, location: str) -> list[DataFile]:
-    listed, files = live_files(table), []
+    listed = live_files(table)
+    files = []
     with _read_by_deltalake(location):
         masks = _masks(table) if any(added.get("deletion_vector") for added in listed) else {}
     for added in listed:

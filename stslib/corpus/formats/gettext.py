@@ -36,7 +36,8 @@ def reader(stream: Stream, head: bytes, options: ReadOptions) -> Catalogue | Non
 
 
 def _messages(stream: Stream, declared: str | None) -> Iterator[Item]:
-    text, name = "", stream.source.base_name
+    text = ""
+    name = stream.source.base_name
     for chunk in stream.texts(declared):
         if len(text := text + chunk) > LONGEST_ROW:
             raise StsError(f"{name} is over {LONGEST_ROW >> 20} MB, the limit for PO. Split it.")

@@ -49,13 +49,13 @@ def _found_at(batch: pa.RecordBatch, path: str, roles: Sequence[str]) -> list[An
 
 
 def with_paths(reader: Reader, roles: tuple[str, ...]) -> Reader:
-    """With a column for each of its sentences that lies at a path."""
+    """The reader with a column for each of its sentences that lies at a path."""
     is_flat = set(reader.sentences.names) <= set(reader.schema.names)
     return reader if is_flat else _nested(reader, reader.sentences, roles)
 
 
 def with_sentences(reader: Reader, sentences: Sentences) -> Reader:
-    """With these texts in place of those that were detected."""
+    """The reader with these texts in place of those that were detected."""
     if isinstance(reader, Nested):
         return _nested(reader.whole, sentences, reader.roles)
     return _nested(reader, sentences, ())

@@ -14,7 +14,8 @@ from stslib.corpus.errors import NOT_TEXT
 from stslib.corpus.reader import Reader
 from stslib.corpus.types import JSON, TEXTS, parsed
 
-_BATCH_ROWS, _BATCH_CHARACTERS = 8192, 1 << 22
+_BATCH_ROWS = 8192
+_BATCH_CHARACTERS = 1 << 22
 _SAMPLED = 200
 
 Key = str | int  # a number for a row that is a list
@@ -35,13 +36,15 @@ class ObjectRows(Reader):
     keys: list[Key]
 
     def batches(self, items: Iterable[Item]) -> Iterator[pa.RecordBatch]:
-        some, size = [], 0
+        some = []
+        size = 0
         for item in items:
             some.append(item)
             size += len(item.text) + len(self.keys)
             if len(some) == _BATCH_ROWS or size > _BATCH_CHARACTERS:
                 yield self._batch_of(some)
-                some, size = [], 0
+                some = []
+                size = 0
         if some:
             yield self._batch_of(some)
 
@@ -49,13 +52,16 @@ class ObjectRows(Reader):
         """A row with a key or a value that fits no column keeps its whole text as well."""
         rows = [{} if isinstance(item.fields, str) else item.fields for item in items]
         errors = [item.fields if isinstance(item.fields, str) else None for item in items]
-        known, columns = set(self.keys), []
+        known = set(self.keys)
+        columns = []
         keep = {n for n, row in enumerate(rows) if errors[n] or not known.issuperset(row)}
         keep |= {n for n, row in enumerate(rows) if isinstance(row, Repeating)}
         for key, field in zip(self.keys, self.schema, strict=True):
-            values, is_sentence = [row.get(key) for row in rows], field.name in self.sentences.names
+            values = [row.get(key) for row in rows]
+            is_sentence = field.name in self.sentences.names
             for n in _misfits(values, field.type, is_sentence):
-                values[n], errors[n] = None, errors[n] or (NOT_TEXT if is_sentence else None)
+                values[n] = None
+                errors[n] = errors[n] or (NOT_TEXT if is_sentence else None)
                 keep.add(n)
             if field.type == pa.string() and not is_sentence:
                 keep.update(_disguised(values, field.metadata == JSON))
@@ -73,7 +79,8 @@ class ObjectRows(Reader):
 
 def first_objects(items: Iterable[Item]) -> list[dict[Any, Any]]:
     """The sound rows of the first megabyte."""
-    rows, size = [], 0
+    rows = []
+    size = 0
     for item in items:
         rows += [] if isinstance(item.fields, str) else [item.fields]
         if (size := size + len(item.text)) > 1 << 20:
@@ -84,7 +91,7 @@ def first_objects(items: Iterable[Item]) -> list[dict[Any, Any]]:
 def describe_objects(
     rows: Sequence[dict[Any, Any]], given: Sequence[str], source: str
 ) -> tuple[pa.Schema, Sentences, list[Key]]:
-    """From an input's first rows."""
+    """Infers the schema, the sentences and the keys from an input's first rows."""
     keys = list(dict.fromkeys(chain.from_iterable(rows)))
     check_width(len(keys), source)
     is_named = bool(given) and not all(map(str.isdigit, given))
@@ -100,7 +107,8 @@ def describe_objects(
     ]
     if all(isinstance(key, int) for key in keys) and sentences.has_two and not is_named:
         renamed = dict(zip(sentences.names, PAIR, strict=False))
-        names, sentences = [renamed.get(name, name) for name in names], sentences.renamed(renamed)
+        names = [renamed.get(name, name) for name in names]
+        sentences = sentences.renamed(renamed)
     marks = (
         JSON
         if kind == pa.string() and name not in sentences.names and _may_be_json(cells)

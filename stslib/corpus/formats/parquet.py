@@ -66,12 +66,14 @@ def reader(source: Source, signature: bytes, options: ReadOptions) -> Parquet | 
         return None
     with reading(source):
         file = open_parquet(source)
-        schema, first = _schema_of(file), next(file.iter_batches(200), None)
+        schema = _schema_of(file)
+        first = next(file.iter_batches(200), None)
     partitions = [(name, pa.string()) for name in _partitions(source, schema)]
     own, sentences = described(source, schema, first_values(first), options)
     form = None if partitions else Form(frozenset(["parquet"]), schema=schema)
     schema = pa.schema([*own, *partitions])
-    rows, group = file.metadata.num_rows, row_group_of(file)
+    rows = file.metadata.num_rows
+    group = row_group_of(file)
     return Parquet(source, "Parquet", schema, sentences, rows, form=form, row_group=group)
 
 
@@ -79,7 +81,8 @@ def _schema_of(file: pq.ParquetFile) -> pa.Schema:
     """Spark's old kind of time is an instant, though Arrow gives it no zone."""
     leaves = map(file.schema.column, range(len(file.schema)))
     instants = {leaf.path for leaf in leaves if leaf.physical_type == "INT96"}
-    own, instant = file.schema_arrow, pa.timestamp("us", "UTC")
+    own = file.schema_arrow
+    instant = pa.timestamp("us", "UTC")
     return pa.schema((f.with_type(instant) if f.name in instants else f for f in own), own.metadata)
 
 
@@ -98,7 +101,8 @@ def described(
         # A table that was written from JSON has its chats as text.
         for name in [n for n in sample if schema.field(n).type == pa.string()]:
             if any(map(is_chat, cells := list(map(parsed, sample[name])))):
-                field, sample[name] = schema.field(name).with_metadata(JSON), cells
+                field = schema.field(name).with_metadata(JSON)
+                sample[name] = cells
                 schema = schema.set(schema.get_field_index(name), field)
     if isinstance(options, TextOptions) and options.takes_any:  # no values may be there to tell by
         sample = {
@@ -115,7 +119,7 @@ def described(
 
 
 def first_values(batch: pa.RecordBatch | pa.Table | None) -> list[list[Any]]:
-    """Of the columns that may have text in them."""
+    """The first values of each column that may have text in it."""
     return [
         column.to_pylist(maps_as_pydicts="lossy") if has_text(column.type) else []
         for column in (batch.columns if batch else [])

@@ -39,7 +39,7 @@ class Tmx(ObjectRows):
 
 
 def reader(stream: Stream, head: bytes, options: ReadOptions) -> Tmx | None:
-    """None if the text is not XML."""
+    """A reader of a translation memory. None if the text is not XML."""
     name = stream.source.base_name
     if options.layout or options.delimiter:
         return None
@@ -91,7 +91,8 @@ def _units(stream: Stream, declared: str | None) -> Iterator[Item]:
                 if len(open_elements) > _DEEPEST:
                     raise ElementTree.ParseError(f"elements nest over {_DEEPEST} deep")
                 if event == "end" and element.tag == "tu" and open_elements:
-                    number, unfinished = number + 1, 0
+                    number = number + 1
+                    unfinished = 0
                     yield Item(
                         number, ElementTree.tostring(element, "unicode").strip(), _fields(element)
                     )
@@ -118,7 +119,8 @@ def _text(element: ElementTree.Element) -> str:
     """A placeholder between two words keeps them apart."""
     text = element.text or ""
     for child in element:
-        inner, tail = "" if child.tag in _FORMATTING else _text(child), child.tail or ""
+        inner = "" if child.tag in _FORMATTING else _text(child)
+        tail = child.tail or ""
         is_gap = child.tag in ("ph", "ut") and bool(text[-1:].strip() and tail[:1].isalnum())
         text += " " * is_gap + inner + tail
     return text

@@ -40,7 +40,7 @@ _BESIDE_ARROW = re.compile(r"(^|/)(state\.json|cache-\w+\.arrow)$")
 @dataclass(frozen=True)
 class Source:
     location: str
-    kind: str = "file"  # or xlsx, pipe, delta or catalog; or table or held, for staged rows
+    kind: str = "file"  # or xlsx, pipe, delta or catalog; or table or sorted, for staged rows
     size: int = 0
     modified: int = 0
     member: str = ""  # of a zip file
@@ -93,7 +93,7 @@ def find_sources(
     skip: str = "",
     takes_documents: bool = False,
 ) -> list[Source]:
-    """In the order given, each once. Nothing under `skip`, which is where the output goes."""
+    """The files and tables that names mean, in order, each once. `skip` is the output."""
     found: dict[str, Source] = {}
     for given in inputs:
         listed = _expand(given, takes_documents)

@@ -56,7 +56,8 @@ def sample_rows(
     data = np.frombuffer(bytearray(head), np.uint8)
     dialect = dialect_of(delimiter, quoting, 1, widest, head)
     starts, _, counts, offsets, text, _ = split(data, True, dialect, count)
-    content, bounds = text.tobytes(), offsets.tolist()
+    content = text.tobytes()
+    bounds = offsets.tolist()
     rows = []
     for number, (start, fields) in enumerate(zip(starts.tolist(), counts.tolist(), strict=False)):
         first = number * widest
@@ -154,7 +155,7 @@ def _lines(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> pa.Array:
 
 
 def _encoding(line: bytes, fallback: str | None) -> str | None:
-    """None for bytes that are in neither, or that are more likely damaged UTF-8 than Windows'."""
+    """A line's encoding. None if it has neither, or is more likely damaged UTF-8."""
     for encoding in ("utf-8", fallback):
         if encoding and not (encoding == WINDOWS and _NOT_WINDOWS.search(line)):
             with contextlib.suppress(UnicodeDecodeError):
@@ -176,7 +177,9 @@ def _first_record(stream: Stream, dialect: Dialect, top: int, start: int) -> int
 def _split(
     stream: Stream, dialect: Dialect, base: int
 ) -> Iterator[tuple[np.ndarray, int, tuple[np.ndarray, ...]]]:
-    pending, waiting_for, room = bytearray(), 0, max(1, _CELLS // dialect.most)
+    pending = bytearray()
+    waiting_for = 0
+    room = max(1, _CELLS // dialect.most)
     for chunk in chain(stream.chunks(base), [None]):
         pending += chunk or b""
         if chunk is not None and len(pending) < waiting_for:
@@ -188,7 +191,8 @@ def _split(
                 if (sizes := found[1] - found[0][:-1]).max() > LONGEST_ROW:
                     raise row_too_long(stream.source, f"byte {base + found[0][sizes.argmax()]:,}")
                 yield data, base, found
-            data, base = data[found[0][-1] :], base + int(found[0][-1])
+            data = data[found[0][-1] :]
+            base = base + int(found[0][-1])
             if len(found[1]) < room:
                 break
         if len(data) > LONGEST_ROW:

@@ -26,7 +26,8 @@ def sheet_as_csv(file: Any, name: str) -> Iterator[bytes]:
     with _opened(file, values=True) as values, _opened(file, values=False) as formulas:
         for book in (values, formulas):
             book[name].reset_dimensions()  # some writers state a wrong size, which would drop rows
-        text, width = io.StringIO(), 1
+        text = io.StringIO()
+        width = 1
         for row, twin in zip(values[name].rows, formulas[name].rows, strict=True):
             cells = [
                 _field(formula if cell.value is None and cell.data_type != "str" else cell)
@@ -66,7 +67,7 @@ def _opened(file: Any, values: bool) -> Iterator[Any]:
 
 
 def _field(cell: Any) -> str:
-    """Only a number, a truth or a date has no quotes, so a writer can give it its type again."""
+    """A cell as CSV. Only numbers, truths and dates lack quotes, so their type is not lost."""
     text = _text(cell)
     is_padded = bool(re.match(r"0\d", text))
     is_typed = isinstance(cell.value, int | float | datetime.datetime) and not is_padded

@@ -15,7 +15,10 @@ from stslib._kernels.jit import helper, kernel
 NONE, MINIMAL, SPREADSHEET, CSV = range(4)
 LONGEST_SPAN = 1 << 20  # bytes of a record that runs over several lines
 _QUOTE, _BACKSLASH, _COMMA, _SPACE, _LF, _CR = b'"\\, \n\r'
-_PLAIN, _MALFORMED, _UNFINISHED, _STILL_OPEN = 0, -1, -2, -3
+_PLAIN = 0
+_MALFORMED = -1
+_UNFINISHED = -2
+_STILL_OPEN = -3
 
 
 class Dialect(NamedTuple):
@@ -37,7 +40,8 @@ def split(data: np.ndarray, is_last: bool, dialect: Dialect, room: int) -> tuple
     starts = np.zeros(room + 1, np.int64)
     ends = np.empty(room, np.int64)
     counts, is_open = np.empty(room, np.int64), np.empty(room, np.bool_)
-    offsets, text = np.zeros(room * dialect.most + 1, np.int64), np.empty(len(data) + 1, np.uint8)
+    offsets = np.zeros(room * dialect.most + 1, np.int64)
+    text = np.empty(len(data) + 1, np.uint8)
     start = records = 0
     while start < len(data) and records < room:
         if not dialect.keeps_empty_rows:
@@ -97,7 +101,9 @@ def _record(
     cells: np.ndarray,
 ) -> tuple[int, int, bool]:
     """The first reading that fits, or else the plain one."""
-    count, end, is_open = 0, 0, False
+    count = 0
+    end = 0
+    is_open = False
     for attempt in range(2 if dialect.quoting == NONE else 0, 5):
         escape = (_QUOTE, _BACKSLASH, _PLAIN, _PLAIN, _PLAIN)[attempt]
         cr_ends = dialect.cr_ends_lines or attempt == 3  # for a file with mixed line ends
@@ -128,15 +134,21 @@ def _fields(
     cells: np.ndarray,
 ) -> tuple[int, int, bool, bool]:
     """Copies one record's fields. Also: whether any was quoted, and whether any had to be."""
-    delimiter, size, limit = dialect.delimiter, len(data), at + LONGEST_SPAN
+    delimiter = dialect.delimiter
+    size = len(data)
+    limit = at + LONGEST_SPAN
     first = delimiter[0] if len(delimiter) else _LF
-    filled, count, quoted, needed = cells[0], 0, False, False
+    filled = cells[0]
+    count = 0
+    quoted = False
+    needed = False
     for field in range(size + 1):
         opening = at + (dialect.quoting == CSV and at + 1 < size and data[at] == _SPACE)
         is_quoted = escape != _PLAIN and opening < size and data[opening] == _QUOTE
         begun = filled
         if is_quoted:
-            at, quoted = opening + 1, True
+            at = opening + 1
+            quoted = True
             while at < size:
                 byte = data[at]
                 if (
@@ -144,7 +156,8 @@ def _fields(
                     and at + 1 < size
                     and (data[at + 1] == _QUOTE or data[at + 1] == escape)
                 ):
-                    at, needed = at + 1, True
+                    at = at + 1
+                    needed = True
                 elif byte == _QUOTE:
                     break
                 elif byte in (_LF, _CR) or byte == first:
@@ -152,11 +165,15 @@ def _fields(
                         return _STILL_OPEN, at, quoted, needed
                     needed = True
                 needed |= byte == _COMMA and dialect.quoting == SPREADSHEET
-                text[filled], filled, at = data[at], filled + 1, at + 1
+                text[filled] = data[at]
+                filled = filled + 1
+                at = at + 1
             if at == size:
                 return _MALFORMED if is_last else _UNFINISHED, at, quoted, needed
-            at, needed = at + 1, needed or filled == begun
-        closed_at, ends_line = at, True
+            at = at + 1
+            needed = needed or filled == begun
+        closed_at = at
+        ends_line = True
         while at < size:
             copied = _copy_ordinary(data, at, first, text, filled)
             at, filled = at + copied, filled + copied
@@ -168,7 +185,9 @@ def _fields(
             if byte == first and _is_at(data, at, delimiter):
                 ends_line = False
                 break
-            text[filled], filled, at = byte, filled + 1, at + 1
+            text[filled] = byte
+            filled = filled + 1
+            at = at + 1
         if not is_last and at + 2 >= size:
             return _UNFINISHED, at, quoted, needed
         if is_quoted and at != closed_at:
@@ -188,7 +207,9 @@ def _fields(
 @helper
 def _copy_ordinary(data: np.ndarray, at: int, delimiter: int, text: np.ndarray, filled: int) -> int:
     """Up to a byte that might end the field. Most of the time goes here, so places are unsigned."""
-    source, target, left = np.uint64(at), np.uint64(filled), len(data) - at
+    source = np.uint64(at)
+    target = np.uint64(filled)
+    left = len(data) - at
     for n in range(np.uint64(left)):
         byte = data[source + n]
         if byte == delimiter or byte <= _CR:
@@ -214,9 +235,11 @@ def _is_at(data: np.ndarray, at: int, delimiter: np.ndarray) -> bool:
 @helper
 def _swallows_rows(data: np.ndarray, start: int, end: int, dialect: Dialect) -> bool:
     """Two stray quotes look like one field, but then the lines that hold them are whole rows."""
-    first_line, fields = -1, 1
+    first_line = -1
+    fields = 1
     for place in range(start, end):
         if data[place] == _LF or data[place] == _CR:
-            first_line, fields = fields if first_line < 0 else first_line, 1
+            first_line = fields if first_line < 0 else first_line
+            fields = 1
         fields += data[place] == dialect.delimiter[0]
     return dialect.most > 1 and first_line >= dialect.fewest and fields >= dialect.fewest

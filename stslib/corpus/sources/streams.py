@@ -137,15 +137,16 @@ class Stream:
         return [part for part in (self.compression, name) if part]
 
     def replayable(self) -> "Stream":
-        """For a look at the start that leaves a pipe as it was."""
+        """A stream whose start can be looked at, even if it is a pipe."""
         if self._rest_of_pipe is None:
             return self
         seen: list[bytes] = []
-        rest, self._rest_of_pipe = self._rest_of_pipe, chain(seen, self._rest_of_pipe)
+        rest = self._rest_of_pipe
+        self._rest_of_pipe = chain(seen, self._rest_of_pipe)
         return replace(self, _rest_of_pipe=(seen.append(chunk) or chunk for chunk in rest))  # type: ignore[func-returns-value]
 
     def texts(self, declared: str | None = None) -> Iterator[str]:
-        """For JSON and XML: UTF-8 unless declared. A bad byte becomes a lone surrogate."""
+        """Decodes JSON or XML, as UTF-8 unless declared. A bad byte becomes a lone surrogate."""
         encoding = _known(declared) if declared and not self.encoding else None
         return codecs.iterdecode(self.chunks(), encoding or "utf-8", "surrogateescape")
 
@@ -160,7 +161,7 @@ class Stream:
         return f"line {lines:,}"
 
     def chunks(self, start: int = 0) -> Iterator[bytes]:
-        """From this byte of the text."""
+        """The text's bytes in chunks, from this one on."""
         if self.is_seekable:
             yield from self._unpacked(start)
             return
@@ -170,14 +171,17 @@ class Stream:
             start = max(0, start - len(chunk))
 
     def _head(self, chunks: Iterator[bytes]) -> bytes:
-        parts, has_row, has_begun = list[bytes](), False, False
+        parts = list[bytes]()
+        has_row = False
+        has_begun = False
         while not has_row and (chunk := next(chunks, None)) is not None:
             if len(parts) * _CHUNK > LONGEST_ROW:
                 raise row_too_long(self.source, "its start")
             parts.append(chunk)
             text = chunk if has_begun else chunk.lstrip(b"\xef\xbb\xbf \t\r\n")
             is_structured = not has_begun and text.startswith((b"[", b"{", b"<"))  # has no lines
-            has_row, has_begun = is_structured or b"\n" in text or b"\r" in text, bool(text)
+            has_row = is_structured or b"\n" in text or b"\r" in text
+            has_begun = bool(text)
         return b"".join(parts)
 
     def _unpacked(self, start: int) -> Iterator[bytes]:
@@ -232,7 +236,8 @@ class _Rejoined(io.RawIOBase):
     """A file whose first bytes have been read already."""
 
     def __init__(self, first: bytes, rest: Any) -> None:
-        self._first, self._rest = io.BytesIO(first), rest
+        self._first = io.BytesIO(first)
+        self._rest = rest
 
     def readable(self) -> bool:
         return True
@@ -287,13 +292,13 @@ def _encodings_of(head: bytes) -> tuple[str | None, str | None]:
 
 
 def _is_wide(encoding: str) -> bool:
-    """Or unlike ASCII in its first half."""
+    """Whether an encoding has wide characters, or is unlike ASCII in its first half."""
     is_multibyte = hasattr(codecs.getincrementaldecoder(encoding), "codec")
     return is_multibyte or b"a,".decode(encoding, "replace") != "a,"
 
 
 def _is_damaged_utf8(head: bytes) -> bool:
-    """One bad row rules UTF-8 out for chardet, and that row would then be misread."""
+    """Whether text is UTF-8 but for a few bytes, which would make chardet rule it out."""
     text = head.decode(errors="replace")
     invalid = text.count("\ufffd")
     return 0 < invalid <= len(text) - len(text.encode("ascii", "ignore")) - invalid

@@ -22,7 +22,10 @@ class _Fields:
     """A field is quoted only if it must be to read back the same. A null is an empty field."""
 
     def __init__(self, file: IO[bytes], delimiter: str, guards: bool) -> None:
-        self._file, self._delimiter, self._guards, self._runnable = file, delimiter, guards, 0
+        self._file = file
+        self._delimiter = delimiter
+        self._guards = guards
+        self._runnable = 0
         self._must_quote = r'^"|[\t\r\n]' if delimiter == "\t" else rf'["{delimiter}\r\n]'
 
     def close(self) -> dict[str, int]:
@@ -56,7 +59,7 @@ class _Fields:
         return pc.if_else(must_quote, quoted, texts)
 
 
-class Delimited(_Fields):
+class DelimitedWriter(_Fields):
     def __init__(self, file: IO[bytes], ending: str, names: list[str], guard: bool) -> None:
         super().__init__(file, "\t" if ending == "tsv" else ",", guard and ending == "csv")
         self._width = len(names)
@@ -72,7 +75,8 @@ class Verbatim(_Fields):
 
     def __init__(self, file: IO[bytes], ending: str, form: Form, guard: bool) -> None:
         super().__init__(file, form.delimiter or ",", guard and ending == "csv")
-        self._form, self._is_table = form, ending != "txt"
+        self._form = form
+        self._is_table = ending != "txt"
         self._encoder = codecs.getincrementalencoder(form.encoding)("replace")
         self._put(form.preamble)
 
@@ -94,7 +98,7 @@ class Verbatim(_Fields):
         )
 
 
-class Lines:
+class LinesWriter:
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
 

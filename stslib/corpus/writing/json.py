@@ -14,8 +14,12 @@ class Json:
         self, file: IO[bytes], schema: pa.Schema, is_array: bool, has_records: bool, is_whole: bool
     ) -> None:
         """With `has_records`, a row is its own record and, unless `is_whole`, our columns."""
-        self._file, self._schema, self._is_array = file, schema, is_array
-        self._has_records, self._is_whole, self._is_begun = has_records, is_whole, False
+        self._file = file
+        self._schema = schema
+        self._is_array = is_array
+        self._has_records = has_records
+        self._is_whole = is_whole
+        self._is_begun = False
         self._ours = [f.name for f in schema if f.name.startswith("sts_") or f.metadata == DERIVED]
 
     def write(self, rows: pa.Table) -> None:

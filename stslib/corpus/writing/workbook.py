@@ -11,7 +11,8 @@ from stslib._errors import StsError
 from stslib.corpus.reader import Form
 from stslib.corpus.writing.cells import as_text
 
-SHEET_ROWS, _CELL_CHARACTERS = 1_048_576, 32_767
+SHEET_ROWS = 1_048_576
+_CELL_CHARACTERS = 32_767
 _FIELD = re.compile(r'(?:"((?:[^"]|"")*)"|([^,\r\n]*))(,|\r\n|\Z)')  # as `sheet_as_csv` has them
 
 
@@ -22,12 +23,14 @@ class Workbook:
         import xlsxwriter
 
         self._book = xlsxwriter.Workbook(file, {"constant_memory": True, "use_zip64": True})
-        self._sheet, self._rows = self._book.add_worksheet("pairs"), 0
+        self._sheet = self._book.add_worksheet("pairs")
+        self._rows = 0
         self._text, self._date, self._time = (
             self._book.add_format({"num_format": shown})
             for shown in ("@", "yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss")
         )
-        self._width, self._has_records = len(names), form is not None
+        self._width = len(names)
+        self._has_records = form is not None
         for row in _typed_rows(form.preamble) if form else [names]:
             self._write_row(row)
         self._sheet.freeze_panes(self._rows, 0)

@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 
 from stslib._errors import StsError
 from stslib.corpus.reader import Form
-from stslib.corpus.writing.delimited import Delimited, Lines, Verbatim
+from stslib.corpus.writing.delimited import DelimitedWriter, LinesWriter, Verbatim
 from stslib.corpus.writing.json import Json
 from stslib.corpus.writing.workbook import SHEET_ROWS, Workbook
 
@@ -17,7 +17,7 @@ FORMATS = (*TEXT_FORMATS, "json", "parquet", "xlsx", "txt")
 
 class Writer(Protocol):
     def write(self, rows: pa.Table) -> None:
-        """They have the schema's columns and, if they have an origin, then sts_verbatim."""
+        """Writes rows with the schema's columns and then, if they have an origin, sts_verbatim."""
 
     def close(self) -> dict[str, int] | None:
         """Finishes the file, and gives any counts for the summary."""
@@ -43,7 +43,9 @@ def writer_for(
         return Workbook(file, schema.names, form)
     if form:
         return Verbatim(file, ending, form, guard)
-    return Lines(file) if ending == "txt" else Delimited(file, ending, schema.names, guard)
+    return (
+        LinesWriter(file) if ending == "txt" else DelimitedWriter(file, ending, schema.names, guard)
+    )
 
 
 def check_fits(ending: str, rows: int, names: list[str], origin: Origin | None = None) -> None:
@@ -61,7 +63,8 @@ def check_fits(ending: str, rows: int, names: list[str], origin: Origin | None =
 
 class _Parquet:
     def __init__(self, file: IO[bytes], schema: Any) -> None:
-        self._schema, self._writer = schema, pq.ParquetWriter(file, schema)
+        self._schema = schema
+        self._writer = pq.ParquetWriter(file, schema)
 
     def write(self, rows: pa.Table) -> None:
         self._writer.write_table(pa.table(rows.columns[: len(self._schema)], schema=self._schema))

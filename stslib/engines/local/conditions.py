@@ -71,7 +71,10 @@ def _agrees(node: object, type_of: Callable[[exp.Expression], str]) -> bool:
 
 
 def _is_common_pattern(pattern: str, use: exp.Expression) -> bool:
-    """Only a test for a match may have $, at its end. A split must not match nothing."""
+    """Whether Java and RE2 agree on a pattern.
+
+    Only a test may end in $, and a split must match something.
+    """
     ends = re.findall(r"(?<!\\)\$(.?)", pattern)
     if re.search(_JAVA_ONLY, pattern) or (
         ends and not (isinstance(use, exp.RegexpLike) and ends == [""])

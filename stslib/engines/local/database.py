@@ -22,14 +22,16 @@ from stslib.pipeline.parts import Part, Readable, write_part
 from stslib.text.pairs import as_texts
 
 _MEGABYTES, _MEGABYTES_A_CORE = 200, 100  # past these, DuckDB spills to disk
-_BATCH, _BATCHES_IN_A_PART = 16384, 16
+_BATCH = 16384
+_BATCHES_IN_A_PART = 16
 
 
 class _Scan:
     """Rows that can be read more than once. DuckDB's own readers of stores are downloads."""
 
     def __init__(self, read: Callable[[], Iterable[pa.RecordBatch]], schema: pa.Schema) -> None:
-        self._read, self._schema = read, schema
+        self._read = read
+        self._schema = schema
 
     def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
         numbered = pa.schema((f"c{n}", kind) for n, kind in enumerate(self._schema.types))

@@ -19,8 +19,6 @@ from threadpoolctl import threadpool_limits
 
 from stslib._errors import Stopped
 from stslib._scratch import scratch_folder
-from stslib.pipeline.commit import Committer
-from stslib.pipeline.deltalake_committer import deltalake_for
 from stslib.pipeline.engine import Database, Item, NeedsSpark, Result
 
 # Bytes of text. Threads share Python's lock, but are done with less before workers would catch up.
@@ -38,7 +36,7 @@ class LocalEngine(contextlib.ExitStack):
         self._pool: ProcessPoolExecutor | None = None
         self._threads = ThreadPoolExecutor(cores)
         self.callback(self._threads.shutdown)
-        self._sent: dict[str, _Sent] = {}
+        self._shared: dict[str, _SharedValue] = {}
 
     def map(
         self,
@@ -73,12 +71,14 @@ class LocalEngine(contextlib.ExitStack):
             raise
         return [future.result() for future in futures]
 
-    def send(self, value: Any, identity: Any) -> "_Sent":
-        if repr(identity) not in self._sent:
-            self._sent[repr(identity)] = _Sent(
-                f"{self.enter_context(scratch_folder())}/sent", value
-            )
-        return self._sent[repr(identity)]
+    def broadcast(self, value: Any, identity: Any) -> "_SharedValue":
+        if (key := repr(identity)) not in self._shared:
+            self._shared[key] = _SharedValue(f"{self._scratch}/{len(self._shared)}", value)
+        return self._shared[key]
+
+    @functools.cached_property
+    def _scratch(self) -> str:
+        return self.enter_context(scratch_folder())
 
     def extract(self, extractor: Any, a: list[str], b: list[str]) -> Any:
         return extractor(a, b)
@@ -93,8 +93,8 @@ class LocalEngine(contextlib.ExitStack):
         ):
             yield database
 
-    def committer(self, location: str, is_in_catalog: bool) -> Committer:
-        return deltalake_for(location)
+    def delta_spark(self, is_needed: bool) -> None:
+        return None
 
     def locate(
         self, name: str, create: pa.Schema | None = None, partition_by: Sequence[str] = ()
@@ -110,13 +110,15 @@ class LocalEngine(contextlib.ExitStack):
         return self._pool
 
 
-class _Sent:
+class _SharedValue:
     """A process reads the value from a file. A thread gets a copy that shares its arrays."""
 
     threads = 1
 
     def __init__(self, path: str, value: Any = None) -> None:
-        self._path, self._value, self._own = path, value, threading.local()
+        self._path = path
+        self._value = value
+        self._own = threading.local()
 
     def open(self) -> Any:
         if self._value is None:
@@ -132,11 +134,11 @@ class _Sent:
     def __reduce__(self) -> tuple[Any, ...]:
         if not os.path.exists(self._path):
             Path(self._path).write_bytes(pickle.dumps(self._value))
-        return _Sent, (self._path,)
+        return _SharedValue, (self._path,)
 
 
 def all_cores() -> int:
-    """Those that this process may use, by its affinity and its container's quota."""
+    """How many cores this process may use, by its affinity and its container's quota."""
     from joblib import cpu_count
 
     return int(cpu_count())

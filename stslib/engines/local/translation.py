@@ -32,7 +32,7 @@ def cased(change: Callable[[str], str], texts: pa.Array) -> pa.Array:
 
 
 def _duck(template: str, **parts: exp.Expression) -> exp.Expression:
-    """With :name for each part."""
+    """Parses a template of DuckDB's SQL, which has :name for each part."""
     whole = sqlglot.parse_one(template, read="duckdb")
     return exp.paren(exp.replace_placeholders(whole, **{n: exp.paren(p) for n, p in parts.items()}))
 

@@ -19,8 +19,7 @@ from stslib._errors import StsError
 from stslib.corpus.formats.delta import DataFile, snapshot
 from stslib.corpus.sources.locations import CATALOG
 from stslib.corpus.types import storable, storable_schema
-from stslib.engines.spark.committer import for_spark, has_delta_spark
-from stslib.engines.spark.workers import map_partitions, one_task_each
+from stslib.engines.spark.workers import for_spark, has_delta_spark, map_partitions, one_task_each
 from stslib.pipeline.engine import View, logged
 from stslib.pipeline.parts import Part, Readable, write_part
 from stslib.text.pairs import as_texts
@@ -50,7 +49,7 @@ class SparkDatabase(contextlib.ExitStack):
         """Python reads them, so the JVM needs no connector for their store."""
         filled = [part for part in parts if part.rows]
         frame = one_task_each(self._spark, filled, lambda part: part.read(schema), schema)
-        return self.view(self.held(frame), schema)
+        return self.view(self.materialized(frame), schema)
 
     def call(self, function: Callable[..., pa.Array], kind: str, *texts: str) -> str:
         def on_series(*columns: pd.Series) -> pd.Series:
@@ -61,13 +60,13 @@ class SparkDatabase(contextlib.ExitStack):
         self.callback(self._spark.sql, f"DROP TEMPORARY FUNCTION IF EXISTS {name}")
         return f"{name}({', '.join(texts)})"
 
-    def held(self, frame: DataFrame) -> DataFrame:
+    def materialized(self, frame: DataFrame) -> DataFrame:
         self.callback((frame := frame.persist(StorageLevel.DISK_ONLY)).unpersist)
         return frame
 
     def keep(self, name: str, query: str) -> str:
         with logged(name, lambda: self.count(table)):
-            table = self._named(self.held(self._spark.sql(query)))
+            table = self._named(self.materialized(self._spark.sql(query)))
         return table
 
     def count(self, table: str) -> int:
@@ -115,7 +114,8 @@ def _read_without_jars(spark: SparkSession, location: str) -> DataFrame:
             f"reading {location} on Spark needs the delta-spark JARs. "
             "Add them with --packages, or use --engine local."
         )
-    schema, tasks = storable_schema(stored), min(len(files), _MOST_TASKS)
+    schema = storable_schema(stored)
+    tasks = min(len(files), _MOST_TASKS)
 
     def read(some: list[DataFile]) -> Iterator[pa.RecordBatch]:
         return (batch for file in some for batch in file.read(schema))

@@ -56,7 +56,7 @@ def _folder(package: str) -> Path:
 
 
 def resolve(package: str, options: Options) -> list[Path]:
-    """In a JVM of its own, since Spark exits when a package does not resolve."""
+    """Finds a package's JARs, in a JVM of its own, since Spark exits if that fails."""
     folder = _folder(package)
     if not folder.is_dir():
         log.info("Fetching %s, once", package)

@@ -11,19 +11,24 @@ from pyspark.sql import SparkSession
 from stslib import _files
 from stslib._errors import StsError
 from stslib.corpus.sources.locations import CATALOG
-from stslib.engines.spark.committer import delta_spark_for, has_delta_spark
 from stslib.engines.spark.database import SparkDatabase
 from stslib.engines.spark.session import session
 from stslib.engines.spark.udfs import collect_features
-from stslib.engines.spark.workers import Sent, column, map_items, plain_errors, spark_schema
-from stslib.pipeline.commit import Committer, needs_delta_spark
-from stslib.pipeline.deltalake_committer import deltalake_for
+from stslib.engines.spark.workers import (
+    SparkBroadcast,
+    column,
+    has_delta_spark,
+    map_items,
+    plain_errors,
+    spark_schema,
+)
 from stslib.pipeline.engine import Database, Item, Result
 
 
 class SparkEngine:
     def __init__(self, start: Callable[[], SparkSession], committer: str | None) -> None:
-        self._start, self._committer = start, committer
+        self._start = start
+        self._committer = committer
 
     @functools.cached_property
     def spark(self) -> SparkSession:
@@ -42,8 +47,8 @@ class SparkEngine:
             on_done(result)
         return results
 
-    def send(self, value: Any, identity: Any) -> Sent:
-        return Sent(self.spark, value, identity)
+    def broadcast(self, value: Any, identity: Any) -> SparkBroadcast:
+        return SparkBroadcast(self.spark, value, identity)
 
     def extract(self, extractor: Any, a: list[str], b: list[str]) -> Any:
         return collect_features(self.spark, extractor, a, b)
@@ -51,16 +56,23 @@ class SparkEngine:
     def database(self) -> contextlib.AbstractContextManager[Database]:
         return SparkDatabase(self.spark)
 
-    def committer(self, location: str, is_in_catalog: bool) -> Committer:
-        needed = "delta-spark" if is_in_catalog or needs_delta_spark(location) else None
-        if (self._committer or needed) == "delta-spark":
-            return delta_spark_for(self.spark, location, self._committer is not None)
-        return deltalake_for(location)
+    def delta_spark(self, is_needed: bool) -> SparkSession | None:
+        if self._committer == "deltalake" or not (self._committer or is_needed):
+            return None
+        if has_delta_spark(self.spark, ""):
+            return self.spark
+        if self._committer:
+            raise StsError(
+                "this Spark has no delta-spark JARs. Add them with --packages, "
+                "or use --committer deltalake."
+            )
+        return None
 
     def locate(
         self, name: str, create: pa.Schema | None = None, partition_by: Sequence[str] = ()
     ) -> str:
-        spark, table = self.spark, name.removeprefix(CATALOG)
+        spark = self.spark
+        table = name.removeprefix(CATALOG)
         if not has_delta_spark(spark, ""):
             raise StsError(
                 f"{name} needs the delta-spark JARs. Add them with --packages, or give a path."
@@ -81,6 +93,6 @@ class SparkEngine:
 def own_spark(
     job: str, delta: bool, committer: str | None = None, cores: int | None = None
 ) -> Iterator[SparkEngine]:
-    """With a session of the command line's own, which ends with the block."""
+    """An engine on a session of the command line's own, which ends with the block."""
     with contextlib.ExitStack() as stack, plain_errors():
         yield SparkEngine(lambda: stack.enter_context(session(job, delta, cores)), committer)

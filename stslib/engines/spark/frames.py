@@ -16,9 +16,9 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from stslib import _files
 from stslib._errors import StsError
 from stslib.engines.spark.database import SparkDatabase
-from stslib.engines.spark.workers import Sent, is_connect
+from stslib.engines.spark.workers import SparkBroadcast, is_connect
 from stslib.pipeline.engine import Database, logged
-from stslib.pipeline.workspace import ALL, Step
+from stslib.pipeline.workspace import ALL, Transform
 
 
 class Frames(SparkDatabase):
@@ -35,11 +35,11 @@ class Frames(SparkDatabase):
         own = context.getCheckpointDir() if context else None
         self._directory = own or spark.conf.get("spark.checkpoint.dir", None)
 
-    def held(self, frame: DataFrame) -> DataFrame:
+    def materialized(self, frame: DataFrame) -> DataFrame:
         return self._saved(frame, self.callback)
 
     def result(self, frame: DataFrame) -> DataFrame:
-        """It lasts until the program ends."""
+        """Materializes a DataFrame until the program ends."""
         return self._saved(frame, atexit.register)
 
     def frame(self, query: str) -> DataFrame:
@@ -56,11 +56,11 @@ class Frames(SparkDatabase):
                 return self._spark.read.schema(numbered.schema).parquet(folder).toDF(*frame.columns)
         return frame.localCheckpoint()
 
-    def send(self, value: Any, identity: Any) -> Sent:
-        return Sent(self._spark, value, identity)
+    def broadcast(self, value: Any, identity: Any) -> SparkBroadcast:
+        return SparkBroadcast(self._spark, value, identity)
 
-    def map(self, step: Step, query: str, by: str | int) -> str:
-        rows = self._spark.sql(query).toDF(*step.given.names)
+    def map(self, transform: Transform, query: str, by: str | int) -> str:
+        rows = self._spark.sql(query).toDF(*transform.given.names)
         if isinstance(by, str):
             rows = rows.repartition(by).sortWithinPartitions(by)
         elif by == ALL:
@@ -68,11 +68,17 @@ class Frames(SparkDatabase):
 
         def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
             for group in _groups(batches, by):
-                yield from step.run(group.cast(step.given)).cast(step.result).to_batches(10_000)
+                yield from (
+                    transform.run(group.cast(transform.given))
+                    .cast(transform.result)
+                    .to_batches(10_000)
+                )
 
-        with logged(step.name, lambda: results.count()):
-            results: DataFrame = self.held(rows.mapInArrow(run, from_arrow_schema(step.result)))
-        return self.view(results, step.result).named
+        with logged(transform.name, lambda: results.count()):
+            results: DataFrame = self.materialized(
+                rows.mapInArrow(run, from_arrow_schema(transform.result))
+            )
+        return self.view(results, transform.result).named
 
 
 def _remove(spark: SparkSession, folder: str) -> None:
@@ -84,16 +90,18 @@ def _remove(spark: SparkSession, folder: str) -> None:
 
 
 def _groups(batches: Iterable[pa.RecordBatch], by: str | int) -> Iterator[pa.Table]:
-    held: list[pa.RecordBatch] = []
+    buffered: list[pa.RecordBatch] = []
     for piece in (piece for batch in batches for piece in _runs(batch, by)):
-        if held and (
-            piece[by][0] != held[0][by][0] if isinstance(by, str) else sum(map(len, held)) >= by
+        if buffered and (
+            piece[by][0] != buffered[0][by][0]
+            if isinstance(by, str)
+            else sum(map(len, buffered)) >= by
         ):
-            yield pa.Table.from_batches(held)
-            held = []
-        held.append(piece)
-    if held:
-        yield pa.Table.from_batches(held)
+            yield pa.Table.from_batches(buffered)
+            buffered = []
+        buffered.append(piece)
+    if buffered:
+        yield pa.Table.from_batches(buffered)
 
 
 def _runs(batch: pa.RecordBatch, by: str | int) -> list[pa.RecordBatch]:

@@ -93,6 +93,6 @@ def split_at_job(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
 
 
 def read_properties(path: Path) -> dict[str, str]:
-    """In Java's format, with its continued lines and its escapes."""
+    """Reads a file in Java's format, with its continued lines and its escapes."""
     text = path.read_text() if path.is_file() else ""
     return {name: value.strip() for name, value in javaproperties.loads(text).items()}

@@ -43,8 +43,10 @@ def build_lexicon(
     spark: SparkSession, wikipedia: str | None, threshold: float, pooling: str
 ) -> tuple[dict[str, Arrays], dict[str, Any]]:
     """The lexicon's parts, and what they were built from."""
-    map_ranges, wordnet = map_ranges_on(spark), read_wordnet()
-    senses, taxonomy = wordnet.word_senses(), build_taxonomy(wordnet)
+    map_ranges = map_ranges_on(spark)
+    wordnet = read_wordnet()
+    senses = wordnet.word_senses()
+    taxonomy = build_taxonomy(wordnet)
     parts = {
         "wordnet": compile_morphology(wordnet),
         "ancestors": compile_ancestors(senses, taxonomy),

@@ -11,7 +11,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import DoubleType
 
-from stslib.engines.spark.workers import Sent
+from stslib.engines.spark.workers import SparkBroadcast
 from stslib.features.families import Matrix
 from stslib.models.lexical.extractor import Extractor
 from stslib.models.lexical.feature_columns import FeatureColumns
@@ -25,8 +25,8 @@ _PAIRS_IN_A_TASK = 20_000
 
 
 def added_columns(spark: SparkSession, maker: ColumnMaker, a: Column, b: Column) -> Column:
-    """As one struct."""
-    sent = Sent.maker(spark, maker)
+    """The columns that a model adds to a pair, as one struct."""
+    sent = SparkBroadcast.maker(spark, maker)
 
     def add(batches: Pairs) -> Iterator[pd.DataFrame]:
         for left, right in batches:
@@ -41,7 +41,7 @@ def added_columns(spark: SparkSession, maker: ColumnMaker, a: Column, b: Column)
 
 
 def score_udf(spark: SparkSession, scorer: Scorer) -> Any:
-    sent = Sent.maker(spark, scorer)
+    sent = SparkBroadcast.maker(spark, scorer)
 
     def sts(batches: Pairs) -> Iterator[pd.Series]:
         for left, right in batches:
@@ -52,7 +52,7 @@ def score_udf(spark: SparkSession, scorer: Scorer) -> Any:
 
 def vectors_of(spark: SparkSession, scorer: Scorer, texts: str | Column) -> Column:
     scorer.vectors(as_texts([]))  # refuses a model that has none
-    sent = Sent.maker(spark, scorer)
+    sent = SparkBroadcast.maker(spark, scorer)
 
     def encode(some: pd.Series) -> pd.Series:
         vectors = pd.Series(list(sent.open().vectors(as_texts(some))), some.index, object)
@@ -70,7 +70,7 @@ def collect_features(
 
     is_lexical = isinstance(extractor, Extractor)
     identity = FeatureColumns("", extractor).signature if is_lexical else extractor.identity
-    sent = Sent(spark, extractor, ("matrix", identity))
+    sent = SparkBroadcast(spark, extractor, ("matrix", identity))
 
     def extract(batches: Pairs) -> Iterator[pd.DataFrame]:
         for left, right in batches:
@@ -99,7 +99,8 @@ def collect_features(
     )
     rows: pd.DataFrame = computed.select("row", "features.*").toPandas()
     rows = rows.sort_values("row")
-    errors, kept = rows["error"].to_numpy(), rows[rows["error"] == 0]
+    errors = rows["error"].to_numpy()
+    kept = rows[rows["error"] == 0]
     dense, places, values = (
         np.frombuffer(bytearray().join(kept[name]), kind)
         for name, kind in (("dense", np.float32), ("places", np.int32), ("values", np.float32))

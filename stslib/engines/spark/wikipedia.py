@@ -37,7 +37,8 @@ class Wikipedia:
     """A pages-articles dump, or Parquet with title, text and links."""
 
     def __init__(self, spark: SparkSession, location: str, morphology: Arrays) -> None:
-        self._spark, self._morphology = spark, morphology
+        self._spark = spark
+        self._morphology = morphology
         self._usual_batch = str(spark.conf.get(_BATCH_SETTING))
         spark.conf.set(_BATCH_SETTING, "500")  # articles are long
         self._pages = _read_pages(spark, location).withColumn("id", F.xxhash64("title"))
@@ -135,7 +136,8 @@ class Wikipedia:
         arrays = self._spark.sparkContext.broadcast((fetch_tagger(), self._morphology))
 
         def count(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-            tagger, morphology = Tagger(arrays.value[0]), Morphology(arrays.value[1])
+            tagger = Tagger(arrays.value[0])
+            morphology = Morphology(arrays.value[1])
             for batch in batches:
                 for start in range(0, len(batch), 200):
                     some = batch.slice(start, 200)

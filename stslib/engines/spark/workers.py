@@ -19,6 +19,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
 
+from stslib import _files
 from stslib._errors import StsError
 from stslib.pipeline.engine import Item, Result
 
@@ -33,7 +34,7 @@ def is_connect(spark: SparkSession) -> bool:
     return ".connect." in type(spark).__module__
 
 
-class Sent:
+class SparkBroadcast:
     """Sends a value once for each session, and unpacks it once for each Python worker."""
 
     def __init__(self, spark: SparkSession, value: Any, identity: Any) -> None:
@@ -45,7 +46,7 @@ class Sent:
             del sent[next(iter(sent))]  # Spark clears it once no plan has it
 
     @classmethod
-    def maker(cls, spark: SparkSession, maker: Any) -> "Sent":
+    def maker(cls, spark: SparkSession, maker: Any) -> "SparkBroadcast":
         return cls(spark, maker, (maker.signature, maker.schema.names))
 
     def _send(self, spark: SparkSession, value: Any) -> Any:
@@ -78,7 +79,7 @@ class Sent:
 
 
 def _sent_by(spark: SparkSession) -> dict[str, Any]:
-    """By key. A stream gives each batch a session of its own, but they share their context."""
+    """A context's broadcasts, by key. Each batch of a stream has a new session on one context."""
     return _sent.setdefault(spark if is_connect(spark) else spark.sparkContext, {})
 
 
@@ -159,3 +160,17 @@ def plain_errors() -> Iterator[None]:
 def column(name: str) -> str:
     """Any name, as Spark must be given it."""
     return "`" + name.replace("`", "``") + "`"
+
+
+def has_delta_spark(spark: SparkSession, location: str) -> bool:
+    """s3:// goes through deltalake, which needs no Hadoop connector and keeps writers apart."""
+    extensions = spark.conf.get("spark.sql.extensions", None) or ""
+    is_databricks = spark.conf.get("spark.databricks.clusterUsageTags.sparkVersion", None)
+    return bool(is_databricks) or (
+        "DeltaSparkSessionExtension" in extensions and not location.startswith("s3://")
+    )
+
+
+def for_spark(location: str) -> str:
+    """A bare path would mean the cluster's default file system."""
+    return location if _files.is_uri(location) else f"file:{location}"

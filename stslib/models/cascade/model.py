@@ -21,7 +21,9 @@ class Escalation:
 
 class Cascade:
     def __init__(self, first: LexicalModel, settings: Escalation) -> None:
-        self.first, self.settings, self.encoder = first, settings, Transformer(settings.encoder)
+        self.first = first
+        self.settings = settings
+        self.encoder = Transformer(settings.encoder)
         name = "accurate-" + first.traits.name.removeprefix("en-")
         self.traits = replace(first.traits, name=name, escalates=True)
         self.errors, self.encode, self.features = first.errors, first.encode, first.features
@@ -30,7 +32,9 @@ class Cascade:
     def predict(self, a: pa.Array, b: pa.Array, request: Request) -> Prediction:
         """Decided pair by pair, so that a score never depends on the rest of the corpus."""
         found = self.first.predict(a, b, replace(request, intervals=True))
-        scores, half_widths, trust = found.scores, found.half_widths, self.settings.trust
+        scores = found.scores
+        half_widths = found.half_widths
+        trust = self.settings.trust
         is_unsure = ~found.is_settled & (
             half_widths > self.settings.widest_kept
             if request.threshold is None
@@ -42,7 +46,8 @@ class Cascade:
         return found._replace(is_escalated=is_unsure)
 
     def stored(self) -> Stored:
-        first, settings = self.first.stored(), asdict(self.settings)
+        first = self.first.stored()
+        settings = asdict(self.settings)
         about = first.about | {"kind": "cascade", "cascade": settings}
         return first._replace(about=about, identity=[first.identity[0], settings])
 

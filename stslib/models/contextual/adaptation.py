@@ -9,12 +9,12 @@ import pyarrow.compute as pc
 from stslib.features.families import Matrix
 from stslib.models.contextual.adapter import fitted
 from stslib.models.contextual.model import ContextualModel
-from stslib.models.labelled import Labelled
-from stslib.models.labels import as_scores
 from stslib.models.lexical.predictor import NARROWEST
 from stslib.models.lexical.training import COVERAGE
 from stslib.models.protocol import Request
-from stslib.models.validation import CANDIDATES, chosen
+from stslib.models.training.labelled import Labelled
+from stslib.models.training.labels import as_scores
+from stslib.models.training.validation import CANDIDATES, chosen
 from stslib.text.pairs import ERRORS, batches
 
 
@@ -37,11 +37,13 @@ class AdapterInputs:
 def adapt(
     base: ContextualModel, pairs: Labelled, features: Matrix, scale: list[float] | None
 ) -> tuple[ContextualModel, np.ndarray]:
-    """With its cross-validated scores."""
-    targets, inputs, blocks = as_scores(pairs.labels, scale), features.dense, base.input_blocks
+    """Fits a model to labelled pairs. Gives it, and its cross-validated scores."""
+    targets = as_scores(pairs.labels, scale)
+    inputs = features.dense
+    blocks = base.input_blocks
 
-    def trial(name: str, learned: np.ndarray, held: np.ndarray) -> np.ndarray:
-        return fitted(name, inputs[learned], targets[learned], blocks).predict(inputs[held])
+    def trial(name: str, learned: np.ndarray, held_out: np.ndarray) -> np.ndarray:
+        return fitted(name, inputs[learned], targets[learned], blocks).predict(inputs[held_out])
 
     kept, scores, training = chosen(list(CANDIDATES), trial, pairs, targets, scale)
     half_width = np.array(max(NARROWEST, np.quantile(abs(scores - targets), COVERAGE)))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stslib.models.validation import best_line
+from stslib.models.training.validation import best_line
 
 SCORE, TRUST, FIRST_INPUT = range(3)  # columns of the inputs
 _RIDGE = 10
@@ -28,7 +28,9 @@ class Adapter:
 
 def fitted(name: str, inputs: np.ndarray, targets: np.ndarray, blocks: list[int]) -> Adapter:
     """`blocks` are the widths of the kinds of input. Each kind has the same say, however wide."""
-    scores, trust, rest = inputs[:, SCORE].astype(float), inputs[:, TRUST], inputs[:, FIRST_INPUT:]
+    scores = inputs[:, SCORE].astype(float)
+    trust = inputs[:, TRUST]
+    rest = inputs[:, FIRST_INPUT:]
     line = np.array((1.0, 0.0) if name == "unchanged" else best_line(scores, targets))
     means, weights = np.zeros((2, rest.shape[1]))
     if name == "refitted" and trust.any():

@@ -12,7 +12,7 @@ CLASSIFIER = "classifier.safetensors"
 
 
 def converted(stored: Mapping[str, np.ndarray], config: Mapping[str, Any]) -> dict[str, bytes]:
-    """Its files, by name. A RoBERTa will do too, and any classifier stays as it is."""
+    """A BERT or RoBERTa as CTranslate2's files, by name. Any classifier stays as it is."""
     from ctranslate2 import specs
 
     weights = {name.removeprefix("roberta."): values for name, values in stored.items()}
@@ -44,7 +44,8 @@ def converted(stored: Mapping[str, np.ndarray], config: Mapping[str, Any]) -> di
     )
     norm(encoder.layernorm_embedding, "embeddings")
     for number, layer in enumerate(encoder.layer):
-        name, attention = f"encoder.layer.{number}", layer.self_attention
+        name = f"encoder.layer.{number}"
+        attention = layer.self_attention
         linear(
             attention.linear[0],
             *(f"{name}.attention.self.{each}" for each in ("query", "key", "value")),
@@ -55,7 +56,8 @@ def converted(stored: Mapping[str, np.ndarray], config: Mapping[str, Any]) -> di
         linear(layer.ffn.linear_1, f"{name}.output.dense")
         norm(layer.ffn.layer_norm, f"{name}.output")
     model = specs.TransformerEncoderModelSpec(encoder)
-    model.config.layer_norm_epsilon, model.config.unk_token = config["layer_norm_eps"], "0"
+    model.config.layer_norm_epsilon = config["layer_norm_eps"]
+    model.config.unk_token = "0"
     model.register_vocabulary(list(map(str, range(config["vocab_size"]))))  # it is given numbers
     model.validate()
     model.optimize(quantization="int8")

@@ -59,12 +59,12 @@ class Encoder:
         return Encoder, (self.files,)
 
     def tokens(self, texts: Sequence[str | tuple[str, str]]) -> list[list[int]]:
-        """One at a time, since for a batch the tokeniser starts a thread for each core."""
+        """Tokenises one text at a time, since a batch would start a thread for each core."""
         given = ((each,) if isinstance(each, str) else each for each in texts)
         return [self._tokeniser.encode(*each).ids for each in given]
 
     def can_read(self, tokens: Sequence[list[int]]) -> np.ndarray:
-        """Not a text that is too long, or much of which is in signs that it lacks."""
+        """Whether each text is short enough, and mostly in signs that the encoder has."""
         unknown = self._tokeniser.token_to_id("[UNK]") or self._tokeniser.token_to_id("<unk>")
         return np.array([4 * t.count(unknown) + 2 < len(t) <= MOST_TOKENS for t in tokens], bool)
 
@@ -120,7 +120,7 @@ os.register_at_fork(before=_end_idle_runtimes)
 
 
 def fetched(published: Published) -> Encoder:
-    """From the user's cache, or else from Hugging Face."""
+    """Opens an encoder from the user's cache, or else from Hugging Face."""
     folder = cache_folder("encoders") / published.checksums[_WEIGHTS][:16]
     with contextlib.suppress(StsError):
         return Encoder(Folder(folder, "encoder")["files"])
@@ -134,7 +134,7 @@ def fetched(published: Published) -> Encoder:
 
 
 def _downloaded(published: Published, file: str) -> bytes:
-    """It adds nothing to the hub's cache, where a few of a model's files pass for all of them."""
+    """Downloads a file, but not into the hub's cache, where a few would pass for a whole model."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     remedy = "Run `sts fetch MODEL -o DIR` where there is internet, and give --model DIR here."

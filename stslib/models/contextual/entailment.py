@@ -32,7 +32,7 @@ class Entailment(NamedTuple):
     encoder: Encoder
 
     def read(self, a: pa.Array, b: pa.Array, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Those of these pairs that it can read, each with six log chances.
+        """Gives those of the pairs that it can read, and six log probabilities for each.
 
         They are of contradiction, entailment and neither: the lower direction's, then the higher's.
         """

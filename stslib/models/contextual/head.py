@@ -37,7 +37,8 @@ def _pooled(xp: Any, weights: Mapping[str, Any], own: Side, other: Side, cosines
     """Each token's partner is a soft choice, so that rounding cannot make a score jump."""
     odds = xp.exp(weights["sharpness"] * (cosines - 1)) * other.mask[:, None, :]
     shares = odds / odds.sum(-1)[..., None]
-    meanings, partners = own.codes[..., KEY:], shares @ other.codes[..., KEY:]
+    meanings = own.codes[..., KEY:]
+    partners = shares @ other.codes[..., KEY:]
     places = shares @ other.mask.cumsum(1)[..., None]
     before = xp.concatenate([0 * places[:, :1], places[:, :-1]], 1)
     jumps = abs(places - before - 1).clip(0, _FAR) / _FAR

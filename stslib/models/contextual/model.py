@@ -70,7 +70,7 @@ class ContextualModel:
         return None if self.adapter else (self.first, _SCREEN_SLACK)
 
     def entailment(self) -> Entailment | None:
-        """For the judge. It is read only now, since scoring has no need of it."""
+        """The judge's entailment model. It is read on demand, since scoring has no need of it."""
         if self.location:
             return Entailment(Encoder(Folder(self.location, "model")[ENTAILMENT]))
         return Entailment(fetched(PUBLISHED)) if _is_english(self.first) else None
@@ -85,10 +85,11 @@ class ContextualModel:
     def with_inputs(
         self, a: pa.Array, b: pa.Array, request: Request
     ) -> tuple[Prediction, np.ndarray]:
-        """For an adapter. Its trust fades towards the pairs that the encoder does not read."""
+        """A prediction, and an adapter's inputs, whose trust fades towards the unread pairs."""
         found, first, reading = self._escalated(a, b, replace(request, threshold=None))
         inputs = np.zeros((len(a), FIRST_INPUT + sum(self.input_blocks)), np.float32)
-        rows, (one, other) = np.flatnonzero(found.is_escalated), reading.vectors
+        rows = np.flatnonzero(found.is_escalated)
+        (one, other) = reading.vectors
         lexical = self.first.extractor(a.take(rows), b.take(rows))[0].dense
         blocks = (
             reading.opinions(first)[:, :-1],
@@ -97,21 +98,26 @@ class ContextualModel:
             one + other,
             abs(one - other),
         )
-        inputs[:, SCORE], inputs[rows, FIRST_INPUT:] = found.scores, np.hstack(blocks)
+        inputs[:, SCORE] = found.scores
+        inputs[rows, FIRST_INPUT:] = np.hstack(blocks)
         inputs[rows, TRUST] = (first - self.settings.sure_below).clip(0, 1)
         return found, inputs
 
     @property
     def input_blocks(self) -> list[int]:
         """The widths of the opinions, the head's plain and learned features, and the rest."""
-        plain, width = 1 + len(self.extractor.names), len(self.head["projection"])
+        plain = 1 + len(self.extractor.names)
+        width = len(self.head["projection"])
         lexical = len(self.first.extractor.names)
         return [3, plain, len(self.head["out"]) - plain, lexical, width, width]
 
     def _escalated(
         self, a: pa.Array, b: pa.Array, request: Request
     ) -> tuple[Prediction, np.ndarray, Reading]:
-        """With the first scores of the pairs that were read. Each pair is decided by itself."""
+        """Has the encoder read the pairs that need it, each decided alone.
+
+        Gives their first scores too.
+        """
         found = self.first.predict(a, b, replace(request, intervals=True))
         is_unsure = ~found.is_settled & (found.scores >= self.settings.sure_below)
         if request.threshold is not None:
@@ -124,13 +130,14 @@ class ContextualModel:
         return found, first, reading
 
     def read(self, a: pa.Array, b: pa.Array, rows: np.ndarray) -> tuple[np.ndarray, Reading]:
-        """Those of these pairs that the encoder can read. It runs once for each distinct text."""
+        """Encodes the pairs that it can, once for each distinct text. Gives their rows too."""
         texts = pa.concat_arrays([a.take(rows), b.take(rows)]).dictionary_encode()
         tokens = self.encoder.tokens(texts.dictionary.to_pylist())
         places = np.asarray(texts.indices)
         is_read = self.encoder.can_read(tokens)[places].reshape(2, -1).all(axis=0)
         needed, places = np.unique(places.reshape(2, -1)[:, is_read], return_inverse=True)
-        rows, places = rows[is_read], places.reshape(2, -1)
+        rows = rows[is_read]
+        places = places.reshape(2, -1)
         encoded = self.encoder.encode([tokens[n] for n in needed], self.head["projection"])
         lexical = self.extractor(a.take(rows), b.take(rows))[0].dense
         scores = np.zeros(len(rows))
@@ -167,10 +174,8 @@ class ContextualModel:
         return self.first.route(dataset)
 
     def stored(self) -> Stored:
-        first, own = (
-            self.first.stored(),
-            {"encoder": asdict(self.published), "settings": asdict(self.settings)},
-        )
+        first = self.first.stored()
+        own = {"encoder": asdict(self.published), "settings": asdict(self.settings)}
         parts = first.parts | {"head": self.head}
         parts |= {"encoder-adapter": vars(self.adapter)} if self.adapter else {}
         about = first.about | own | {"kind": "contextual", "first_training": self.first.training}
@@ -179,7 +184,7 @@ class ContextualModel:
 
 
 def families_for(first: LexicalModel) -> list[str]:
-    """Of the features that the head sees."""
+    """The families of the features that the head sees."""
     return _FAMILIES if _is_english(first) else _IN_ANY_LANGUAGE
 
 

@@ -31,7 +31,8 @@ class Runtime:
         """
         lengths = np.fromiter(map(len, texts), int)
         for length in np.unique(lengths).tolist():
-            rows, step = np.flatnonzero(lengths == length), max(1, _TOKENS // length)
+            rows = np.flatnonzero(lengths == length)
+            step = max(1, _TOKENS // length)
             for some in np.split(rows, range(step, len(rows), step)):
                 found = self._encoder.forward_batch([texts[row] for row in some])
                 yield some, np.array(found.last_hidden_state)

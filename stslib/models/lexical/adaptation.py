@@ -6,8 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from stslib.features.families import Matrix, stack
-from stslib.models.labelled import Labelled
-from stslib.models.labels import as_scores
 from stslib.models.lexical.fitting import fit_regressor
 from stslib.models.lexical.model import LexicalModel
 from stslib.models.lexical.predictor import Domain, with_scores
@@ -15,9 +13,12 @@ from stslib.models.lexical.recipe import Fitting
 from stslib.models.lexical.regressor import Regressor
 from stslib.models.lexical.reweighting import reweighted
 from stslib.models.lexical.training import fit_half_width
-from stslib.models.validation import CANDIDATES, best_line, chosen
+from stslib.models.training.labelled import Labelled
+from stslib.models.training.labels import as_scores
+from stslib.models.training.validation import CANDIDATES, best_line, chosen
 
-_FEWEST_FOR_DOMAIN, _FEWEST_FOR_WORDS = 300, 2_000
+_FEWEST_FOR_DOMAIN = 300
+_FEWEST_FOR_WORDS = 2_000
 _MOST_ANCHORS = 2_000
 
 
@@ -36,13 +37,13 @@ class _Sample(NamedTuple):
 def adapt(
     base: LexicalModel, pairs: Labelled, features: Matrix, scale: list[float] | None
 ) -> tuple[LexicalModel, np.ndarray]:
-    """With its cross-validated scores."""
+    """Fits a model to labelled pairs. Gives it, and its cross-validated scores."""
     targets = as_scores(pairs.labels, scale)
     sample = _Sample(replace(pairs, labels=targets), features)
 
-    def trial(name: str, learned: np.ndarray, held: np.ndarray) -> np.ndarray:
+    def trial(name: str, learned: np.ndarray, held_out: np.ndarray) -> np.ndarray:
         model = _fit(name, base, sample.take(learned))
-        return model.predictor.predict(sample.take(held).features_for(model, base))
+        return model.predictor.predict(sample.take(held_out).features_for(model, base))
 
     names = [*CANDIDATES, *["reweighted"] * (len(targets) >= _FEWEST_FOR_WORDS)]
     kept, scores, training = chosen(names, trial, pairs, targets, scale)
@@ -62,7 +63,8 @@ def adapt(
 def _fit(name: str, base: LexicalModel, sample: _Sample) -> LexicalModel:
     if name == "unchanged":
         return base
-    model, targets = base, sample.pairs.labels
+    model = base
+    targets = sample.pairs.labels
     if name == "reweighted":
         scores = base.predictor.predict(sample.features)
         residuals = targets - np.polyval(best_line(scores, targets), scores).clip(0, 5)

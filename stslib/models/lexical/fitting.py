@@ -94,13 +94,15 @@ def _fit_blend(features: np.ndarray, targets: np.ndarray) -> Regressor:
     """PolyUCOMP's alpha, beta and decay: those on a grid that correlate best with the labels."""
     percentages = [(a, b, 100 - a - b) for a, b in product(range(101), repeat=2) if a + b <= 100]
     shares = np.array(percentages) / 100
-    best, weights = -np.inf, np.zeros(features.shape[1])
+    best = -np.inf
+    weights = np.zeros(features.shape[1])
     for decay in range(2, features.shape[1]):
         covariance = np.cov(np.column_stack([features[:, [0, 1, decay]], targets]).T)
         variances = np.einsum("ni,ij,nj->n", shares, covariance[:3, :3], shares)
         fits = shares @ covariance[:3, 3] / np.sqrt(variances + 1e-12)
         if fits.max() > best:
-            best, weights[:] = fits.max(), 0
+            best = fits.max()
+            weights[:] = 0
             weights[[0, 1, decay]] = 5 * shares[fits.argmax()]
     return Regressor.of_weights(weights, 0.0, len(weights))
 

@@ -110,7 +110,8 @@ class LexicalModel:
         return AlignedWords(*aligned_words(batch)), effects
 
     def stored(self) -> Stored:
-        recipe, datasets = asdict(self.recipe), self.traits.datasets
+        recipe = asdict(self.recipe)
+        datasets = self.traits.datasets
         about = {"kind": "lexical", "recipe": recipe, "datasets": datasets, "cascade": None}
         identity = [[recipe, datasets, self.traits.label_range], None]
         return Stored(about, self.predictor.parts, self.lexicon.stored_parts, identity)

@@ -42,7 +42,8 @@ def _forward(
         r, s = load(bias, 2 * WIDTH), load(bias, 3 * WIDTH)
         score = np.float32(0)
         for j in range(rows.shape[1]):
-            value, score = filled(rows[i, j]), score + rows[i, j] * linear[j]
+            value = filled(rows[i, j])
+            score = score + rows[i, j] * linear[j]
             p += value * load(hidden, j * HIDDEN)
             q += value * load(hidden, j * HIDDEN + WIDTH)
             r += value * load(hidden, j * HIDDEN + 2 * WIDTH)

@@ -71,7 +71,8 @@ class Predictor:
             return self.by_dataset[dataset].predict(features)
         if not self.gater:
             return self.general.predict(features)
-        shares, scores = self.gate(features), np.zeros(len(features))
+        shares = self.gate(features)
+        scores = np.zeros(len(features))
         if self.routing == "gate":
             shares = np.eye(len(self.gater))[shares.argmax(axis=1)]
         else:

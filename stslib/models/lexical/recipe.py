@@ -56,7 +56,7 @@ class Recipe:
 
 
 def read_recipe(system: str | Path) -> Recipe:
-    """From a shipped name or a TOML file."""
+    """Reads a recipe, by its shipped name or from a TOML file."""
     return recipe_from(
         {"name": Path(system).stem} | _settings(str(system), Path(), ()), str(system)
     )
@@ -103,7 +103,8 @@ def _settings(system: str, folder: Path, children: tuple[Path, ...]) -> dict[str
         if "extends" in own
         else {}
     )
-    settings, added = parent | own, own.get("add_features", [])
+    settings = parent | own
+    added = own.get("add_features", [])
     _check_table({"features": added, "regressor": own.get("regressor", {})}, Recipe("", []), system)
     settings["regressor"] = parent.get("regressor", {}) | own.get("regressor", {})
     if settings.pop("add_features", None):

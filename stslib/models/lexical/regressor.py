@@ -69,7 +69,8 @@ class Regressor:
         return Matrix((features.dense - self.shift) / self.scale, features.sparse)
 
     def predict(self, features: Matrix) -> np.ndarray:
-        dense, sparse = self.scaled(features).dense, features.sparse
+        dense = self.scaled(features).dense
+        sparse = features.sparse
         width = dense.shape[1]
         scores = self.intercept + _weighted_sums(dense, self.linear[:width])
         if sparse is None:
@@ -77,15 +78,18 @@ class Regressor:
             values = np.zeros(0, np.float32)
         else:
             scores += sparse @ self.linear[width:]
-            rows, values = Ragged(sparse.indptr, self._rows[width + sparse.indices]), sparse.data
+            rows = Ragged(sparse.indptr, self._rows[width + sparse.indices])
+            values = sparse.data
         return scores + self._kernel_part(dense, rows, values) if len(self.dual) else scores
 
     def _kernel_part(self, dense: np.ndarray, rows: Ragged, values: np.ndarray) -> np.ndarray:
-        (centres, norms, dual), gamma = self._padded, float(self.gamma)
+        (centres, norms, dual) = self._padded
+        gamma = float(self.gamma)
         sums = np.empty(len(dense))
         block = aligned(max(1, _BLOCK // len(dual)) * len(dual)).reshape(-1, len(dual))
         for start in range(0, len(dense), len(block)):
-            some, kernels = slice(start, start + len(block)), block[: len(dense) - start]
+            some = slice(start, start + len(block))
+            kernels = block[: len(dense) - start]
             later_rows = Ragged(rows.offsets[start:], rows.values)
             _exponents(dense[some], later_rows, values, centres, norms, gamma, kernels)
             sums[some] = _weighted_sums(np.exp(kernels, out=kernels), dual)
@@ -135,7 +139,8 @@ def _exponents(
     width, lowest = len(norms), filled(-60)  # smaller values are slow, and as good as 0
     used, factors = np.empty(len(centres) + 1, np.int64), np.empty(len(centres) + 1, np.float32)
     for i in range(len(dense)):
-        count, square = 0, 0.0
+        count = 0
+        square = 0.0
         for j in range(dense.shape[1]):
             used[count], factors[count] = j * width, 2 * gamma * dense[i, j]
             count, square = count + (dense[i, j] != 0), square + dense[i, j] ** 2
@@ -146,7 +151,8 @@ def _exponents(
         for k in range(0, width, _STRIDE):  # four sums at a time, so that none waits for itself
             p = q = r = s = filled(0)
             for j in range(count):
-                factor, at = filled(factors[j]), used[j] + k
+                factor = filled(factors[j])
+                at = used[j] + k
                 p += factor * load(centres, at)
                 q += factor * load(centres, at + WIDTH)
                 r += factor * load(centres, at + 2 * WIDTH)

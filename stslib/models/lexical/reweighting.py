@@ -9,8 +9,8 @@ from stslib.features.alignment import alignment
 from stslib.features.embedding import embedded_words
 from stslib.lexicon.learned import MATCH_WEIGHT, SUM_WEIGHT
 from stslib.lexicon.lexicon import Lexicon
-from stslib.models.labelled import Labelled
 from stslib.models.lexical.extractor import Extractor
+from stslib.models.training.labelled import Labelled
 from stslib.text.pairs import batches
 
 _POINTS = 4.0  # of score, roughly, for each sentence that goes from unaligned to aligned
@@ -30,10 +30,12 @@ def reweighted(lexicon: Lexicon, pairs: Labelled, residuals: np.ndarray) -> Lexi
 
 
 def _slopes(lexicon: Lexicon, a: pa.Array, b: pa.Array) -> scipy.sparse.csr_matrix:
-    """By pair and word: how the score would move with the logarithm of that word's weight."""
+    """How each pair's score would move with the logarithm of each word's weight."""
     batch = Extractor([], lexicon).one_batch(a, b).batch
-    seen, best = batch.view(embedded_words), batch.view(alignment).best
-    sentences, words = seen.words.owners, len(lexicon.parts["learned"]["traits"])
+    seen = batch.view(embedded_words)
+    best = batch.view(alignment).best
+    sentences = seen.words.owners
+    words = len(lexicon.parts["learned"]["traits"])
     shares = seen.weights / np.bincount(sentences, seen.weights)[sentences]
     slopes = _POINTS * shares * (best - np.bincount(sentences, shares * best)[sentences])
     places = sentences % batch.size, seen.table.rows[seen.words.values] % words

@@ -8,7 +8,6 @@ import numpy as np
 
 from stslib.features.families import Matrix
 from stslib.lexicon.lexicon import Lexicon
-from stslib.models.labels import FEWEST, as_scores, pearson
 from stslib.models.lexical.fitting import (
     CENTRES_WHEN_LARGE,
     LARGEST_EXACT,
@@ -19,7 +18,8 @@ from stslib.models.lexical.model import LexicalModel
 from stslib.models.lexical.predictor import NARROWEST, Domain, Predictor, with_scores
 from stslib.models.lexical.recipe import Fitting, Recipe
 from stslib.models.lexical.regressor import Regressor
-from stslib.models.validation import FOLDS
+from stslib.models.training.labels import FEWEST, as_scores, pearson
+from stslib.models.training.validation import FOLDS
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +42,8 @@ def fit_model(
     datasets: np.ndarray,
     scale: list[float] | None,
 ) -> LexicalModel:
-    targets, working = as_scores(labels, scale), recipe
+    targets = as_scores(labels, scale)
+    working = recipe
     if (
         len(targets) > LARGEST_EXACT
         and recipe.regressor.kind == "svr"
@@ -92,21 +93,22 @@ def cross_validate(
     recipe: Recipe, features: Matrix, targets: np.ndarray, datasets: np.ndarray
 ) -> tuple[np.ndarray, dict[str, Any]]:
     """Out-of-fold scores for pairs of unknown origin, and the figures as `evaluate` would route."""
-    folds, names = folds_of(datasets), _own_regressors(recipe, datasets)
+    folds = folds_of(datasets)
+    names = _own_regressors(recipe, datasets)
     unnamed = np.zeros(len(targets))
     routed = np.zeros(len(targets))
     gated = np.full(len(targets), -1)
     for fold in range(FOLDS):
-        held = folds == fold
+        held_out = folds == fold
         predictor = fit_predictor(
-            recipe, features.take(~held), targets[~held], datasets[~held], names
+            recipe, features.take(~held_out), targets[~held_out], datasets[~held_out], names
         )
-        unnamed[held] = routed[held] = predictor.predict(features.take(held))
+        unnamed[held_out] = routed[held_out] = predictor.predict(features.take(held_out))
         for name in names if recipe.routing != "gate" else []:
-            rows = held & (datasets == name)
+            rows = held_out & (datasets == name)
             routed[rows] = predictor.predict(features.take(rows), name)
         if predictor.gater:
-            gated[held] = predictor.gate(features.take(held)).argmax(axis=1)
+            gated[held_out] = predictor.gate(features.take(held_out)).argmax(axis=1)
     by_name = {name: datasets == name for name in dict.fromkeys(datasets.tolist())}
     report: dict[str, Any] = {
         "cross_validated": {
@@ -132,12 +134,14 @@ def fit_half_width(features: Matrix, scores: np.ndarray, targets: np.ndarray) ->
 
     The scores must come from a model that has not seen these pairs.
     """
-    inputs, errors = with_scores(features, scores), np.abs(scores - targets)
-    folds, expected = folds_of(np.zeros(len(errors))), np.zeros(len(errors))
+    inputs = with_scores(features, scores)
+    errors = np.abs(scores - targets)
+    folds = folds_of(np.zeros(len(errors)))
+    expected = np.zeros(len(errors))
     for fold in range(FOLDS):
-        held = folds == fold
-        regressor = fit_regressor(inputs.take(~held), errors[~held], _HALF_WIDTH)
-        expected[held] = regressor.predict(inputs.take(held))
+        held_out = folds == fold
+        regressor = fit_regressor(inputs.take(~held_out), errors[~held_out], _HALF_WIDTH)
+        expected[held_out] = regressor.predict(inputs.take(held_out))
     return stretched(fit_regressor(inputs, errors, _HALF_WIDTH), expected, errors)
 
 

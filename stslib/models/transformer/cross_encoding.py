@@ -9,11 +9,12 @@ _READ_THE_FIRST_TOKEN = {"bert", "roberta", "xlm-roberta"}
 
 
 def cross_encoded(encoder: Any, pairs: list[list[str]]) -> np.ndarray:
-    """From 0 to 1. The library sorts pairs by their characters, but it is tokens that it pads."""
+    """Scores from 0 to 1. It sorts pairs by tokens, which are padded, and not by characters."""
     import torch
 
     tokens = encoder.tokenizer(*map(list, zip(*pairs, strict=True)), truncation=True)["input_ids"]
-    order, scores = np.argsort(list(map(len, tokens))), np.zeros(len(pairs))
+    order = np.argsort(list(map(len, tokens)))
+    scores = np.zeros(len(pairs))
     for rows in np.split(order, range(_BATCH_PAIRS, len(order), _BATCH_PAIRS)):
         scores[rows] = encoder.predict(
             [pairs[row] for row in rows], show_progress_bar=False, activation_fn=torch.nn.Sigmoid()
@@ -22,7 +23,7 @@ def cross_encoded(encoder: Any, pairs: list[list[str]]) -> np.ndarray:
 
 
 def skip_unread_tokens(encoder: Any) -> None:
-    """After the last layer's attention, only the first token has a part in the score."""
+    """Drops all but the first token after the last attention, as only that is scored."""
     if encoder.model.config.model_type in _READ_THE_FIRST_TOKEN:
         rest = encoder.model.base_model.encoder.layer[-1].attention.output
         rest.register_forward_pre_hook(lambda _, states: tuple(each[:, :1] for each in states))

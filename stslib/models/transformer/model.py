@@ -12,12 +12,14 @@ from stslib.models.transformer.weights import Transformer
 
 class TransformerModel:
     def __init__(self, name: str) -> None:
-        self.traits, self.network = Traits(f"st:{name}"), Transformer(name)
+        self.traits = Traits(f"st:{name}")
+        self.network = Transformer(name)
         self._checker = Extractor([], Lexicon({}))  # so that every model refuses the same texts
 
     def predict(self, a: pa.Array, b: pa.Array, request: Request) -> Prediction:
         errors = self.errors(a, b)
-        scores, is_scorable = np.full(len(a), np.nan), np.asarray(errors.is_null())
+        scores = np.full(len(a), np.nan)
+        is_scorable = np.asarray(errors.is_null())
         scores[is_scorable] = self.network.score(
             *(x.filter(is_scorable).to_pylist() for x in (a, b))
         )

@@ -47,7 +47,7 @@ class Transformer:
         return any(kind.endswith("ForSequenceClassification") for kind in kinds)
 
     def score(self, a: list[str], b: list[str]) -> np.ndarray:
-        """From 0 to 5. A bi-encoder's is five times the cosine."""
+        """Scores from 0 to 5. A bi-encoder's is five times the cosine."""
         if not a:
             return np.zeros(0)
         if not self.is_cross_encoder:
@@ -105,7 +105,7 @@ def _read(folder: Path) -> dict[str, bytes]:
 
 
 def _is_main(weights: Path) -> bool:
-    """Not those of a later module, such as 2_Dense."""
+    """Whether weights are the transformer's own, and not a later module's, such as 2_Dense."""
     return len(weights.parts) == 1 or weights.parts[0].startswith("0_")
 
 

@@ -13,8 +13,8 @@ from stslib._home import cache_folder
 from stslib.engines.spark.delta_jars import spark_home
 from stslib.engines.spark.options import Options, split_at_job
 from tests.conftest import EXAMPLE, ROOT, run_process, write_pairs
+from tests.outputs import rows_of
 from tests.servers import free_port, is_listening, started, wait_for
-from tests.tables import rows_of
 
 SUBMIT = ROOT / "spark-submit.sh"
 

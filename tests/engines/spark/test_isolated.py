@@ -17,8 +17,8 @@ from stslib._home import cache_folder
 from stslib.engines.spark.delta_jars import spark_home
 from tests.conftest import EXAMPLE, ROOT, random_pairs, run_process, write_pairs
 from tests.fetch import yarn_jars
+from tests.outputs import rows_of, triples
 from tests.servers import executors_of, free_port, is_listening, started, wait_for
-from tests.tables import rows_of, triples
 
 pytestmark = pytest.mark.slow
 

@@ -6,9 +6,9 @@ import numpy as np
 import torch
 
 from stslib._store import Arrays
+from stslib.judge.network import forward
+from stslib.judge.signals import Signals
 from stslib.lexicon.learned import DIMENSIONS
-from stslib.models.judge.network import forward
-from stslib.models.judge.signals import Signals
 from stslib.text.arrays import offsets_of
 
 _MEMBERS, _WORD, _FIRST, _SECOND, _HIDDEN = 6, 24, 48, 16, 32  # networks, and units

@@ -12,15 +12,15 @@ import stslib
 from stslib import _store
 from stslib._home import SHIPPED
 from stslib._store import Arrays
+from stslib.judge import leaks
+from stslib.judge.judge import IN_DOUBT, NAME, Judge
+from stslib.judge.network import log_odds
+from stslib.judge.verdict import STRICT
+from stslib.judge.words import Dictionary
 from stslib.lexicon.lexicon import word_tables
+from stslib.model import scorer_of
 from stslib.models.contextual.encoder import fetched
 from stslib.models.contextual.entailment import PUBLISHED, Entailment
-from stslib.models.judge import leaks
-from stslib.models.judge.judge import IN_DOUBT, NAME, Judge
-from stslib.models.judge.network import log_odds
-from stslib.models.judge.verdict import STRICT
-from stslib.models.judge.words import Vocabulary
-from stslib.models.model import scorer_of
 from stslib.text.arrays import decoded, restored
 from stslib.text.pairs import as_texts
 from stslib.text.remainders import bare, remainders
@@ -58,7 +58,7 @@ def rebuild_judge(sources: Sources) -> None:
         ("multi-1", labelled, both),
     ):
         base = scorer_of(stslib.load(table))
-        judge, pairs = Judge(base, base, Vocabulary.of(table, senses), {}), with_weak(pairs, weak)
+        judge, pairs = Judge(base, base, Dictionary.of(table, senses), {}), with_weak(pairs, weak)
         weights, figures = for_duplicates(judge, pairs)
         weights["leaks"] = for_leaks(judge, sources, pairs)
         parts |= {f"{table}-{use}": arrays for use, arrays in weights.items()}

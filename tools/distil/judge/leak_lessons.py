@@ -17,9 +17,9 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.planted import Planter, text_of
-from stslib.curate.leaks.reworded import proposals
-from stslib.curate.leaks.windows import indexed
-from stslib.models.judge.leaks import LOWEST
+from stslib.judge.leaks import LOWEST
+from stslib.leaks.reworded import proposals
+from stslib.leaks.windows import indexed
 from stslib.models.scorer import Scorer
 from stslib.text import mood
 from stslib.text.pairs import as_texts

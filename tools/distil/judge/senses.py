@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from stslib._store import Arrays
-from stslib.models.judge.words import LISTED, NAME, OPPOSITES, PARENTS, SENSES, UNLISTED
+from stslib.judge.words import LISTED, NAME, OPPOSITES, PARENTS, SENSES, UNLISTED
 from stslib.text import nltk_data
 from stslib.text.arrays import encoded
 from stslib.text.pairs import as_texts

@@ -12,14 +12,14 @@ import stslib
 from stslib import _store
 from stslib._home import SHIPPED
 from stslib._store import Arrays
-from stslib.curate.search.criteria import THOROUGH
-from stslib.curate.search.reference import Reference
-from stslib.models.judge.judge import Judge
-from stslib.models.matcher.contest import CONTENDERS, Contest
-from stslib.models.matcher.likeness import plainly
-from stslib.models.matcher.matcher import NAME, Matcher, forward, with_scores
-from stslib.models.matcher.rarities import Rarities
-from stslib.models.model import scorer_of
+from stslib.judge.judge import Judge
+from stslib.judge.matcher.contest import CONTENDERS, Contest
+from stslib.judge.matcher.likeness import plainly
+from stslib.judge.matcher.matcher import NAME, Matcher, forward, with_scores
+from stslib.judge.matcher.rarities import Rarities
+from stslib.model import scorer_of
+from stslib.search.criteria import THOROUGH
+from stslib.search.join.reference import Reference
 from stslib.text.pairs import as_texts
 from tools.distil.matcher.joins import Join, sentence_joins, translated_joins
 from tools.distil.matcher.names import name_joins

@@ -39,7 +39,8 @@ def find_header(rows: Rows, options: ReadOptions) -> Header:
         return Header(None, 0, [])
     if options.header and options.skip_rows is not None:
         return Header(_with_row_names(rows[0], rows[1:]), 0, [])
-    width, doubts = usual_width(rows), list[str]()
+    width = usual_width(rows)
+    doubts = list[str]()
     for number, given in enumerate(rows[:TITLE_ROWS]):
         below = rows[number + 1 :]
         row = _with_row_names(given, below)
@@ -78,7 +79,7 @@ def _with_row_names(row: list[str], below: Rows) -> list[str]:
 
 
 def _is_title(row: list[str], below: Rows, options: ReadOptions) -> bool:
-    """Of a row as wide as the table."""
+    """Whether a row that is as wide as the table is a title above it."""
     has_gaps = len(filled(row)) < len(row)
     if any(names_sentences(cells, options.sentences, not has_gaps) for cells in below[:2]):
         return True
@@ -89,7 +90,7 @@ def _is_title(row: list[str], below: Rows, options: ReadOptions) -> bool:
 
 
 def _evidence(row: list[str], below: Rows) -> _Evidence:
-    """That it is a header: every cell could name its column, and some are not values of theirs."""
+    """The signs of a header: each cell could name its column, and some are unlike its values."""
     columns = [
         (name.strip(), [cells[n] for cells in below if len(cells) > n and cells[n].strip()])
         for n, name in enumerate(row)

@@ -16,10 +16,11 @@ _NO_DELIMITER = "\x1f"  # the splitter reads quotes only where there are fields
 
 
 def reader(stream: Stream, head: bytes, options: ReadOptions) -> Delimited | None:
-    """None if pairs are wanted, or the text has several columns."""
+    """A reader of one text a line. None if pairs are wanted, or there are several columns."""
     if not isinstance(options, TextOptions):
         return None
-    name, top = stream.source.base_name, 3 * head.startswith(b"\xef\xbb\xbf")
+    name = stream.source.base_name
+    top = 3 * head.startswith(b"\xef\xbb\xbf")
     is_csv = stream.sheet is None and bool(re.search(r"\.csv\b", name.lower()))
     usual = CSV if is_csv else MINIMAL if re.search(r"\.tsv\b", name.lower()) else NONE
     quoting = QUOTINGS.index(options.quoting) if options.quoting else usual
@@ -38,7 +39,8 @@ def reader(stream: Stream, head: bytes, options: ReadOptions) -> Delimited | Non
     )
     if not (has_header or is_csv or options.quoting):
         quoting = NONE  # nothing says that a table's writer put those quotes there
-    column, data = first if has_header else "text", rows[has_header:]
+    column = first if has_header else "text"
+    data = rows[has_header:]
     sample = {column: [cells[0] for _, cells in data]}
     described = ["one text a row" if quoting else "one text a line", *stream.description(head)]
     top = top + data[0][0] if data else len(head)

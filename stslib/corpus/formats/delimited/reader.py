@@ -68,15 +68,20 @@ class Delimited(Reader):
 
 
 def _reader(stream: Stream, head: bytes, sniffed: Sniffed, options: ReadOptions) -> Delimited:
-    rows, source = sniffed.rows, stream.source
+    rows = sniffed.rows
+    source = stream.source
     if sniffed.header is not None:
         names = distinct_names(_used(sniffed.header, rows))
-        corpus, fewest, most = corpus_named_by(names), len(names), len(names)
+        corpus = corpus_named_by(names)
+        fewest = len(names)
+        most = len(names)
     elif known := _HEADERLESS.get(options.layout or _recognise(sniffed, source.base_name)):
         corpus, names, fewest, most = [f"{known[0]} layout"], *known[1:]
     else:
-        corpus, fewest = [], usual_width(rows)
-        names, most = [f"column{number + 1}" for number in range(fewest)], fewest
+        corpus = []
+        fewest = usual_width(rows)
+        names = [f"column{number + 1}" for number in range(fewest)]
+        most = fewest
     check_width(len(names), source.base_name)
     sample = _sample(rows, names, fewest)
     sentences = find_sentences(sample, options.sentences, source.base_name)
@@ -85,7 +90,8 @@ def _reader(stream: Stream, head: bytes, sniffed: Sniffed, options: ReadOptions)
         numeric = [name for name in others if all(map(is_number, sample[name]))]
         renamed = dict(zip(sentences.names, PAIR, strict=False)) if sentences.has_two else {}
         renamed |= {names[-1]: "score"} if numeric == names[-1:] and sentences.is_pair else {}
-        names, sentences = [renamed.get(name, name) for name in names], sentences.renamed(renamed)
+        names = [renamed.get(name, name) for name in names]
+        sentences = sentences.renamed(renamed)
     return Delimited(
         source,
         ", ".join([*_described(stream, head, sniffed), *corpus]),
@@ -122,7 +128,7 @@ def form_of(stream: Stream, head: bytes, sniffed: Sniffed, options: ReadOptions)
 
 
 def reader(stream: Stream, head: bytes, options: ReadOptions) -> Delimited | None:
-    """None if the text has one column."""
+    """A reader of TSV or CSV. None if the text has one column."""
     if options.layout == "lines":
         raise one_column(stream.source.base_name)
     sniffed = sniff(head, options, stream.source.base_name, stream.fallback)
@@ -137,7 +143,7 @@ def _sample(rows: list[list[str]], names: list[str], fewest: int) -> dict[str, l
 
 
 def _used(header: list[str], rows: list[list[str]]) -> list[str]:
-    """Without a spreadsheet's empty columns on the right."""
+    """The header without a spreadsheet's empty columns on the right."""
     used = (n + 1 for row in (header, *rows) for n, cell in enumerate(row) if cell.strip())
     return header[: max(used, default=0)]
 
@@ -163,7 +169,7 @@ def _recognise(sniffed: Sniffed, name: str) -> str:
 
 
 def _by_pattern(sniffed: Sniffed, name: str) -> str:
-    """By the pattern of numbers (n) and text (t) that most rows have."""
+    """Tells a layout by the pattern of numbers (n) and text (t) that most rows have."""
     rows = [row for row in sniffed.rows if row[0].strip()]  # a gap there would shift the rest
     filled = [[cell for cell in row if cell.strip()] for row in rows]
     shapes = ["".join("n" if is_number(cell) else "t" for cell in row) for row in filled]

@@ -55,7 +55,8 @@ def _delimiter(body: bytes, options: ReadOptions, name: str) -> str:
         ]
         if any(names_sentences(cells, options.sentences) for cells in rows[:TITLE_ROWS]):
             return delimiter
-        width, later = usual_width(rows), [cell for cells in rows for cell in cells[1:]]
+        width = usual_width(rows)
+        later = [cell for cells in rows for cell in cells[1:]]
         is_prose = sum(cell.startswith(" ") for cell in later) > len(later) / 2
         if delimiter == "\t":
             fits[delimiter] = 1.5 * sum(len(cells) > 1 for cells in rows) / max(len(rows), 1)
@@ -66,10 +67,11 @@ def _delimiter(body: bytes, options: ReadOptions, name: str) -> str:
 
 
 def _quoting(body: bytes, delimiter: str) -> int:
-    """In a TSV, a quoted field may be a sentence in quotes, unless the file's writer quoted it."""
+    """How a file quotes. In a TSV, a quoted field may just be a sentence in quotes."""
     if delimiter in (",", ";", PPDB):
         return NONE if delimiter == PPDB else CSV
-    sample, edge = body[:_QUOTING_SAMPLE], re.escape(delimiter.encode())
+    sample = body[:_QUOTING_SAMPLE]
+    edge = re.escape(delimiter.encode())
     closing = rb'(?:"(?![^%s\r\n])|\Z)' % edge  # the sample may end inside a field
     field = re.compile(rb'(?<![^%s\r\n])"(?:[^"]|"")*+%s' % (edge, closing))
     unquoted = field.sub(b"", sample)

@@ -39,8 +39,11 @@ class _Cursor:
     """Reads a value at a time, and holds little more than that in memory."""
 
     def __init__(self, stream: Stream) -> None:
-        self.name, self.items = stream.source.name, 0
-        self._texts, self._text, self._at = stream.texts(), "", 0
+        self.name = stream.source.name
+        self.items = 0
+        self._texts = stream.texts()
+        self._text = ""
+        self._at = 0
 
     def ahead(self) -> str:
         """The next few characters, after any spaces and commas."""
@@ -68,7 +71,8 @@ class _Cursor:
                 if self._read_more():
                     continue
                 raise self.broken() from None
-            text, self._at = self._text[self._at : end], end
+            text = self._text[self._at : end]
+            self._at = end
             return value, text
 
     def broken(self) -> StsError:
@@ -80,20 +84,21 @@ class _Cursor:
         )
 
     def _read_more(self) -> bool:
-        """Doubles what is held, so that a large value is not parsed again and again."""
-        held = [self._text[self._at :]]
-        if len(held[0]) > LONGEST_ROW:
+        """Doubles what is buffered, so that a large value is not parsed again and again."""
+        buffered = [self._text[self._at :]]
+        if len(buffered[0]) > LONGEST_ROW:
             raise StsError(
                 f"the JSON in {self.name} is broken after item {self.items:,}, or has a value "
                 f"over the limit of {LONGEST_ROW >> 20} MB.\nSave it as JSON Lines. "
                 "In pandas: to_json(path, orient='records', lines=True)"
             )
         for text in self._texts:
-            held.append(text)
-            if sum(map(len, held)) > min(2 * len(held[0]), LONGEST_ROW):
+            buffered.append(text)
+            if sum(map(len, buffered)) > min(2 * len(buffered[0]), LONGEST_ROW):
                 break
-        self._text, self._at = "".join(held), 0
-        return len(held) > 1
+        self._text = "".join(buffered)
+        self._at = 0
+        return len(buffered) > 1
 
 
 def document_items(stream: Stream) -> Iterator[Item]:
@@ -112,7 +117,7 @@ def document_items(stream: Stream) -> Iterator[Item]:
 
 
 def text_items(stream: Stream) -> Iterator[Item]:
-    """Of a list of strings, each as a row."""
+    """Gives each of a list of strings as a row."""
     for item in document_items(stream):
         yield item._replace(fields=fields_of({"text": PARSER.decode(item.text)}, item.text))
 
@@ -166,7 +171,7 @@ def _named(value: Any, text: str, names: Any) -> tuple[Any, str]:
 
 
 def _rows_of(whole: dict[str, Any]) -> list[Any]:
-    """From columns that are lists, from columns by index, or from rows by index."""
+    """The rows of a document that has columns as lists, columns by index, or rows by index."""
     kinds = set(map(type, whole.values()))
     if kinds == {list} and len(whole) > 1 and not any(map(is_chat, whole.values())):
         return [dict(zip(whole, row, strict=True)) for row in zip_longest(*whole.values())]

@@ -45,7 +45,7 @@ class JsonLines(ObjectRows):
                 yield from self.batches(_items(records))
 
     def _by_pyarrow(self, lines: pa.Array) -> list[pa.Array] | None:
-        """None unless every line is one object whose values all fit their columns."""
+        """Parses lines quickly. None unless each is one object whose values fit their columns."""
         are_objects = pc.match_substring_regex(lines, r"^\s*\{.*\}\s*$").true_count == len(lines)
         if not (are_objects and all(isinstance(key, str) for key in self.keys)):
             return None
@@ -69,7 +69,7 @@ class JsonLines(ObjectRows):
 
 
 def parse_line(text: str) -> dict[Any, Any] | str:
-    """Its fields, or its error."""
+    """A line's fields, or else its error."""
     try:
         return fields_of(PARSER.decode(text.lstrip("\ufeff")), text)
     except ValueError:

@@ -17,7 +17,7 @@ _LATE_START = re.compile(r'(.*\n){1,9}\s*(\[\s*[\[{]\s*"|\{\s*\n\s*")')
 
 
 def reader(stream: Stream, head: bytes, options: ReadOptions) -> Reader | None:
-    """None if the text is not JSON."""
+    """A reader of JSON or JSON Lines. None if the text is neither."""
     if options.layout not in (None, "json", "jsonl") or options.delimiter:
         return None
     if not (options.layout or _JSON.search(head.lstrip()[:4096])):
@@ -58,7 +58,7 @@ def _is_list_of_strings(text: str, lines: list[dict[Any, Any] | str]) -> bool:
 
 
 def _is_document(text: str, lines: list[dict[Any, Any] | str]) -> bool:
-    """One value, on one line or over many, and not one value on each line."""
+    """Whether the text is one value, on one line or many, and not a value on each line."""
     is_broken = [isinstance(line, str) for line in lines]
     if text.startswith("{") and (len(lines) == 1 or all(is_broken)):
         return True

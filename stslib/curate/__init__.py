@@ -1,1 +1,0 @@
-"""Cuts a scored table down to the rows worth keeping."""

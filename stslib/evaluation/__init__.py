@@ -1,1 +1,0 @@
-"""Measures, plots and the report page."""

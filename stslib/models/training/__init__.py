@@ -1,0 +1,1 @@
+"""What training needs for any kind of model: labelled pairs, and cross-validation."""

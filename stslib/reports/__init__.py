@@ -1,0 +1,1 @@
+"""What people read: measures, plots, pages, and files of pairs to review."""

@@ -1,0 +1,164 @@
+"""The pairs that a person should look at: those to label, and duplicates whose labels differ."""
+
+import logging
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+from stslib.judge.judge import Judge
+from stslib.judge.verdict import STRICT
+from stslib.pipeline.engine import Database
+from stslib.pipeline.sql import DOUBLE, LONG, STRING, literal, where
+from stslib.search.criteria import THOROUGH
+from stslib.search.join.best_matches import JoinResult, best_contenders
+from stslib.search.join.rivals import CONFIDENT
+from stslib.search.matches import best_of
+from stslib.search.removals import RemovalTable
+from stslib.search.rows import BEFORE_LABEL
+from stslib.search.search import Search, SearchResult
+from stslib.tables.target import QueryRows
+from stslib.text.pairs import as_texts
+
+log = logging.getLogger(__name__)
+
+CONFLICTS = pa.schema(
+    {"sentence1": STRING, "label1": STRING, "sentence2": STRING, "label2": STRING}
+    | {"sts_score": DOUBLE, "sts_row": LONG, "sts_match_row": LONG}
+)
+_BELOW = 0.4  # how far under a cut of the score a wider search goes
+_FAR = 0.5  # from the cut. Pairs that are further come in random order
+_REVIEWED = 300  # pairs
+_MOST_LIKELY = 5_000
+_FEWEST_OTHERS = 100
+_LOGGED_CONFLICTS = 5
+_LOGGED_CHARACTERS = 60
+
+
+def review_file(a: Sequence[str], b: Sequence[str], **notes: pa.Array) -> pa.Table:
+    """Pairs as `sts train` reads them, with an empty label, and then a job's notes on each."""
+    texts = {"sentence1": a, "sentence2": b, "label": [None] * len(a)}
+    return pa.table({name: pa.array(cells, STRING) for name, cells in texts.items()} | notes)
+
+
+def matches_to_review(database: Database, joined: JoinResult) -> pa.Table:
+    """The left rows of a join whose best contender is least certain."""
+    distance = f"abs(sts_confidence - {CONFIDENT})"
+    pairs = first_matches(database, joined, f"{distance} < {CONFIDENT}", distance, _REVIEWED)
+    confidences = pa.array([confidence for confidence, _, _ in pairs], DOUBLE)
+    return review_file(
+        [a for _, a, _ in pairs], [b for _, _, b in pairs], sts_confidence=confidences
+    )
+
+
+def first_matches(
+    database: Database, joined: JoinResult, condition: str, order: str, count: int
+) -> list[tuple[float, str, str]]:
+    """So many left texts, each with its confidence and its best contender's text."""
+    pairs = database.keep(
+        "matches to look at",
+        f"SELECT * FROM {best_contenders(joined.contenders)} WHERE {condition} ORDER BY {order}, "
+        f"later LIMIT {count}",
+    )
+    half = (
+        f"(SELECT pairs.*, text0 AS ours FROM {joined.left.rows.query} AS a "
+        f"JOIN {pairs} AS pairs ON later = number)"
+    )
+    return database.rows(
+        f"SELECT sts_confidence, ours, text0 FROM {joined.right.query} AS b "
+        f"JOIN {half} AS half ON earlier = number ORDER BY {order}, later"
+    )
+
+
+def widened(search: Search) -> SearchResult:
+    """A second search, which notes near misses or lower scores. It never changes a result."""
+    criteria = search.criteria
+    lower = criteria if criteria.judge else criteria.at(max(0, criteria.cut - _BELOW))
+    goal = search.goal._replace(candidates=THOROUGH, keeps_misses=True)
+    return search.again("wide", criteria=lower, goal=goal).run()
+
+
+def duplicates_to_review(found: SearchResult, wide: SearchResult, likely: RemovalTable) -> pa.Table:
+    """The `likely` duplicates that stay, the surest first; and then pairs on either side of them.
+
+    No label overrules a veto, so no pair that has one is listed.
+    """
+    criteria = found.search.criteria
+    surest = (
+        f"(SELECT number AS one, earlier AS other, score, confidence FROM {likely} "
+        f"ORDER BY confidence DESC, number LIMIT {_MOST_LIKELY})"
+    )
+    pairs = found.database.rows(
+        f"SELECT sentence2, sentence1, sts_score FROM {found.described(surest)} "
+        "ORDER BY confidence DESC, one"
+    )
+    others = (
+        f"(SELECT * FROM {wide.verdicts} LEFT ANTI JOIN {likely} AS likely ON later = number "
+        "WHERE coalesce(confidence, 1) > 0 AND NOT is_copy)"
+    )
+    # A user's idea of "the same" may lie anywhere, so pairs far from the cut get a chance too.
+    distance = f"least(abs({criteria.measure} - {literal(criteria.cut)}), {_FAR})"
+    pairs += _nearest(wide, others, distance, max(_REVIEWED - len(pairs), _FEWEST_OTHERS))
+    a, b, scores = ([pair[n] for pair in pairs] for n in range(3))
+    judge = criteria.judge or Judge.of(criteria.scorer)
+    judged = judge.duplicates(as_texts(a), as_texts(b), explains=True)
+    verdicts = judged.at(criteria.cut if criteria.judge else STRICT, judge.name)
+    return review_file(
+        a,
+        b,
+        sts_verdict=pa.array(map(str, verdicts), STRING),
+        sts_score=pa.array(scores, DOUBLE),
+        sts_confidence=pa.array(judged.confidences, DOUBLE),
+    )
+
+
+def conflicts_in(found: SearchResult) -> str:
+    """Gives a table of CONFLICTS: the rows that would be duplicates, but for their labels."""
+    best = best_of(where(found.verdicts, f"is_conflict AND {found.search.criteria.are_same}"), 1)
+    links = f"(SELECT later AS one, earlier AS other, score FROM {best})"
+    label = f"regexp_extract({{}}, '(?s){BEFORE_LABEL}(.*)', 1)"
+    return found.database.keep(
+        "conflicts",
+        f"SELECT sentence1, {label.format('scope1')} AS label1, sentence2, "
+        f"{label.format('scope2')} AS label2, sts_score, sts_row, sts_match_row "
+        f"FROM {found.described(links)}",
+    )
+
+
+def listed_conflicts(found: SearchResult) -> QueryRows:
+    """The conflicts as an output's rows. The first few are logged."""
+    database = found.database
+    conflicts = conflicts_in(found)
+    rows = QueryRows(
+        database,
+        f"SELECT * FROM {conflicts}",
+        "sts_row, sentence1",
+        CONFLICTS,
+        database.count(conflicts),
+    )
+    if rows.size:
+        log.info("%s rows are duplicates but for their labels, and stay:", f"{rows.size:,}")
+    for a, one, b, other, *_ in database.rows(
+        f"{rows.query} ORDER BY {rows.order} LIMIT {_LOGGED_CONFLICTS}"
+    ):
+        log.info(
+            "  %r is %s, but %r is %s", a[:_LOGGED_CHARACTERS], one, b[:_LOGGED_CHARACTERS], other
+        )
+    return rows
+
+
+def _nearest(
+    wide: SearchResult, verdicts: str, order: str, count: int
+) -> list[tuple[str, str, float]]:
+    """A row's second pair comes after every other row's first, so that the pairs are varied."""
+    random_key = "md5(concat(CAST(later AS STRING), ' ', CAST(earlier AS STRING)))"
+    links = f"(SELECT *, {order} AS nearness, {random_key} AS random_key FROM {verdicts})"
+    nth = "row_number() OVER (PARTITION BY {} ORDER BY nearness, random_key)"
+    first = (
+        "(SELECT earlier AS other, later AS one, score, nearness, random_key, "
+        f"greatest({nth.format('later')}, {nth.format('earlier')}) AS nth FROM {links} "
+        f"ORDER BY nth, nearness, random_key LIMIT {count})"
+    )
+    return wide.database.rows(
+        f"SELECT sentence2, sentence1, sts_score FROM {wide.described(first)} ORDER BY nearness, "
+        "random_key"
+    )

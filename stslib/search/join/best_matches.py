@@ -1,0 +1,91 @@
+"""The last stage of `join`: from the contenders, each left row's match or its lack of one."""
+
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from stslib._warnings import warn
+from stslib.pipeline.engine import Database
+from stslib.pipeline.sql import LONG, Relation, among, literal, ranked, top, union, where, without
+from stslib.search.join.contenders import contenders
+from stslib.search.join.rivals import MEASURES, ConfidenceTable, among_rivals
+from stslib.search.search import Search
+from stslib.search.texts import Distinct, Texts, distinct_texts
+
+_LOW_CUT = 0.3  # under this, even a row whose candidates all look hopeless is weighed
+_MEASURES = ", ".join(MEASURES.names)
+_BEST_FIRST = "sts_confidence DESC, sts_score DESC"
+
+
+class JoinTable(Relation):
+    """Each left row that has a match, with the right row as `earlier`. Its best has `nth` 1."""
+
+    schema = pa.schema([("number", LONG), ("earlier", LONG), *MEASURES, ("nth", LONG)])
+
+
+class JoinResult(NamedTuple):
+    left: Distinct
+    right: Texts
+    contenders: ConfidenceTable  # of the distinct left texts
+    matches: JoinTable
+
+
+def best_matches(search: Search, cut: float, top_k: int, one_to_one: bool) -> JoinResult:
+    """The search's others are the right table."""
+    assert search.others
+    database = search.work.database
+    search.progress.begin("collapsing copies")
+    left, right = (distinct_texts(database, _as_one(s)) for s in (search.rows, search.others))
+    search.progress.begin(f"matching {left.size.texts:,} distinct texts")
+    found = contenders(search, left, right, 0 if top_k == 1 and cut >= _LOW_CUT else top_k)
+    weighed = among_rivals(database, found)
+    likely = where(weighed, f"sts_confidence >= {literal(cut)}")
+    if one_to_one:
+        query = (
+            f"SELECT later AS number, earlier, {_MEASURES}, 1 AS nth "
+            f"FROM {_each_once(database, likely)}"
+        )
+    else:
+        best = database.keep("best contenders", f"SELECT * FROM {best_contenders(likely, top_k)}")
+        query = (
+            f"SELECT number, earlier, {_MEASURES}, nth FROM {left.table} AS own "
+            f"JOIN {best} AS best ON original = later"
+        )
+    if copies := database.count(right.copies):
+        warn(
+            f"the right table has rows that repeat an earlier one's text ({copies:,}), "
+            "and only the "
+            "first can be a match. To tell them apart, match on one more column, or group by it."
+        )
+    has_none = left.size.texts and right.size.texts and not database.count(found)
+    if has_none and not database.count(among(left.rows.query, right.rows.query, "scope")):
+        warn("no group is in both tables, so nothing can match. Check how each spells them.")
+    return JoinResult(left, right.rows, weighed, JoinTable(database.keep("matches", query)))
+
+
+def best_contenders(pairs: str, count: int = 1) -> str:
+    """Keeps the best so many contenders of each left text."""
+    return top(pairs, count, "later", f"{_BEST_FIRST}, earlier")
+
+
+def _as_one(rows: Texts) -> Texts:
+    """Several columns are matched as one text, so each counts by how rare its words are."""
+    texts = ", ".join(f"nullif({name}, '')" for name in rows.columns)
+    others = "number, scope, use, source, place, known_row"
+    query = f"(SELECT {others}, concat_ws(', ', {texts}) AS text0 FROM {rows.query})"
+    return rows._replace(query=query, width=1) if rows.width > 1 else rows
+
+
+def _each_once(database: Database, pairs: str) -> str:
+    """The surest pair is taken first, and then the surest of those whose rows are both free."""
+    columns = f"later, earlier, {_MEASURES}"
+    taken = where(pairs, "false")
+    while database.count(pairs):
+        ranks = ranked(pairs, "earlier", f"{_BEST_FIRST}, later", "its_nth")
+        mutual = where(best_contenders(ranks), "its_nth = 1")
+        taken = database.keep(
+            "pairs that are taken", f"SELECT * FROM {union([taken, mutual], columns)}"
+        )
+        free = without(without(pairs, taken, "later"), taken, "earlier")
+        pairs = database.keep("pairs that are free", f"SELECT {columns} FROM {free}")
+    return taken

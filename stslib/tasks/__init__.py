@@ -1,0 +1,1 @@
+"""One module for each job. The command line, Python and Spark all run these."""

@@ -1,0 +1,1 @@
+"""What the jobs share: they open their inputs, plan, work and write in one way."""
