@@ -11,6 +11,7 @@ from benchmarks.reported import UNSEEN_DOMAINS, pair_key, reported_sets
 from stslib.model import scorer_of
 from stslib.reports.evaluate import evaluate_pairs
 from stslib.reports.published import PUBLISHED
+from tests.conftest import needs_nltk_data
 from tools.distil.held_out import held_out_sets, translated_benchmark
 from tools.distil.sources import Sources, sentence_key
 
@@ -28,6 +29,7 @@ def sets(shared):
     return reported_sets(shared / "data")
 
 
+@needs_nltk_data
 def test_the_papers_systems(shared, sts, tmp_path):
     summary = tmp_path / "summary.json"
     ran = sts("evaluate", shared / "data/sts2012/test", "--papers", "--json", "--summary", summary)

@@ -90,7 +90,9 @@ class Finder:
         leaked, starts = np.unique(rows[order], return_index=True)
         best = order[starts]
         named = self.items.take(self._firsts[items[best]])
-        its_items = pa.ListArray.from_arrays(np.append(starts, len(order)).astype("i4"), items[order])
+        its_items = pa.ListArray.from_arrays(
+            np.append(starts, len(order)).astype("i4"), items[order]
+        )
         passages = pc.utf8_trim_whitespace(found["passage"].take(best))
         measures = found.select(["score", "confidence"]).take(best).columns
         columns = [*named.columns, passages, *measures, its_items, is_verbatim[best]]

@@ -16,6 +16,7 @@ from stslib.corpus.detection.paths import column_with
 from stslib.corpus.detection.sentences import Sentences, TextColumns, find_sentences
 from stslib.engines.spark.frames import Frames
 from stslib.engines.spark.workers import plain_errors
+from stslib.frames.containers import listed
 from stslib.pipeline.engine import Broadcast, first_texts
 from stslib.pipeline.sql import STRING
 from stslib.search.criteria import Criteria
@@ -32,7 +33,6 @@ from stslib.spark._columns import (
     several,
     with_columns,
 )
-from stslib.tables.rows import listed
 from stslib.tasks.dedupe import Dedupe
 from stslib.tasks.mine import Mine
 from stslib.tasks.select import Select

@@ -49,10 +49,10 @@ class Outputs(contextlib.ExitStack):
         reads: Reads,
         appends: bool = False,
     ) -> None:
-        """A job that `appends` adds to tables that exist, unless it is told to overwrite them."""
+        """It `appends` if it goes on with the tables of an earlier run, which keep their rows."""
         super().__init__()
         self.targets = targets
-        self._appends = appends and bool(targets[0].table) and not options.overwrite
+        self._appends = appends
         self._overwrites = options.overwrite
         self._folders: list[str] = []
         self._receipt: Receipt | None = None

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import stslib
+from stslib._warnings import collected_warnings
 from stslib.judge.explanation import marked_up
 from stslib.models.foreign import warn_if_foreign
 from stslib.models.protocol import AlignedWords
@@ -117,7 +118,9 @@ def test_the_right_model_is_named(sts, tmp_path):
 )
 def test_the_detectors_scattered_errors_bring_no_warning(rows, is_warned):
     counts = Counter({f"not taught:x{n}": count for n, count in enumerate(rows)}, checked=1000)
-    assert bool(warn_if_foreign(counts, 1000)) == is_warned
+    with collected_warnings() as warnings:
+        warn_if_foreign(counts, 1000)
+    assert bool(warnings) == is_warned
 
 
 def test_pieces_and_unspaced_words_are_marked():

@@ -115,7 +115,7 @@ def test_top_k_lists_the_rivals_best_first(sts, files):
 def weighed(claims):
     """From and to mappings by a left and a right number: chances; and margins with confidences."""
     rows = [(*pair, 0.0, chance) for pair, chance in claims.items()]
-    table = pa.table(list(zip(*rows, strict=True)), schema=contenders.CONTENDERS)
+    table = pa.table(list(zip(*rows, strict=True)), schema=contenders.ContenderTable.schema)
     with LocalEngine(1) as engine, engine.database() as database:
         found = database.rows(f"SELECT * FROM {among_rivals(database, database.load(table).named)}")
     return {row[:2]: row[3:] for row in found}
@@ -130,6 +130,7 @@ def test_a_doubtful_match_yields_to_a_surer_one_unless_many_share_its_row():
 def test_a_margin_is_the_lead_over_the_best_other_right_row():
     draw = random.Random(0)
     found = weighed({(draw.randrange(40), draw.randrange(9)): draw.random() for _ in range(99)})
+    assert len(found) > 50
     for pair, (margin, confidence) in found.items():
         others = [found[each][1] for each in found if each[0] == pair[0] and each != pair]
         assert margin == pytest.approx(confidence - max(others, default=0))

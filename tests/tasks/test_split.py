@@ -86,7 +86,7 @@ def test_clusters_in_blocks_against_the_plain_version(monkeypatch, tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_dealing_against_the_plain_version(seed):
+def test_assigning_against_the_plain_version(seed):
     draw = np.random.default_rng(seed)
     counts, room = draw.poisson(0.6, (80, 4)), draw.integers(0, 12, (2, 4))
     counts, left, expected = counts[counts.any(axis=1)], room.copy(), {}
@@ -102,7 +102,7 @@ def test_dealing_against_the_plain_version(seed):
                     expected[cluster], left[side] = side, left[side] - own
     owners, strata = np.nonzero(counts)
     bounds = np.searchsorted(owners, np.arange(len(counts) + 1))
-    sides = assignment.deal(bounds, strata.copy(), counts[owners, strata], room)
+    sides = assignment.assign(bounds, strata.copy(), counts[owners, strata], room)
     assert sides.tolist() == [expected.get(cluster, 2) for cluster in range(len(counts))]
 
 
@@ -127,7 +127,9 @@ def test_the_report_counts_what_each_threshold_would_remove(on, tmp_path):
         "--json",
     ).json
     counts = dict(
-        re.findall(r'<tr><td>(.*?)</td><td class="number">(\d+)', html := page.read_text())
+        re.findall(
+            r'<td dir="auto">(.*?)</td>\s*<td class="number">(\d+)', html := page.read_text()
+        )
     )
     assert int(counts["0.9: this run"]) == result["removed"] == len(stslib.dedupe(rows).removed)
     for cut in ("0.5", "0.99"):

@@ -127,7 +127,7 @@ class _Steps:
         """Refuses, before any work, an output that could not be written."""
         call, (options, targets, *_) = self.call, self.destination
         reads = Reads([*call.inputs, *call.against], [*update.step.inputs, *self.others])
-        outputs = Outputs(self.engine, options, targets, reads, self.follows_changes)
+        outputs = Outputs(self.engine, options, targets, reads, appends=bool(update.tables))
         stack.enter_context(outputs)
         check_apart([name for name in (*options.names, *call.lists) if name])
         lists = {
