@@ -33,7 +33,7 @@ def filter(
     running: Any,
     preset: Annotated[
         str | None,
-        Option(help="paraphrases, clean or translations. docs/commands.md has their rules."),
+        Option(help="paraphrases, clean or translations. docs/filter.md has their rules."),
     ] = None,
     precision: Annotated[
         float | None,
