@@ -20,7 +20,10 @@ class RemovalTable(Relation):
 
 
 def removed_rows(found: SearchResult) -> RemovalTable:
-    """An exact copy shares the fate of the first row with its text."""
+    """The rows with a match, and the exact copies.
+
+    A copy of a removed row gets that one's match.
+    """
     search = found.search
     matches = found.matches()
     if not search.others:

@@ -35,6 +35,11 @@ class Update:
     before: Record  # the first one's, as far as this step can trust it
 
     @property
+    def has_earlier_rows(self) -> bool:
+        """Whether the step goes on with a table that has had an input before."""
+        return bool(self.before.columns)
+
+    @property
     def only_adds(self) -> bool:
         """Whether the step leaves the tables' rows and index as their record describes them."""
         is_edited = self.before.has_index and self.tables[0].foreign.has_any

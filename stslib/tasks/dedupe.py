@@ -54,7 +54,7 @@ class Dedupe(Job):
     cuts: Cuts
 
     name = "dedupe"
-    goal = SURVIVORS
+    goal = SURVIVORS  # which tells the search how widely to look
     follows_changes = True
     counts_of_nothing = {"kept": 0, "removed": 0, "copies": 0, "set_aside": []}
 
@@ -93,19 +93,17 @@ class Dedupe(Job):
         stored = index = None
         if (table := run.shapes[0].target.table) and not call.against:
             stored = StoredIndex(IndexFiles(table), run.work, self.criteria, compared, revision)
-        if stored and run.update.before.columns:
+        if stored and run.update.has_earlier_rows:
             index = stored.opened(run.corpus.columns, run.corpus.are_documents)
             revision = revision and _with_orphans(revision, index, run.corpus)
-        search, staged, _ = run.searched(
-            self.criteria, self.goal, run.readers(revision, in_order=True)
-        )
+        search, staged, _ = run.read(self.criteria, self.goal, run.readers(revision, in_order=True))
 
         found = self.duplicates(replace(search, index=index))
         removed = removed_rows(found)
         matches = with_matches(found, removed)
         marked = staged.marked(matches, _MATCH)
 
-        # The rest is for people to read.
+        # The rest is for people to read. `likely` rows stay, but would go at a lower cut.
         likely = likely_duplicates(found, removed)
         counts = {
             "kept": staged.counts.total() - marked.size,
@@ -120,6 +118,7 @@ class Dedupe(Job):
             counts["conflicts"] = conflicts.size
         if compared.by:
             counts["by"] = _losses(staged, run.corpus.common.columns.field(compared.by), matches)
+        # A page and a review also show near misses, which take a second and wider search.
         wide = widened(found.search) if call.report or call.review else found
         return Product(
             staged,

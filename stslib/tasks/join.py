@@ -106,7 +106,7 @@ class Join(Job):
         return [Shape.of(targets[0], [*corpus.columns, *_gained(corpus, others.columns)], None)]
 
     def work(self, run: Run) -> Product:
-        search, left, right = run.searched(self.criteria, self.goal)
+        search, left, right = run.read(self.criteria, self.goal)
         joined = self.joined(search)
         database = run.work.database
         matched = database.count(where(joined.matches, "nth = 1"))

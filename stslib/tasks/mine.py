@@ -97,7 +97,7 @@ class Mine(Job):
         return [Shape(targets[0], pa.schema([*_PAIRS, *self.added, *ids]))]
 
     def work(self, run: Run) -> Product:
-        search, *sides = run.searched(self.criteria, self.goal)
+        search, *sides = run.read(self.criteria, self.goal)
         found = search.run()
         database = run.work.database
         keys = zip(sides, self._keys(run.corpus, run.others), strict=False)

@@ -50,7 +50,7 @@ class Select(Job):
         return [Shape.of(targets[0], [*corpus.columns, *WEIGHT], corpus.origin(is_whole=False))]
 
     def work(self, run: Run) -> Product:
-        search, staged, _ = run.searched(self.criteria, self.goal)
+        search, staged, _ = run.read(self.criteria, self.goal)
         marked = staged.marked(selected(search, self.rows, self.seed), WEIGHT)
         return Product(
             staged, [run.shapes[0].rows(marked, has_mark=True)], {"selected": marked.size}

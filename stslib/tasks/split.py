@@ -82,7 +82,7 @@ class Split(Job):
         return [Shape.of(targets[0], [*own, *SPLIT_COLUMNS], corpus.origin(is_whole=False))]
 
     def work(self, run: Run) -> Product:
-        search, staged, _ = run.searched(self.criteria, self.goal)
+        search, staged, _ = run.read(self.criteria, self.goal)
         sides, counts = self.sides(search)
         (shape,) = run.shapes
         rows = shape.rows(

@@ -26,7 +26,7 @@ from stslib.tasks.skeleton.corpus import Corpus
 from stslib.tasks.skeleton.shapes import Shape
 
 
-class Searched(NamedTuple):
+class ReadRows(NamedTuple):
     """Rows that are ready for a search."""
 
     search: Search
@@ -82,15 +82,15 @@ class Run:
                 readers.append(reader)
         return readers
 
-    def searched(
+    def read(
         self, criteria: Criteria, goal: Goal, readers: Sequence[Reader] | None = None
-    ) -> Searched:
+    ) -> ReadRows:
         """Reads these rows, or all of the inputs, and any corpus of --against."""
         self.progress.begin("reading")
         readers = self.corpus.readers if readers is None else readers
         staged, rows = self.corpus.staged(self.work, "rows", criteria, readers)
         read = Summary(counts=staged.counts)
-        is_first = not self.update.before.columns
+        is_first = not self.update.has_earlier_rows
         if is_first and read.rows and not (read.scored or rows.has_any(self.work.database)):
             raise StsError(f"no row can be compared ({read.listed}). Check the detected layout.")
         theirs = staged
@@ -101,7 +101,7 @@ class Run:
             if not self.others.readers:  # it has no columns of its own
                 others = rows._replace(query=where(rows.query, "false"))
         search = Search.of(self.work, criteria, goal, rows, others, self.corpus.compared.keep)
-        return Searched(replace(search, progress=self.progress), staged, theirs)
+        return ReadRows(replace(search, progress=self.progress), staged, theirs)
 
     def _as_table(self, reader: Reader) -> InputTable:
         return InputTable(
