@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from stslib.frames.join import join
     from stslib.frames.pairs import evaluate, read, train
     from stslib.frames.scored import clean, report
-    from stslib.frames.search import mine, select, split
+    from stslib.frames.search import link, mine, select, split
     from stslib.model import Model
 
 __all__ = [
@@ -27,6 +27,7 @@ __all__ = [
     "dedupe",
     "evaluate",
     "join",
+    "link",
     "load",
     "mine",
     "read",
@@ -47,6 +48,7 @@ def __getattr__(name: str) -> Any:
         "dedupe": "frames.dedupe",
         "join": "frames.join",
         "select": "frames.search",
+        "link": "frames.search",
         "clean": "frames.scored",
         "report": "frames.scored",
         "mine": "frames.search",

@@ -14,6 +14,7 @@ from stslib.tasks.skeleton.call import Call
 def decontaminate(
     inputs: options.Inputs,
     reading: Any,
+    reading_against: Any,
     writing: Any,
     running: Any,
     against: Annotated[
@@ -52,7 +53,7 @@ def decontaminate(
     job = Decontaminate(
         searching.scorer_for(model), Cuts(min_score, min_confidence, by_score_alone), item or ()
     )
-    texts = searching.text_options(reading, text, roles, takes_any=True)
+    texts = searching.text_options(reading, text, roles, takes_any=True, against=reading_against)
     call = Call(inputs, texts, writing.also_to(removed), against, key=key, report=report)
     searching.run(job, call, running, _described, as_json)
 

@@ -19,6 +19,7 @@ from stslib.tasks.skeleton.call import Call
 def dedupe(
     inputs: options.Inputs,
     reading: Any,
+    reading_against: Any,
     writing: Any,
     running: Any,
     removed: searching.Removed = None,
@@ -92,7 +93,7 @@ def dedupe(
         return f"{losses_text(by, result['by'])}\n{whole}" if by and "by" in result else whole
 
     texts = searching.text_options(reading, text, roles)
-    texts = replace(texts, takes_content=not (text or roles or against))
+    texts = replace(texts, against=reading_against, takes_content=not (text or roles or against))
     columns = ColumnOptions([group] if group else [], label, keep, ignore or (), by)
     check_options(columns, bool(against), texts.takes_content)
     if conflicts and not label:

@@ -5,7 +5,6 @@ from typing import Annotated, Any
 from typer import Option
 
 from stslib.cli import options, searching
-from stslib.search.rows import ColumnOptions
 from stslib.tasks.join import MOST_K, Join
 from stslib.tasks.skeleton.call import Call
 
@@ -14,6 +13,7 @@ from stslib.tasks.skeleton.call import Call
 def join(
     inputs: options.Inputs,
     reading: Any,
+    reading_against: Any,
     writing: Any,
     running: Any,
     against: Annotated[
@@ -22,15 +22,24 @@ def join(
     on: Annotated[
         list[str] | None,
         Option(
-            "--on", "--text", metavar="COL", help="What to match. Repeatable. [default: detected]"
+            "--on",
+            "--text",
+            metavar="COL",
+            help="What to match. Repeatable. [default: the columns that both have, but for keys]",
         ),
     ] = None,
     right_on: Annotated[
         list[str] | None,
-        Option(metavar="COL", help="The same, in the right table. [default: as --on, or detected]"),
+        Option(
+            metavar="COL", help="The same, in the right table. [default: by name, or by its values]"
+        ),
     ] = None,
     group: Annotated[
-        list[str] | None, Option(metavar="COL", help="Must be equal in both rows. Repeatable.")
+        list[str] | None,
+        Option(
+            metavar="COL",
+            help="Must be equal in both rows. zip=postcode pairs two names. Repeatable.",
+        ),
     ] = None,
     how: Annotated[
         str, Option(help="left keeps every row, inner those with a match, and anti the others.")
@@ -68,9 +77,15 @@ def join(
         matched = f"Matched {result['matched']:,} of {result['rows']:,} rows."
         return matched + searching.not_compared(result)
 
-    job = Join(searching.scorer_for(model), how, min_confidence, top_k, one_to_one, right_on or ())
-    texts = searching.text_options(reading, on, roles)
-    call = Call(
-        inputs, texts, writing, against, ColumnOptions(group or ()), report=report, review=review
+    job = Join(
+        searching.scorer_for(model),
+        how,
+        min_confidence,
+        top_k,
+        one_to_one,
+        right_on or (),
+        group or (),
     )
+    texts = searching.text_options(reading, on, roles, against=reading_against, takes_fields=True)
+    call = Call(inputs, texts, writing, against, report=report, review=review)
     searching.run(job, call, running, describe, as_json)

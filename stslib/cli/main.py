@@ -19,7 +19,7 @@ log = logging.getLogger("stslib")
 
 # Each is a function in the module of its name.
 COMMANDS = (
-    "score compare mine join dedupe decontaminate split select filter report evaluate train "
+    "score compare mine join link dedupe decontaminate split select filter report evaluate train "
     "features forget prepare fetch"
 ).split()
 _received: list[int] = []  # signals

@@ -14,6 +14,7 @@ from stslib.tasks.skeleton.call import Call
 def mine(
     inputs: options.Inputs,
     reading: Any,
+    reading_against: Any,
     writing: Any,
     running: Any,
     against: Annotated[
@@ -64,5 +65,10 @@ def mine(
     job = Mine(
         searching.scorer_for(model), min_score, top_k, bool(against), one_to_one, min_margin, key
     )
-    call = Call(inputs, searching.text_options(reading, text, roles), writing, against or ())
+    call = Call(
+        inputs,
+        searching.text_options(reading, text, roles, against=reading_against),
+        writing,
+        against or (),
+    )
     searching.run(job, call, running, describe, as_json)

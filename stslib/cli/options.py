@@ -98,6 +98,17 @@ _READING = {
     "sheet": Annotated[str | None, Option(help="Of an xlsx workbook.")],
     "limit": Annotated[int | None, Option(min=1, help="Read only this many rows, for a trial.")],
 }
+_AGAINST = {
+    f"against_{name}": Annotated[
+        get_args(_READING[name])[0],
+        Option(
+            f"--against-{flag}" + f"/--against-no-{flag}" * (name == "header"),
+            help=f"As --{flag}, for the corpus of --against.",
+        ),
+    ]
+    for name in ("layout", "delimiter", "quoting", "header", "skip_rows", "encoding", "sheet")
+    for flag in [name.replace("_", "-")]
+}
 _WRITING = {
     "output": Annotated[
         str | None,
@@ -140,7 +151,13 @@ _UNDECIDING = {*_RUNNING, "as_json", "overwrite", "discard_archived"}  # for wha
 def command(function: Callable[..., None], **more: dict[str, Any]) -> Callable[..., None]:
     """Adds the options of every command, and groups for `reading`, `writing` and the others."""
     own = inspect.signature(function).parameters
-    groups = {**more, "reading": _READING, "writing": _WRITING, "running": _RUNNING}
+    groups = {
+        **more,
+        "reading": _READING,
+        "reading_against": _AGAINST,
+        "writing": _WRITING,
+        "running": _RUNNING,
+    }
     added: dict[str, Any] = {
         name: kind for group in groups if group in own for name, kind in groups[group].items()
     }
@@ -152,12 +169,8 @@ def command(function: Callable[..., None], **more: dict[str, Any]) -> Callable[.
         spelt = _spelt(function.__name__, given) if "writing" in own else ""
         if verbose:
             logging.getLogger("stslib").setLevel(logging.DEBUG)
-        if "reading" in own:
-            from stslib.corpus.reader import read_options
-
-            if given["delimiter"] in ("\\t", "tab"):
-                given["delimiter"] = "\t"
-            given["reading"] = read_options({name: given.pop(name) for name in _READING})
+        for group in own.keys() & {"reading", "reading_against"}:
+            given[group] = _read_options({name: given.pop(name) for name in groups[group]})
         if "writing" in own:
             from stslib.tables.target import OutputOptions
 
@@ -186,11 +199,21 @@ def command(function: Callable[..., None], **more: dict[str, Any]) -> Callable[.
     return run
 
 
+def _read_options(given: dict[str, Any]) -> Any:
+    from stslib.corpus.reader import read_options
+
+    given = {name.removeprefix("against_"): value for name, value in given.items()}
+    if given["delimiter"] in ("\\t", "tab"):
+        given["delimiter"] = "\t"
+    return read_options(given)
+
+
 def _spelt(name: str, given: dict[str, Any]) -> str:
     """A call, with the times of the files that it names besides its inputs."""
     from stslib import _files
 
-    deciding = {option: given[option] for option in sorted(given.keys() - _UNDECIDING)}
+    unset = {option for option in _AGAINST if given.get(option) is None}
+    deciding = {option: given[option] for option in sorted(given.keys() - _UNDECIDING - unset)}
     others = ((given.get(option) or "").removeprefix("st:") for option in ("model", "sample"))
     return repr((name, deciding, [_files.info(place).mtime_ns for place in others if place]))
 

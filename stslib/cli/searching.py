@@ -38,12 +38,18 @@ def confidence_option(what: str, usual: float) -> Any:
 
 
 def text_options(
-    reading: ReadOptions, text: list[str] | None, roles: list[str] | None, takes_any: bool = False
+    reading: ReadOptions,
+    text: list[str] | None,
+    roles: list[str] | None,
+    takes_any: bool = False,
+    **more: Any,
 ) -> TextOptions:
-    """`takes_any` holds unless the user has said which texts to take."""
+    """`takes_any` holds unless the user has said which texts to take. `more` are other fields."""
     if reading.a:
         raise StsError("this command reads texts, so it has no --a or --b. Name them with --text.")
-    chosen = TextOptions(**asdict(reading), text=tuple(text or ()), roles=tuple(roles or ()))
+    chosen = TextOptions(
+        **asdict(reading), text=tuple(text or ()), roles=tuple(roles or ()), **more
+    )
     return replace(chosen, verbatim=True, takes_any=takes_any and not (text or roles))
 
 

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -60,10 +60,11 @@ def open_others(
 
 
 def options_for_others(options: TextOptions, names: Sequence[str]) -> TextOptions:
-    """Those of the rows' own options that hold for the other corpus too."""
-    layout = options.layout if options.layout in ("lines", "documents") else None
+    """How to read the other corpus. It has its own options, but a row is the same kind of thing."""
+    kind = options.layout if options.layout in ("lines", "documents") else None
+    own = asdict(options.against) | {"layout": options.against.layout or kind}
     return TextOptions(
-        text=tuple(names), roles=options.roles, encoding=options.encoding, layout=layout
+        **own, text=tuple(names), roles=options.roles, takes_fields=options.takes_fields
     )
 
 

@@ -79,6 +79,8 @@ class TextOptions(ReadOptions):
     takes_any: bool = False  # every column of sentences, besides or in place of `text`
     roles: tuple[str, ...] = ()  # of a chat's turns
     takes_content: bool = False  # every text of a row, in place of `text`
+    takes_fields: bool = False  # the columns of `text` may hold numbers or dates too
+    against: ReadOptions = ReadOptions()  # for a corpus that the rows are compared with
 
     @property
     def sentences(self) -> list[str]:

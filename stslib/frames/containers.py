@@ -39,9 +39,9 @@ def is_frame(given: Any) -> bool:
 
 
 def as_frame(given: Any) -> Any:
-    """A column becomes a frame, and Arrow's rows or a list of dicts become pandas'."""
+    """A column, a list of texts or a list of dicts becomes a frame."""
     if isinstance(given, pa.Table | pa.RecordBatch):
-        return given.to_pandas()
+        return pa.table(given)
     if isinstance(given, Mapping) and library_of(given) == "datasets":
         raise StsError(f"expected one data set, not several. Pick one of: {', '.join(given)}.")
     if library_of(given) == "polars" and hasattr(given, "collect"):
@@ -54,11 +54,14 @@ def as_frame(given: Any) -> Any:
 
 
 def as_pandas(given: Any) -> Any:
-    return (
-        _as_arrow(as_frame(given)).to_pandas()
-        if library_of(given) in ("polars", "datasets")
-        else given
-    )
+    return _as_arrow(as_frame(given)).to_pandas() if _is_arrow_based(given) else given
+
+
+def with_index(frame: Any) -> Any:
+    """A pandas frame with the named levels of its index as columns. Any other is as it was."""
+    levels = frame.index.names if isinstance(frame, pd.DataFrame) else ()
+    named = [name for name in levels if name is not None and name not in frame.columns]
+    return frame.reset_index(named) if named else frame
 
 
 class Columns(Mapping[str, list[Any]]):
@@ -136,6 +139,9 @@ def taken(
     if library == "polars":
         some = frame[rows].rename(renamed)
         return some.hstack(like(frame, added)) if added is not None and new else some
+    if library == "pyarrow":
+        some = frame.take(rows).rename_columns([renamed.get(name, name) for name in names])
+        return _with_columns(some, new)
     if library == "datasets":
         some = frame.select(rows).rename_columns(renamed)
         return like(frame, pa.table(Columns(some).cells | new)) if new else some
@@ -149,7 +155,7 @@ def taken(
 def beside(frame: Any, other: Any, places: np.ndarray, names: Mapping[str, str]) -> Any:
     """Adds these columns of the other frame's rows, under new names. A place of -1 gives nulls."""
     cells = Columns(other).cells
-    if library_of(frame) in ("polars", "datasets"):
+    if _is_arrow_based(frame):
         wanted = pa.array(places, mask=places < 0)
         columns = {
             new: pa.array(cells[old]) if isinstance(cells[old], pd.Series) else cells[old]
@@ -159,7 +165,7 @@ def beside(frame: Any, other: Any, places: np.ndarray, names: Mapping[str, str])
         if library_of(frame) == "polars":
             return frame.hstack(like(frame, added))
         return like(
-            frame, pa.table(Columns(frame).cells | dict(zip(columns, added.columns, strict=True)))
+            frame, _with_columns(_as_arrow(frame), dict(zip(columns, added.columns, strict=True)))
         )
     frame = frame.copy(deep=False)
     for old, new in names.items():
@@ -185,11 +191,25 @@ def like(given: Any, rows: pa.Table) -> Any:
         import datasets
 
         return datasets.Dataset(rows)
-    return rows.to_pandas()
+    return rows if _is_arrow_based(given) else rows.to_pandas()
+
+
+def _is_arrow_based(given: Any) -> bool:
+    return library_of(given) in ("polars", "datasets") or isinstance(
+        given, pa.Table | pa.RecordBatch
+    )
 
 
 def _as_arrow(frame: Any) -> pa.Table:
+    if isinstance(frame, pa.Table):
+        return frame
     return frame.with_format("arrow")[:] if library_of(frame) == "datasets" else frame.to_arrow()
+
+
+def _with_columns(rows: pa.Table, added: Mapping[str, Any]) -> pa.Table:
+    for name, column in added.items():
+        rows = rows.append_column(name, column)
+    return rows
 
 
 def _plain(cell: Any, depth: int = DEEPEST) -> Any:

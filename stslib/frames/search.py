@@ -1,4 +1,4 @@
-"""`mine`, `split` and `select` in Python."""
+"""`mine`, `split`, `select` and `link` in Python."""
 
 from pathlib import Path
 from typing import Any
@@ -7,8 +7,19 @@ import numpy as np
 import pyarrow as pa
 
 from stslib.corpus.detection.columns import find_column
+from stslib.corpus.detection.fields import fields_of
 from stslib.corpus.detection.sentences import TextColumns
-from stslib.frames.containers import Columns, Names, as_frame, beside, like, listed, taken
+from stslib.frames.containers import (
+    Columns,
+    Names,
+    as_frame,
+    beside,
+    like,
+    listed,
+    sample_of,
+    taken,
+    with_index,
+)
 from stslib.frames.rows import FrameRows, collected
 from stslib.model import Model, as_scorer
 from stslib.pipeline.sql import DOUBLE, LONG
@@ -16,6 +27,7 @@ from stslib.search.criteria import Cuts
 from stslib.search.pairs import IDS
 from stslib.search.rows import ColumnOptions
 from stslib.search.selection import WeightTable, selected
+from stslib.tasks.link import ENTITY, Link
 from stslib.tasks.mine import ORDER, TOP_K, Mine
 from stslib.tasks.select import Select
 from stslib.tasks.split import SPLIT_COLUMNS, Split
@@ -47,7 +59,7 @@ def mine(
     job = Mine(as_scorer(model), min_score, top_k, against is not None, one_to_one, min_margin)
     frame = as_frame(texts)
     others = None if against is None else as_frame(against)
-    sides = frame, frame if others is None else others
+    sides = with_index(frame), with_index(frame if others is None else others)
     keys = [
         find_column(id, list(Columns(side, 0)), "the frame") for side in sides if id is not None
     ]
@@ -110,3 +122,24 @@ def select(
         query = f"SELECT * FROM {selected(search, rows, seed)} ORDER BY number"
         picked = collected(search, query, WeightTable.schema)
     return taken(frame, np.array(picked["number"]), picked.drop_columns("number"))
+
+
+def link(
+    frame: Any,
+    on: Names = None,
+    *,
+    group: Names = None,
+    min_confidence: float | None = None,
+    model: Model | str | Path = "default",
+) -> Any:
+    """The frame with sts_entity, which rows share if they describe the same thing."""
+    job = Link(as_scorer(model), min_confidence)
+    frame = as_frame(frame)
+    names = listed(on) or fields_of(sample_of(frame), listed(group))
+    rows = FrameRows.of(
+        job.scorer, with_index(frame), TextColumns(names, False), ColumnOptions(listed(group))
+    )
+    with rows.search(job.criteria, job.goal) as search:
+        entities, _ = job.entities(search, rows.compared.texts)
+        added = collected(search, f"SELECT sts_entity FROM {entities} ORDER BY number", ENTITY)
+    return taken(frame, np.arange(len(frame)), added)

@@ -136,3 +136,13 @@ def first_texts(database: Database, view: View, count: int = _FIRST_ROWS) -> dic
         for n, (name, nests) in enumerate(texts.items())
     }
     return {name: found.get(name, []) for name in view.schema.names}
+
+
+def first_cells(database: Database, view: View, count: int) -> dict[str, list[Any]]:
+    """As `first_texts`, but with the values of every other column too, as text."""
+    plain = [f.name for f in view.schema if not (has_text(f.type) or pa.types.is_nested(f.type))]
+    cells = (f"CAST({view.column(name)} AS STRING)" for name in plain)
+    rows = database.rows(f"SELECT {', '.join([*cells, '1'])} FROM {view.name} LIMIT {count}")
+    return first_texts(database, view, count) | {
+        name: [row[n] for row in rows] for n, name in enumerate(plain)
+    }

@@ -4,14 +4,17 @@ import contextlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
+from stslib._errors import StsError
 from stslib._scratch import scratch_folder
+from stslib.corpus.detect import detect
 from stslib.corpus.formats.parquet import Parquet, described
-from stslib.corpus.inputs import open_readers
+from stslib.corpus.inputs import limited, open_readers
 from stslib.corpus.reader import Reader, ReadOptions, TextOptions, Wrapper
 from stslib.corpus.sources.locations import Source, file_source, find_sources, spooled
-from stslib.corpus.types import storable_schema
-from stslib.pipeline.engine import Database, Engine, first_texts
+from stslib.corpus.types import DERIVED, storable_schema, values_of
+from stslib.pipeline.engine import Database, Engine, first_cells, first_texts
 from stslib.pipeline.parts import Part
 from stslib.pipeline.pieces import first_rows
 
@@ -80,3 +83,20 @@ def unwrapped(reader: Reader) -> Reader:
 
 def _in_place_of(reader: Reader, file: Reader) -> Reader:
     return reader.around(_in_place_of(reader.whole, file)) if isinstance(reader, Wrapper) else file
+
+
+def sample_of_input(
+    engine: Engine, sources: Sequence[Source], options: TextOptions, count: int
+) -> dict[str, list[Any]]:
+    """The first input's first values, by column. Empty if it is no table of plain records."""
+    if sources and sources[0].kind == "catalog":
+        with engine.database() as database:
+            return first_cells(database, database.open(sources[0].location), count)
+    # Any column will do for the text, unless the named ones are needed to tell the header.
+    for text in dict.fromkeys([options.text or ("1",), ("1",)]):
+        with contextlib.suppress(StsError):
+            for reader in detect(sources[:1], replace(options, text=text, roles=()))[:1]:
+                own = [column for column in reader.schema if column.metadata != DERIVED]
+                batches = list(limited(reader.read(), count))
+                return {c.name: [v for b in batches for v in values_of(b[c.name], c)] for c in own}
+    return {}

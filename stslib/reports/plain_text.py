@@ -1,7 +1,10 @@
 """Results as plain-text tables."""
 
+import logging
 from collections.abc import Sequence
 from typing import Any
+
+log = logging.getLogger(__name__)
 
 _CORRELATIONS = {"n": "n", "pearson": "Pearson", "pearson_interval": "95%"}
 _CORRELATIONS |= {"spearman": "Spearman", "spearman_interval": "95%"}
@@ -119,3 +122,22 @@ def _gater_text(result: dict[str, Any]) -> list[str]:
         f"The gater's cross-validated accuracy is {gater['accuracy']:.2%}:\n"
         + table(["from \\ sent to", *names, "F1"], rows)
     ]
+
+
+def log_weights(fields: Sequence[dict[str, Any]]) -> None:
+    """Shows what each field gives to a match, at some levels of agreement.
+
+    The main one has none.
+    """
+    shown = ("same", "close", "unlike")
+    rows = [
+        [each["field"], each["kind"], *(f"{each['weights'][level]:+.1f}" for level in shown)]
+        if each["weights"]
+        else [each["field"], f"{each['kind']}, the main field", "", "", ""]
+        for each in fields
+    ]
+    if len(rows) > 1:
+        log.info(
+            "What each field gives to a match, in log odds:\n%s",
+            table(["field", "kind", *shown], rows),
+        )

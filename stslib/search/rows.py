@@ -37,6 +37,7 @@ UNUSABLE, COPIES_ONLY, COMPARED = range(3)
 SEARCH_NOTES = pa.schema({"sts_scope": STRING, "sts_rank": BINARY, "sts_use": INT})
 ERROR = pa.field("sts_error", pa.string())
 _TOO_LONG = pa.array([TOO_LONG, *ERRORS[3:].to_pylist()])
+_OF_A_RECORD = re.compile(r"(?i)name$|addr|street|zip|post.?code|phone|e-?mail|birth|city")
 _AS_TYPED = (
     (r"^(?i:true)$", "true"),
     (r"^(?i:false)$", "false"),
@@ -150,7 +151,12 @@ class ComparedColumns:
         rest = [f"the rest of {name}" if name in with_text else name for name in self.exact or ()]
         exactly = f" These must be the very same: {', '.join(rest)}." if rest else ""
         ignoring = f" Ignoring {', '.join(self.ignored)}." if self.ignored else ""
-        return f"Comparing {', '.join(self.texts)}.{exactly}{ignoring}"
+        named = [name for name in (*self.texts, *(self.exact or ())) if _OF_A_RECORD.search(name)]
+        advice = (
+            "\nThese look like records, whose fields may differ. `sts link` finds more of those."
+        )
+        is_record = self.exact is not None and len(named) > 1
+        return f"Comparing {', '.join(self.texts)}.{exactly}{ignoring}{advice * is_record}"
 
     def rows(self, scorer: Scorer, batch: pa.RecordBatch) -> pa.RecordBatch:
         """What the search needs of each row of a batch, with the columns of `schema`."""

@@ -143,11 +143,13 @@ class Distinct(NamedTuple):
         return self.rows.numbered(where(self.firsts, f"use = {COMPARED} AND {drawn}"))
 
 
-def distinct_texts(database: Database, rows: Texts) -> Distinct:
+def distinct_texts(database: Database, rows: Texts, ignores_case: bool = False) -> Distinct:
+    texts = ", ".join(f"lower({name})" for name in rows.columns)
+    digest = f"md5(concat_ws('\x1d', scope, {texts}))" if ignores_case else rows.digest
     size = " + ".join(f"length({name})" for name in rows.columns)
     digests = database.keep(
         "digests",
-        f"SELECT number, {rows.digest} AS digest, use, {size} AS size "
+        f"SELECT number, {digest} AS digest, use, {size} AS size "
         f"FROM {rows.query} WHERE use <> {UNUSABLE}",
     )
     repeated = database.keep(

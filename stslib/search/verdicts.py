@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from stslib.pipeline.engine import Broadcast
+from stslib.pipeline.engine import Broadcast, Database
 from stslib.pipeline.sql import BOOLEAN, DOUBLE, LONG, STRING, Relation
 from stslib.pipeline.workspace import Transform, Workspace
 from stslib.search.boilerplate import TextColumn
@@ -41,8 +41,22 @@ def verdicts_on(
     size: CorpusSize,
 ) -> VerdictTable:
     """`sides` have the later and the earlier texts. A codebook's shared sentences are set aside."""
-    # A join in each statement: DuckDB cannot always spill two of them at once.
     database = work.database
+    query, given = with_texts(database, pairs, sides)
+    run = partial(
+        _judge, judge.criteria.broadcast(work), judge.goal, codebook and codebook.broadcast(work)
+    )
+    transform = Transform("verdicts", run, given, VerdictTable.schema, judge.criteria.effort)
+    found = work.map(transform, query, min(_IN_A_TASK, size.fitting(_BYTES_IN_A_TASK)))
+    return VerdictTable(database.keep("kept verdicts", f"SELECT * FROM {found}"))
+
+
+def with_texts(database: Database, pairs: str, sides: tuple[Texts, Texts]) -> tuple[str, pa.Schema]:
+    """Gives a query of the pairs with their texts, and its schema.
+
+    After later, earlier and is_conflict, each column's two texts come side by side.
+    """
+    # A join in each statement: DuckDB cannot always spill two of them at once.
     later, earlier = (
         database.keep(
             f"{side} texts",
@@ -56,19 +70,12 @@ def verdicts_on(
     )
     texts = {f"{side}_{name}": f"{side}.{name}" for name in sides[0].columns for side in "ab"}
     selected = ", ".join(f"{text} AS {alias}" for alias, text in texts.items())
-    with_texts = (
+    query = (
         f"SELECT later, earlier, a.scope <> b.scope AS is_conflict, {selected} "
         f"FROM {half} AS a JOIN {earlier} AS b ON earlier = b.number"
     )
     given = {"later": LONG, "earlier": LONG, "is_conflict": BOOLEAN} | dict.fromkeys(texts, STRING)
-    run = partial(
-        _judge, judge.criteria.broadcast(work), judge.goal, codebook and codebook.broadcast(work)
-    )
-    transform = Transform(
-        "verdicts", run, pa.schema(given), VerdictTable.schema, judge.criteria.effort
-    )
-    found = work.map(transform, with_texts, min(_IN_A_TASK, size.fitting(_BYTES_IN_A_TASK)))
-    return VerdictTable(database.keep("kept verdicts", f"SELECT * FROM {found}"))
+    return query, pa.schema(given)
 
 
 def _judge(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from stslib.spark._api import encode, register, score, score_corpus, similarity
     from stslib.spark._decontaminate import decontaminate
-    from stslib.spark._join import join
+    from stslib.spark._join import join, link
     from stslib.spark._ml import SimilarityEstimator, SimilarityModel
     from stslib.spark._search import clean, dedupe, mine, select, split
     from stslib.spark._stream import dedupe_into
@@ -20,6 +20,7 @@ __all__ = [
     "dedupe_into",
     "encode",
     "join",
+    "link",
     "mine",
     "register",
     "score",
@@ -35,7 +36,12 @@ def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'stslib.spark' has no attribute {name!r}")
     homes = dict.fromkeys(("clean", "dedupe", "mine", "select", "split"), "_search")
-    homes |= {"decontaminate": "_decontaminate", "dedupe_into": "_stream", "join": "_join"}
+    homes |= {
+        "decontaminate": "_decontaminate",
+        "dedupe_into": "_stream",
+        "join": "_join",
+        "link": "_join",
+    }
     module = "_ml" if name[0].isupper() else homes.get(name, "_api")
     return getattr(import_module(f"stslib.spark.{module}"), name)
 

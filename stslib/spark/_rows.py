@@ -34,6 +34,7 @@ from stslib.spark._columns import (
     with_columns,
 )
 from stslib.tasks.dedupe import Dedupe
+from stslib.tasks.link import Link
 from stslib.tasks.mine import Mine
 from stslib.tasks.select import Select
 from stslib.tasks.split import Split
@@ -78,7 +79,7 @@ def workspace(df: DataFrame) -> Iterator[Frames]:
 
 def search_of(
     work: Frames,
-    job: Dedupe | Mine | Select | Split,
+    job: Dedupe | Link | Mine | Select | Split,
     df: DataFrame,
     named: NamedColumns,
     against: DataFrame | None = None,
@@ -156,3 +157,13 @@ def _prepared(
     compared: ComparedColumns, criteria: Broadcast, batch: pa.RecordBatch
 ) -> pa.RecordBatch:
     return compared.rows(criteria.open().scorer, batch)
+
+
+def with_marks(
+    work: Frames, df: DataFrame, rows: DataFrame, marks: str, how: str = "inner"
+) -> DataFrame:
+    """The DataFrame's own columns, and then those that a table of marks has after `number`."""
+    added = work.spark.sql(f"SELECT * FROM {marks}").withColumnRenamed("number", "sts_number")
+    return work.result(
+        rows.join(added, "sts_number", how).select(*own_columns(df), *added.columns[1:])
+    )

@@ -30,7 +30,7 @@ from stslib.search.removals import likely_duplicates, losses_in, removed_rows, w
 from stslib.search.rows import ColumnOptions
 from stslib.search.selection import selected
 from stslib.spark._columns import Names, found_in, has_columns, own_columns, several
-from stslib.spark._rows import NamedColumns, search_of, workspace
+from stslib.spark._rows import NamedColumns, search_of, with_marks, workspace
 from stslib.tables.record import Record
 from stslib.tables.scored import Scored
 from stslib.tasks.dedupe import Dedupe, check_options
@@ -115,7 +115,7 @@ def select(
         search, own, _ = search_of(
             work, job, df, NamedColumns.of(df, text, role, groups=several(stratify))
         )
-        marked = _with_marks(work, df, own.rows, selected(search, rows, seed))
+        marked = with_marks(work, df, own.rows, selected(search, rows, seed))
     return marked.toDF(*kept_names(df.columns, Naming.BESIDE_SCORES), "sts_weight")
 
 
@@ -138,7 +138,7 @@ def split(
     named = NamedColumns.of(df, text, role, takes_any=not role, groups=several(stratify))
     with workspace(df) as work:
         search, own, _ = search_of(work, job, df, named)
-        marked = _with_marks(work, df, own.rows, job.sides(search)[0])
+        marked = with_marks(work, df, own.rows, job.sides(search)[0])
     added = SPLIT_COLUMNS.names
     renamed = zip(df.columns, kept_names(df.columns, Naming.BESIDE_SCORES), strict=True)
     return marked.toDF(*(new if old in added else old for old, new in renamed), *added)
@@ -189,7 +189,7 @@ def dedupe(
         marks = (
             f"(SELECT number, match, place, score, confidence FROM {with_matches(found, removed)})"
         )
-        marked = _with_marks(work, df, own.rows, marks, "left")
+        marked = with_marks(work, df, own.rows, marks, "left")
         log_likely(work.count(likely_duplicates(found, removed)), "`sts dedupe --review`")
         result = DeduplicatedFrames(
             marked.where("score IS NULL").select(*own_columns(df)).toDF(*df.columns),
@@ -249,16 +249,6 @@ def clean(
             work.frame(f"SELECT {', '.join(view.columns)} FROM {kept}").toDF(*scored.columns),
             work.frame(f"SELECT * FROM {removed}").toDF(*scored.columns, "sts_removed"),
         )
-
-
-def _with_marks(
-    work: Frames, df: DataFrame, rows: DataFrame, marks: str, how: str = "inner"
-) -> DataFrame:
-    """The DataFrame's own columns, and then those that a table of marks has after `number`."""
-    added = work.spark.sql(f"SELECT * FROM {marks}").withColumnRenamed("number", "sts_number")
-    return work.result(
-        rows.join(added, "sts_number", how).select(*own_columns(df), *added.columns[1:])
-    )
 
 
 def _excluded(work: Frames, scored: DataFrame, given: Any) -> str:

@@ -1,31 +1,36 @@
 """`join` gives each row of the left table its match in the right one, or nulls.
 
-Candidates come by meaning and by spelling. Each gets a confidence, in the light of its rivals.
+Candidates come by meaning, by spelling and by rare keys. Each field gives its evidence, and each
+candidate gets a confidence in the light of its rivals.
 """
 
-import contextlib
 import logging
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
 from numbers import Integral, Real
-from typing import Any, TypeVar
+from typing import Any
 
 import pyarrow as pa
 
 from stslib._errors import StsError
+from stslib.corpus.detection.fields import SAMPLED, columns_to_match, paired_groups
+from stslib.corpus.inputs import is_empty
 from stslib.corpus.others import options_for_others
 from stslib.corpus.sources.locations import Source
 from stslib.judge.matcher.matcher import NAME
 from stslib.pipeline.engine import Engine
-from stslib.pipeline.inputs import open_inputs
+from stslib.pipeline.inputs import open_inputs, sample_of_input
 from stslib.pipeline.sql import where
 from stslib.pipeline.staged import NUMBER, RAW, Staged
 from stslib.reports.join_page import join_page
+from stslib.reports.plain_text import log_weights
 from stslib.reports.review import matches_to_review
 from stslib.search.criteria import Criteria, Goal
 from stslib.search.join.best_matches import JoinResult, best_matches
 from stslib.search.join.rivals import CONFIDENT, MEASURES
+from stslib.search.rows import ColumnOptions
 from stslib.search.search import Search
 from stslib.tables.target import QueryRows, Rows, Target
 from stslib.tasks.skeleton.call import Call
@@ -35,8 +40,6 @@ from stslib.tasks.skeleton.run import Run
 from stslib.tasks.skeleton.shapes import Shape
 
 log = logging.getLogger(__name__)
-
-Opened = TypeVar("Opened")
 
 MOST_K = 50
 _PLAUSIBLE = 0.05  # the default cut for several matches. For one, it is CONFIDENT
@@ -50,6 +53,8 @@ class Join(Job):
     top_k: int = 1
     one_to_one: bool = False
     right_on: Sequence[str] = ()
+    groups: Sequence[str] = ()  # each a column of both tables, or left=right
+    right_groups: Sequence[str] = ()  # once the columns have been chosen
 
     name = "join"
 
@@ -79,21 +84,41 @@ class Join(Job):
 
     def settings(self, call: Call, others: Sequence[Source]) -> dict[str, Any]:
         own = {
-            each.name: getattr(self, each.name) for each in fields(self) if each.name != "scorer"
+            each.name: getattr(self, each.name)
+            for each in fields(self)
+            if each.name not in ("scorer", "right_groups")
         }
         return own | {"min_confidence": self.cut, "matcher": NAME}
+
+    def with_columns(
+        self, engine: Engine, call: Call, sources: Sequence[Source], others: Sequence[Source]
+    ) -> tuple[Job, Call]:
+        reading = call.reading
+        is_one_book = {each.location for each in sources} & {each.location for each in others}
+        if is_one_book and reading.sheet and not reading.against.sheet:
+            raise StsError(
+                "both tables are in one workbook. Name the right one with --against-sheet."
+            )
+        left = sample_of_input(engine, sources, reading, SAMPLED)
+        right = sample_of_input(
+            engine, others, options_for_others(reading, self.right_on or reading.text), SAMPLED
+        )
+        groups = paired_groups(self.groups, left)
+        on, right_on = columns_to_match(left, right, reading.text, self.right_on, groups)
+        job = replace(self, right_on=right_on, right_groups=[theirs for _, theirs in groups])
+        columns = ColumnOptions([ours for ours, _ in groups])
+        return job, replace(call, reading=replace(reading, text=tuple(on)), columns=columns)
 
     def open_others(
         self, engine: Engine, call: Call, others: Sequence[Source], corpus: Corpus
     ) -> Corpus:
-        def opened_on(names: Sequence[str]) -> Corpus:
-            try:
-                readers = open_inputs(engine, others, options_for_others(call.reading, names))
-            except StsError as error:
-                raise StsError(str(error).replace("--text", "--right-on")) from None
-            return Corpus.of(readers, corpus.common.naming, call.columns)
-
-        right = with_right_texts(opened_on, call.reading.text, self.right_on)
+        try:
+            readers = open_inputs(engine, others, options_for_others(call.reading, self.right_on))
+        except StsError as error:
+            raise StsError(_about_the_right(str(error))) from None
+        if not readers:
+            raise is_empty(call.against)
+        right = Corpus.of(readers, corpus.common.naming, ColumnOptions(self.right_groups))
         log.info("Matching %s with %s.", *(" and ".join(c.compared.texts) for c in (corpus, right)))
         return right
 
@@ -107,22 +132,25 @@ class Join(Job):
 
     def work(self, run: Run) -> Product:
         search, left, right = run.read(self.criteria, self.goal)
-        joined = self.joined(search)
+        joined = self.joined(search, run.corpus.compared.texts)
         database = run.work.database
         matched = database.count(where(joined.matches, "nth = 1"))
         return Product(
             left,
             [self._output(run, joined, left, right)],
-            {"matched": matched, "unmatched": left.counts.total() - matched},
+            {"matched": matched, "unmatched": left.counts.total() - matched}
+            | ({"fields": joined.evidence.described()} if joined.evidence else {}),
             page=partial(join_page, run.call.inputs, search, joined, self.cut, self.one_to_one),
             review=QueryRows.of(database, matches_to_review(database, joined))
             if run.call.review
             else None,
         )
 
-    def joined(self, search: Search) -> JoinResult:
-        """The search's others are the right table."""
-        return best_matches(search, self.cut, self.top_k, self.one_to_one)
+    def joined(self, search: Search, names: Sequence[str]) -> JoinResult:
+        """The search's others are the right table. `names` are those of the left one's fields."""
+        found = best_matches(search, names, self.cut, self.top_k, self.one_to_one)
+        log_weights(found.evidence.described() if found.evidence else [])
+        return found
 
     def rows(self, joined: JoinResult) -> str:
         """A query of the output's rows, with the columns of the matches. An anti join has none."""
@@ -150,14 +178,14 @@ class Join(Job):
         return Shape.of(shape.target, [*run.corpus.columns, *gained], None).rows(marked, True)
 
 
-def with_right_texts(
-    opened_on: Callable[[Sequence[str]], Opened], on: Sequence[str], right_on: Sequence[str]
-) -> Opened:
-    """Opens the right table on its named texts, on those with the left's names, or as detected."""
-    if on and not right_on:
-        with contextlib.suppress(StsError):
-            return opened_on(on)
-    return opened_on(right_on)
+def _about_the_right(message: str) -> str:
+    """A reader's message, with the options that reach the right table."""
+    own = re.sub(
+        r"--(layout|delimiter|quoting|(no-)?header|skip-rows|encoding|sheet)\b",
+        r"--against-\1",
+        message,
+    )
+    return own.replace("--text", "--right-on")
 
 
 def right_names(left: Sequence[str], right: Sequence[str]) -> list[str]:

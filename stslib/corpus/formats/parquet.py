@@ -110,7 +110,9 @@ def described(
         } or sample
     sentences = find_sentences(sample, options.sentences, source.base_name)
     for name in set(sentences.names) & set(schema.names):
-        if not is_text(kind := schema.field(name).type):
+        kind = schema.field(name).type
+        is_field = isinstance(options, TextOptions) and options.takes_fields
+        if not (is_text(kind) or (is_field and not pa.types.is_nested(kind))):
             raise StsError(
                 f"the column {name} of {source.base_name} holds {kind}, not text. "
                 "Name a column of text."

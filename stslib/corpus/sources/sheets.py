@@ -69,8 +69,8 @@ def _opened(file: Any, values: bool) -> Iterator[Any]:
 def _field(cell: Any) -> str:
     """A cell as CSV. Only numbers, truths and dates lack quotes, so their type is not lost."""
     text = _text(cell)
-    is_padded = bool(re.match(r"0\d", text))
-    is_typed = isinstance(cell.value, int | float | datetime.datetime) and not is_padded
+    is_code = isinstance(cell.value, int | float) and bool(re.match(r"0\d|\(|\d+[-/ ]", text))
+    is_typed = isinstance(cell.value, int | float | datetime.datetime) and not is_code
     return text if is_typed else '"' + text.replace('"', '""') + '"'
 
 
@@ -81,8 +81,19 @@ def _text(cell: Any) -> str:
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, int | float) and float(value).is_integer() and abs(value) < 1e15:
-        padding = len(cell.number_format) if re.fullmatch("0+", cell.number_format or "") else 0
-        return str(int(value)).zfill(padding)
+        return _as_formatted(int(value), cell.number_format or "")
     if isinstance(value, datetime.datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
     return "" if value is None else str(value)
+
+
+def _as_formatted(number: int, form: str) -> str:
+    """A whole number with the zeros and the marks of a format for codes, such as 00000-0000."""
+    form = re.sub(r'[\\"]', "", form)
+    if not re.fullmatch(r"[-0()/ ]*0", form) or (number < 0 and set(form) != {"0"}):
+        return str(number)
+    places = form.count("0")
+    digits = str(number).zfill(places)
+    spare = len(digits) - places  # these all go to the first place
+    filling = iter([digits[: spare + 1], *digits[spare + 1 :]])
+    return re.sub("0", lambda _: next(filling), form)

@@ -28,6 +28,7 @@ class Dialect(NamedTuple):
     most: int
     cr_ends_lines: bool
     keeps_empty_rows: bool
+    skips_a_space: bool = False  # after each delimiter
 
 
 @kernel
@@ -143,6 +144,7 @@ def _fields(
     quoted = False
     needed = False
     for field in range(size + 1):
+        at += dialect.skips_a_space and field > 0 and at < size and data[at] == _SPACE
         opening = at + (dialect.quoting == CSV and at + 1 < size and data[at] == _SPACE)
         is_quoted = escape != _PLAIN and opening < size and data[opening] == _QUOTE
         begun = filled

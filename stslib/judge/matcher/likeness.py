@@ -35,8 +35,10 @@ class TableTexts(NamedTuple):
     scales: np.ndarray  # make them unit vectors
 
     @classmethod
-    def of(cls, scorer: Scorer, texts: pa.Array) -> "TableTexts":
-        units = scorer.vectors(plain := plainly(texts))
+    def of(cls, scorer: Scorer | None, texts: pa.Array) -> "TableTexts":
+        """Without a scorer, the texts have no meaning, and only their spelling can be compared."""
+        plain = plainly(texts)
+        units = scorer.vectors(plain) if scorer else np.zeros((len(texts), 1), np.float32)
         largest = np.maximum(units.max(axis=1), -units.min(axis=1)) + 1e-9
         units *= (_LEVELS / largest)[:, None]
         vectors = np.rint(units, out=units).astype(np.int8)

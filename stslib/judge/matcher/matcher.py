@@ -10,15 +10,17 @@ import pyarrow as pa
 from stslib._home import SHIPPED
 from stslib._store import Arrays, Folder
 from stslib.judge.judge import Judge, table_for
+from stslib.judge.matcher.clashes import clashes
 from stslib.judge.matcher.contest import Contest
 from stslib.judge.matcher.likeness import TableTexts
 from stslib.judge.matcher.rarities import Rarities
 from stslib.models.scorer import Scorer
 
-NAME = "matcher-1"  # it changes whenever the confidences do
-_NO_MATCH = -0.5  # its log odds, as chosen on the measured sets
+NAME = "matcher-2"  # it changes whenever the confidences do
+NO_MATCH = -0.5  # its log odds, as chosen on the measured sets
 _SURE = 30.0  # the log odds of a right row that is spelt as the left one is
 _HOPELESS = -6.0  # log odds, below which a slow model is not asked
+CLASHING = -6.0  # the log odds, at most, of texts that contradict each other
 _FIRMEST = 2.25  # log odds of ours that a user's labels have to overcome
 
 
@@ -51,6 +53,16 @@ class Matcher:
     def matches(
         self, left: TableTexts, right: TableTexts, contest: Contest, rarities: Rarities
     ) -> Matches:
+        rows = contest.rows
+        odds, scores = self.odds(left, right, contest, rarities)
+        chances = np.exp(np.where(np.isfinite(odds), odds, CLASHING) - NO_MATCH)
+        confidences = (chances / (1 + np.bincount(rows, chances)[rows])).round(4)
+        return Matches(rows, contest.places, scores, confidences)
+
+    def odds(
+        self, left: TableTexts, right: TableTexts, contest: Contest, rarities: Rarities
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each contender's log odds, which are -inf for a clash; and its score."""
         rows, places = contest.rows, contest.places
         a, b = left.whole.take(rows), right.whole.take(places)
         features = contest.features(left, right, self.judge.vocabulary, rarities)
@@ -65,9 +77,11 @@ class Matcher:
                 theirs = self.judge.taught_features(a, b) @ taught.head
                 odds = _nearer_the_cut(rows, odds) + theirs.clip(-_SURE / 3, _SURE / 3)
         odds = np.where(left.keys[rows] == right.keys[places], _SURE, odds.clip(None, _SURE / 2))
-        chances = np.exp(odds - _NO_MATCH)
-        confidences = (chances / (1 + np.bincount(rows, chances)[rows])).round(4)
-        return Matches(rows, places, scores, confidences)
+        asked = np.flatnonzero(
+            (odds > CLASHING) & (left.exact_keys[rows] != right.exact_keys[places])
+        )
+        odds[asked[clashes(self.judge.vocabulary, a.take(asked), b.take(asked))]] = -np.inf
+        return odds, scores
 
 
 def log_odds(weights: Arrays, features: np.ndarray, scores: np.ndarray) -> np.ndarray:
@@ -89,7 +103,7 @@ def _nearer_the_cut(rows: np.ndarray, odds: np.ndarray) -> np.ndarray:
     """A row's contenders all move alike, so that their order stays."""
     best = np.full(rows[-1] + 1, -np.inf)
     np.maximum.at(best, rows, odds)
-    return np.asarray(odds - (best[rows] - _NO_MATCH - _FIRMEST).clip(0))
+    return np.asarray(odds - (best[rows] - NO_MATCH - _FIRMEST).clip(0))
 
 
 @cache

@@ -1,16 +1,22 @@
 """The last stage of `join`: from the contenders, each left row's match or its lack of one."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import pyarrow as pa
 
 from stslib._warnings import warn
+from stslib.judge.fields.comparison import Field
+from stslib.judge.fields.values import Kind
 from stslib.pipeline.engine import Database
 from stslib.pipeline.sql import LONG, Relation, among, literal, ranked, top, union, where, without
-from stslib.search.join.contenders import contenders
+from stslib.search.join.by_fields import FieldEvidence, contenders_by_fields
+from stslib.search.join.contenders import ContenderTable, contenders
 from stslib.search.join.rivals import MEASURES, ConfidenceTable, among_rivals
+from stslib.search.records import records_in
+from stslib.search.rows import UNUSABLE
 from stslib.search.search import Search
-from stslib.search.texts import Distinct, Texts, distinct_texts
+from stslib.search.texts import Distinct, Texts
 
 _LOW_CUT = 0.3  # under this, even a row whose candidates all look hopeless is weighed
 _MEASURES = ", ".join(MEASURES.names)
@@ -28,16 +34,32 @@ class JoinResult(NamedTuple):
     right: Texts
     contenders: ConfidenceTable  # of the distinct left texts
     matches: JoinTable
+    evidence: FieldEvidence | None  # unless one text was compared
 
 
-def best_matches(search: Search, cut: float, top_k: int, one_to_one: bool) -> JoinResult:
-    """The search's others are the right table."""
+def best_matches(
+    search: Search, names: Sequence[str], cut: float, top_k: int, one_to_one: bool
+) -> JoinResult:
+    """The search's others are the right table. `names` are those of the left one's fields."""
     assert search.others
     database = search.work.database
     search.progress.begin("collapsing copies")
-    left, right = (distinct_texts(database, _as_one(s)) for s in (search.rows, search.others))
+    tables = [search.rows, search.others]
+    if search.rows.width != search.others.width:
+        tables, names = list(map(_as_one, tables)), [" and ".join(names)]
+    ours, theirs = records_in(database, tables)
+    left, right = ours.texts, theirs.texts
+    fields = [Field.of(name, [ours.values(n), theirs.values(n)]) for n, name in enumerate(names)]
+
     search.progress.begin(f"matching {left.size.texts:,} distinct texts")
-    found = contenders(search, left, right, 0 if top_k == 1 and cut >= _LOW_CUT else top_k)
+    fewest = 0 if top_k == 1 and cut >= _LOW_CUT else top_k
+    evidence = None
+    if not (left.size.texts and right.size.texts):
+        found = ContenderTable(database.load(ContenderTable.schema.empty_table()).named)
+    elif [each.kind for each in fields] == [Kind.TEXT]:
+        found = contenders(search, ours, theirs, fewest)
+    else:
+        found, evidence = contenders_by_fields(search, fields, ours, theirs, bool(fewest))
     weighed = among_rivals(database, found)
     likely = where(weighed, f"sts_confidence >= {literal(cut)}")
     if one_to_one:
@@ -51,7 +73,11 @@ def best_matches(search: Search, cut: float, top_k: int, one_to_one: bool) -> Jo
             f"SELECT number, earlier, {_MEASURES}, nth FROM {left.table} AS own "
             f"JOIN {best} AS best ON original = later"
         )
-    if copies := database.count(right.copies):
+    recased = ", ".join(f"lower({name})" for name in right.rows.columns)
+    usable = where(right.rows.query, f"use <> {UNUSABLE}")
+    if copies := database.count(usable) - database.count(
+        f"(SELECT DISTINCT scope, {recased} FROM {usable})"
+    ):
         warn(
             f"the right table has rows that repeat an earlier one's text ({copies:,}), "
             "and only the "
@@ -60,7 +86,9 @@ def best_matches(search: Search, cut: float, top_k: int, one_to_one: bool) -> Jo
     has_none = left.size.texts and right.size.texts and not database.count(found)
     if has_none and not database.count(among(left.rows.query, right.rows.query, "scope")):
         warn("no group is in both tables, so nothing can match. Check how each spells them.")
-    return JoinResult(left, right.rows, weighed, JoinTable(database.keep("matches", query)))
+    return JoinResult(
+        left, right.rows, weighed, JoinTable(database.keep("matches", query)), evidence
+    )
 
 
 def best_contenders(pairs: str, count: int = 1) -> str:
@@ -69,11 +97,11 @@ def best_contenders(pairs: str, count: int = 1) -> str:
 
 
 def _as_one(rows: Texts) -> Texts:
-    """Several columns are matched as one text, so each counts by how rare its words are."""
+    """Tables with different numbers of fields are matched on all of them as one text."""
     texts = ", ".join(f"nullif({name}, '')" for name in rows.columns)
-    others = "number, scope, use, source, place, known_row"
-    query = f"(SELECT {others}, concat_ws(', ', {texts}) AS text0 FROM {rows.query})"
-    return rows._replace(query=query, width=1) if rows.width > 1 else rows
+    return Texts(
+        f"(SELECT number, scope, use, concat_ws(', ', {texts}) AS text0 FROM {rows.query})", 1
+    )
 
 
 def _each_once(database: Database, pairs: str) -> str:

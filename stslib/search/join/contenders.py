@@ -1,10 +1,11 @@
-"""The first stages of `join`: for each distinct left text, its likeliest rows and their chances.
+"""The contenders of a join on one text: for each left text, its likeliest rows and their chances.
 
 A small right table is broadcast. A large one is put in cells and shards, as any corpus is.
 """
 
 import functools
 import hashlib
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -15,21 +16,22 @@ from stslib.judge.matcher.likeness import TableTexts, plainly
 from stslib.judge.matcher.matcher import Matcher
 from stslib.judge.matcher.rarities import Rarities
 from stslib.models.foreign import foreign_counts, warn_if_foreign
-from stslib.pipeline.engine import Broadcast, Database
-from stslib.pipeline.sql import DOUBLE, LONG, STRING, Relation
+from stslib.pipeline.engine import Broadcast
+from stslib.pipeline.sql import DOUBLE, LONG, STRING, Relation, union
 from stslib.pipeline.workspace import Transform
-from stslib.search.candidates import candidates_between
-from stslib.search.cells import placed_in_cells
-from stslib.search.codebook import trained_codebook
+from stslib.search.candidates import PAIR_KEYS
 from stslib.search.join.reference import Reference
+from stslib.search.keys import candidates_by_keys, keyed, word_keys
+from stslib.search.records import Records, collected, near_records
 from stslib.search.search import Search
 from stslib.search.texts import Distinct
 from stslib.text.pairs import as_texts
 
 BROADCAST, _BROADCAST_BYTES = 1_000_000, 32 << 20  # the most of a right table's texts
-_SAMPLED, _SAMPLED_BYTES, _INSPECTED = 30_000, 8 << 20, 1_000  # of each table
+_INSPECTED = 1_000  # left texts, for their languages
 _IN_A_TASK = 20_000
 _BYTES_IN_A_TASK = 8 << 20
+_BY_KEYS = 8  # further candidates, where the right table is in shards
 _SENTENCE = 50  # bytes, at least
 _FEWER_WITH_TEXTS = 8  # times fewer rows, where each brings its candidates' texts
 _ASKED = pa.schema({"later": LONG, "earlier": LONG, "ours": STRING, "theirs": STRING, "task": LONG})
@@ -41,20 +43,21 @@ class ContenderTable(Relation):
     schema = pa.schema({"later": LONG, "earlier": LONG, "sts_score": DOUBLE, "chance": DOUBLE})
 
 
-def contenders(search: Search, left: Distinct, right: Distinct, fewest: int) -> ContenderTable:
+def contenders(search: Search, ours: Records, theirs: Records, fewest: int) -> ContenderTable:
     """The rows have one text each. Each gets `fewest` contenders or more, if there are so many."""
     work = search.work
     criteria = search.criteria
     database = search.work.database
+    left, right = ours.texts, theirs.texts
     matcher = Matcher.of(criteria.scorer)
-    if not (left.size.texts and right.size.texts):
-        return ContenderTable(database.load(ContenderTable.schema.empty_table()).named)
-    samples = [plainly(_sample(database, side)) for side in (left, right)]
+    samples = [plainly(side.values(0)) for side in (ours, theirs)]
     rarities = Rarities.of(matcher.judge.vocabulary, *samples)
     identity = criteria.signature, hashlib.sha256(b"".join(map(bytes, rarities))).hexdigest()
     size = min(_IN_A_TASK, left.size.fitting(_BYTES_IN_A_TASK))
     if right.size.texts <= BROADCAST and right.size.characters <= _BROADCAST_BYTES:
-        rows = _collected(database, right, 1)
+        rows = collected(
+            database, f"SELECT * FROM {right.compared()} ORDER BY number", right.rows.schema
+        )
         content = hashlib.sha256(repr(rows.to_pydict()).encode()).hexdigest()
         sent = work.broadcast(Reference(matcher, rarities, rows), (identity, content))
         run = functools.partial(_past_reference, sent, search.goal.candidates, fewest)
@@ -64,7 +67,7 @@ def contenders(search: Search, left: Distinct, right: Distinct, fewest: int) -> 
         found = work.map(transform, f"SELECT * FROM {left.compared()}", size)
     else:
         sent = work.broadcast((matcher, rarities), identity)
-        run = functools.partial(_with_texts, sent, search.goal.candidates, fewest)
+        run = functools.partial(_with_texts, sent, search.goal.candidates + _BY_KEYS, fewest)
         tasks = 1 + _FEWER_WITH_TEXTS * left.size.texts // size
         asked = _candidates_with_texts(search, left, right, tasks)
         found = work.map(Transform("contenders", run, _ASKED, ContenderTable.schema), asked, "task")
@@ -76,25 +79,15 @@ def contenders(search: Search, left: Distinct, right: Distinct, fewest: int) -> 
     return ContenderTable(database.keep("kept contenders", f"SELECT * FROM {found}"))
 
 
-def _sample(database: Database, side: Distinct) -> pa.Array:
-    wanted = min(_SAMPLED, side.size.fitting(_SAMPLED_BYTES))
-    return as_texts(_collected(database, side, wanted / side.size.texts)["text0"])
-
-
-def _collected(database: Database, side: Distinct, share: float) -> pa.Table:
-    rows = database.rows(f"SELECT * FROM {side.compared(share)} ORDER BY number")
-    columns = zip(*rows, strict=True) if rows else [[]] * len(side.rows.schema)
-    return pa.table(list(columns), schema=side.rows.schema)
-
-
 def _candidates_with_texts(search: Search, left: Distinct, right: Distinct, tasks: int) -> str:
-    work = search.work
-    criteria = search.criteria
     database = search.work.database
-    codebook = trained_codebook(work, criteria, left, [right])
-    cells = placed_in_cells(work, "cells", criteria, codebook, left, looks_far=True)
-    homes = placed_in_cells(work, "their cells", criteria, codebook, right)
-    pairs = candidates_between(work, criteria, search.goal.candidates, cells, homes)
+    keys = [
+        keyed(search.work, f"keys-{n}", side, partial(word_keys, "text0"))
+        for n, side in enumerate((left, right))
+    ]
+    near = near_records(search, "near", search.goal.candidates, left, right)
+    both = union([near, candidates_by_keys(database, _BY_KEYS, *keys)], PAIR_KEYS)
+    pairs = f"(SELECT DISTINCT {PAIR_KEYS} FROM {both})"
     half = database.keep(
         "candidates with their texts",
         f"SELECT later, earlier, scope, text0 AS theirs FROM {pairs} AS pairs "

@@ -70,6 +70,12 @@ class Job(ABC):
         """The job with anything that it reads just once, before the plan is made."""
         return self
 
+    def with_columns(
+        self, engine: Engine, call: Call, sources: Sequence[Source], others: Sequence[Source]
+    ) -> tuple["Job", Call]:
+        """The job and the call, with any columns that it chooses from a look at the inputs."""
+        return self, call
+
     def prepared(self, call: Call, reader: Reader) -> Reader:
         """An input as this job reads it."""
         return reader

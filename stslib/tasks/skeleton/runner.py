@@ -5,7 +5,7 @@ import logging
 import uuid
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial, reduce
 from typing import Any, NamedTuple
 
@@ -55,6 +55,7 @@ def run_job(engine: Engine, job: Job, call: Call) -> Outcome:
         else:
             destination = Destination(call.writing, call.writing.targets(engine))
         sources = _find_sources(stack, call, destination)
+        job, call = job.with_columns(engine, call, sources, others)
         steps = _Steps(engine, job, call, others, signature, destination, follows_changes)
         results = execute(destination.tables, sources, steps.apply)
         result = reduce(_added_up, results) if results else steps.nothing_done()
@@ -69,6 +70,11 @@ def _signature(job: Job, call: Call, others: Sequence[Source]) -> dict[str, Any]
         "group": ", ".join(call.columns.groups) or None,
         "role": call.reading.roles,
         "limit": call.reading.limit,
+        **{
+            f"against_{name}": v
+            for name, v in asdict(call.reading.against).items()
+            if v is not None
+        },
     }
 
 

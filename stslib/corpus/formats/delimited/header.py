@@ -96,7 +96,13 @@ def _evidence(row: list[str], below: Rows) -> _Evidence:
         for n, name in enumerate(row)
         if name.strip()
     ]
-    if not all(_may_name(*column) for column in columns):
+    # A table of figures may have a column for each year.
+    years = [int(name) for name, _ in columns if re.fullmatch(r"(19|20)\d\d", name)]
+    has_years = len(years) > 1 and years == list(range(years[0], years[0] + len(years)))
+    if not all(
+        _may_name(name, values) or (has_years and name in map(str, years))
+        for name, values in columns
+    ):
         return _Evidence.NONE
     for name, values in columns:
         is_known = plain(name) in _HEADER_WORDS or re.fullmatch(r"[A-Za-z]+(_[A-Za-z]+)+", name)

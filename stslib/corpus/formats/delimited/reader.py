@@ -68,7 +68,12 @@ class Delimited(Reader):
 
 
 def _reader(stream: Stream, head: bytes, sniffed: Sniffed, options: ReadOptions) -> Delimited:
-    rows = sniffed.rows
+    is_spaced = _has_a_space_after_each_delimiter(sniffed)
+    rows = (
+        [[cell.removeprefix(" ") for cell in row] for row in sniffed.rows]
+        if is_spaced
+        else sniffed.rows
+    )
     source = stream.source
     if sniffed.header is not None:
         names = distinct_names(_used(sniffed.header, rows))
@@ -98,7 +103,9 @@ def _reader(stream: Stream, head: bytes, sniffed: Sniffed, options: ReadOptions)
         pa.schema((name, pa.string()) for name in names),
         sentences,
         stream,
-        dialect_of(sniffed.delimiter, sniffed.quoting, fewest, most, head),
+        dialect_of(sniffed.delimiter, sniffed.quoting, fewest, most, head)._replace(
+            skips_a_space=is_spaced
+        ),
         sniffed.top,
         sniffed.header is not None,
         warnings=[f"a row of {source.base_name} is taken as {doubt}." for doubt in sniffed.doubts],
@@ -133,6 +140,14 @@ def reader(stream: Stream, head: bytes, options: ReadOptions) -> Delimited | Non
         raise one_column(stream.source.base_name)
     sniffed = sniff(head, options, stream.source.base_name, stream.fallback)
     return _reader(stream, head, sniffed, options) if sniffed.delimiter else None
+
+
+def _has_a_space_after_each_delimiter(sniffed: Sniffed) -> bool:
+    """Whether a file is written as "a, b, c". A quoted field has lost its space already."""
+    later = [cell for row in [sniffed.header or [], *sniffed.rows] for cell in row[1:] if cell]
+    plain = [cell for cell in later if sniffed.delimiter not in cell]
+    has_header = all(cell.startswith(" ") for cell in (sniffed.header or [])[1:] if cell)
+    return has_header and sum(cell.startswith(" ") for cell in plain) > 0.9 * len(plain)
 
 
 def _sample(rows: list[list[str]], names: list[str], fewest: int) -> dict[str, list[str]]:

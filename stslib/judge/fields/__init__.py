@@ -1,0 +1,1 @@
+"""Compares records field by field, and learns from the tables what each field is worth."""
