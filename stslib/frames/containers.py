@@ -220,4 +220,9 @@ def _plain(cell: Any, depth: int = DEEPEST) -> Any:
         return {key: _plain(value, depth - 1) for key, value in cell.items()}
     if isinstance(cell, list | np.ndarray):
         return [_plain(item, depth - 1) for item in cell]
-    return None if cell is pd.NA or (isinstance(cell, float) and np.isnan(cell)) else cell
+    cell = cell.item() if isinstance(cell, np.number | np.bool_) else cell
+    return (
+        None
+        if cell is pd.NA or cell is pd.NaT or (isinstance(cell, float) and np.isnan(cell))
+        else cell
+    )

@@ -5,6 +5,7 @@ from typing import Any
 
 from markupsafe import Markup
 
+from stslib.judge.fields.comparison import LEVELS
 from stslib.pipeline.sql import literal, without
 from stslib.reports.marking import Marking
 from stslib.reports.page import Section, rendered, thresholds
@@ -33,7 +34,13 @@ def join_page(
 
     def pairs(condition: str, order: str) -> list[tuple[Any, ...]]:
         first = first_matches(database, joined, f"sts_confidence {condition}", order, _SHOWN)
-        return [(confidence, *marked(left, right)) for confidence, left, right in first]
+        parts = (
+            [[f"{name} {odds:+.1f}" for name, odds in each.evidence.items()]] for each in first
+        )
+        return [
+            (each.confidence, *marked(each.left, each.right), *(own if joined.evidence else ()))
+            for each, own in zip(first, parts, strict=True)
+        ]
 
     cuts = sorted({*_CUTS, cut})
     counts = (f"count(CASE WHEN sts_confidence >= {literal(each)} THEN 1 END)" for each in cuts)
@@ -42,10 +49,11 @@ def join_page(
         f"JOIN {best_contenders(joined.contenders)} AS best ON original = later"
     )
     unmatched = database.rows(
-        f"SELECT text0 FROM {without(joined.left.compared(), joined.matches)} "
+        f"SELECT {joined.right.shown} FROM {without(joined.left.compared(), joined.matches)} "
         f"ORDER BY md5(text0), number LIMIT {2 * _SHOWN}"
     )
-    headings = "Confidence", "Left row", "Its likeliest right row"
+    headings = ["Confidence", "Left row", "Its likeliest right row"]
+    headings += ["What each field gave"] * bool(joined.evidence)
     sections = [
         thresholds(
             "Rows matched at each cut",
@@ -78,5 +86,15 @@ def join_page(
             unmatched,
         ),
     ]
+    if others := [each for each in result.get("fields", ()) if each["weights"]]:
+        note = (
+            "In log odds, by how far the two values agree. "
+            f"They add to what {result['fields'][0]['field']} gives."
+        )
+        weights = [
+            (f"{e['field']} ({e['kind']})", *reversed(e["weights"].values())) for e in others
+        ]
+        levels = ["Field", *map(str.capitalize, reversed(LEVELS))]
+        sections.insert(1, Section("fields", "What each field is worth", note, levels, weights))
     lead = f"{result['matched']:,} of {result['rows']:,} rows have a match, with {result['model']}."
     return rendered(title=f"Matches for {', '.join(inputs)}", lead=lead, sections=sections)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -34,6 +35,17 @@ _LOGGED_CONFLICTS = 5
 _LOGGED_CHARACTERS = 60
 
 
+class Match(NamedTuple):
+    """A left and a right row of a join, each by its main field and by all that was compared."""
+
+    confidence: float
+    left_main: str
+    left: str
+    right_main: str
+    right: str
+    evidence: dict[str, float]  # what each field gave, if there are several
+
+
 def review_file(a: Sequence[str], b: Sequence[str], **notes: pa.Array) -> pa.Table:
     """Pairs as `sts train` reads them, with an empty label, and then a job's notes on each."""
     texts = {"sentence1": a, "sentence2": b, "label": [None] * len(a)}
@@ -44,29 +56,32 @@ def matches_to_review(database: Database, joined: JoinResult) -> pa.Table:
     """The left rows of a join whose best contender is least certain."""
     distance = f"abs(sts_confidence - {CONFIDENT})"
     pairs = first_matches(database, joined, f"{distance} < {CONFIDENT}", distance, _REVIEWED)
-    confidences = pa.array([confidence for confidence, _, _ in pairs], DOUBLE)
-    return review_file(
-        [a for _, a, _ in pairs], [b for _, _, b in pairs], sts_confidence=confidences
-    )
+    a, b = [pair.left_main for pair in pairs], [pair.right_main for pair in pairs]
+    return review_file(a, b, sts_confidence=pa.array([pair.confidence for pair in pairs], DOUBLE))
 
 
 def first_matches(
     database: Database, joined: JoinResult, condition: str, order: str, count: int
-) -> list[tuple[float, str, str]]:
-    """So many left texts, each with its confidence and its best contender's text."""
+) -> list[Match]:
+    """So many left texts, each with its best contender."""
     pairs = database.keep(
         "matches to look at",
         f"SELECT * FROM {best_contenders(joined.contenders)} WHERE {condition} ORDER BY {order}, "
         f"later LIMIT {count}",
     )
+    main = f"text{joined.evidence.main if joined.evidence else 0}"
+    texts = f"{main}, {joined.right.shown}"
     half = (
-        f"(SELECT pairs.*, text0 AS ours FROM {joined.left.rows.query} AS a "
-        f"JOIN {pairs} AS pairs ON later = number)"
+        f"(SELECT pairs.*, {main} AS our_main, {joined.right.shown} AS our_whole "
+        f"FROM {joined.left.rows.query} AS a JOIN {pairs} AS pairs ON later = number)"
     )
-    return database.rows(
-        f"SELECT sts_confidence, ours, text0 FROM {joined.right.query} AS b "
+    rows = database.rows(
+        f"SELECT later, earlier, sts_confidence, our_main, our_whole, {texts} "
+        f"FROM {joined.right.query} AS b "
         f"JOIN {half} AS half ON earlier = number ORDER BY {order}, later"
     )
+    evidence = joined.evidence.of(database, pairs) if joined.evidence else {}
+    return [Match._make([*row[2:], evidence.get(row[:2], {})]) for row in rows]
 
 
 def widened(search: Search) -> SearchResult:

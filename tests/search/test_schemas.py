@@ -8,6 +8,7 @@ import stslib.search.stored_index  # noqa: F401
 from stslib.engines.local.database import DuckDatabase
 from stslib.engines.local.translation import translated
 from stslib.pipeline.sql import Relation
+from tests.people import with_repeats
 from tests.tasks.test_records import ONE, OTHER, TWIN
 
 
@@ -47,6 +48,7 @@ def seen(monkeypatch):
 def test_every_stage_has_its_declared_columns(sts, tmp_path, seen):
     (one := tmp_path / "one.txt").write_text("\n".join([ONE, TWIN, OTHER, ONE]))
     (two := tmp_path / "two.txt").write_text("\n".join([TWIN + " Thanks!", OTHER, "It rains."]))
+    with_repeats(30).to_csv(records := tmp_path / "records.csv", index=False)
     for command in (
         ("dedupe", one, "-o", tmp_path / "table"),
         ("dedupe", one, two, "-o", tmp_path / "table"),
@@ -56,6 +58,8 @@ def test_every_stage_has_its_declared_columns(sts, tmp_path, seen):
         ("split", one, "--test", 0.5),
         ("select", one, "--rows", 2),
         ("join", one, "--against", two),
+        ("join", records, "--against", records),
+        ("link", records),
     ):
         assert sts(*command).status == 0
     assert set(seen) == kinds_of(Relation)

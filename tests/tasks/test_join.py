@@ -11,6 +11,7 @@ import pytest
 import stslib
 from benchmarks import joins
 from stslib.engines.local.engine import LocalEngine
+from stslib.frames.containers import Columns
 from stslib.search import codebook
 from stslib.search.join import contenders
 from stslib.search.join.rivals import among_rivals
@@ -170,7 +171,7 @@ def test_copies_in_the_right_table_are_no_rivals(caplog, monkeypatch):
         {"text": ["ACME TOOLS", "Acme Tools", "Acme Tools", "Bolt"], "n": range(4)}
     )
     assert stslib.join(["Acme Tools", "Acme Tools Ltd"], right)["n"].tolist() == [1, 0]
-    assert "repeat an earlier one's text (1)" in caplog.text
+    assert "repeat an earlier one's text (2)" in caplog.text
 
 
 @pytest.mark.parametrize("library", ["polars", "datasets", "pyarrow"])
@@ -178,8 +179,8 @@ def test_other_kinds_of_frame(library):
     module = pytest.importorskip(library)
     kind = pa.table if module is pa else getattr(module, "Dataset", module).from_pandas
     found = stslib.join(left := kind(ORDERS), kind(REGISTER), "name")
-    assert type(found) is (pd.DataFrame if kind is pa.table else type(left))
-    assert places(found["id_right"]) == ANSWERS
+    assert type(found) is type(left)
+    assert places(Columns(found)["id_right"]) == ANSWERS
     assert places(stslib.join(ORDERS, kind(REGISTER), "name")["id_right"]) == ANSWERS
 
 

@@ -113,8 +113,11 @@ class LinesWriter:
 
 
 def _would_run(texts: pa.ChunkedArray) -> np.ndarray:
+    """A number with a sign would not, however its thousands are marked."""
     if (runs := np.asarray(pc.match_substring_regex(texts, _RUNNABLE))).any():
-        return np.asarray(runs & ~np.asarray(pc.match_substring_regex(texts, NUMBER)))
+        return np.asarray(
+            runs & ~np.asarray(pc.match_substring_regex(texts, rf"{NUMBER}|^[-+]\d[\d.,' ]*$"))
+        )
     return runs
 
 

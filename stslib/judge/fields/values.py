@@ -17,6 +17,8 @@ BLANKS = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "None", "NaN", "na
 ONLY_MARKS = r"^[-?.*_#/ ]*$"
 
 _MOST = 0.8  # of a field's values must be of a kind
+_DATES = 0.6  # or be dates, which nothing else looks like
+_ONE_LENGTH = 0.6  # of a field's numbers have one length, if they are codes
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]*\.?"
 _TIME = r"([T ]\d\d?:\d\d.*)?$"
 _YEAR_FIRST = rf"^((?:1[6-9]|20)\d\d)[-/.]?(\d\d)[-/.]?(\d\d){_TIME}"
@@ -25,7 +27,7 @@ _WITH_MONTH = (
     rf"^(\d\d?(st|nd|rd|th)?[- ]{_MONTH}|{_MONTH} \d\d?(st|nd|rd|th)?)[-, ]+\d{{2,4}}{_TIME}"
 )
 _AMOUNT = r"^[-+]?[$€£¥]? ?[-+]?(\d+|\d{1,3}([,. ]\d{3})+)([.,]\d+)? ?[$€£¥%]?$"
-_CODE = r"^\S*\d\S*$|^([A-Za-z]{0,4}[\d()+][\w()./+-]{0,7}|[A-Z]{1,4})( [-\dA-Z()./]{1,6}){1,4}$"
+_CODE = r"^\S*\d\S*$|^([A-Za-z]{0,4}[\d()+][\w()./+-]{0,7}|[A-Za-z]{1,3})( [-\dA-Z()./]{1,6}){1,4}$"
 
 
 class Kind(Enum):
@@ -39,18 +41,18 @@ def kind_of(samples: Sequence[pa.Array]) -> Kind:
     """The kind that a field's values have in every table. The samples have no blanks."""
     filled = [pc.utf8_trim_whitespace(each) for each in samples if len(each)]
 
-    def are_mostly(pattern: str) -> bool:
-        return bool(filled) and all(has(each, pattern).mean() >= _MOST for each in filled)
+    def are_mostly(pattern: str, share: float = _MOST) -> bool:
+        return bool(filled) and all(has(each, pattern).mean() >= share for each in filled)
 
-    if are_mostly(f"{_YEAR_FIRST}|{_YEAR_LAST}|{_WITH_MONTH}"):
-        dates = spelt(pa.concat_arrays(filled), Kind.DATE)
-        if np.isfinite(amounts(dates, Kind.DATE)).mean() >= _MOST:
+    if are_mostly(f"{_YEAR_FIRST}|{_YEAR_LAST}|{_WITH_MONTH}", _DATES):
+        readings = (spelt(pa.concat_arrays(filled), Kind.DATE, each) for each in (True, False))
+        if max(np.isfinite(amounts(dates, Kind.DATE)).mean() for dates in readings) >= _DATES:
             return Kind.DATE
     if are_mostly(_AMOUNT) and not any(has(each, r"^0\d").any() for each in filled):
         numbers = spelt(pa.concat_arrays(filled), Kind.NUMBER)
         lengths = np.bincount(pc.binary_length(numbers))
         # Whole numbers of one length, such as postcodes and years, are no quantities.
-        if has(numbers, r"\.").any() or lengths.max() < _MOST * len(numbers):
+        if has(numbers, r"\.").any() or lengths.max() < _ONE_LENGTH * len(numbers):
             return Kind.NUMBER
     return Kind.CODE if are_mostly(f"{_CODE}|{_AMOUNT}") else Kind.TEXT
 
