@@ -1,7 +1,7 @@
 """`join` on several columns and `link`, beside Splink.
 
 --only takes join, link or speed. Splink compares the columns as its tutorial advises, learns
-without labels, and cuts at a probability of 0.5.
+without labels. It links from a probability of 0.5, and joins at the cut that is best for it.
 """
 
 import logging
@@ -160,7 +160,9 @@ def by_splink(name: str, *frames: pd.DataFrame) -> tuple[Any, Any]:
     linker.training.estimate_u_using_random_sampling(max_pairs=1e6, seed=0)
     for rule in blocks[:2]:
         linker.training.estimate_parameters_using_expectation_maximisation(rule)
-    return linker, linker.inference.predict(threshold_match_probability=0.5)
+    return linker, linker.inference.predict(
+        threshold_match_probability=0.5 if len(frames) == 1 else 1e-4
+    )
 
 
 def splinks_entities(name: str, rows: pd.DataFrame) -> pd.Series:
@@ -184,8 +186,9 @@ def join(data: Path) -> None:
             .groupby("unique_id_l")
             .tail(1)
         )
-        pairs = set(zip(best["unique_id_l"], best["unique_id_r"], strict=True))
-        theirs = figures(len(pairs & truth), len(pairs), len(truth))[2]
+        pairs = zip(best["unique_id_l"], best["unique_id_r"], strict=True)
+        right_so_far = np.cumsum([pair in truth for pair in pairs][::-1])
+        theirs = max(2 * right_so_far / (np.arange(1, len(best) + 1) + len(truth)))
         table.append(
             [
                 name,

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -62,7 +63,7 @@ def open_others(
 def options_for_others(options: TextOptions, names: Sequence[str]) -> TextOptions:
     """How to read the other corpus. It has its own options, but a row is the same kind of thing."""
     kind = options.layout if options.layout in ("lines", "documents") else None
-    own = asdict(options.against) | {"layout": options.against.layout or kind}
+    own: dict[str, Any] = asdict(options.against) | {"layout": options.against.layout or kind}
     return TextOptions(
         **own, text=tuple(names), roles=options.roles, takes_fields=options.takes_fields
     )

@@ -161,7 +161,8 @@ def _entities(work: Workspace, pairs: OddsTable, cut: float) -> ClusterTable:
 
 def _clustered(cut: float, links: pa.Table) -> pa.Table:
     numbers, places = np.unique(np.concatenate(links.columns[:2]), return_inverse=True)
-    roots = average_linkage(*np.split(places, 2), np.asarray(links["chance"]), cut)
+    one, other = np.split(places, 2)
+    roots = average_linkage(one, other, np.asarray(links["chance"]), cut)
     return pa.table([numbers, numbers[roots]], schema=ClusterTable.schema)
 
 

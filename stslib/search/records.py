@@ -131,7 +131,7 @@ def sample_share(texts: Distinct, most: int = _SAMPLED) -> float:
 def collected(database: Database, query: str, schema: pa.Schema) -> pa.Table:
     """The rows of a query, on the driver."""
     rows = database.rows(query)
-    return pa.table(list(zip(*rows, strict=True)) if rows else [[]] * len(schema), schema=schema)
+    return pa.table(list(zip(*rows, strict=True)) or [()] * len(schema), schema=schema)
 
 
 def _sampled(database: Database, rows: Texts) -> Records:

@@ -133,7 +133,9 @@ def _planned(tables: Sequence[Table], sources: Sequence[Source]) -> list[Step]:
     }
     for removed in tables[1:]:  # which refuses a file that has changed since a run was killed
         ahead = removed.record.files
-        ahead.unfinished([s for s in inputs if s.name in ahead], removed.name)
+        ahead.unfinished(
+            [s for s in files if s.name in unfinished and s.name in ahead], removed.name
+        )
     for table in (table for table in tables if table.foreign.adds_rows):
         warn(
             f"another writer has added rows to {table.name}, or restored it. The rows of input "

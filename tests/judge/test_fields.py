@@ -3,7 +3,16 @@
 import numpy as np
 import pytest
 
-from stslib.judge.fields.comparison import BLANK, CLASH, SAME, UNLIKE, Agreements, Field, main_field
+from stslib.judge.fields.comparison import (
+    BLANK,
+    CLASH,
+    SAME,
+    UNLIKE,
+    Agreements,
+    Field,
+    agreements,
+    main_field,
+)
 from stslib.judge.fields.weights import weights_between, weights_within
 from stslib.judge.judge import Judge
 from stslib.judge.matcher.clashes import clashes
@@ -18,7 +27,8 @@ def judge(default):
 
 def compared(judge, left, right):
     field = Field.of("field", [as_texts(left), as_texts(right)])
-    return field.kind.value, field.agreement(judge, as_texts(left), as_texts(right))[0].tolist()
+    levels, _ = agreements(judge, [field], [as_texts(left)], [as_texts(right)], len(left))
+    return field.kind.value, levels[:, 0].tolist()
 
 
 @pytest.mark.parametrize(
@@ -49,7 +59,11 @@ def test_one_value_in_two_spellings(judge, kind, left, right):
         ("2020-01-31", "2020-02-01", "1987-06-15"),
         ("5835111", "5835117", "2354073"),
         ("herington", "herrington", "musolino"),
-        ("a large sofa for the living room", "a big couch for the lounge", "ten rolls of wire"),
+        (
+            "the doctor bought a large sofa",
+            "a physician purchased a big couch",
+            "ten rolls of wire",
+        ),
     ],
 )
 def test_a_nearer_value_agrees_more(judge, value, near, far):

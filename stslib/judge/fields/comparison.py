@@ -24,12 +24,13 @@ _DEGREES = (0.2, 0.4, 0.55, 0.7, 0.85)
 UNLIKE, SAME = 0, len(_DEGREES) + 1
 CLASH, BLANK = SAME + 1, SAME + 2
 LEVELS = ("unlike", "faint", "weak", "fair", "close", "very close", "same")
+_WEAK = LEVELS.index("weak")
 
 _SHORT = 16  # letters, on average. Such a text is also compared by its edit distance
 _EDITED = 40  # letters of a value that the edit distance reads
 _LONG = 150  # letters, on average. Such a text describes a record, and does not name it
-_PROSE = 3  # words, on average. Such a text is also compared by its meaning
-_UNRELATED = 0.4  # a cosine of two meanings
+_PROSE = 3  # words, on average. A longer text is also compared by its meaning
+_UNRELATED = 0.6  # a cosine of two meanings
 _DAYS = 30  # two dates that are so far apart are about a third alike
 _BUCKETS = 1 << 18
 _MORE_TELLING = 1.2  # times as many distinct values make a later field the main one
@@ -113,9 +114,6 @@ class Field:
         rows = np.flatnonzero(~is_blank & ~is_same)
         similarities = self._similarities(judge, texts, values, pairs[rows])
         levels[rows] = np.digitize(similarities, _DEGREES)
-        if self.kind is Kind.TEXT and self.words > 1 and not self.is_long:
-            near = rows[similarities >= _DEGREES[1]]
-            levels[near[clashes(judge.vocabulary, a.take(near), b.take(near))]] = CLASH
         return levels, -np.log(self.shares[keys[pairs[:, 0]] % _BUCKETS]) * is_same
 
     def _similarities(
@@ -135,7 +133,7 @@ class Field:
                 np.fmax(found * (self.kind is Kind.DATE or self.are_whole), np.exp(-apart))
             )
         if self.kind is Kind.TEXT:
-            side = TableTexts.of(judge.base if self.words >= _PROSE else None, texts)
+            side = TableTexts.of(judge.base if self.words > _PROSE else None, texts)
             alike = likenesses(side, side, pairs, self.trigrams)
             meanings = _DEGREES[-1] * (alike[:, MEANING] - _UNRELATED) / (1 - _UNRELATED)
             found = np.max([found, alike[:, SPELLING], meanings], axis=0)
@@ -163,6 +161,12 @@ def agreements(
     rarities = np.empty(levels.shape, np.float32)
     for n, field in enumerate(fields):
         levels[:, n], rarities[:, n] = field.agreement(judge, a[n], b[n])
+    # Clashes take long to find, and matter only where the records are alike.
+    is_alike = 2 * np.count_nonzero(levels < _WEAK, axis=1) <= len(fields)
+    for n, field in enumerate(fields):
+        if field.kind is Kind.TEXT and field.words > 1 and not field.is_long:
+            near = np.flatnonzero(is_alike & (levels[:, n] >= _WEAK) & (levels[:, n] < SAME))
+            levels[near[clashes(judge.vocabulary, a[n].take(near), b[n].take(near))], n] = CLASH
     return Agreements(levels, rarities)
 
 

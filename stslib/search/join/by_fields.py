@@ -118,8 +118,12 @@ def contenders_by_fields(
     sample = sampled_agreements(
         database, compared, left.texts, sample_share(left.texts, _LEARNED_FROM)
     )
-    rows = (np.unique(sample[side], return_inverse=True)[1] for side in ("later", "earlier"))
-    weights = weights_between(unpacked(sample, len(fields) - 1), *rows, np.asarray(sample["odds"]))
+    later, earlier = (
+        np.unique(sample[side], return_inverse=True)[1] for side in ("later", "earlier")
+    )
+    weights = weights_between(
+        unpacked(sample, len(fields) - 1), later, earlier, np.asarray(sample["odds"])
+    )
     odds = weighed(work, compared, weights, -np.inf if keeps_all else _HOPELESS)
     return _with_chances(database, odds, weights.taken), FieldEvidence(
         fields, main, weights, compared
@@ -155,9 +159,8 @@ def _compared(sent: Broadcast, pairs: pa.Table) -> pa.Table:
         levels, _ = fields[main].agreement(matcher.judge, a[main], b[main])
         odds = np.select([levels == SAME, levels == BLANK], [_FIRMEST, _UNKNOWN], -_FIRMEST)
         scores = 5.0 * (levels == SAME)
-    found = agreements(
-        matcher.judge, *(_without(each, main) for each in (fields, a, b)), len(pairs)
-    )
+    others, a, b = (_without(each, main) for each in (fields, a, b))
+    found = agreements(matcher.judge, others, a, b, len(pairs))
     return packed(pairs, found, odds, np.nan_to_num(scores))
 
 
