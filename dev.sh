@@ -45,6 +45,7 @@ rebuild)
         python -m tools.distil accurate "$data"
         python -m tools.distil accurate-multi "$data"
         python -m tools.distil judge "$data"
+        python -m tools.distil paraphrases "$data"
         python -m tools.distil matcher "$data"
     fi
     ;;

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from stslib.frames.dedupe import dedupe
     from stslib.frames.join import join
     from stslib.frames.pairs import evaluate, read, train
-    from stslib.frames.scored import clean, report
+    from stslib.frames.scored import clean, report, review
     from stslib.frames.search import link, mine, select, split
     from stslib.model import Model
 
@@ -32,6 +32,7 @@ __all__ = [
     "mine",
     "read",
     "report",
+    "review",
     "select",
     "split",
     "train",
@@ -51,6 +52,7 @@ def __getattr__(name: str) -> Any:
         "link": "frames.search",
         "clean": "frames.scored",
         "report": "frames.scored",
+        "review": "frames.scored",
         "mine": "frames.search",
         "split": "frames.search",
         "decontaminate": "frames.decontaminate",

@@ -9,6 +9,7 @@ from typing import Any
 log = logging.getLogger(__name__)
 
 _SECONDS_BETWEEN_LINES = 10
+_SECONDS_FOR_A_PACE = 3
 
 
 class Progress:
@@ -19,6 +20,7 @@ class Progress:
         self._done = 0.0
         self._rows = 0
         self._started = self._last_line = time.monotonic()
+        self._first: tuple[float, float, int] | None = None  # its time, and the work and rows then
         self._bar: Any = None
         if bar and sys.stderr.isatty() and log.isEnabledFor(logging.INFO):
             from rich import console, progress
@@ -45,18 +47,26 @@ class Progress:
 
     def begin(self, stage: str) -> None:
         """Names a stage of work that cannot be counted in rows."""
-        self._show(stage)
+        self._show(
+            stage, f"Still {stage}, {_clock(time.monotonic() - self._started)} into the job."
+        )
 
     def advance(self, work: float, rows: int) -> None:
-        self._done, self._rows = self._done + work, self._rows + rows
-        seconds = time.monotonic() - self._started
-        text = f"{self._rows:,} rows, {self._rows / seconds:,.0f} a second"
-        if self.total and self._done:
-            left = seconds * max(0, self.total / self._done - 1)
-            text += f", {datetime.timedelta(seconds=round(left))} left"
-        self._show(text)
+        """The pace counts from the first result, since starting up may take most of the time."""
+        now = time.monotonic()
+        self._done += work
+        self._rows += rows
+        self._first = self._first or (now, self._done, self._rows)
+        then, done_then, rows_then = self._first
+        text = f"{self._rows:,} rows"
+        if (seconds := now - then) >= _SECONDS_FOR_A_PACE:
+            text += f", {(self._rows - rows_then) / seconds:,.0f} a second"
+            if self.total and self._done > done_then:
+                left = max(0, self.total - self._done) * seconds / (self._done - done_then)
+                text += f", {_clock(left)} left"
+        self._show(text, text)
 
-    def _show(self, text: str) -> None:
+    def _show(self, text: str, line: str) -> None:
         now = time.monotonic()
         is_finished = 0 < self.total <= self._done
         if self._bar is not None:
@@ -64,4 +74,8 @@ class Progress:
             self._bar.update(self._task, description=text, completed=self._done, total=total)
         elif now - self._last_line >= _SECONDS_BETWEEN_LINES and not is_finished:
             self._last_line = now
-            log.info(text)
+            log.info(line)
+
+
+def _clock(seconds: float) -> str:
+    return str(datetime.timedelta(seconds=round(seconds)))

@@ -39,8 +39,9 @@ class Model:
     [5.0, nan]
     """
 
-    def __init__(self, inner: PairModel, hash: str | None = None) -> None:
+    def __init__(self, inner: PairModel, hash: str | None = None, folder: str = "") -> None:
         self._inner = inner
+        self._folder = folder  # the user's, if it was loaded from one
         if hash:
             self.hash = hash
 
@@ -126,7 +127,7 @@ def scorer_of(
     intervals: bool = False,
     threshold: float | None = None,
 ) -> Scorer:
-    return Scorer(model._inner, model.hash, Request(dataset, intervals, threshold))
+    return Scorer(model._inner, model.hash, Request(dataset, intervals, threshold), model._folder)
 
 
 def write_model(
@@ -161,7 +162,8 @@ def load(model: str | Path = "default") -> Model:
     kind = about.get("kind") or ("cascade" if about["cascade"] else "lexical")  # as first released
     if kind not in _STORED:
         raise StsError(f"{model} is a kind of model that is new to this stslib. Upgrade stslib.")
-    return Model(import_module(f"stslib.models.{_STORED[kind]}").open_model(folder), about["hash"])
+    inner = import_module(f"stslib.models.{_STORED[kind]}").open_model(folder)
+    return Model(inner, about["hash"], "" if name else _files.absolute(str(model)))
 
 
 def as_model(model: Model | str | Path) -> Model:

@@ -64,7 +64,10 @@ def test_the_readmes_python(checkout):
     "name",
     [
         "explore",
-        *(pytest.param(n, marks=pytest.mark.slow) for n in ("adapt", "papers", "dedupe", "join")),
+        *(
+            pytest.param(name, marks=pytest.mark.slow)
+            for name in ("adapt", "papers", "paraphrases", "dedupe", "join")
+        ),
     ],
 )
 def test_notebooks(checkout, name, request, monkeypatch):

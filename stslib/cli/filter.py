@@ -6,12 +6,13 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from stslib._errors import StsError
 from stslib.cli import options
+from stslib.filters.cut import Questions
 from stslib.filters.presets import settings_from
 from stslib.filters.rules import OPTIONS
-from stslib.reports.plain_text import table
-from stslib.tasks.filter import Calibration, filter_pairs
+from stslib.models.training.labelled import read_labelled
+from stslib.reports.plain_text import cut_text
+from stslib.tasks.filter import Review, filter_pairs
 
 log = logging.getLogger(__name__)
 
@@ -40,11 +41,18 @@ def filter(
         Option(
             min=0,
             max=1,
-            help="Choose --min-score so that this share of --sample's kept pairs is good.",
+            help="Choose the cut so that this share of --sample's kept pairs is good.",
         ),
     ] = None,
     sample: Annotated[
-        str | None, Option(metavar="INPUT", help="Labelled pairs, for --precision.")
+        str | None, Option(metavar="INPUT", help="Labelled pairs, to measure the cut on.")
+    ] = None,
+    review: Annotated[
+        str | None, Option(metavar="FILE", help="Draw 300 rows to label, for --sample and train.")
+    ] = None,
+    seed: Annotated[int, Option(help="Another number draws other rows for --review.")] = 0,
+    by: Annotated[
+        str | None, Option(metavar="COL", help="Count each rule's removals in these groups.")
     ] = None,
     label: options.Label = None,
     good_from: Annotated[
@@ -68,14 +76,10 @@ def filter(
 
     Example: sts filter scored --preset paraphrases --exclude test.tsv -o train.tsv
     """
-    calibration = None
-    if precision is not None and sample is not None and rules["min_score"] is None:
-        calibration = Calibration(precision, sample, label, good_from)
-    elif precision is not None or sample is not None:
-        raise StsError(
-            "--precision and --sample go together, in place of --min-score. Give both, "
-            "and no --min-score."
-        )
+    settings = settings_from(rules, preset)
+    labelled = read_labelled([sample], label=label) if sample else None
+    asked = Questions(preset, labelled, precision, good_from, by)
+    asked.check(settings)
     (output,) = writing.names
     writing = writing.also_to(removed)
     job = functools.partial(
@@ -83,31 +87,18 @@ def filter(
         inputs=inputs,
         options=reading,
         writing=writing,
-        settings=settings_from(rules, preset),
-        preset=preset,
+        settings=settings,
+        asked=asked,
+        sample=sample,
         model=model,
         columns=columns.split(",") if columns else [],
-        calibration=calibration,
+        review=Review(review, seed) if review else None,
     )
     result = running.run("filter", [*inputs, *(rules["exclude"] or [])], writing.names, job)
-    if output:
+    if review and not output:
+        options.show(result, cut_text(result, by), as_json)
+    elif output:
         log.info("Wrote %s", f"{output} and {removed}" if removed else output)
-        options.show(result, _as_text(result), as_json)
+        options.show(result, cut_text(result, by), as_json)
     else:
-        options.announce(result, _as_text(result), None, as_json)
-
-
-def _as_text(result: dict[str, Any]) -> str:
-    rows = [
-        ("read", result["rows"]),
-        *((f"removed: {rule}", count) for rule, count in result["removed"].items()),
-        ("kept", result["kept"]),
-    ]
-    text = table(["", "rows"], [(name, f"{count:,}") for name, count in rows])
-    if chosen := result.get("sample"):
-        return (
-            f"Scores from {chosen['threshold']:.3f} keep {chosen['kept']:,} of the sample, "
-            f"with precision {chosen['precision']:.3f} and recall {chosen['recall']:.3f}."
-            f"\n\n{text}"
-        )
-    return text
+        options.announce(result, cut_text(result, by), None, as_json)

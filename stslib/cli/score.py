@@ -15,7 +15,7 @@ from stslib.pipeline.summary import MAX_ERROR_RATE, Summary
 log = logging.getLogger(__name__)
 
 _SHOWN_CHARACTERS = 48
-_SHOWN_NUMBERS = ("sts_score", "sts_label", "sts_low", "sts_high")
+_SHOWN_NUMBERS = ("sts_score", "sts_label", "sts_low", "sts_high", "sts_confidence")
 
 
 @options.command
@@ -28,6 +28,10 @@ def score(
     dataset: options.Dataset = None,
     intervals: Annotated[
         bool, Option("--intervals", help="Add sts_low and sts_high, a 90% interval.")
+    ] = False,
+    verdict: Annotated[
+        bool,
+        Option("--verdict", help="Add sts_confidence that a pair says the same, and sts_reason."),
     ] = False,
     threshold: Annotated[
         float | None,
@@ -61,7 +65,7 @@ def score(
     from stslib.model import load, scorer_of
     from stslib.models.names import ModelId, model_to_go_on_with
     from stslib.tables.table import Table
-    from stslib.tasks.score import CorpusJob
+    from stslib.tasks.score import CorpusJob, with_verdict
 
     if form not in TEXT_FORMATS or (output and form != "tsv"):
         raise StsError(
@@ -70,7 +74,8 @@ def score(
         )
 
     def scorer(began: ModelId) -> Any:
-        return scorer_of(load(model_to_go_on_with(model, began)), dataset, intervals, threshold)
+        chosen = load(model_to_go_on_with(model, began))
+        return with_verdict(scorer_of(chosen, dataset, intervals, threshold), verdict)
 
     if output is None:
         check_has_output(key, partition_by)

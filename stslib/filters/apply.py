@@ -11,8 +11,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stslib._progress import Progress
+from stslib.filters.recurring import pattern_of, recurring_in
 from stslib.filters.rules import RULES
-from stslib.filters.rules.rule import MODEL, SIDES, Context, Rule, Settings, SqlRule, TextRule
+from stslib.filters.rules.rule import (
+    MODEL,
+    RECURRING,
+    SIDES,
+    Context,
+    Rule,
+    Settings,
+    SqlRule,
+    TextRule,
+)
 from stslib.model import load, scorer_of
 from stslib.pipeline.sql import literal
 from stslib.text.languages import languages_of
@@ -29,16 +39,34 @@ class Filtered(NamedTuple):
     result: dict[str, Any]
 
 
+def prepared(job: Context) -> Context:
+    """Adds to the settings what the rules must learn from the corpus."""
+    settings = _for_translations(job)
+    if "drop_junk" in settings:
+        found = recurring_in(job.scored)._asdict()
+        settings = settings | {RECURRING: {kind: pattern_of(found[kind]) for kind in found}}
+    return job._replace(settings=settings)
+
+
+def failures(job: Context, rule: Rule) -> dict[str, list[int]]:
+    """By reason: the sts_number of each row that fails this rule, whatever the others say."""
+    rows, reasons = _applied(job, [rule], f"(SELECT *, {_NO_REASON} FROM {job.scored.view.name})")
+    number = job.scored.view.column("sts_number")
+    found = job.scored.database.rows(f"SELECT {number}, removed FROM {rows}")
+    return {reason: [row for row, why in found if why == reason] for reason in reasons}
+
+
 def judged(job: Context, keeps_removed: bool, progress: Progress) -> Filtered:
-    job = job._replace(settings=_for_translations(job))
+    """Applies the rules of a job that is `prepared`."""
     database = job.scored.database
     columns = job.scored.view.columns
     kept = f"(SELECT *, {_NO_REASON} FROM {job.scored.view.name})"
     removed = []
     counts = Counter[str]()
     left = 0
-    for rules in _rounds([rule for rule in RULES if rule.applies(job.settings)]):
-        progress.begin("applying the rules")
+    rounds = _rounds([rule for rule in RULES if rule.applies(job.settings)])
+    for number, rules in enumerate(rounds, 1):
+        progress.begin(f"applying the rules, round {number} of {len(rounds)}")
         if isinstance(rules[0], TextRule):  # a call of Python costs much, so its batches are filled
             kept = database.keep("rows that are left", f"SELECT * FROM {kept}")
         rows, reasons = _applied(job, rules, kept)

@@ -14,11 +14,13 @@ from stslib.corpus.detection.values import is_number
 from stslib.corpus.inputs import common_schema, open_here, read_all
 from stslib.corpus.reader import TextOptions, read_options
 from stslib.corpus.sources.locations import as_inputs
+from stslib.engines.local.engine import LocalEngine
 from stslib.frames.containers import as_pandas, listed
 from stslib.model import Model, as_model
 from stslib.models.training.labelled import from_frame
 from stslib.models.training.labels import parse_labels
 from stslib.reports.evaluate import evaluate_pairs
+from stslib.tables.table import Table
 from stslib.tasks.train import Trainer
 
 
@@ -26,7 +28,8 @@ def read(inputs: str | Path | Sequence[str | Path], **options: Any) -> pd.DataFr
     """Reads whatever the commands read or write, with their options: a, b, text, limit and so on.
 
     Text stays text, except that a label column of numbers becomes numbers. The sentence columns'
-    names are in `attrs["sentences"]`. A broken row has its reason in sts_error.
+    names are in `attrs["sentences"]`, and a table's model in `attrs["model"]`. A broken row has
+    its reason in sts_error.
     """
     text = listed(options.pop("text", None))
     chosen = read_options(options)
@@ -52,6 +55,9 @@ def read(inputs: str | Path | Sequence[str | Path], **options: Any) -> pd.DataFr
         if all(is_number(cell) for cell in frame[label].dropna() if cell != ""):
             frame[label] = parse_labels(frame[label].tolist(), label)
     frame.attrs["sentences"] = tuple(common.sentences.names)
+    if len(readers) == 1 and readers[0].source.kind == "delta":
+        with LocalEngine(1, has_processes=False) as engine:
+            frame.attrs["model"] = Table(readers[0].source.location, engine).record.model_location
     return frame
 
 

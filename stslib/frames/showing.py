@@ -1,6 +1,6 @@
 """How a result shows itself in a notebook: its counts, a few rows, and a plot."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +15,8 @@ _SHOWN, _LONGEST_LABEL = 6, 40  # rows, and characters
 _ROW = Markup("<tr>{}</tr>")
 _HEADING = Markup('<th style="text-align:left">{}</th>')
 _CELL = Markup('<td dir="auto" style="text-align:start">{}</td>')
-_WHOLE = Markup('<div class="tex2jax_ignore mathjax_ignore"><p>{}</p><table>{}</table></div>')
+_PART = Markup("<p>{}</p><table>{}</table>")
+_WHOLE = Markup('<div class="tex2jax_ignore mathjax_ignore">{}</div>')
 
 
 class Examples(NamedTuple):
@@ -24,7 +25,18 @@ class Examples(NamedTuple):
     scorer: Scorer
 
 
+class Summary(NamedTuple):
+    """A table of figures under a line of text."""
+
+    lead: str
+    headings: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
 class Shown:
+    def _summaries(self) -> list[Summary]:
+        return []
+
     def _headline(self) -> str:
         raise NotImplementedError
 
@@ -37,11 +49,15 @@ class Shown:
     def _repr_html_(self) -> str:
         headings, rows, scorer = self._examples()
         marked = Marking.of(scorer.languages)
-        nothing = Markup()
-        cells = [map(_HEADING.format, headings)] if rows else []
-        cells += [map(_CELL.format, (note, *marked(a or "", b or ""))) for note, a, b in rows]
-        body = nothing.join(_ROW.format(nothing.join(row)) for row in cells)
-        return str(_WHOLE.format(self._headline(), body))
+        cells = [(note, *marked(a or "", b or "")) for note, a, b in rows]
+        parts = Summary(self._headline(), headings, cells), *self._summaries()
+        return str(_WHOLE.format(Markup().join(map(_as_html, parts))))
+
+
+def _as_html(part: Summary) -> Markup:
+    cells = [map(_HEADING.format, part.headings)] if part.rows else []
+    cells += [map(_CELL.format, row) for row in part.rows]
+    return _PART.format(part.lead, Markup().join(_ROW.format(Markup().join(row)) for row in cells))
 
 
 def some_of(rows: pa.Table, order: str = "sts_score") -> pa.Table:
@@ -62,7 +78,7 @@ def axes_for(given: Any, height: float = 3) -> Any:
     return ax
 
 
-def bars(ax: Any, values: Mapping[str, float], label: str, **style: Any) -> Any:
+def bars(ax: Any, values: Mapping[str, float], label: str, /, **style: Any) -> Any:
     """The first is at the top. The names may be the user's, so they are not read as formulas."""
     ax = axes_for(ax, 1 + 0.25 * len(values))
     places = range(len(values))

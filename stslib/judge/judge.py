@@ -33,7 +33,8 @@ from stslib.text.wording import spelling
 NAME = "judge-2"  # it changes whenever the verdicts do
 ALIKE = 3.8  # the score from which a search looks for duplicates
 _SLACK = 0.1  # how much less a pair may score, and still be judged
-_UNLIKE, _NO_CHANCE = 2.5, -7.0  # a score below which no edit need be weighed; and log odds
+UNLIKE = 2.5  # the score below which no edit need be weighed
+_NO_CHANCE = -7.0  # log odds
 IN_DOUBT = 1.0, 4.0  # log odds, between which a cross-encoder is asked too
 _LIGHTLY_EDITED = 0.92  # of two documents' tokens are lined up, if they are judged as one text
 _LEAST_LEFT = 3.0  # the score of what two documents do not share, if one rewrites the other
@@ -54,7 +55,13 @@ class Judge:
         model = scorer.model
         taught = Taught.of(scorer.traits.training)
         asks = isinstance(model, Entailing) and not (taught or is_quick) and model.entailment()
-        return cls(scorer, *_shipped(table_for(scorer)), taught, asks or None)
+        return cls(scorer, *_shipped(table_for(scorer.languages)), taught, asks or None)
+
+    @classmethod
+    def shipped(cls, table: str) -> "Judge":
+        """The judge of the shipped model of this name."""
+        base, vocabulary, weights = _shipped(table)
+        return cls(base, base, vocabulary, weights)
 
     @property
     def name(self) -> str:
@@ -77,7 +84,7 @@ class Judge:
         found = Verdicts.unlike(len(a))
         whole = Remainders.whole(*bare(a, b))
         scores, is_alike = self._screened(whole.a, whole.b)
-        asked = np.flatnonzero(is_alike | (explains & (scores >= _UNLIKE)))
+        asked = np.flatnonzero(is_alike | (explains & (scores >= UNLIKE)))
         for rows in (asked[batch] for batch in whole.take(asked).batches()):
             found.put(rows, self._judged(whole.take(rows), scores[rows], explains))
         found.veto(np.flatnonzero(~is_alike & (found.confidences >= 0.5)), "score")
@@ -104,7 +111,7 @@ class Judge:
         is_open = (edits.sameness < 1) & (edits.in_pair(broken.sum(axis=1)) == 0)
         odds, edit_odds = log_odds(self.weights["duplicates"], signals, is_open)
         # Only a shared prompt has brought such remainders this far.
-        odds[(signals.of_pairs[:, 0] < _UNLIKE) & (edits.lengths.min(axis=0) > 2)] = _NO_CHANCE
+        odds[(signals.of_pairs[:, 0] < UNLIKE) & (edits.lengths.min(axis=0) > 2)] = _NO_CHANCE
         if self.entailment:
             asked = np.flatnonzero(is_open & (odds > IN_DOUBT[0]) & (odds < IN_DOUBT[1]))
             rows, chances = self.entailment.read(left.a, left.b, asked)
@@ -179,9 +186,9 @@ class Judge:
         return found
 
 
-def table_for(scorer: Scorer) -> str:
-    """The shipped model whose words are read in judging for this one."""
-    return "en-2" if scorer.languages == ["en"] else "multi-1"
+def table_for(languages: list[str]) -> str:
+    """The shipped model whose words are read in judging for a model of these languages."""
+    return "en-2" if languages == ["en"] else "multi-1"
 
 
 @cache

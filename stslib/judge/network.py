@@ -56,8 +56,9 @@ def log_odds(
     """The committee's calibrated log odds for each pair, and rough ones for each edit."""
     pairs, edits = _of_members(weights, signals, slice(1))
     is_hopeful = (pairs[0] > _HOPELESS) & is_open
-    others = _of_members(weights, signals.where(is_hopeful), slice(1, None))[0]
-    pairs[0, is_hopeful] = (pairs[0, is_hopeful] + others.sum(axis=0)) / (1 + len(others))
+    if len(weights["out"]) > 1:
+        others = _of_members(weights, signals.where(is_hopeful), slice(1, None))[0]
+        pairs[0, is_hopeful] = (pairs[0, is_hopeful] + others.sum(axis=0)) / (1 + len(others))
     return np.polyval(weights["calibration"], pairs[0]), np.log(edits[0])
 
 

@@ -37,6 +37,7 @@ def relations_of(
     nearest, moves = np.full(len(places), -1), np.full(len(places), -1)
     is_edited, is_taken = np.zeros(len(forms), np.bool_), np.zeros(len(forms), np.bool_)
     is_edited[places] = True
+    bits = _bits(words.senses, words.letters)
     for n in range(len(places)):
         own = forms[places[n]]
         start = gaps[n, 2]
@@ -57,14 +58,39 @@ def relations_of(
             if where == IN_GAP and cosine > best:
                 nearest[n], best = place, cosine
             _raise(found, n, where, COSINE, cosine)
-            _raise(found, n, where, SYNONYM, _meet(words.senses, own, SENSES, other, SENSES))
-            _raise(found, n, where, ANTONYM, _meet(words.senses, own, OPPOSITES, other, SENSES))
-            _raise(found, n, where, SIBLING, _meet(words.senses, own, PARENTS, other, PARENTS))
-            slip = slip_between(words.letters, own, other)
-            _raise(found, n, where, SLIP, slip / MISPLACED_LETTER)
-            _raise(found, n, where, STEM, _common_end(words.letters, own, other, False))
-            _raise(found, n, where, ENDING, _common_end(words.letters, own, other, True))
+            if bits[own, 0] & bits[other, 0]:
+                _raise(found, n, where, SYNONYM, _meet(words.senses, own, SENSES, other, SENSES))
+            if bits[own, 1] & bits[other, 0]:
+                _raise(found, n, where, ANTONYM, _meet(words.senses, own, OPPOSITES, other, SENSES))
+            if bits[own, 2] & bits[other, 2]:
+                _raise(found, n, where, SIBLING, _meet(words.senses, own, PARENTS, other, PARENTS))
+            if bits[own, 3] & bits[other, 3]:
+                slip = slip_between(words.letters, own, other)
+                _raise(found, n, where, SLIP, slip / MISPLACED_LETTER)
+                _raise(found, n, where, STEM, _common_end(words.letters, own, other, False))
+                _raise(found, n, where, ENDING, _common_end(words.letters, own, other, True))
     return found, nearest, moves
+
+
+@kernel
+def _bits(senses: np.ndarray, letters: Ragged) -> np.ndarray:
+    """Four sets for each word: its senses, opposites, parents and end letters.
+
+    Words whose sets share no bit have no such relation, and most do not. A slip leaves the first or
+    the last letter as it is, unless a word is very short.
+    """
+    offsets, text = letters
+    found = np.zeros((len(senses), 4), np.int64)
+    for word in range(len(senses)):
+        for kind, (start, stop) in enumerate((SENSES, OPPOSITES, PARENTS)):
+            for column in range(start, stop):
+                found[word, kind] |= (senses[word, column] != 0) << (senses[word, column] & 63)
+        first, last = offsets[word], offsets[word + 1] - 1
+        if last >= first:
+            found[word, 3] = 1 << (text[first] & 31) | 1 << (32 + (text[last] & 31))
+        if last - first < 2:
+            found[word, 3] = -1
+    return found
 
 
 @helper

@@ -1,5 +1,6 @@
 """What the fitted model is shown of some aligned pairs."""
 
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,7 +36,9 @@ class Signals(NamedTuple):
             [edits.places, edits.related.nearest, edits.beside(-1), edits.beside(1)]
         )
         forms = np.where(places < 0, -1, edits.sentences.values[places])
-        forms, rows = np.unique(forms, return_inverse=True)
+        is_used = np.zeros(len(edits.words.vectors) + 1, bool)
+        is_used[forms + 1] = True
+        forms, rows = np.flatnonzero(is_used) - 1, (np.cumsum(is_used) - 1)[forms + 1]
         vectors = edits.words.vectors[forms] * (edits.words.scales[forms] * (forms >= 0))[:, None]
         of_pairs = _of_pairs(edits, scores)
         owners = 2 * edits.pairs + edits.sides
@@ -78,13 +81,15 @@ def _of_edits(edits: Alignment) -> np.ndarray:
     words, (offsets, forms), rows = edits.words, edits.sentences, edits.rows
     start, stop, their_start, their_stop = edits.gaps.T
     listing = words.listing[:, None] >= np.arange(1, NAME + 1)
-    covered = edits.related.strengths[:, :, [SAME, COSINE, SYNONYM]].max(axis=(1, 2), initial=0)
+    strengths, nearest, _ = edits.related
+    closeness = (strengths[:, n, kind] for n in range(3) for kind in (SAME, COSINE, SYNONYM))
+    covered = reduce(np.maximum, closeness)
     lacking = words.traits[edits.forms, WEIGHT] * (1 - covered).clip(0) ** 2
     lacking_before = np.append(0, np.bincount(edits.places, lacking, len(forms)).cumsum())
-    own, theirs = (
-        np.column_stack([words.traits[each], listing[each], words.is_acronym[each]])
-        for each in (edits.forms, forms[edits.related.nearest])
-    )
+    described = np.hstack([words.traits, listing, words.is_acronym[:, None]], dtype=np.float32)
+    described = np.pad(described, ((0, 1), (0, 0)))  # the last row is for no word
+    own = described.take(edits.forms, axis=0)
+    theirs = described.take(np.where(nearest < 0, -1, forms[nearest]), axis=0)
     own[:, IS_CAPITAL] *= edits.places > offsets[rows]
     has_moved = edits.related.moves >= 0
     lengths = edits.sentences.lengths
@@ -100,14 +105,21 @@ def _of_edits(edits: Alignment) -> np.ndarray:
     )
     weights = words.traits[edits.forms, WEIGHT]
     novelty = edits.in_pair(weights * edits.is_new) / (edits.in_pair(weights) + 1e-9)
-    return np.column_stack(
-        [
-            *(own, theirs * (edits.related.nearest >= 0)[:, None], lacking),
-            edits.related.strengths.reshape(len(rows), np.prod(edits.related.strengths.shape[1:])),
-            edits.kinds[:, None] == np.arange(NEGATION, BRACKET + 1),
-            *(edits.is_new, has_moved, start == offsets[rows], stop == offsets[rows + 1]),
-            capitals[rows] / lengths[rows],
-            *(np.log1p(count.clip(0, 100)) for count in counts),
-            novelty[edits.pairs],
-        ]
-    ).astype(np.float32)
+    marks = [
+        *(edits.kinds == kind for kind in range(NEGATION, BRACKET + 1)),
+        *(edits.is_new, has_moved, start == offsets[rows], stop == offsets[rows + 1]),
+        capitals[rows] / lengths[rows],
+    ]
+    # Stacked as rows and turned, since writing one column at a time is several times as slow.
+    columns = [
+        *(
+            own,
+            theirs,
+            lacking[:, None],
+            strengths.reshape(len(rows), np.prod(strengths.shape[1:])),
+        ),
+        np.array(marks, np.float32).T,
+        np.log1p(np.array(counts, np.float32).clip(0, 100)).T,
+        novelty[edits.pairs, None],
+    ]
+    return np.hstack(columns, dtype=np.float32)

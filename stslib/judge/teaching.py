@@ -30,7 +30,9 @@ def teaching(trained: Scorer, pairs: Labelled, held_out: np.ndarray | None) -> d
     `held_out` has the trained model's score of each pair from when it had not seen that pair.
     """
     if len(np.unique(pairs.labels)) == 2 and not pairs.are_reviewed.any():
-        log.info("The judge stays as it is. Only a review teaches it, with its sts_ columns kept.")
+        log.info(
+            "The judge of duplicates stays as it is. Only a review by dedupe or join moves it."
+        )
     rows = np.random.default_rng(0).permutation(np.flatnonzero(pairs.are_reviewed))[:_MOST_PAIRS]
     pairs = pairs.take(rows)
     answers, counts = np.unique(pairs.labels, return_counts=True)

@@ -124,6 +124,10 @@ class ColumnMaker(Protocol):
     @property
     def languages(self) -> list[str]: ...
 
+    @property
+    def trained(self) -> dict[str, Any]:
+        """What a table notes of a user's own model: its `folder`, and its presets' `cuts`."""
+
     def columns(self, a: Any, b: Any, threads: int = 1) -> pa.Table: ...
 
     def errors(self, a: pa.Array, b: pa.Array) -> pa.Array: ...

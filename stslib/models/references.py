@@ -32,6 +32,10 @@ class BestReference:
     def languages(self) -> list[str]:
         return self.scorer.languages
 
+    @property
+    def trained(self) -> dict[str, Any]:
+        return self.scorer.trained
+
     def columns(self, a: Any, b: Any, threads: int = 1) -> pa.Table:
         texts, references, rows = _one_pair_each(a, b)
         scored = self.scorer.columns(texts, references, threads)

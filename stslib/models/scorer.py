@@ -1,6 +1,7 @@
 """A model with a run's options, as the columns that it adds. Every engine and UDF wraps this."""
 
 from collections import Counter
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
@@ -34,6 +35,7 @@ class Scorer:
     model: PairModel
     hash: str
     request: Request
+    folder: str = ""  # that a user's model was loaded from
 
     def __post_init__(self) -> None:
         dataset = self.request.dataset
@@ -75,11 +77,16 @@ class Scorer:
     def languages(self) -> list[str]:
         return self.traits.languages
 
+    @property
+    def trained(self) -> dict[str, Any]:
+        training = self.traits.training
+        # Models from before they had cuts noted the score that parts their labels best.
+        best = training.get("candidates", {}).get(training.get("kept"), {}).get("cut")
+        cuts = training.get("cuts") or ({} if best is None else {"min_score": best})
+        return {name: value for name, value in (("folder", self.folder), ("cuts", cuts)) if value}
+
     def columns(self, a: Any, b: Any, threads: int = 1) -> pa.Table:
-        if threads == 1:
-            return pa.Table.from_batches(map(self._one_batch, batches(a, b)))
-        with ThreadPoolExecutor(threads) as pool:
-            return pa.Table.from_batches(pool.map(self._one_batch, batches(a, b)))
+        return pa.Table.from_batches(in_threads(self._one_batch, batches(a, b), threads))
 
     def scores(self, a: Any, b: Any, threads: int = 1) -> np.ndarray:
         """The pairs' scores, as `Model.score` gives them."""
@@ -187,3 +194,10 @@ class Scorer:
     def _of_passages(self, a: pa.Array, b: pa.Array) -> np.ndarray:
         request = Request(self.request.dataset)
         return np.concatenate([self.model.predict(*some, request).scores for some in batches(a, b)])
+
+
+def in_threads(function: Callable[[Any], Any], items: Iterable[Any], threads: int) -> list[Any]:
+    if threads == 1:
+        return list(map(function, items))
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(function, items))

@@ -94,9 +94,12 @@ class Engine(Protocol):
         function: Callable[[Item], Result],
         items: Sequence[Item],
         weight: float = math.inf,
-        on_done: Callable[[Result], None] = lambda _: None,
+        on_done: Callable[[list[Result]], None] = lambda _: None,
     ) -> list[Result]:
-        """Runs a task on each item. `weight` is the bytes of text in the whole job."""
+        """Runs a task on each item. `weight` is the bytes of text in the whole job.
+
+        `on_done` is given the results as they come in, which may be all at once.
+        """
 
     def broadcast(self, value: Any, identity: Any) -> Broadcast:
         """Sends a value once to each worker. Values with one identity must be the same."""

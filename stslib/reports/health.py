@@ -1,8 +1,11 @@
 """What is wrong with a table's texts: other languages, junk and duplicates."""
 
 from collections import Counter
-from collections.abc import Sequence
 
+import numpy as np
+
+from stslib.filters.recurring import has_any, pattern_of, recurring
+from stslib.judge.judge import UNLIKE
 from stslib.pipeline.engine import Database
 from stslib.reports.findings import Category, Example, Health
 from stslib.text import flaws
@@ -12,14 +15,18 @@ from stslib.text.pairs import as_texts
 _SHOWN = 2
 _LANGUAGES = 12
 _DUPLICATES = 5
+_LAST_KINDS = "placeholder", "stray-line", "truncated"
 
 
-def health(database: Database, rows: str, sample: list[Example], expected: Sequence[str]) -> Health:
+def health(database: Database, rows: str, sample: list[Example], expected: list[str]) -> Health:
     scored = f"{rows} WHERE score IS NOT NULL"
     a, b = (as_texts([example[side] for example in sample]) for side in range(2))
     languages = zip(*(languages_of(side, expected).to_pylist() for side in (a, b)), strict=True)
     kinds = (flaws.junk(side).to_pylist() for side in (a, b))
-    junk = zip(*kinds, flaws.is_truncated(a, b).tolist(), strict=True)
+    own = recurring(list(dict.fromkeys(e[:2] for e in sample if e.score >= UNLIKE)), expected)
+    others = [has_any(pattern_of(texts), a, b) for texts in own]
+    last = np.select([*others, flaws.is_truncated(a, b)], _LAST_KINDS, "").tolist()
+    junk = zip(*kinds, last, strict=True)
     repeated = database.keep(
         "repeated pairs",
         f"SELECT pair, count(*) AS copies FROM {scored} GROUP BY pair HAVING count(*) > 1",
@@ -34,7 +41,7 @@ def health(database: Database, rows: str, sample: list[Example], expected: Seque
     return Health(
         len(sample),
         _kinds([_named(*both) for both in languages], sample)[:_LANGUAGES],
-        _kinds([one or other or "truncated" * is_cut for one, other, is_cut in junk], sample),
+        _kinds([one or other or last for one, other, last in junk], sample),
         int(surplus),
         [(copies, Example(*row)) for copies, *row in commonest],
     )

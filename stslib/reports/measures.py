@@ -75,28 +75,6 @@ def totals(sets: Sequence[tuple[np.ndarray, np.ndarray]]) -> dict[str, float | N
     return {"all": pearson(scores, gold), "all_norm": pearson(fitted, gold), "mean": mean}
 
 
-def threshold_for(
-    precision: float, scores: np.ndarray, is_good: np.ndarray
-) -> dict[str, float] | None:
-    """The lowest score from which at least this share of pairs is good."""
-    order = np.argsort(-scores, kind="stable")
-    ranked = scores[order]
-    hits = np.cumsum(is_good[order])
-    precisions = hits / np.arange(1, len(hits) + 1)
-    fitting = np.flatnonzero(
-        (precisions >= precision) & (hits > 0) & (np.diff(ranked, append=-1) < 0)
-    )
-    if not len(fitting):
-        return None
-    last = fitting[-1]
-    return {
-        "threshold": float(ranked[last]),
-        "precision": float(precisions[last]),
-        "recall": float(hits[last] / hits[-1]),
-        "kept": int(last + 1),
-    }
-
-
 def _resamples(count: int) -> Iterator[np.ndarray]:
     draw = np.random.default_rng(0)
     return (

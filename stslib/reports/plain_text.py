@@ -1,6 +1,7 @@
 """Results as plain-text tables."""
 
 import logging
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -39,19 +40,71 @@ def figure(value: Any) -> str:
 
 
 def losses_text(column: str, losses: Sequence[dict[str, Any]]) -> str:
-    """The groups that lost most, and those that lost least."""
+    return table(*losses_by_group(column, losses))
+
+
+def losses_by_group(
+    column: str, losses: Sequence[dict[str, Any]]
+) -> tuple[list[str], list[list[str]]]:
+    """A header, and rows for the groups that lost most and for those that lost least."""
+    header = [column, "rows", "removed", "share", *(losses[0].get("rules", ()) if losses else ())]
     rows = [
         [
-            " ".join(g["value"].split())[:40] or "(empty)",
-            f"{g['rows']:,}",
-            f"{g['removed']:,}",
-            f"{g['share']:.1%}",
+            " ".join(group["value"].split())[:40] or "(empty)",
+            f"{group['rows']:,}",
+            f"{group['removed']:,}",
+            f"{group['share']:.1%}",
+            *(f"{count:,}" for count in group.get("rules", {}).values()),
         ]
-        for g in losses
+        for group in losses
     ]
     if len(rows) > 2 * _AT_EACH_END:
-        rows[_AT_EACH_END:-_AT_EACH_END] = [["...", "", "", ""]]
-    return table([column, "rows", "removed", "share"], rows)
+        rows[_AT_EACH_END:-_AT_EACH_END] = [["...", *[""] * (len(header) - 1)]]
+    return header, rows
+
+
+def cut_text(result: dict[str, Any], by: str | None) -> str:
+    """What `filter` did."""
+    removed = ((f"removed: {rule}", count) for rule, count in result["removed"].items())
+    counts = [("read", result["rows"]), *removed, ("kept", result["kept"])]
+    parts = [table(["", "rows"], [(name, f"{count:,}") for name, count in counts])]
+    if by:
+        parts.append(losses_text(by, result["by"]))
+    if sample := result.get("sample"):
+        parts += [sample_text(sample), table(*rule_effects(sample))][: 1 + bool(sample["rules"])]
+    return "\n\n".join(parts)
+
+
+def sample_text(sample: dict[str, Any]) -> str:
+    cuts = cuts_text({"min_score": sample["threshold"], "min_confidence": sample["confidence"]})
+    measures = (
+        f"{name} {sample[name]:.3f} (95% interval {figure(sample[f'{name}_interval'])})"
+        for name in ("precision", "recall")
+        if sample[name] is not None
+    )
+    return (
+        f"The rules{f', with {cuts},' if cuts else ''} keep {sample['kept']:,} of "
+        f"{sample['labelled']:,} labelled pairs.\n"
+        f"They have {' and '.join(measures) or 'no figures'}."
+    )
+
+
+def rule_effects(sample: dict[str, Any]) -> tuple[list[str], list[list[str]]]:
+    """A header, and a row for each rule."""
+    rows = [
+        [rule, *("-" if value is None else f"{value:.3f}" for value in effects.values())]
+        for rule, effects in sample["rules"].items()
+    ]
+    return ["rule", "precision gained", "recall lost"], rows
+
+
+def cuts_text(cuts: dict[str, float | None]) -> str:
+    """As options. A cut is rounded down, so that typing it keeps the same rows."""
+    return " ".join(
+        f"--{name.replace('_', '-')} {math.floor(round(1000 * least, 6)) / 1000:g}"
+        for name, least in cuts.items()
+        if least is not None
+    )
 
 
 def evaluation_text(result: dict[str, Any]) -> str:
@@ -85,6 +138,8 @@ def training_text(name: str, training: dict[str, Any]) -> str:
         datasets = training["cross_validated"]
         total = {"n": sum(found["n"] for found in datasets.values()), "pearson": training["all"]}
         parts.append(_by_dataset(datasets | {"ALL": total}, {"n": "n", "pearson": "Pearson"}))
+    if cuts := training.get("cuts"):
+        parts.append(f"With this model, the presets of `filter` cut at {cuts_text(cuts)}.")
     return "\n\n".join(parts + _gater_text(training) + _judge_text(training.get("judge")))
 
 

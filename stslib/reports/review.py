@@ -1,7 +1,6 @@
 """The pairs that a person should look at: those to label, and duplicates whose labels differ."""
 
 import logging
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -10,6 +9,7 @@ from stslib.judge.judge import Judge
 from stslib.judge.verdict import STRICT
 from stslib.pipeline.engine import Database
 from stslib.pipeline.sql import DOUBLE, LONG, STRING, literal, where
+from stslib.reports.drawing import REVIEWED, review_file
 from stslib.search.criteria import THOROUGH
 from stslib.search.join.best_matches import JoinResult, best_contenders
 from stslib.search.join.rivals import CONFIDENT
@@ -28,7 +28,6 @@ CONFLICTS = pa.schema(
 )
 _BELOW = 0.4  # how far under a cut of the score a wider search goes
 _FAR = 0.5  # from the cut. Pairs that are further come in random order
-_REVIEWED = 300  # pairs
 _MOST_LIKELY = 5_000
 _FEWEST_OTHERS = 100
 _LOGGED_CONFLICTS = 5
@@ -46,16 +45,10 @@ class Match(NamedTuple):
     evidence: dict[str, float]  # what each field gave, if there are several
 
 
-def review_file(a: Sequence[str], b: Sequence[str], **notes: pa.Array) -> pa.Table:
-    """Pairs as `sts train` reads them, with an empty label, and then a job's notes on each."""
-    texts = {"sentence1": a, "sentence2": b, "label": [None] * len(a)}
-    return pa.table({name: pa.array(cells, STRING) for name, cells in texts.items()} | notes)
-
-
 def matches_to_review(database: Database, joined: JoinResult) -> pa.Table:
     """The left rows of a join whose best contender is least certain."""
     distance = f"abs(sts_confidence - {CONFIDENT})"
-    pairs = first_matches(database, joined, f"{distance} < {CONFIDENT}", distance, _REVIEWED)
+    pairs = first_matches(database, joined, f"{distance} < {CONFIDENT}", distance, REVIEWED)
     a, b = [pair.left_main for pair in pairs], [pair.right_main for pair in pairs]
     return review_file(a, b, sts_confidence=pa.array([pair.confidence for pair in pairs], DOUBLE))
 
@@ -112,7 +105,7 @@ def duplicates_to_review(found: SearchResult, wide: SearchResult, likely: Remova
     )
     # A user's idea of "the same" may lie anywhere, so pairs far from the cut get a chance too.
     distance = f"least(abs({criteria.measure} - {literal(criteria.cut)}), {_FAR})"
-    pairs += _nearest(wide, others, distance, max(_REVIEWED - len(pairs), _FEWEST_OTHERS))
+    pairs += _nearest(wide, others, distance, max(REVIEWED - len(pairs), _FEWEST_OTHERS))
     a, b, scores = ([pair[n] for pair in pairs] for n in range(3))
     judge = criteria.judge or Judge.of(criteria.scorer)
     judged = judge.duplicates(as_texts(a), as_texts(b), explains=True)

@@ -8,7 +8,8 @@ if TYPE_CHECKING:
     from stslib.spark._decontaminate import decontaminate
     from stslib.spark._join import join, link
     from stslib.spark._ml import SimilarityEstimator, SimilarityModel
-    from stslib.spark._search import clean, dedupe, mine, select, split
+    from stslib.spark._scored import clean, report, review
+    from stslib.spark._search import dedupe, mine, select, split
     from stslib.spark._stream import dedupe_into
 
 __all__ = [
@@ -23,6 +24,8 @@ __all__ = [
     "link",
     "mine",
     "register",
+    "report",
+    "review",
     "score",
     "score_corpus",
     "select",
@@ -35,7 +38,8 @@ def __getattr__(name: str) -> Any:
     """Imports on first use, so that a Python worker loads only what its task needs."""
     if name not in __all__:
         raise AttributeError(f"module 'stslib.spark' has no attribute {name!r}")
-    homes = dict.fromkeys(("clean", "dedupe", "mine", "select", "split"), "_search")
+    homes = dict.fromkeys(("dedupe", "mine", "select", "split"), "_search")
+    homes |= dict.fromkeys(("clean", "report", "review"), "_scored")
     homes |= {
         "decontaminate": "_decontaminate",
         "dedupe_into": "_stream",

@@ -22,7 +22,7 @@ from stslib.models.names import ModelId, model_to_go_on_with
 from stslib.pipeline.summary import MAX_ERROR_RATE
 from stslib.tables.delta.commit import checked_committer
 from stslib.tables.table import Table
-from stslib.tasks.score import CorpusJob
+from stslib.tasks.score import CorpusJob, with_verdict
 
 
 def score(
@@ -33,14 +33,16 @@ def score(
     *,
     dataset: str | None = None,
     intervals: bool = False,
+    verdict: bool = False,
     threshold: float | None = None,
 ) -> DataFrame:
     """Adds sts_score and sts_error to a batch or streaming DataFrame.
 
+    `verdict` adds the judge's sts_confidence and sts_reason.
     An array column as `b`, or a list of columns, is several references, and adds sts_best.
     If the frame has such a column already, that one is renamed: sts_previous_score.
     """
-    scorer = scorer_of(as_model(model), dataset, intervals, threshold)
+    scorer = with_verdict(scorer_of(as_model(model), dataset, intervals, threshold), verdict)
     names = df.columns
     first, *others = (
         _texts(df, given) for given in (a, *(b if isinstance(b, list | tuple) else [b]))
@@ -95,6 +97,7 @@ def score_corpus(
     overwrite: bool = False,
     dataset: str | None = None,
     intervals: bool = False,
+    verdict: bool = False,
     threshold: float | None = None,
     max_error_rate: float = MAX_ERROR_RATE,
     committer: str | None = None,
@@ -107,7 +110,7 @@ def score_corpus(
     engine = SparkEngine(lambda: spark, checked_committer(committer))
     output = Table(os.fspath(table), engine, listed(partition_by))
     chosen = as_model(model_to_go_on_with(model, ModelId() if overwrite else output.record.model))
-    scorer = scorer_of(chosen, dataset, intervals, threshold)
+    scorer = with_verdict(scorer_of(chosen, dataset, intervals, threshold), verdict)
     job = CorpusJob(
         engine, scorer, read_options(reading), overwrite, max_error_rate, None, id, discard_archived
     )

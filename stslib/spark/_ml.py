@@ -107,7 +107,9 @@ class SimilarityEstimator(Estimator, _PairParams):
         rows = dataset.select(*(dataset[column(name)].cast("string") for name in names)).collect()
         a, b, labels = ([row[place] for row in rows] for place in range(3))
         about = np.full(len(rows), "pairs"), np.full(len(rows), is_review(dataset.columns))
-        pairs = Labelled(a, b, parse_labels(labels, f"the column {names[2]}"), *about)
+        pairs = Labelled(
+            a, b, parse_labels(labels, f"the column {names[2]}"), *about, np.ones(len(a))
+        )
         label_range: Any = tuple(get("labelRange")) or None
         model = trainer.train(
             pairs, label_range, lambda *job: collect_features(dataset.sparkSession, *job)

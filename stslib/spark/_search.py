@@ -1,27 +1,18 @@
-"""`mine`, `dedupe`, `split`, `select` and `clean` on DataFrames. No row goes to the driver."""
+"""`mine`, `dedupe`, `split` and `select` on DataFrames. No row goes to the driver."""
 
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from stslib._errors import StsError
-from stslib._progress import Progress
 from stslib.corpus.detection.columns import Naming, find_column, kept_names
 from stslib.corpus.detection.sentences import TextColumns
-from stslib.corpus.reader import TextOptions
-from stslib.corpus.sources.locations import as_inputs
-from stslib.engines.spark.engine import SparkEngine
-from stslib.engines.spark.frames import Frames
-from stslib.filters.apply import judged
-from stslib.filters.presets import for_model, settings_from
-from stslib.filters.rules.rule import Context
 from stslib.frames.containers import listed
 from stslib.model import Model, as_scorer
-from stslib.pipeline.inputs import find_inputs
 from stslib.reports.hints import log_likely
 from stslib.reports.review import conflicts_in
 from stslib.search.criteria import Cuts
@@ -31,10 +22,7 @@ from stslib.search.rows import ColumnOptions
 from stslib.search.selection import selected
 from stslib.spark._columns import Names, found_in, has_columns, own_columns, several
 from stslib.spark._rows import NamedColumns, search_of, with_marks, workspace
-from stslib.tables.record import Record
-from stslib.tables.scored import Scored
 from stslib.tasks.dedupe import Dedupe, check_options
-from stslib.tasks.filter import excluded_texts
 from stslib.tasks.mine import TOP_K, Mine
 from stslib.tasks.select import Select
 from stslib.tasks.split import SPLIT_COLUMNS, Split
@@ -210,58 +198,3 @@ def dedupe(
             )
             result.by = work.frame(losses_in(groups.named))
     return result
-
-
-def clean(
-    scored: DataFrame,
-    preset: str | None = None,
-    *,
-    a: str = "sentence1",
-    b: str | Sequence[str] = "sentence2",
-    model: Model | str | Path = "default",
-    **rules: Any,
-) -> Divided:
-    """The rules of `sts filter`, as keywords: min_score=4, drop_junk=True. `model` gave the scores.
-
-    `exclude` is files, or a DataFrame of texts. Removed rows gain sts_removed.
-    """
-    if "sts_score" not in scored.columns:
-        raise StsError("the DataFrame has no sts_score. Score it first, with stslib.spark.score.")
-    scorer = as_scorer(model)
-    record = Record()
-    settings = for_model(settings_from(rules, preset), preset, scorer.traits.name, scorer.languages)
-    record.a, record.b, *record.more = (
-        find_column(name, scored.columns, "the DataFrame") for name in (a, *listed(b))
-    )
-    with workspace(scored) as work:
-        view = work.view(scored := scored.drop("sts_removed"))
-        pairs = Scored("the DataFrame", record, work, view)
-        job = Context(
-            pairs,
-            settings,
-            _excluded(work, scored, settings.get("exclude")),
-            work.broadcast,
-            lambda: work,
-            lambda: scorer,
-        )
-        kept, removed, _ = judged(job, True, Progress(bar=False))
-        return Divided(
-            work.frame(f"SELECT {', '.join(view.columns)} FROM {kept}").toDF(*scored.columns),
-            work.frame(f"SELECT * FROM {removed}").toDF(*scored.columns, "sts_removed"),
-        )
-
-
-def _excluded(work: Frames, scored: DataFrame, given: Any) -> str:
-    if given is None:
-        return ""
-    if hasattr(given, "sparkSession"):
-        view = work.view(given)
-        texts = (f"SELECT CAST({c} AS STRING) AS text FROM {view.name}" for c in view.columns)
-        return f"({' UNION ALL '.join(texts)})"
-    engine = SparkEngine(lambda: scored.sparkSession, None)
-    sources = find_inputs(work, as_inputs(given), TextOptions())
-    return excluded_texts(engine, work, sources, _no_folder)
-
-
-def _no_folder() -> str:
-    raise StsError("exclude cannot name a catalog's table here. Give spark.table(NAME).")

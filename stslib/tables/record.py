@@ -43,6 +43,7 @@ class Record:
     followed: dict[str, Sequence[Any]] = field(default_factory=dict)  # some, each as Followed
     key: str | None = None  # as --id and --order-by last gave them
     order_by: str | None = None
+    trained: dict[str, Any] = field(default_factory=dict)  # as `ColumnMaker` has it
     results: dict[str, dict[str, Any]] = field(default_factory=dict)  # by job, but for `score`
     quoting: list[str] = field(default_factory=list)  # other outputs, which no erasure reaches
 
@@ -100,6 +101,11 @@ class Record:
     @property
     def model(self) -> ModelId:
         return ModelId.of(self.signature)
+
+    @property
+    def model_location(self) -> str | None:
+        """What `load` takes to open the table's model, if the table knows that."""
+        return self.trained.get("folder") or (self.model.hash and self.model.shipped) or None
 
     @property
     def sentences(self) -> Sentences:

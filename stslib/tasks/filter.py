@@ -6,24 +6,21 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-import numpy as np
 import pyarrow as pa
 
-from stslib._errors import StsError
 from stslib._progress import Progress
 from stslib.corpus.detection.columns import Naming, find_column
 from stslib.corpus.inputs import common_schema, read_all
 from stslib.corpus.others import TEXT, open_others
 from stslib.corpus.reader import ReadOptions, TextOptions
 from stslib.corpus.sources.locations import Source
-from stslib.filters.apply import Filtered, judged
-from stslib.filters.presets import for_model
+from stslib.filters.apply import Filtered
+from stslib.filters.cut import Questions, cut
 from stslib.filters.rules.rule import Context, Settings
-from stslib.models.training.labelled import read_labelled
-from stslib.models.training.labels import lowest_good
 from stslib.pipeline.engine import Database, Engine
 from stslib.pipeline.inputs import as_files, find_inputs, open_inputs
-from stslib.reports.measures import threshold_for
+from stslib.reports.drawing import drawn_for_review
+from stslib.tables.listing import Listing
 from stslib.tables.outputs import Outputs, Reads
 from stslib.tables.scored import Scored
 from stslib.tables.target import OutputOptions, QueryRows, Rows
@@ -32,31 +29,9 @@ from stslib.tasks.skeleton.scored_inputs import ScoredInputs
 REMOVED = pa.field("sts_removed", pa.string())
 
 
-class Calibration(NamedTuple):
-    """Chooses the score to cut at, from a labelled sample."""
-
-    precision: float
-    sample: str
-    label: str | None
-    good_from: float | None
-
-    def threshold(self, inputs: ScoredInputs, is_input: bool) -> dict[str, float]:
-        pairs = read_labelled([self.sample], label=self.label)
-        if is_input and inputs.is_scored:
-            scores = read_labelled([self.sample], label="sts_score").labels
-        else:
-            scores = inputs.scorer.scores(pairs.a, pairs.b)
-        usable = pairs.usable(~np.isnan(scores))
-        if not len(labels := pairs.labels[usable]):
-            raise StsError(f"no pair of {self.sample} has both a score and a label. Check --label.")
-        good_from = lowest_good(labels) if self.good_from is None else self.good_from
-        if found := threshold_for(self.precision, scores[usable], labels >= good_from):
-            return found
-        raise StsError(
-            f"no cut reaches a precision of {self.precision:g} on {self.sample}, "
-            f"taking labels from {good_from:g} as good.\n"
-            "Ask for less, or set --good-from."
-        )
+class Review(NamedTuple):
+    path: str
+    seed: int
 
 
 def filter_pairs(
@@ -66,26 +41,24 @@ def filter_pairs(
     writing: OutputOptions,
     *,
     settings: Settings,
-    preset: str | None,
+    asked: Questions,
+    sample: str | None,
     model: str | None,
     columns: list[str],
-    calibration: Calibration | None,
+    review: Review | None,
 ) -> dict[str, Any]:
-    """Writes the kept rows to the first output, and the removed ones to the second, if any."""
+    """Writes the kept rows to the first output, and the removed ones to the second, if any.
+
+    `sample` is where `asked` has its labelled pairs from.
+    """
     with contextlib.ExitStack() as stack:
         sources = find_inputs(stack, inputs, options)
         listed = find_inputs(stack, settings.get("exclude", []), TextOptions())
-        read = [*inputs, *([calibration.sample] if calibration else [])]
-        outputs = stack.enter_context(
-            Outputs(engine, writing, writing.targets(engine), Reads(read, sources + listed))
-        )
-        usual = "multi" if preset == "translations" else "default"
+        reads = Reads([*inputs, *filter(None, [sample])], sources + listed)
+        listing = review and stack.enter_context(Listing(engine, review.path, writing, reads))
+        outputs = stack.enter_context(Outputs(engine, writing, writing.targets(engine), reads))
+        usual = "multi" if asked.preset == "translations" else "default"
         pairs = ScoredInputs(stack, engine, sources, options, model, usual, outputs.has_table)
-        chosen = {}
-        if calibration:
-            chosen = {"sample": calibration.threshold(pairs, is_input=calibration.sample in inputs)}
-            settings |= {"min_score": chosen["sample"]["threshold"]}
-        settings = for_model(settings, preset, pairs.record.model.name, pairs.record.languages)
         names = [find_column(name.strip(), pairs.schema.names, pairs.name) for name in columns]
         names = [
             name for name in dict.fromkeys(names or pairs.schema.names) if name != REMOVED.name
@@ -103,12 +76,19 @@ def filter_pairs(
             lambda: pairs.workspace(folder()),
             lambda: pairs.scorer,
         )
-        verdicts = judged(job, len(outputs.targets) > 1 or bool(pairs.staged), progress)
-        made_by = {"table": scored.name, "rules": settings, **verdicts.result}
+        keeps_removed = len(outputs.targets) > 1 or bool(pairs.staged)
+        verdicts, settings = cut(job, asked, keeps_removed, progress)
+        if review and listing:
+            drawn = drawn_for_review(scored, review.seed)
+            listing.write_pairs(QueryRows.of(scored.database, drawn), scored.record.signature)
+            if not writing.names[0]:
+                return verdicts.result
+        counts = {name: value for name, value in verdicts.result.items() if name != "by"}
+        made_by = {"table": scored.name, "rules": settings, **counts}
         record = replace(scored.record, results={"filter": made_by})
-        progress.begin("writing")
+        progress.begin(f"writing the {verdicts.result['kept']:,} rows that are kept")
         rows = _selections(pairs, scored, verdicts, schema, has_all_columns=not columns)
-        return verdicts.result | outputs.write(rows, [record] * 2, made_by) | chosen
+        return verdicts.result | outputs.write(rows, [record] * 2, made_by)
 
 
 def excluded_texts(

@@ -1,21 +1,24 @@
 """`mine` finds the similar pairs within one corpus, or between two.
 
-The score alone decides. Each text keeps its best few pairs, or, one to one, its translation.
+The score alone decides, and the judge only adds its verdict.
+Each text keeps its best few pairs, or, one to one, its translation.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Real
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from stslib._errors import StsError
 from stslib.corpus.detection.columns import find_column
 from stslib.corpus.others import KEY
 from stslib.corpus.sources.locations import Source
-from stslib.pipeline.engine import Engine
+from stslib.judge.paraphrases import VERDICT, ParaphraseJudge
+from stslib.pipeline.engine import Broadcast, Engine
 from stslib.pipeline.sql import DOUBLE, LONG, STRING, literal, where
 from stslib.pipeline.staged import NUMBER
 from stslib.search.criteria import MINED, Criteria, Goal
@@ -77,9 +80,9 @@ class Mine(Job):
 
     @property
     def added(self) -> list[pa.Field]:
-        """The columns that only some calls give."""
+        """The columns after the pair's own. Only some calls give the first two."""
         has = {"sts_margin": self.one_to_one, "sts_label": self.scorer.traits.label_range}
-        return [pa.field(name, DOUBLE) for name in has if has[name]]
+        return [*(pa.field(name, DOUBLE) for name in has if has[name]), *VERDICT]
 
     def settings(self, call: Call, others: Sequence[Source]) -> dict[str, Any]:
         own = {"min_margin": self._least_margin} if self.one_to_one else {"top_k": self.top_k}
@@ -126,7 +129,18 @@ class Mine(Job):
             pairs = best_pairs(found, self.top_k)
         low, high = self.scorer.traits.label_range or (0, 5)
         label = f"{literal(low)} + sts_score * {literal((high - low) / 5)}"
-        return f"(SELECT *, {label} AS sts_label FROM {found.described(pairs)})"
+        return f"(SELECT *, {label} AS sts_label FROM {self._judged(found, pairs)})"
+
+    def _judged(self, found: SearchResult, pairs: str) -> str:
+        """A call of Python gives one column, so a verdict's two parts come as one text."""
+        judge = ParaphraseJudge.of(self.scorer.languages).sent(found.search.work.broadcast)
+        call = found.database.call(partial(_verdicts, judge), "string", "sentence1", "sentence2")
+        described = found.database.keep("pairs", f"SELECT * FROM {found.described(pairs)}")
+        judged = found.database.keep("verdicts", f"SELECT *, {call} AS verdict FROM {described}")
+        return (
+            "(SELECT *, try_cast(regexp_extract(verdict, '^[^ ]*', 0) AS DOUBLE) "
+            f"AS sts_confidence, regexp_extract(verdict, '[^ ]*$', 0) AS sts_reason FROM {judged})"
+        )
 
     def _keys(self, corpus: Corpus, others: Corpus | None) -> list[pa.Field]:
         """The key's column on each side of a pair, if there is a key."""
@@ -144,3 +158,9 @@ class Mine(Job):
     @property
     def _least_margin(self) -> float:
         return _MARGIN if self.min_margin is None else self.min_margin
+
+
+def _verdicts(judge: Broadcast, a: pa.Array, b: pa.Array) -> pa.Array:
+    confidences, reasons = judge.open().verdicts(a, b).columns
+    joined = pc.binary_join_element_wise(confidences.cast(STRING).fill_null(""), reasons, " ")
+    return joined.combine_chunks()

@@ -24,6 +24,7 @@ from stslib.corpus.reader import Reader, ReadOptions
 from stslib.corpus.sources.locations import Source
 from stslib.corpus.writing.writers import Writer
 from stslib.models.protocol import ColumnMaker
+from stslib.models.scorer import Scorer
 from stslib.pipeline.checks import refuse_if_broken, warn_if_unfamiliar, warn_of_open_quotes
 from stslib.pipeline.engine import Engine
 from stslib.pipeline.inputs import dumped, find_inputs, open_inputs, parquet_readers
@@ -110,6 +111,7 @@ class CorpusJob:
         record = (
             deepcopy(before) if before.columns else Record(self._signature, self.maker.languages)
         )
+        record.trained = self.maker.trained
         record.key = column_named(self.key, common, "--id") or record.key
         maker = self.maker.for_references() if common.has_references else self.maker
         if update.step.action is Action.APPEND:
@@ -199,7 +201,9 @@ class CorpusJob:
                     Task(common, schema, table.prefix, maker),
                     schedule.tasks(pieces),
                     progress.total,
-                    lambda part: progress.advance(part.weight, part.rows),
+                    lambda done: progress.advance(
+                        sum(part.weight for part in done), sum(part.rows for part in done)
+                    ),
                 )
                 warn_of_open_quotes(parts, unwarned)
                 batch = Summary(summary.model, sum((part.errors for part in parts), Counter[str]()))
@@ -229,6 +233,14 @@ class CorpusJob:
         sampled = pieces[:: 1 + len(pieces) // _INSPECTED_PIECES]
         batches = filter(None, (next(piece.read(common), None) for piece in sampled))
         return sum((self.maker.inspect(*common.sides(batch)) for batch in batches), Counter[str]())
+
+
+def with_verdict(scorer: Scorer, is_wanted: bool) -> ColumnMaker:
+    if not is_wanted:
+        return scorer
+    from stslib.judge.paraphrases import WithVerdict  # plain scoring has no need of its kernels
+
+    return WithVerdict.of(scorer)
 
 
 def _history(batch: Summary, pieces: list[Piece]) -> dict[str, Any]:

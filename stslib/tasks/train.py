@@ -13,6 +13,7 @@ from stslib._progress import Progress
 from stslib.corpus.reader import ReadOptions
 from stslib.corpus.sources.locations import CATALOG
 from stslib.features.families import Matrix
+from stslib.filters.presets import trained_cuts
 from stslib.judge.teaching import teaching
 from stslib.model import Model, load, scorer_of
 from stslib.models.contextual import adaptation as contextual
@@ -75,8 +76,10 @@ class Trainer:
             warn_if_opposed(pearson(scores, some.labels), "the training pairs")
             progress.begin("fitting and cross-validating")
             trained, held_out = self._fit(features, pairs, scale)
-            taught = teaching(Scorer(trained, "", Request()), pairs, held_out)
-            return Model(replace(trained, training=trained.training | {"judge": taught}))
+            scorer = Scorer(trained, "", Request())
+            notes = {"judge": teaching(scorer, pairs, held_out)}
+            notes["cuts"] = trained_cuts(scorer, pairs, held_out)
+            return Model(replace(trained, training=trained.training | notes))
 
     def _fit(
         self, features: Matrix, pairs: Labelled, scale: list[float] | None

@@ -43,17 +43,6 @@ def test_binary_measures():
     ) == pytest.approx(expected)
 
 
-def test_a_threshold_never_splits_a_tie():
-    scores, is_good = np.array([5, 4, 3, 3, 1.0]), np.array([1, 1, 1, 0, 0], bool)
-    assert measures.threshold_for(0.9, scores, is_good) == {
-        "threshold": 4,
-        "precision": 1,
-        "recall": 2 / 3,
-        "kept": 2,
-    }
-    assert measures.threshold_for(0.9, scores, ~is_good) is None
-
-
 def test_evaluate(sts, default):
     result = sts("evaluate", EXAMPLE, "--against", "sri3", "--json").json
     assert (result["model"], result["hash"], result["datasets"]["pairs"]["n"]) == (

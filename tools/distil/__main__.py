@@ -25,7 +25,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "models",
-        choices=["papers", "english", "multi", "accurate", "accurate-multi", "judge", "matcher"],
+        choices="papers english multi accurate accurate-multi judge paraphrases matcher".split(),
     )
     parser.add_argument(
         "data", type=Path, help="holds sts2012/, stsb/, mrpc/, open/ and wikipedia/"
@@ -41,6 +41,7 @@ if __name__ == "__main__":
         from tools.distil.accurate_multi import rebuild_accurate_multi
         from tools.distil.english import rebuild_english
         from tools.distil.judge.fitting import rebuild_judge
+        from tools.distil.judge.paraphrases import rebuild_paraphrases
         from tools.distil.matcher.fitting import rebuild_matcher
         from tools.distil.multi import rebuild_multi
         from tools.distil.sources import Sources
@@ -51,6 +52,7 @@ if __name__ == "__main__":
             "accurate": rebuild_accurate,
             "accurate-multi": rebuild_accurate_multi,
             "judge": rebuild_judge,
+            "paraphrases": rebuild_paraphrases,
             "matcher": rebuild_matcher,
         }
         rebuilds[arguments.models](Sources(arguments.data))

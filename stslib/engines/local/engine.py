@@ -43,13 +43,13 @@ class LocalEngine(contextlib.ExitStack):
         function: Callable[[Item], Result],
         items: Sequence[Item],
         weight: float = math.inf,
-        on_done: Callable[[Result], None] = lambda _: None,
+        on_done: Callable[[list[Result]], None] = lambda _: None,
     ) -> list[Result]:
         if self._cores == 1 or len(items) < 2:
             results = []
             for item in items:
                 results.append(function(item))
-                on_done(results[-1])
+                on_done([results[-1]])
             return results
         is_large = self._has_processes and (self._pool is not None or weight >= _WORTH_A_POOL)
         pool = self._processes() if is_large else self._threads
@@ -58,7 +58,7 @@ class LocalEngine(contextlib.ExitStack):
                 with _unheard(signal.SIGINT):  # workers inherit that, so Ctrl-C is answered once
                     futures = [pool.submit(function, item) for item in items]
                 for future in as_completed(futures):
-                    on_done(future.result())
+                    on_done([future.result()])
         except BaseException as error:
             for worker in list(getattr(pool, "_processes", {}).values()):
                 worker.kill()  # before their files are removed

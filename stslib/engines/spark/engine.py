@@ -40,11 +40,10 @@ class SparkEngine:
         function: Callable[[Item], Result],
         items: Sequence[Item],
         weight: float = 0,
-        on_done: Callable[[Result], None] = lambda _: None,
+        on_done: Callable[[list[Result]], None] = lambda _: None,
     ) -> list[Result]:
         results = map_items(self.spark, function, items)
-        for result in results:
-            on_done(result)
+        on_done(results)
         return results
 
     def broadcast(self, value: Any, identity: Any) -> SparkBroadcast:

@@ -16,6 +16,7 @@ from stslib.tables.scored import Scored
 # about the texts finds the model multi-1 in MODEL, as it was sent to the workers.
 Settings = dict[str, Any]
 SIDES, MODEL = "sides", "model"
+RECURRING = "recurring"  # patterns of the corpus's own junk, by kind
 RISE = "min_score_rise"  # how fast the lowest score rises with the logarithm of a pair's length
 
 

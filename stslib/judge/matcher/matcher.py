@@ -42,7 +42,7 @@ class Matcher:
 
     @classmethod
     def of(cls, scorer: Scorer) -> "Matcher":
-        table = table_for(scorer)
+        table = table_for(scorer.languages)
         judge = Judge.of(scorer, is_quick=True)
         usual = judge.base if scorer.traits.label_range or judge.taught else scorer
         return cls(scorer, usual, judge, _shipped(table))

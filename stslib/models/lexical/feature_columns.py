@@ -22,6 +22,7 @@ class FeatureColumns:
     name: str  # of the recipe
     extractor: Extractor
     languages: list[str] = field(default_factory=list)
+    trained: dict[str, Any] = field(default_factory=dict)
 
     @cached_property
     def signature(self) -> dict[str, Any]:

@@ -11,6 +11,7 @@ import pyarrow as pa
 from stslib._errors import StsError
 from stslib.corpus.detection.columns import Naming, label_column
 from stslib.corpus.detection.sentences import Sentences, cells_at, find_sentences, two_parts
+from stslib.corpus.detection.values import is_number
 from stslib.corpus.inputs import common_schema, open_here, read_all
 from stslib.corpus.reader import ReadOptions
 from stslib.corpus.sources.locations import Source
@@ -20,6 +21,7 @@ from stslib.text.pairs import as_array, as_texts
 
 log = logging.getLogger(__name__)
 
+WEIGHT = "sts_weight"
 _SAMPLED = 2_000  # rows in which a column of labels must show itself
 
 
@@ -30,6 +32,7 @@ class Labelled:
     labels: np.ndarray
     datasets: np.ndarray
     are_reviewed: np.ndarray  # by pair: it is from a review, and so may teach the judge
+    weights: np.ndarray  # how many rows of a larger table each pair stands for
 
     @property
     def pairs(self) -> list[tuple[str, str]]:
@@ -47,6 +50,7 @@ class Labelled:
             self.labels[rows],
             self.datasets[rows],
             self.are_reviewed[rows],
+            self.weights[rows],
         )
 
     def usable(self, is_scorable: np.ndarray) -> np.ndarray:
@@ -68,6 +72,7 @@ def concatenated(parts: Sequence[Labelled]) -> Labelled:
         np.concatenate([part.labels for part in parts]),
         np.concatenate([part.datasets for part in parts]),
         np.concatenate([part.are_reviewed for part in parts]),
+        np.concatenate([part.weights for part in parts]),
     )
 
 
@@ -89,7 +94,8 @@ def read_labelled(
         column = label_column(rows[:_SAMPLED].to_pydict(), label, source)
         labels = parse_labels(rows[column].to_pylist(), f"the column {column} of {source}")
         are_reviewed = np.full(len(a), is_review(reader.schema.names))
-        parts.append(Labelled(a, b, labels, np.full(len(a), name), are_reviewed))
+        weights = _weights(rows[WEIGHT].to_pylist() if WEIGHT in rows.schema.names else None, a)
+        parts.append(Labelled(a, b, labels, np.full(len(a), name), are_reviewed, weights))
     return concatenated(parts)
 
 
@@ -115,12 +121,27 @@ def from_frame(frame: Any, options: ReadOptions, label: str | None) -> Labelled:
         files, places = np.unique(frame["sts_source"].astype(str), return_inverse=True)
         datasets = np.array(_dataset_names([Source(file) for file in files]))[places]
     labels = parse_labels(frame[column].tolist(), f"the column {column}")
-    return Labelled(a, b, labels, datasets, np.full(len(a), is_review(frame.columns)))
+    are_reviewed = np.full(len(a), is_review(frame.columns))
+    return Labelled(a, b, labels, datasets, are_reviewed, _weights(frame.get(WEIGHT), a))
 
 
 def is_review(columns: Iterable[str]) -> bool:
     """Whether a file has the columns that `dedupe` and `join` write beside each pair."""
-    return any(name.strip().lower() in ("sts_verdict", "sts_confidence") for name in columns)
+    names = {name.strip().lower() for name in columns}
+    return "sts_verdict" in names or ("sts_confidence" in names and "sts_reason" not in names)
+
+
+def _weights(cells: Iterable[Any] | None, pairs: Sequence[Any]) -> np.ndarray:
+    if cells is None:
+        return np.ones(len(pairs))
+    texts = [str(cell).strip() for cell in cells]
+    for text in texts:
+        if not is_number(text) or float(text.replace(",", ".")) <= 0:
+            raise StsError(
+                f"the column {WEIGHT} has {text!r}, which is no number above 0. "
+                "Restore it, or delete that row."
+            )
+    return parse_labels(texts, WEIGHT)
 
 
 def _sides(frame: Any, sentences: Sentences) -> tuple[list[Any], list[Any]]:

@@ -86,7 +86,7 @@ class Run:
         self, criteria: Criteria, goal: Goal, readers: Sequence[Reader] | None = None
     ) -> ReadRows:
         """Reads these rows, or all of the inputs, and any corpus of --against."""
-        self.progress.begin("reading")
+        self.progress.begin("reading the inputs")
         readers = self.corpus.readers if readers is None else readers
         staged, rows = self.corpus.staged(self.work, "rows", criteria, readers)
         read = Summary(counts=staged.counts)

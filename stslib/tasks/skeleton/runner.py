@@ -185,7 +185,7 @@ class _Steps:
             _files.write_bytes(self.call.report, product.page(result).encode())
             log.info("Wrote %s", self.call.report)
 
-        run.progress.begin("writing")
+        run.progress.begin("writing the outputs")
         history = {name: value for name, value in result.items() if name not in QUOTING}
         revision = product.revision
         records = self._records(run, product, history)
@@ -216,6 +216,7 @@ class _Steps:
             files=InputFiles(
                 {s.name: FileState() for s in (*run.update.step.inputs, *self.others)}
             ),
+            trained=self.job.scorer.trained,
             results={self.job.name: history},
             judges=judges_after(before, judge) if judge else [],
             generation=before.generation if before.columns else uuid.uuid4().hex,

@@ -11,6 +11,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from stslib import _files
 from stslib._errors import StsError
 from stslib.corpus.detection.columns import Naming
 from stslib.corpus.inputs import CommonSchema, common_form, common_schema, is_empty
@@ -34,7 +35,9 @@ from stslib.tables.scored import Scored
 from stslib.tables.table import Table
 
 # Our columns' types, which a text file has lost.
-_TYPES = dict.fromkeys(("sts_score", "sts_label", "sts_low", "sts_high"), pa.float64())
+_TYPES = dict.fromkeys(
+    ("sts_score", "sts_label", "sts_low", "sts_high", "sts_confidence"), pa.float64()
+)
 _TYPES |= dict.fromkeys(("sts_position", "sts_match_position", "sts_best"), pa.int64())
 _TYPES |= dict.fromkeys(("sts_error", "sts_raw", "sts_source"), pa.string())
 
@@ -70,6 +73,8 @@ class ScoredInputs:
             view = self.database.open(self.name)
             if "sts_score" in view.schema.names and not any(asdict(options).values()):
                 self._view = view
+                if model and not self.record.trained:  # a table from before records had that
+                    self.record.trained = self.scorer.trained
                 self.schema = _marked_as_recorded(view.schema, self.record)
                 return
         self._readers = open_inputs(engine, sources, replace(options, verbatim=True))
@@ -86,6 +91,7 @@ class ScoredInputs:
             self._model = model or default_model
             self.record.signature = self.scorer.signature
             self.record.languages = self.scorer.languages
+            self.record.trained = self.scorer.trained
         if self.is_scored:
             own = [field.with_name(_as_given(field.name)) for field in common.columns]
             self.schema = pa.schema(f.with_type(_TYPES.get(f.name, f.type)) for f in own)
@@ -104,8 +110,10 @@ class ScoredInputs:
     def scorer(self) -> Scorer:
         """The one that gave the scores."""
         began, signature = self.record.model, self.record.signature
-        if self._model or began.shipped or not began.hash:
-            loaded = load(model_to_go_on_with(self._model, began))
+        folder = self.record.trained.get("folder")
+        named = self._model or (folder if folder and _files.exists(folder) else None)
+        if named or began.shipped or not began.hash:
+            loaded = load(model_to_go_on_with(named, began))
             if began.hash in ("", loaded.hash):
                 return scorer_of(
                     loaded, signature.get("dataset"), threshold=signature.get("threshold")

@@ -25,7 +25,7 @@ from stslib.text.arrays import decoded, restored
 from stslib.text.pairs import as_texts
 from stslib.text.remainders import bare, remainders
 from tools.distil.judge.corpora import LANGUAGES
-from tools.distil.judge.descent import Examples, descended
+from tools.distil.judge.descent import Descent, Examples, descended
 from tools.distil.judge.labels import labelled_pairs
 from tools.distil.judge.leak_lessons import leak_lessons
 from tools.distil.judge.lessons import english_lessons, translated_lessons, typo_lessons
@@ -35,10 +35,10 @@ from tools.distil.sources import Sources
 log = logging.getLogger(__name__)
 
 _FOLDS = 8
-_SAME = {"same": 1, "arguable": 0.5, "different": 0}
+SAME = {"same": 1, "arguable": 0.5, "different": 0}
 _LOWEST = 3.0  # the score of a weak pair that is learned from as the same
 _USUAL_SIZE = 1_000  # labelled pairs of a corpus. Those of a larger one count for less
-_WEAK, _WEAK_FOR_LEAKS = 32, 96  # pairs in a batch
+_FOR_DUPLICATES, _FOR_LEAKS = Descent(drawn=32), Descent(drawn=96)
 _RAREST = 6  # times as much does a different pair count, at most
 _READ_ONE_IN = 8  # of our own pairs goes to the cross-encoder, which is slow
 _CAUTION = 0.45  # log odds that `multi` gives up, since it errs more often in its other languages
@@ -68,7 +68,7 @@ def rebuild_judge(sources: Sources) -> None:
 
 def with_weak(labelled: pd.DataFrame, weak: pd.DataFrame) -> pd.DataFrame:
     weak = weak.drop_duplicates(["sentence1", "sentence2"]).assign(origin="weak", corpus="weak")
-    labelled = labelled.assign(same=labelled["verdict"].map(_SAME))
+    labelled = labelled.assign(same=labelled["verdict"].map(SAME))
     return pd.concat([labelled, weak], ignore_index=True).astype({"same": float})
 
 
@@ -79,7 +79,10 @@ def for_duplicates(judge: Judge, pairs: pd.DataFrame) -> tuple[dict[str, Arrays]
     is_weak, is_judged = (np.asarray(pairs["origin"] == each) for each in ("weak", "judged"))
     is_open = edits.sameness < 1
     weights = np.where(is_weak, 1, _weights(pairs, is_open))
-    examples, folds = Examples.of(signals, pairs["same"].to_numpy(), weights), _folds(pairs)
+    examples, folds = (
+        Examples.of(signals, pairs["same"].to_numpy(), weights),
+        folds_by_corpus(pairs),
+    )
     # A shared prompt may bring any two texts before the judge, so it must know unlike ones too.
     is_credible = (signals.of_pairs[:, 0] >= _LOWEST) | (examples.same == 0)
     weak = np.flatnonzero(is_open & is_weak & is_credible)
@@ -88,7 +91,7 @@ def for_duplicates(judge: Judge, pairs: pd.DataFrame) -> tuple[dict[str, Arrays]
     for fold in range(_FOLDS + 1):  # the last leaves nothing out
         log.info("fit %d of %d", fold + 1, _FOLDS + 1)
         seen = np.flatnonzero(is_open & ~is_weak & (folds != fold))
-        fits.append(descended(examples, seen, weak, _WEAK))
+        fits.append(descended(examples, seen, weak, _FOR_DUPLICATES))
         if len(rows := np.flatnonzero(~is_weak & (folds == fold))):
             odds[rows] = log_odds(fits[-1], examples.take(rows))[0]
     is_natural = np.asarray(pairs["origin"].isin(["judged", "near"])) & is_open
@@ -126,7 +129,7 @@ def for_leaks(judge: Judge, sources: Sources, pairs: pd.DataFrame) -> Arrays:
     weights = np.where(is_weak, 0.7, np.sqrt(_USUAL_SIZE / sizes)) * (1 + lessons["same"])
     examples = Examples.of(signals, lessons["same"].to_numpy(), weights.to_numpy())
     rows = np.flatnonzero(is_open & ~is_weak), np.flatnonzero(is_open & is_weak)
-    return descended(examples, *rows, _WEAK_FOR_LEAKS)
+    return descended(examples, *rows, _FOR_LEAKS)
 
 
 def _weights(pairs: pd.DataFrame, is_open: np.ndarray) -> pd.Series:
@@ -138,16 +141,16 @@ def _weights(pairs: pd.DataFrame, is_open: np.ndarray) -> pd.Series:
     return np.sqrt(_USUAL_SIZE / sizes) * trust * rarity.where(differs, 1)
 
 
-def _folds(pairs: pd.DataFrame) -> np.ndarray:
+def folds_by_corpus(pairs: pd.DataFrame, count: int = _FOLDS) -> np.ndarray:
     """Whole corpora, dealt so that each fold has about as many of the judged pairs."""
     judged = pairs["corpus"][pairs["origin"] == "judged"].value_counts().index
     names = [*judged, *sorted(set(pairs["corpus"]) - set(judged))]
-    return np.asarray(pairs["corpus"].map({name: n % _FOLDS for n, name in enumerate(names)}))
+    return np.asarray(pairs["corpus"].map({name: n % count for n, name in enumerate(names)}))
 
 
 def _regressed(features: np.ndarray, same: np.ndarray) -> np.ndarray:
     """The weights, and then the bias. An arguable pair counts for neither side."""
-    is_clear = same != _SAME["arguable"]
+    is_clear = same != SAME["arguable"]
     fit = LogisticRegression(max_iter=1_000).fit(features[is_clear], same[is_clear])
     return np.append(fit.coef_[0], fit.intercept_)
 
