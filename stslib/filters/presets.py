@@ -30,7 +30,7 @@ _PRESETS: dict[str, Settings] = {
     },
 }
 CUTS: Settings = {"min_score": 3.5, "min_confidence": 0.22}
-_TRANSLATION_CUTS: Settings = {"min_score": 3.0, "min_confidence": 0.25}
+_TRANSLATION_CUTS: Settings = {"min_score": 3.0, "min_confidence": 0.05}
 # A fault costs a long pair less of its score, and this model's scores are fine enough to show it.
 _RISING_CUTS: dict[str, Settings] = {"accurate-multi-1": {"min_score": 3.2, RISE: 0.4}}
 _TRIED_CONFIDENCES = 0, 0.1, 0.5, 0.75

@@ -69,7 +69,7 @@ def lessons(sources: Sources) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def fitted(judge: Judge, pairs: pd.DataFrame, tried: Sequence[int]) -> tuple[Arrays, pd.DataFrame]:
-    """The weights. And the pairs of the `tried` folds, with the confidence of a fit without them."""
+    """The weights. And the pairs of the `tried` folds, as a fit without them judges them."""
     pairs = pairs.assign(score=judge.base.scores(*(pairs[side] for side in SIDES)))
     pairs = pairs[pairs["score"] >= UNLIKE].astype({"same": float}).reset_index(drop=True)
     whole = Remainders.whole(*(as_texts(pairs[side]) for side in SIDES))
