@@ -87,7 +87,7 @@ def coverage(sources: Sources, split: str) -> None:
     markdown(["", "true", "covered", "mean width"], rows)
 
 
-def speed(sources: Sources, split: str, count: int = 1_000_000) -> None:
+def speed(sources: Sources, split: str, count: int = 1_000_000, rounds: int = 3) -> None:
     """A quarter of the pairs are rewordings that score 3.5 or more. The rest are mismatched."""
     good = open_pairs(sources).query("corpus in @REWORDINGS")[SIDES]
     good = good[stslib.load().score(*(good[side] for side in SIDES)) >= 3.5]
@@ -104,7 +104,7 @@ def speed(sources: Sources, split: str, count: int = 1_000_000) -> None:
         "report": ["report", plain, "-o", RESULTS / "quarter.html"],
     }
     seconds = {name: [] for name in commands}
-    for _ in range(3):
+    for _ in range(rounds):
         for name, command in commands.items():
             shutil.rmtree(command[-1], ignore_errors=True)
             seconds[name].append(measured([*STS, *command])["seconds"])

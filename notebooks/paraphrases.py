@@ -113,7 +113,8 @@ run("score ../out/corpus.parquet --verdict -m ../out/reviewed-model -o ../out/re
 rescored = stslib.read("../out/rescored")
 second = stslib.review(rescored, seed=1).drop(columns="label").merge(answers)
 final = stslib.clean(rescored, "clean", sample=second)
-pd.DataFrame([cut.sample, final.sample], ["shipped", "trained"]).drop(columns="rules").round(3).T
+figures = ["threshold", "confidence", "precision", "recall"]
+pd.DataFrame([cut.sample, final.sample], ["shipped", "trained"], figures).round(3)
 
 # %% [markdown]
 # To ask for a precision instead, add `precision=0.95`. Then write the training set.

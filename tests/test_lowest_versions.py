@@ -10,7 +10,8 @@ from tests.conftest import ROOT, fresh_environment, run_process
 
 TOOLS = ["hypothesis", "psutil", "pytest", "pytest-xdist"]
 # All but those that need the neural extra, the notebooks' tools or the benchmarks'.
-TESTS = "cli corpus curate engines evaluation features pipeline spark text models/test_model.py models/test_training.py models/test_judge.py models/test_contextual.py"
+TESTS = """cli corpus engines features filters frames leaks pipeline reports search spark tables tasks text
+    judge/test_judge.py judge/test_fields.py models/test_model.py models/test_training.py models/test_contextual.py"""
 
 
 @pytest.mark.slow

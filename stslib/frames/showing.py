@@ -82,7 +82,9 @@ def bars(ax: Any, values: Mapping[str, float], label: str, /, **style: Any) -> A
     """The first is at the top. The names may be the user's, so they are not read as formulas."""
     ax = axes_for(ax, 1 + 0.25 * len(values))
     places = range(len(values))
-    ax.barh(places, list(values.values()), **style)
+    drawn = ax.barh(places, list(values.values()), **style)
+    if not style:  # a small bar cannot be read off the axis
+        ax.bar_label(drawn, fmt=lambda size: f"{round(size, 2):,.10g}", padding=3)
     names = [name[:_LONGEST_LABEL] or "(empty)" for name in values]
     ax.set_yticks(places, names, parse_math=False)
     ax.set_xlabel(label, parse_math=False)

@@ -14,7 +14,7 @@ import scipy.sparse
 from stslib._store import Arrays
 from stslib.judge.signals import Signals
 
-_HOPELESS = 0.0  # log odds. Below them, the first member answers by itself
+_HOPEFUL = 0.0, np.inf  # log odds
 _AT_ONCE = 512  # edits, whose layers fit in the processor's cache
 
 
@@ -51,14 +51,17 @@ def forward(
 
 
 def log_odds(
-    weights: Arrays, signals: Signals, is_open: Any = True
+    weights: Arrays, signals: Signals, is_open: Any = True, doubt: tuple[float, float] = _HOPEFUL
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The committee's calibrated log odds for each pair, and rough ones for each edit."""
+    """The committee's calibrated log odds for each pair, and rough ones for each edit.
+
+    Outside the odds of `doubt`, the first member answers by itself.
+    """
     pairs, edits = _of_members(weights, signals, slice(1))
-    is_hopeful = (pairs[0] > _HOPELESS) & is_open
+    is_asked = (pairs[0] > doubt[0]) & (pairs[0] < doubt[1]) & is_open
     if len(weights["out"]) > 1:
-        others = _of_members(weights, signals.where(is_hopeful), slice(1, None))[0]
-        pairs[0, is_hopeful] = (pairs[0, is_hopeful] + others.sum(axis=0)) / (1 + len(others))
+        others = _of_members(weights, signals.where(is_asked), slice(1, None))[0]
+        pairs[0, is_asked] = (pairs[0, is_asked] + others.sum(axis=0)) / (1 + len(others))
     return np.polyval(weights["calibration"], pairs[0]), np.log(edits[0])
 
 

@@ -32,6 +32,8 @@ NAME = "paraphrases-1"  # it changes whenever the verdicts do
 VERDICT = pa.schema({"sts_confidence": pa.float64(), "sts_reason": pa.string()})
 _REASONS = pa.array(["copy", "reworded", *VETOES, "words", "score", "passages", "language"])
 _SCORE, _PASSAGES, _LANGUAGE = range(len(_REASONS))[-3:]
+IN_DOUBT = -3.0, 1.5  # log odds
+_LARGER = 4  # times a scorer's batch, since few pairs of it are judged
 _LIKELY = 0.5  # the confidence from which the reason is "reworded"
 
 
@@ -88,7 +90,8 @@ class ParaphraseJudge:
         """The confidences, and the places of their reasons."""
         edits, signals, broken = aligned(self.judge, whole, scores)
         is_copy = edits.in_pair(None) == 0
-        confidences = np.where(is_copy, 1, expit(log_odds(self.weights, signals)[0]))
+        odds, _ = log_odds(self.weights, signals, doubt=IN_DOUBT)
+        confidences = np.where(is_copy, 1, expit(odds))
         vetoes = (edits.in_pair(each) > 0 for each in broken.T)
         cases = [is_copy, confidences >= _LIKELY, *vetoes, np.ones(edits.size, bool)]
         return confidences, np.argmax(cases, axis=0)
@@ -132,7 +135,7 @@ class WithVerdict:
         return self.scorer.trained
 
     def columns(self, a: Any, b: Any, threads: int = 1) -> pa.Table:
-        return pa.concat_tables(in_threads(self._one_batch, batches(a, b), threads))
+        return pa.concat_tables(in_threads(self._one_batch, batches(a, b, _LARGER), threads))
 
     def errors(self, a: pa.Array, b: pa.Array) -> pa.Array:
         return self.scorer.errors(a, b)

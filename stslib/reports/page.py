@@ -70,7 +70,7 @@ def rendered(template: str = "page.html", **values: Any) -> str:
 
 
 def _with_code(note: str) -> Markup:
-    return Markup(re.sub("`(.*?)`", r"<code>\1</code>", Markup.escape(note)))
+    return Markup(re.sub("`(.*?)`", r"<code>\1</code>", str(Markup.escape(note))))
 
 
 def brief(text: str) -> str:

@@ -92,7 +92,7 @@ def sample_text(sample: dict[str, Any]) -> str:
 def rule_effects(sample: dict[str, Any]) -> tuple[list[str], list[list[str]]]:
     """A header, and a row for each rule."""
     rows = [
-        [rule, *("-" if value is None else f"{value:.3f}" for value in effects.values())]
+        [rule, *("-" if value is None else f"{value:z.3f}" for value in effects.values())]
         for rule, effects in sample["rules"].items()
     ]
     return ["rule", "precision gained", "recall lost"], rows

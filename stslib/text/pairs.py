@@ -73,11 +73,11 @@ def check_lengths(a: pa.Array, b: pa.Array) -> None:
         raise StsError(f"got {len(a)} and {len(b)} sentences. Give two lists of the same length.")
 
 
-def batches(a: Any, b: Any) -> Iterator[tuple[pa.Array, pa.Array]]:
+def batches(a: Any, b: Any, times: int = 1) -> Iterator[tuple[pa.Array, pa.Array]]:
     """Cuts pairs into batches. There is at least one, even of no pairs."""
     a, b = as_texts(a), as_texts(b)
     check_lengths(a, b)
-    return ((a[rows], b[rows]) for rows in spans(_sizes(a) + _sizes(b)))
+    return ((a[rows], b[rows]) for rows in spans(_sizes(a) + _sizes(b), times))
 
 
 def text_batches(texts: pa.Array) -> Iterator[tuple[slice, pa.Array]]:

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 import scipy.stats
 
+from stslib.reports.page import Section, rendered
 from tests.outputs import ROWS, rows_of, scored_table
 
 
@@ -101,3 +102,10 @@ def test_languages_junk_duplicates_and_groups(sts, tmp_path, default):
     assert (
         "has no column" in sts("report", tmp_path / "t", "--by", "z", "-o", tmp_path / "r.html").err
     )
+
+
+def test_a_note_has_code_and_no_other_markup():
+    page = rendered(
+        title="", lead="", sections=[Section("id", "", "Use `--top` <b>", ["a"], [[1]])]
+    )
+    assert "Use <code>--top</code> &lt;b&gt;" in page

@@ -161,6 +161,7 @@ def _start_worker() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.environ["OMP_NUM_THREADS"] = "1"  # there is a worker for each core already
+    threadpool_limits(1)  # NumPy's is loaded already, and its threads would spin for a core
     pa.set_cpu_count(1)
     threading.Thread(target=end_with_the_driver, daemon=True).start()
 

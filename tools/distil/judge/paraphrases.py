@@ -14,7 +14,7 @@ from stslib._store import Arrays
 from stslib.filters.presets import CUTS, settings_from
 from stslib.judge.judge import UNLIKE, Judge
 from stslib.judge.network import log_odds
-from stslib.judge.paraphrases import NAME, aligned
+from stslib.judge.paraphrases import IN_DOUBT, NAME, aligned
 from stslib.text.pairs import as_texts
 from stslib.text.remainders import Remainders
 from stslib.text.wording import overlap
@@ -37,8 +37,9 @@ from tools.distil.sources import Sources
 log = logging.getLogger(__name__)
 
 _FOLDS = 4
-# One network, for speed. Half its words are hidden, or it learns each corpus by heart.
-_DESCENT = Descent(drawn=64, members=1, decay=0.5, hidden_words=0.5)
+# Half the words are hidden, or it learns each corpus by heart.
+_DESCENT = Descent(drawn=64, decay=0.5, hidden_words=0.5)
+_MEMBERS = {"en-2": 4, "multi-1": 1}  # every word of a translation is an edit, which is slow
 _TRUST = {"judged": 2.5, "near": 0.7, "written": 1.5, "open": 0.6, "weak": 1}
 _OF_A_SET = 4_000  # open pairs with each label, at most
 _RECALL = 0.8  # of the judged pairs that are the same, at which the others are counted
@@ -83,12 +84,13 @@ def fitted(judge: Judge, pairs: pd.DataFrame, tried: Sequence[int]) -> tuple[Arr
     folds = np.where(is_kept_in, -1, folds_by_corpus(pairs, _FOLDS))
     is_measured = np.asarray((pairs["origin"] == "judged") | (pairs["split"] == "test"))
 
+    how = _DESCENT._replace(members=_MEMBERS[judge.base.traits.name])
     confidences = np.where(is_open, np.nan, 1)
     for fold in [*tried, _FOLDS]:  # the last leaves nothing out
         log.info("fitting for %s, without fold %d", judge.base.traits.name, fold)
-        weights = descended(examples, np.flatnonzero(is_learned & (folds != fold)), weak, _DESCENT)
+        weights = descended(examples, np.flatnonzero(is_learned & (folds != fold)), weak, how)
         if len(rows := np.flatnonzero(is_open & is_measured & (folds == fold))):
-            confidences[rows] = expit(log_odds(weights, examples.take(rows))[0])
+            confidences[rows] = expit(log_odds(weights, examples.take(rows), doubt=IN_DOUBT)[0])
     shared = np.asarray(overlap(whole.a, whole.b))
     return weights, pairs.assign(confidence=confidences, overlap=shared)[is_measured]
 
