@@ -162,7 +162,7 @@ def informal(sources: Sources, split: str) -> None:
     )
     shares = [every - by_score, by_score - first, first - second]
     markdown(
-        ["", "pairs", "score under 3.5", "near copies", "the further rules of `clean`"],
+        ["", "pairs", "score under 3.5", "near copies, or doubted", "the further rules of `clean`"],
         [[kind, count, *(each[kind] / count for each in shares)] for kind, count in every.items()],
     )
 

@@ -14,6 +14,8 @@ NONE = -1
 FAR = 2 * HALF + 1
 _TYPO, _SHORT = 185, 40  # bits, by which one slip may move a text of up to so many bytes
 _BLOCK = 64  # codes. They are looked at one by one only if the nearest of them is near enough
+_FEW = 16  # the same for centres
+_CACHED = 2_560  # centres, which stay in the processor's cache while every row meets them
 
 
 class Limits(NamedTuple):
@@ -50,6 +52,7 @@ def nearest_centres(
     """Gives none that is more than `margin` bits farther than the nearest."""
     nearest = Nearest.empty(len(codes), count)
     _find_centres(codes, centres.T.copy(), margin, nearest)
+    nearest.distances[nearest.distances > nearest.distances[:, :1] + margin] = FAR
     return nearest
 
 
@@ -80,13 +83,29 @@ class InvertedLists(NamedTuple):
 
 @kernel
 def _find_centres(codes: np.ndarray, columns: np.ndarray, margin: int, nearest: Nearest) -> None:
-    found = np.empty(columns.shape[1], np.uint16)
-    for row in range(len(codes)):
-        worst = _measure(codes, row, columns, 0, len(found), found) + margin + 1
-        for centre in range(np.uint64(len(found))):
-            if found[centre] < worst:
-                insert(nearest.numbers, nearest.distances, row, centre, found[centre])
-                worst = min(worst, int(nearest.distances[row, -1]))
+    count = columns.shape[1]
+    found = np.empty(count, np.uint16)
+    for first in range(0, count, _CACHED):
+        for row in range(len(codes)):
+            least = _measure(codes, row, columns, first, min(first + _CACHED, count), found)
+            least = min(least, int(nearest.distances[row, 0]))
+            worst = min(least + margin + 1, int(nearest.distances[row, -1]))
+            for start in range(first, min(first + _CACHED, count), _FEW):
+                stop = min(start + _FEW, count)
+                if stop - start == _FEW and not _has_any_under(found, start, worst):
+                    continue
+                for centre in range(np.uint64(start), np.uint64(stop)):
+                    if found[centre] < worst:
+                        insert(nearest.numbers, nearest.distances, row, centre, found[centre])
+                        worst = min(worst, int(nearest.distances[row, -1]))
+
+
+@helper
+def _has_any_under(found: np.ndarray, start: int, bound: int) -> bool:
+    least = np.uint16(FAR)
+    for step in range(_FEW):
+        least = min(least, found[np.uint64(start + step)])
+    return bool(least < bound)
 
 
 @kernel

@@ -62,7 +62,7 @@ class Records(NamedTuple):
 
 def records_in(database: Database, tables: Sequence[Texts]) -> list[Records]:
     """Takes out blanks, and any preamble or footer that many of a field's values share."""
-    found = [_sampled(database, _without_blanks(rows)) for rows in tables]
+    found = [_sampled(database, _without_blanks(database, rows)) for rows in tables]
     for field in range(tables[0].width):
         texts = pa.concat_arrays(
             [each.values(field)[: boilerplate.SAMPLED // len(found)] for each in found]
@@ -140,7 +140,7 @@ def _sampled(database: Database, rows: Texts) -> Records:
     return Records(texts, collected(database, sample, rows.schema))
 
 
-def _without_blanks(rows: Texts) -> Texts:
+def _without_blanks(database: Database, rows: Texts) -> Texts:
     """A row whose fields are all blank cannot be compared."""
     blanks = ", ".join(map(literal, BLANKS))
     texts = (
@@ -150,7 +150,8 @@ def _without_blanks(rows: Texts) -> Texts:
     )
     emptied = f"(SELECT number, scope, use, {', '.join(texts)} FROM {rows.query})"
     use = f"CASE WHEN concat({', '.join(rows.columns)}, '') = '' THEN {UNUSABLE} ELSE use END"
-    return Texts(f"(SELECT number, {use} AS use, {rows.key} FROM {emptied})", rows.width)
+    query = f"SELECT number, {use} AS use, {rows.key} FROM {emptied}"
+    return Texts(database.keep("records without blanks", query), rows.width)
 
 
 def _without_shared(database: Database, rows: Texts, field: int, shared: list[str]) -> Texts:

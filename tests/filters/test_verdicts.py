@@ -92,6 +92,7 @@ def test_mined_pairs_have_verdicts(on, tmp_path):
         assert (found["sts_confidence"] >= 0.5).tolist() == [True, True, False]
 
 
+@pytest.mark.slow
 def test_verdicts_on_a_dataframe(spark):
     import stslib.spark
 

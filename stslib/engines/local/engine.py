@@ -23,6 +23,8 @@ from stslib.pipeline.engine import Database, Item, NeedsSpark, Result
 
 # Bytes of text. Threads share Python's lock, but are done with less before workers would catch up.
 _WORTH_A_POOL = 128 << 20
+# Or glibc gives each batch's arrays back to the system, and a worker waits to get them again.
+_KEEPS_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
 
 
 class LocalEngine(contextlib.ExitStack):
@@ -104,6 +106,7 @@ class LocalEngine(contextlib.ExitStack):
     def _processes(self) -> Executor:
         if self._pool is None:
             # Not by fork: this process has deltalake's and Arrow's threads.
+            os.environ.update(_KEEPS_MEMORY | os.environ)
             spawn = multiprocessing.get_context("spawn")
             self._pool = ProcessPoolExecutor(self._cores, spawn, _start_worker)
             self.callback(self._pool.shutdown)

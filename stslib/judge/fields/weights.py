@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
-from sklearn.isotonic import isotonic_regression
 
 from stslib.judge.fields.comparison import BLANK, CLASH, LEVELS, SAME, UNLIKE, Agreements
 
@@ -33,6 +32,8 @@ class Weights(NamedTuple):
     @classmethod
     def of(cls, m: np.ndarray, u: np.ndarray, usual_rarities: np.ndarray) -> "Weights":
         """From counts by field and level. A closer agreement is never worth less."""
+        from sklearn.isotonic import isotonic_regression  # which takes half a second
+
         by_level = np.zeros((len(m), BLANK + 1))
         for n, counts in enumerate(
             zip(m + _BELIEF * _USUAL_M, u + _BELIEF * _USUAL_U, strict=True)
