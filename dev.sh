@@ -12,6 +12,8 @@ case "${1:-}" in
 test)
     install_once dev --editable "$root" --group dev
     cd "$root"
+    # The tests fill both cores already, and they would only ask for freed memory again.
+    export OPENBLAS_NUM_THREADS=1 MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=268435456
     python -m tests.fetch &
     fetching=$!
     trap 'kill "$fetching" 2>/dev/null' ERR

@@ -1,3 +1,4 @@
+import gc
 import io
 import json
 import os
@@ -26,6 +27,7 @@ WORDS = (
     "water river France Paris Germany music gold iron 3 three 1999 12,000 Zorblat don't it's , ."
 ).split()
 
+gc.set_threshold(200_000)  # as the command line does
 os.environ["HF_HUB_OFFLINE"] = "1"  # tests/fetch.py has what they need
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

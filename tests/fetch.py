@@ -32,6 +32,7 @@ def compile_kernels():
     stslib.dedupe(texts)
     stslib.decontaminate(texts[1:], texts[:1])
     stslib.join(texts[1:], texts[:1])
+    stslib.clean(stslib.mine(texts, min_score=0), "clean")
 
 
 if __name__ == "__main__":

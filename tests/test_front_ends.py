@@ -57,11 +57,13 @@ def test_the_three_agree(sts, spark, tmp_path, job, options):
     assert rows(getattr(stslib.spark, job)(spark.read.json(str(path)), **for_spark)) == by_command
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [
         {"top_k": 2, "group": "country"},
-        *(pytest.param({"how": how}, marks=pytest.mark.slow) for how in ("anti", "inner")),
+        {"how": "anti"},
+        {"how": "inner"},
     ],
 )
 def test_the_three_joins_agree(sts, spark, tmp_path, options):

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import stslib
-from tests.conftest import EXAMPLE, with_each_committer
+from tests.conftest import EXAMPLE, with_each_committer, with_each_committer_slowly
 from tests.outputs import ROWS, history, rows_of, scored_table
 
 
@@ -24,7 +24,7 @@ def kept_ids(on, table, folder, *rules):
     return [json.loads(line)["id"] for line in (folder / "kept.jsonl").read_text().splitlines()]
 
 
-@with_each_committer
+@with_each_committer_slowly
 def test_the_paraphrases_preset(on, table, tmp_path):
     command = [
         "filter",

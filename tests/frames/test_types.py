@@ -79,7 +79,9 @@ def check_same(found, frame, names=None):
         assert found.rename(dict(zip(found.columns, own, strict=True))).equals(frame)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(
+    "kind", [pytest.param(k, marks=[pytest.mark.slow] * (k != "pandas")) for k in KINDS]
+)
 @settings(max_examples=2)
 @given(rows=tables())
 def test_every_function_gives_the_columns_back(kind, rows):

@@ -348,6 +348,7 @@ def test_the_other_commands_point_here(sts, files, tmp_path):
     assert "decontaminate" not in sts("filter", EXAMPLE, "--exclude", files[2]).err
 
 
+@pytest.mark.slow
 def test_on_data_frames(spark):
     frame = spark.createDataFrame(
         [tuple(row.values()) for row in ROWS],

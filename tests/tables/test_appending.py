@@ -149,6 +149,7 @@ def test_the_index_is_made_again_from_the_table(on, tmp_path):
     assert sum("dogs" in row["messages"] for row in rows_of(corpus.kept)) == 1  # their copy is back
 
 
+@pytest.mark.slow
 def test_days_agree_with_one_run_as_the_cells_are_made_again(on, tmp_path, monkeypatch):
     monkeypatch.setattr(codebook, "_WHOLE", 100)
     monkeypatch.setattr(codebook, "SHARD", 400)

@@ -164,6 +164,7 @@ def test_a_key_must_tell_the_rows_apart(sts, folder, job, key, fault):
     assert "these inputs are files" in sts("dedupe", "test.txt", "--id", "text").err
 
 
+@pytest.mark.slow
 def test_survivors_owe_nothing_to_the_files(on, folder):
     rows = pa.table({"text": TEXTS, "id": range(32), "day": range(32, 0, -1)})
     firsts = {(): sorted(map(min, FAMILIES)), ("--id", "id"): sorted(TEXTS[::4])}

@@ -201,7 +201,7 @@ def test_chats(sts, tmp_path, style):
         assert len(sts("dedupe", source, "--format", "jsonl").rows) == 3
         assert len(sts("dedupe", source, "--format", "jsonl", "--role", "user").rows) == 2
     assert "Choose from: assistant, system, user" in sts("dedupe", source, "--role", "robot").err
-    assert stslib.dedupe(pa.Table.from_pylist(records), role="user").kept.index.tolist() == [0, 1]
+    assert stslib.dedupe(table := pa.Table.from_pylist(records), role="user").kept == table[:2]
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from deltalake import DeltaTable, write_deltalake
 import stslib
 from stslib.tables.delta.commit import Commit
 from stslib.tables.table import Table
-from tests.conftest import EXAMPLE, with_each_committer, write_pairs
+from tests.conftest import EXAMPLE, with_each_committer, with_each_committer_slowly, write_pairs
 from tests.corpus.samples import PUBLIC, SAMPLES, A, B, write_sample
 from tests.outputs import history, rows_of, triples
 
@@ -102,7 +102,7 @@ def test_a_compressed_file_is_skipped_only_if_it_holds_the_finished_rows(on, tmp
     assert triples(tmp_path / "t") == rows
 
 
-@with_each_committer
+@with_each_committer_slowly
 def test_only_appended_rows_of_a_delta_table_are_scored(on, tmp_path):
     def append(*ids):
         rows = {

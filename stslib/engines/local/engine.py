@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import gc
 import math
 import multiprocessing
 import os
@@ -166,6 +167,7 @@ def _start_worker() -> None:
     os.environ["OMP_NUM_THREADS"] = "1"  # there is a worker for each core already
     threadpool_limits(1)  # NumPy's is loaded already, and its threads would spin for a core
     pa.set_cpu_count(1)
+    gc.set_threshold(200_000)  # as the driver does
     threading.Thread(target=end_with_the_driver, daemon=True).start()
 
 

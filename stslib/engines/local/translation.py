@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,6 +15,7 @@ _JAVA_DOUBLE = r"(?i)[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?[df]?|inf|infinity)|nan"
 _PIECE_OF_A_PATTERN = re.compile(r"\[\^?\]?(?:\\.|[^\]\\])*\]|\\.|.", re.DOTALL)
 
 
+@lru_cache(maxsize=1_000)
 def translated(query: str) -> str:
     tree = sqlglot.parse_one(query, read="spark")
     for node in reversed(list(tree.walk())):  # the innermost first
