@@ -7,6 +7,7 @@
 set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/conf/environment.sh"
 export PATH="$venv/bin:$PATH"
+unset PYTHONDONTWRITEBYTECODE # modules are compiled as they are used, which is quicker than all at once
 
 case "${1:-}" in
 test)

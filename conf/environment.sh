@@ -28,13 +28,13 @@ install_once() {
     compgen -G "$venv/lib/*/site-packages/pyspark" >/dev/null && free='^(pyspark|py4j|delta-spark)=='
     grep -Ev "$free" "$pinned" >"$venv/constraints.txt"
     (cd "$root" && "$venv/bin/uv" pip install --quiet --python "$venv/bin/python" \
-        --compile-bytecode --constraints .venv/constraints.txt "$@") >&2
+        --constraints .venv/constraints.txt "$@") >&2
     "$venv/bin/python" -m compileall -q "$root/stslib" >&2
     cat "$root/pyproject.toml" "$pinned" >"$stamp"
 }
 
 # run_module MODULE ARGUMENT...: -P keeps the current folder's files from posing as libraries.
 run_module() {
-    [[ -n ${STSLIB_PYTHON:-} ]] || install_once base --editable "$root"
+    [[ -n ${STSLIB_PYTHON:-} ]] || install_once base --compile-bytecode --editable "$root"
     exec "${STSLIB_PYTHON:-$venv/bin/python}" -P -m "$@"
 }

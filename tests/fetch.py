@@ -1,7 +1,9 @@
 """Fetches what the tests need, once, so that they reach no outside host."""
 
 import contextlib
+import multiprocessing
 import sys
+from concurrent.futures import ProcessPoolExecutor
 
 import stslib
 from stslib.engines.spark.delta_jars import add_delta, resolve, spark_home
@@ -35,14 +37,9 @@ def compile_kernels():
     stslib.clean(stslib.mine(texts, min_score=0), "clean")
 
 
-if __name__ == "__main__":
-    compile_kernels()
-    stslib.load("accurate").explain("It is cold.", "It is chilly.")
+def download():
     add_delta(Options([]))
     if "slow" in sys.argv:
-        stslib.load(f"st:{BI_ENCODER}")
-        stslib.load("accurate-2")
-        stslib.load("accurate-multi")
         yarn_jars()
     else:
         nltk_data.SOURCES = nltk_data.SOURCES[:-1]  # without conda-forge's 500 MB
@@ -52,3 +49,13 @@ if __name__ == "__main__":
         nltk_data.tagger_parameters()
     if stand_ins.are_needed():
         stand_ins.make()
+
+
+if __name__ == "__main__":
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as beside:
+        downloads = beside.submit(download)
+        compile_kernels()
+        stslib.load("accurate").explain("It is cold.", "It is chilly.")
+        for name in (f"st:{BI_ENCODER}", "accurate-2", "accurate-multi") * ("slow" in sys.argv):
+            stslib.load(name)
+        downloads.result()

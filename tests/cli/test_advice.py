@@ -59,6 +59,7 @@ def test_nothing_is_suggested_where_nothing_would_work(sts, tmp_path):
     assert "None of them looks like text" in ran.err and "--text" not in ran.err
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("spark")
 def test_an_engine_that_was_not_named_is_not_blamed(sts):
     ran = sts("dedupe", "table:absent")

@@ -51,6 +51,7 @@ def test_accurate_names_it(sts):
     )
 
 
+@pytest.mark.slow
 def test_its_cut_for_translations_rises_with_length(sts, tmp_path):
     """The table's record names the model, which is not needed again."""
     long = "The museum is closed on Mondays, but the garden and the little shop stay open all week."

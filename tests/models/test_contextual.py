@@ -211,6 +211,7 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
 """
 
 
+@pytest.mark.slow
 def test_a_forked_child_can_score_and_the_tokeniser_starts_no_threads():
     ran = run_process(sys.executable, "-c", FORKING, RAYON_NUM_THREADS="64")
     assert ran.status == 0, ran.err

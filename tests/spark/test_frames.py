@@ -86,6 +86,7 @@ def test_clean_has_the_commands_rules(spark):
         stslib.spark.clean(scored, min_scor=3)
 
 
+@pytest.mark.slow
 def test_column_functions(spark, default):
     frame = spark.createDataFrame(
         [("A man sings.", "A guy is singing."), (None, "Hi")], "a string, b string"

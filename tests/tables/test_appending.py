@@ -97,6 +97,7 @@ def test_on_s3(sts, tmp_path, bucket):
     corpus.check_all_three_days()
 
 
+@pytest.mark.slow
 def test_a_kill_between_the_commits_and_then_another_file(sts, tmp_path):
     corpus = Corpus(tmp_path, sts)
     corpus.add(DAYS[0])

@@ -77,6 +77,7 @@ def test_a_table_begun_here_is_finished_on_spark(sts, tmp_path):
     assert triples(tmp_path / "t") == rows
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", ["local", pytest.param("spark", marks=slow)])
 def test_ctrl_c_ends_with_one_line_and_leaves_nothing_behind(sts, tmp_path, engine):
     rows, table = write_pairs(tmp_path / "in.tsv", 300_000), tmp_path / "t"
@@ -117,6 +118,7 @@ def race(command, **environment):
         return sorted([one.wait(600), other.wait(600)])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", WAYS)
 def test_two_runs_at_once(tmp_path, way):
     """The later one is refused, unless the first has finished by then."""

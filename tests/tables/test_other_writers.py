@@ -218,6 +218,7 @@ def test_an_outputs_change_feed_shows_only_the_erased_row(on, folder):
     assert [(row["id"], row["_change_type"]) for row in feed] == [(1, "delete")]
 
 
+@pytest.mark.slow
 @with_each_committer_slowly
 def test_small_files_are_compacted(on, folder, monkeypatch):
     monkeypatch.setattr(table, "_COMPACTED_AFTER", 3)

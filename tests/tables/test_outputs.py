@@ -33,6 +33,7 @@ def test_a_glob_does_not_let_an_input_be_replaced(sts, tmp_path, job):
     assert path.read_bytes() == EXAMPLE.read_bytes()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("job", "kept"), [(["dedupe", "--text", "sentence1"], "kept.tsv"), (["filter"], "kept")]
 )

@@ -12,6 +12,7 @@ from tests.conftest import EXAMPLE, write_pairs
 from tests.outputs import rows_of
 
 
+@pytest.mark.slow
 def test_files_are_committed_as_they_are_with_their_statistics(sts, spark, tmp_path):
     write_pairs(tmp_path / "in.tsv", 50)
     sts("score", tmp_path / "in.tsv", "-o", tmp_path / "t", "--engine", "spark")

@@ -93,6 +93,7 @@ def test_a_table_of_documents(on, folder):
     assert [row["path"][-4] for row in all_rows("out/kept", "path")] == ["c", "d"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
 def test_a_stopped_run_leaves_no_rows_in_the_temporary_folder(folder, monkeypatch, number):
     (temporary := folder / "tmp").mkdir()

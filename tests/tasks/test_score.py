@@ -32,6 +32,7 @@ def test_each_kind_gives_the_same_rows_in_a_table(on, tmp_path, name):
     assert_same_as_streamed(on, write_sample(tmp_path, name)[0], tmp_path / "t")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PUBLIC)
 def test_public_cases_give_the_same_rows_in_a_table(on, shared, tmp_path, name):
     assert_same_as_streamed(on, shared / "inputs" / name, tmp_path / "t")
@@ -185,6 +186,7 @@ def test_of_two_runs_only_one_adds_the_rows(on, sts, tmp_path, monkeypatch):
     assert triples(tmp_path / "t") == rows
 
 
+@pytest.mark.slow
 def test_many_small_files_make_one_commit(on, tmp_path):
     (tmp_path / "in").mkdir()
     rows = [

@@ -111,6 +111,7 @@ def test_many_hands_keep_the_shares(monkeypatch):
     assert abs((stslib.split(ROWS, "text", test=0.25)["sts_split"] == "test").sum() - 100) <= 3
 
 
+@pytest.mark.slow
 def test_the_report_counts_what_each_threshold_would_remove(on, tmp_path):
     close = ["How many top-ups can I use?", "How many top-ups am I allowed to do?"]
     close += ["When will I receive the card?", "When should I expect to receive my card?"]
