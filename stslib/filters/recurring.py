@@ -24,14 +24,16 @@ _SAMPLED = 30_000  # pairs
 _LONGEST = 2_000  # characters of a text that is looked at
 _FEWEST, _LEAST_SHARE = 4, 0.0003  # of the sampled pairs must have it
 _MOST = 200  # of each kind
-# A word in marks that prose does not put around one.
+# A word in marks that prose does not put around one. In xs[0] they are a subscript.
 _MARKED = (
-    r"<[|/]?\w[\w-]*[|/]?>|\[\w[\w-]*\]|\$?\{[\w.]*\}"
+    r"<[|/]?\w[\w-]*[|/]?>|\B\[\w[\w-]*\]|\B\$?\{[\w.]*\}"
     r"|(?:^|\B)(?:%\w+%|@+\w+@+|#+\w+#+|\$[A-Za-z_]+\$|-[A-Z]{3,}-)|\b_+[A-Za-z]\w*_\b"
 )
 _BARE = r"\b[A-Z][A-Z_]{2,}\b|\b\w*@@+|[?*_#]{3,}|[⁇■□]"
 _ONE_SIDED = 0.9  # of a bare one's pairs have nothing like it on the other side
 _SHORTEST_LINE = 8  # bytes
+_SHORT_LINE, _SHARE_IF_SHORT = 15, 0.005  # a remark such as "Of course." recurs by itself
+_ENDED = r"[.!?…。！？)\]»]\s*$|[^:\s] *\n\s*$"
 _STRAY = 0.8  # of a line's pairs score no worse without it
 _TEMPLATE = 0.25  # of the pairs. A line that so many have on both sides belongs to the corpus
 _SHOWN = 3
@@ -69,7 +71,7 @@ def pattern_of(texts: list[str]) -> str:
     """Matches any of them, but not as a part of a longer word."""
 
     def edge(letter: str) -> str:
-        return r"\b" * (letter.isascii() and letter.isalnum())
+        return r"\B" if letter in "[{" else r"\b" * (letter.isascii() and letter.isalnum())
 
     quoted = (text.replace("\\", r"\E\\\Q") for text in texts)
     return "|".join(
@@ -120,6 +122,8 @@ def _stray_lines(texts: pa.Array, fewest: float, table: str) -> list[str]:
     lines = pc.utf8_trim_whitespace(passages.texts)
     is_beside = (np.diff(passages.bounds) > 1)[passages.owners]
     is_beside &= np.asarray(pc.binary_length(lines)) >= _SHORTEST_LINE
+    is_last = np.diff(passages.owners, append=-1) != 0
+    is_beside &= is_last | has(passages.texts, _ENDED)  # or else it leads into its text
     found = pa.table({"line": lines, "row": passages.owners}).filter(is_beside)
     grouped = found.group_by("line").aggregate([("row", "distinct")])
     sizes = pc.list_value_length(grouped["row_distinct"])
@@ -134,6 +138,8 @@ def _stray_lines(texts: pa.Array, fewest: float, table: str) -> list[str]:
 
 
 def _is_stray(line: str, texts: pa.Array, rows: np.ndarray, fewest: float, table: str) -> bool:
+    if len(line.encode()) < _SHORT_LINE and len(rows) < _SHARE_IF_SHORT * len(texts) / 2:
+        return False
     own, others = texts.take(rows), texts.take(rows ^ 1)
     rest = pc.utf8_trim_whitespace(pc.replace_substring(own, line, " "))
     is_shared = np.asarray(pc.match_substring(others, line))

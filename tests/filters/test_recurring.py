@@ -46,6 +46,8 @@ def test_what_recurs_is_junk(change, reason):
         (lambda a, b: (a.replace("new", "NEW"), b.replace("new", "fresh")), 12),
         (lambda a, b: (a.replace("new", "HDF"), b.replace("new", "high density fibre")), 12),
         (lambda a, b: (f"{a} Is that a fair price?", f"{b} Was the price fair?"), 12),
+        (lambda a, b: (a.replace("new", "xs[0]"), b.replace("new", "xs[0]")), 12),
+        (lambda a, b: (f"Statement one | {a}", f"Statement one | {b}"), 12),
         (lambda a, b: (a, f"{b} Thank you very much."), 12),
         (lambda a, b: (f"Read this and answer. {a}", f"Read this and answer. {b}"), 300),
     ],

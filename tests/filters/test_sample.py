@@ -91,7 +91,7 @@ def test_a_review_as_a_file(on, tmp_path):
     drawn = pd.read_csv(review)
     assert drawn["label"].isna().all() and (drawn["sts_score"] >= 3).mean() > 0.25
     filled = labelled(drawn, pairs).replace({"label": {0: "No", 1: "yes"}})
-    filled.to_csv(review, index=False, sep=";", decimal=",")
+    filled.rename(columns=str.upper).to_csv(review, index=False, sep=";", decimal=",")
     assert "may hold your labels" in on("filter", path, "--review", review).err
     ran = on("filter", path, "--min-score", 1, "--sample", review, "-o", tmp_path / "kept.tsv")
     weights = filled["sts_weight"][filled["sts_score"] >= 1]

@@ -39,7 +39,7 @@ class Kind(Enum):
 
 def kind_of(samples: Sequence[pa.Array]) -> Kind:
     """The kind that a field's values have in every table. The samples have no blanks."""
-    filled = [pc.utf8_trim_whitespace(each) for each in samples if len(each)]
+    filled = [_tidied(each) for each in samples if len(each)]
 
     def are_mostly(pattern: str, share: float = _MOST) -> bool:
         return bool(filled) and all(has(each, pattern).mean() >= share for each in filled)
@@ -59,7 +59,7 @@ def kind_of(samples: Sequence[pa.Array]) -> Kind:
 
 def spelt(values: pa.Array, kind: Kind, is_day_first: bool = True) -> pa.Array:
     """The values, spelt so that those which mean the same are equal."""
-    values = pc.utf8_trim_whitespace(values)
+    values = _tidied(values)
     if kind is Kind.DATE:
         values = _as_dates(values, is_day_first)
     if kind is Kind.NUMBER:
@@ -118,6 +118,11 @@ def _as_dates(values: pa.Array, is_day_first: bool) -> pa.Array:
         (r"-(\d)\b", r"-0\1"),
         (_YEAR_FIRST, r"\1\2\3"),
     )
+
+
+def _tidied(values: pa.Array) -> pa.Array:
+    """Without outer spaces, and with plain digits in place of wide ones."""
+    return pc.utf8_trim_whitespace(pc.utf8_normalize(values, "NFKC"))
 
 
 def _replaced(values: pa.Array, *changes: tuple[str, str]) -> pa.Array:

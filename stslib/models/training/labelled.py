@@ -1,7 +1,7 @@
 """Labelled pairs, from files or from a DataFrame."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from stslib._errors import StsError
-from stslib.corpus.detection.columns import Naming, label_column
+from stslib.corpus.detection.columns import Naming, label_column, plain
 from stslib.corpus.detection.sentences import Sentences, cells_at, find_sentences, two_parts
 from stslib.corpus.detection.values import is_number
 from stslib.corpus.inputs import common_schema, open_here, read_all
@@ -94,7 +94,7 @@ def read_labelled(
         column = label_column(rows[:_SAMPLED].to_pydict(), label, source)
         labels = parse_labels(rows[column].to_pylist(), f"the column {column} of {source}")
         are_reviewed = np.full(len(a), is_review(reader.schema.names))
-        weights = _weights(rows[WEIGHT].to_pylist() if WEIGHT in rows.schema.names else None, a)
+        weights = _weights(rows.schema.names, rows.column, len(a))
         parts.append(Labelled(a, b, labels, np.full(len(a), name), are_reviewed, weights))
     return concatenated(parts)
 
@@ -122,19 +122,21 @@ def from_frame(frame: Any, options: ReadOptions, label: str | None) -> Labelled:
         datasets = np.array(_dataset_names([Source(file) for file in files]))[places]
     labels = parse_labels(frame[column].tolist(), f"the column {column}")
     are_reviewed = np.full(len(a), is_review(frame.columns))
-    return Labelled(a, b, labels, datasets, are_reviewed, _weights(frame.get(WEIGHT), a))
+    weights = _weights(frame.columns, frame.get, len(a))
+    return Labelled(a, b, labels, datasets, are_reviewed, weights)
 
 
 def is_review(columns: Iterable[str]) -> bool:
     """Whether a file has the columns that `dedupe` and `join` write beside each pair."""
-    names = {name.strip().lower() for name in columns}
-    return "sts_verdict" in names or ("sts_confidence" in names and "sts_reason" not in names)
+    names = set(map(plain, columns))
+    is_own = plain("sts_confidence") in names and plain("sts_reason") not in names
+    return is_own or plain("sts_verdict") in names
 
 
-def _weights(cells: Iterable[Any] | None, pairs: Sequence[Any]) -> np.ndarray:
-    if cells is None:
-        return np.ones(len(pairs))
-    texts = [str(cell).strip() for cell in cells]
+def _weights(names: Iterable[str], column: Callable[[str], Any], count: int) -> np.ndarray:
+    if not (named := [name for name in names if plain(name) == plain(WEIGHT)]):
+        return np.ones(count)
+    texts = [str(cell).strip() for cell in column(named[0])]
     for text in texts:
         if not is_number(text) or float(text.replace(",", ".")) <= 0:
             raise StsError(
