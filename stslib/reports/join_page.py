@@ -7,9 +7,9 @@ from markupsafe import Markup
 
 from stslib.judge.fields.comparison import LEVELS
 from stslib.pipeline.sql import literal, without
+from stslib.reports.join_matches import first_matches
 from stslib.reports.marking import Marking
 from stslib.reports.page import Section, rendered, thresholds
-from stslib.reports.review import first_matches
 from stslib.search.join.best_matches import JoinResult, best_contenders
 from stslib.search.search import Search
 

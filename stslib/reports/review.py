@@ -1,18 +1,14 @@
-"""The pairs that a person should look at: those to label, and duplicates whose labels differ."""
+"""The pairs of `dedupe` to look at: those to label, and duplicates whose labels differ."""
 
 import logging
-from typing import NamedTuple
 
 import pyarrow as pa
 
 from stslib.judge.judge import Judge
 from stslib.judge.verdict import STRICT
-from stslib.pipeline.engine import Database
 from stslib.pipeline.sql import DOUBLE, LONG, STRING, literal, where
 from stslib.reports.drawing import REVIEWED, review_file
 from stslib.search.criteria import THOROUGH
-from stslib.search.join.best_matches import JoinResult, best_contenders
-from stslib.search.join.rivals import CONFIDENT
 from stslib.search.matches import best_of
 from stslib.search.removals import RemovalTable
 from stslib.search.rows import BEFORE_LABEL
@@ -32,49 +28,6 @@ _MOST_LIKELY = 5_000
 _FEWEST_OTHERS = 100
 _LOGGED_CONFLICTS = 5
 _LOGGED_CHARACTERS = 60
-
-
-class Match(NamedTuple):
-    """A left and a right row of a join, each by its main field and by all that was compared."""
-
-    confidence: float
-    left_main: str
-    left: str
-    right_main: str
-    right: str
-    evidence: dict[str, float]  # what each field gave, if there are several
-
-
-def matches_to_review(database: Database, joined: JoinResult) -> pa.Table:
-    """The left rows of a join whose best contender is least certain."""
-    distance = f"abs(sts_confidence - {CONFIDENT})"
-    pairs = first_matches(database, joined, f"{distance} < {CONFIDENT}", distance, REVIEWED)
-    a, b = [pair.left_main for pair in pairs], [pair.right_main for pair in pairs]
-    return review_file(a, b, sts_confidence=pa.array([pair.confidence for pair in pairs], DOUBLE))
-
-
-def first_matches(
-    database: Database, joined: JoinResult, condition: str, order: str, count: int
-) -> list[Match]:
-    """So many left texts, each with its best contender."""
-    pairs = database.keep(
-        "matches to look at",
-        f"SELECT * FROM {best_contenders(joined.contenders)} WHERE {condition} ORDER BY {order}, "
-        f"later LIMIT {count}",
-    )
-    main = f"text{joined.evidence.main if joined.evidence else 0}"
-    texts = f"{main}, {joined.right.shown}"
-    half = (
-        f"(SELECT pairs.*, {main} AS our_main, {joined.right.shown} AS our_whole "
-        f"FROM {joined.left.rows.query} AS a JOIN {pairs} AS pairs ON later = number)"
-    )
-    rows = database.rows(
-        f"SELECT later, earlier, sts_confidence, our_main, our_whole, {texts} "
-        f"FROM {joined.right.query} AS b "
-        f"JOIN {half} AS half ON earlier = number ORDER BY {order}, later"
-    )
-    evidence = joined.evidence.of(database, pairs) if joined.evidence else {}
-    return [Match._make([*row[2:], evidence.get(row[:2], {})]) for row in rows]
 
 
 def widened(search: Search) -> SearchResult:

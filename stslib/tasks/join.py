@@ -24,9 +24,9 @@ from stslib.pipeline.engine import Engine
 from stslib.pipeline.inputs import open_inputs, sample_of_input
 from stslib.pipeline.sql import where
 from stslib.pipeline.staged import NUMBER, RAW, Staged
+from stslib.reports.join_matches import matches_to_review
 from stslib.reports.join_page import join_page
 from stslib.reports.plain_text import log_weights
-from stslib.reports.review import matches_to_review
 from stslib.search.criteria import Criteria, Goal
 from stslib.search.join.best_matches import JoinResult, best_matches
 from stslib.search.join.rivals import CONFIDENT, MEASURES
