@@ -139,12 +139,17 @@ def _among_broken_rows(database: Database, table: Table, call: Forgetting) -> li
         *re.findall(r"\b\d{3,}\b", re.sub(_LITERAL, "", call.condition)),
     ]
     tests = " OR ".join(f"contains(lower(sts_raw), {literal(value.lower())})" for value in values)
-    rows = TableRows(table, database, pa.schema([]), Identity("sts_position"))
+    rows = TableRows(table, database, pa.schema([]), _identity_in(table))
     if not (tests and "sts_raw" in rows.schema.names):
         return []
     count = database.count(f"(SELECT * FROM {rows.query(['sts_raw'])} WHERE {tests})")
     holds = f"{count:,} broken rows, whose sts_raw has a value of the condition"
     return [Leftover(table.name, holds, call.command(tests))] if count else []
+
+
+def _identity_in(table: Table) -> Identity:
+    """Each run numbers its documents anew, so those go by their paths."""
+    return Identity("path" if table.record.are_documents else "sts_position")
 
 
 def _check(tables: list[Table]) -> None:
@@ -177,7 +182,7 @@ def _check(tables: list[Table]) -> None:
 
 
 def _erasure(database: Database, table: Table, condition: str) -> _Erasure:
-    rows = TableRows(table, database, pa.schema([]), Identity("sts_position"))
+    rows = TableRows(table, database, pa.schema([]), _identity_in(table))
     schema = rows.schema.append(FILE)
     pairs = list(zip(View("", schema).columns, map(safe, schema.names), strict=True))
 

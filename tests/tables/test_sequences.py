@@ -9,6 +9,7 @@ import random
 
 import pytest
 
+from stslib.engines.local.engine import LocalEngine
 from tests.nights import TEXTS, all_rows, traces
 from tests.tables.test_following import JOBS, family
 
@@ -132,12 +133,16 @@ def forget_rows_of_files(story, _):
             assert not [path for paths in found for path in paths if path.parent.name != "_stslib"]
 
 
-@pytest.mark.parametrize("committer", ["deltalake", "delta-spark"])
+@pytest.mark.parametrize("setup", ["local", "spark", "spark-commits"])
 @pytest.mark.parametrize("seed", SEEDS)
-def test_nights(sts, spark, tmp_path, monkeypatch, default, seed, committer):
+def test_nights(sts, spark, tmp_path, monkeypatch, default, seed, setup):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "test.txt").write_text(TEXTS[0])
-    flags = "--engine", "local" if committer == "deltalake" else "spark", "--committer", committer
+    flags = ("--engine", "local")
+    if setup == "spark":
+        flags = "--engine", "spark", "--committer", "delta-spark"
+    elif setup == "spark-commits":  # every commit is delta-spark's, in a quarter of the time
+        monkeypatch.setattr(LocalEngine, "delta_spark", lambda *_, **__: spark)
     story = Story(seed, spark, sts, flags, tmp_path)
     (follow_a_table if story.kind == "table" else forget_rows_of_files)(story, default)
     for table, rows in zip(story.outputs, story.rows("sts_source"), strict=True):

@@ -9,6 +9,7 @@ import sys
 
 import pytest
 from deltalake import DeltaTable
+from pyspark.sql import functions as F
 
 from stslib import _scratch
 from tests.conftest import fresh_environment, with_each_committer_slowly
@@ -91,6 +92,31 @@ def test_a_table_of_documents(on, folder):
     assert not traces(folder / "out", PHONE)
     assert on("forget", "out/kept", "--where", "path LIKE '%b.md'", "--json").json["restored"] == 1
     assert [row["path"][-4] for row in all_rows("out/kept", "path")] == ["c", "d"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["documents", "copied rows"])
+def test_a_merge_keeps_rows_of_the_same_place_as_an_erased_one(sts, spark, folder, kind):
+    flags = "--engine", "spark", "--committer", "delta-spark"
+    (folder / "test.txt").write_text(TEXTS[0])
+    (folder / "papers").mkdir()
+    table = f"delta.`{folder}/out`"
+    for day, text in {"a": BEES, "b": BRIDGE}.items():
+        (folder / f"papers/{day}1.md").write_text(text)
+        (folder / f"papers/{day}2.md").write_text(text.upper())
+        given = "papers" if kind == "documents" else "days"
+        assert sts("decontaminate", given, "--against", "test.txt", "-o", "out").status == 0
+    spark.sql(f"ALTER TABLE {table} SET TBLPROPERTIES ('delta.enableChangeDataFeed' = true)")
+    condition = "path LIKE '%a1.md'" if kind == "documents" else "phone = -1"
+    if kind == "copied rows":
+        copy = spark.table(table).limit(1).withColumn("phone", F.lit(-1).cast("long"))
+        copy.write.save(str(folder / "out"), "delta", "append")
+    before = spark.table(table).count()
+    assert sts("forget", "out", "--where", condition, *flags).status == 0
+    assert spark.table(table).count() == before - 1
+    # One key, and any row that is put back. With a key twice, MERGE may lose that row.
+    (merge,) = DeltaTable("out").history(1)
+    assert int(merge["operationMetrics"]["numSourceRows"]) == (1 if kind == "documents" else 2)
 
 
 @pytest.mark.slow

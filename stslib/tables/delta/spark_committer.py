@@ -86,6 +86,8 @@ def _merge(spark: SparkSession, table: Any, commit: Commit, edit: Edit) -> None:
         _rows(spark, commit, parts).withColumn("sts_leaves", F.lit(leaves))
         for parts, leaves in ((edit.leaving, True), (commit.parts, False))
     )
+    # If a row is matched twice, and the table has a change feed, MERGE may lose what it inserts.
+    leaving = leaving.dropDuplicates(list(edit.keys))
     leaving.union(coming).createTempView(view := f"sts_{uuid.uuid4().hex}")
     keys, names = list(map(column, edit.keys)), list(map(column, commit.schema.names))
     statement = (
