@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 import numba
 from numba.core import caching, event
+from numba.core.runtime.nrt import rtsys
 
 from stslib._home import cache_folder
 
@@ -60,15 +61,25 @@ class _ByContent(caching.UserProvidedCacheLocator):
         return 0
 
 
+class _Cache(caching.FunctionCache):
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first import all of its compiler, which is a fifth of a small job."""
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
 def kernel(function: Function[Result]) -> Function[Result]:
     """Compiles on first call, and keeps the machine code in the user's cache."""
+    compiled = _compiled(function)
     config: Any = numba.config
     users_setting = config.CACHE_LOCATOR_CLASSES
     config.CACHE_LOCATOR_CLASSES = f"{__name__}.{_ByContent.__name__}"
     try:
-        return _compiled(function, cache=True)
+        compiled._cache = _Cache(function)  # type: ignore[attr-defined]
     finally:
         config.CACHE_LOCATOR_CLASSES = users_setting
+    return compiled
 
 
 def helper(function: Function[Result]) -> Function[Result]:

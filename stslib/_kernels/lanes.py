@@ -60,12 +60,12 @@ def picked(builder: Any, one: Any, other: Any, lanes: Any) -> Any:
     return builder.shuffle_vector(one, other, ir.VectorType(_INDEX, len(lanes))(list(lanes)))
 
 
-def _repeated(builder: Any, value: Any) -> Any:
+def repeated(builder: Any, value: Any) -> Any:
     first = builder.insert_element(ir.VectorType(value.type, WIDTH)(None), value, _INDEX(0))
     return picked(builder, first, first, [0] * WIDTH)
 
 
-def _call(builder: Any, name: str, result: Any, arguments: tuple[Any, ...]) -> Any:
+def called(builder: Any, name: str, result: Any, arguments: tuple[Any, ...]) -> Any:
     kind = ir.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
 
@@ -76,7 +76,7 @@ def _larger(builder: Any, one: Any, other: Any) -> Any:
 
 @operation
 def filled(_: Any, value: Any) -> Any:
-    return LANES(types.float32), lambda _, builder, __, given: _repeated(builder, given[0])
+    return LANES(types.float32), lambda _, builder, __, given: repeated(builder, given[0])
 
 
 @operation
@@ -95,11 +95,11 @@ def load_until(_: Any, array: Any, at: Any, end: Any) -> Any:
     """Loads a vector of float32. Lanes from `end` on are 0, and their memory is not touched."""
 
     def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        left = _repeated(builder, builder.trunc(builder.sub(given[2], given[1]), _INDEX))
+        left = repeated(builder, builder.trunc(builder.sub(given[2], given[1]), _INDEX))
         is_read = builder.icmp_signed("<", left.type(list(range(WIDTH))), left)
         where = address(context, builder, array, given[:2], WIDTH, end=given[2])
         arguments = where, _INDEX(4), is_read, FLOATS(None)
-        return _call(builder, "llvm.masked.load.v16f32.p0", FLOATS, arguments)
+        return called(builder, "llvm.masked.load.v16f32.p0", FLOATS, arguments)
 
     return LANES(array, types.int64, types.int64), generate
 
@@ -125,6 +125,18 @@ def if_greater(_: Any, one: Any, other: Any, then: Any, otherwise: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", *given[:2]), *given[2:])
 
     return LANES(LANES, LANES, LANES, LANES), generate
+
+
+@operation
+def by_bits(_: Any, bits: Any, then: Any, otherwise: Any) -> Any:
+    """Chooses each lane by one of a number's lowest bits."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        lowest = builder.trunc(given[0], ir.IntType(WIDTH))
+        are_set = builder.bitcast(lowest, ir.VectorType(ir.IntType(1), WIDTH))
+        return builder.select(are_set, *given[1:])
+
+    return LANES(types.uint64, LANES, LANES), generate
 
 
 def _reduction(combine: Callable[[Any, Any, Any], Any]) -> Any:
@@ -155,7 +167,7 @@ def prefetch(_: Any, array: Any, at: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
         where = builder.bitcast(address(context, builder, array, given, 1), cgutils.voidptr_t)
         hints = _INDEX(0), _INDEX(3), _INDEX(1)  # to be read, kept close, and as data
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), (where, *hints))
+        called(builder, "llvm.prefetch.p0", ir.VoidType(), (where, *hints))
 
     return types.none(array, types.int64), generate
 

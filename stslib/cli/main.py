@@ -1,7 +1,5 @@
 """Runs a command, and turns its failure into a message and an exit status."""
 
-import atexit
-import gc
 import io
 import logging
 import signal
@@ -13,6 +11,7 @@ from importlib import import_module
 import typer
 
 from stslib._errors import Stopped, StsError
+from stslib._startup import start_lightly
 from stslib.cli import ending
 
 log = logging.getLogger("stslib")
@@ -51,7 +50,6 @@ class _ToStandardError(logging.Handler):
 
 def main(job: str | None = None, arguments: Sequence[str] | None = None) -> None:
     if arguments is None:  # the process is ours
-        _collect_garbage_seldom()
         signal.signal(signal.SIGINT, _interrupt)
         signal.signal(signal.SIGTERM, _interrupt)
     log.handlers = [_ToStandardError()]
@@ -65,6 +63,8 @@ def main(job: str | None = None, arguments: Sequence[str] | None = None) -> None
     message = None
     ending.result.clear()
     try:
+        if arguments is None:
+            start_lightly()
         summary = ending.summary = ending.summary_file(given)
         _app(next(iter(given), None))(given, prog_name="sts")
         status = 0
@@ -97,9 +97,3 @@ def _interrupt(number: int, _: object) -> None:
     if len(_received) == 1:
         logging.disable()
         raise KeyboardInterrupt
-
-
-def _collect_garbage_seldom() -> None:
-    """Imports make objects that last. Searching them for cycles is a quarter of a short run."""
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)

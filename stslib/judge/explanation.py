@@ -9,7 +9,8 @@ from stslib.judge.verdict import Verdict
 from stslib.models.protocol import AlignedWords
 
 _SMALLEST_EFFECT = 0.02
-_IN_A_WORD = r"(?:[^\W\u2e80-\u9fff]|[\u0900-\u0963])"  # Chinese and Japanese have no edges
+# Chinese and Japanese have no edges. To ignore case in so wide a range would take `re` long.
+_IN_A_WORD = r"(?-i:[^\W\u2e80-\u9fff]|[\u0900-\u0963])"
 
 
 @dataclass(frozen=True)

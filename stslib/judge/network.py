@@ -9,8 +9,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
-import scipy.sparse
 
+from stslib._kernels.jit import kernel
 from stslib._store import Arrays
 from stslib.judge.signals import Signals
 
@@ -66,8 +66,18 @@ def log_odds(
 
 
 def _of_members(weights: Arrays, signals: Signals, members: slice) -> tuple[Any, Any]:
-    count = len(signals.owners)
-    places, shape = (signals.owners, np.arange(count)), (2 * len(signals.of_pairs), count)
-    owned = scipy.sparse.csr_array((np.ones(count, np.float32), places), shape)
     own = {name: each[members] if each.ndim == 3 else each for name, each in weights.items()}
-    return forward(np, own, signals, lambda rows: np.stack([owned @ each for each in rows]))
+    sides = 2 * len(signals.of_pairs)
+    return forward(np, own, signals, lambda rows: _by_owner(rows, signals.owners, sides))
+
+
+@kernel
+def _by_owner(rows: np.ndarray, owners: np.ndarray, count: int) -> np.ndarray:
+    """For each member, the sum of each owner's rows."""
+    members, _, width = rows.shape
+    sums = np.zeros((members, count, width), rows.dtype)
+    for member in range(members):
+        for edit, owner in enumerate(owners):
+            for unit in range(width):
+                sums[member, owner, unit] += rows[member, edit, unit]
+    return sums

@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from scipy.special import expit
 
 from stslib._home import SHIPPED
 from stslib._store import Arrays, Folder
 from stslib.judge.alignment import Alignment
 from stslib.judge.judge import UNLIKE, Judge, table_for
 from stslib.judge.network import log_odds
+from stslib.judge.odds import expit
 from stslib.judge.signals import Signals
 from stslib.judge.vetoes import VETOES, vetoes_in
 from stslib.models.documents import are_documents

@@ -3,10 +3,9 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.sparse
-from scipy.special import logit
 
 from stslib._store import content_hash
+from stslib.judge.odds import logit
 from stslib.judge.verdict import STRICT
 from stslib.judge.weighed import Weighed
 from stslib.lexicon.learned import DIMENSIONS
@@ -41,6 +40,8 @@ class Taught(NamedTuple):
     @staticmethod
     def features(scorer: Scorer, found: Weighed) -> np.ndarray:
         """The judge's log odds, the trained model's score, the meaning of the edits, and 1."""
+        import scipy.sparse
+
         edits, _, odds, edit_odds = found
         left = edits.remainders
         chances = np.exp(edit_odds)

@@ -4,9 +4,9 @@ import logging
 from typing import Any
 
 import numpy as np
-from scipy.special import logit
 
 from stslib.judge.judge import ALIKE, Judge
+from stslib.judge.odds import logit
 from stslib.judge.taught import VERSION
 from stslib.judge.verdict import STRICT
 from stslib.judge.vetoes import VETOES

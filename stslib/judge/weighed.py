@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from stslib.judge.alignment import Alignment
+from stslib.judge.odds import expit
 from stslib.judge.verdict import Verdicts
 from stslib.judge.vetoes import VETOES
 from stslib.text.arrays import decoded
@@ -24,7 +24,7 @@ class Weighed(NamedTuple):
         edits = self.edits
         cases = [edits.in_pair(None) == 0, *(edits.in_pair(each) > 0 for each in self.broken.T)]
         reasons = np.select(cases, ["copy", *VETOES], "words").astype(object)
-        confidences = np.select(cases, [1] + [0] * len(VETOES), expit(self.odds, dtype=float))
+        confidences = np.select(cases, [1] + [0] * len(VETOES), expit(self.odds))
         found = Verdicts(confidences.round(3), reasons, np.full(edits.size, None))
         if explains:
             veto = np.argmax(cases, axis=0)[edits.pairs] - 1

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from stslib._errors import StsError
 from stslib.corpus.types import has_text, parsed
-from stslib.pipeline.parts import Part, Readable
+from stslib.pipeline.parts import Part, Readable, Span
 
 log = logging.getLogger(__name__)
 
@@ -73,6 +73,9 @@ class Database(Protocol):
         self, query: str, schema: pa.Schema, prefix: str, is_work: bool = False
     ) -> list[Part]:
         """Writes a query's rows in order, as Parquet files whose paths begin with `prefix`."""
+
+    def write_by(self, query: str, schema: pa.Schema, prefix: str, by: str) -> list[list[Span]]:
+        """Writes work files, and gives the rows that have each value of a column of integers."""
 
     def check(self, condition: str, query: str) -> None:
         """Raises StsError or NeedsSpark unless it can run a user's condition on this query."""

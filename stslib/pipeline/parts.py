@@ -19,7 +19,7 @@ from stslib.pipeline.statistics import Statistics
 _ROW_GROUP_BYTES, _WORK_GROUP_BYTES = 16 << 20, 1 << 20
 # Sentences seldom repeat, so a column gives up on its dictionary early.
 _FOR_A_TABLE = {"dictionary_pagesize_limit": 1 << 16}
-_FOR_WORK = {"use_dictionary": ["sts_source"], "write_statistics": False, "compression": "lz4"}
+_FOR_WORK = {"use_dictionary": ["sts_source"], "write_statistics": False, "compression": "none"}
 _BATCH = 16384
 
 

@@ -8,7 +8,6 @@ import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import accumulate
 from typing import Any, NamedTuple, Protocol
 
 import pyarrow as pa
@@ -20,7 +19,7 @@ from stslib.pipeline.parts import Part, Span, read_spans, spans_of, write_part
 log = logging.getLogger(__name__)
 
 ALL = 1 << 62  # rows
-_LAYOUT = 6  # of the folder. Work in another is done again
+_LAYOUT = 7  # of the folder. Work in another is done again
 
 
 class Transform(NamedTuple):
@@ -84,14 +83,14 @@ class Checkpoints:
 
     def map(self, transform: Transform, query: str, by: str | int) -> str:
         if not _files.exists(path := f"{self.prefix}{transform.name}.json"):
-            with logged(f"input of {transform.name}", lambda: bounds[-1]):
-                parts, bounds = self._laid_out(transform, query, by)
-            _save(path, parts, bounds)
-        parts, bounds = _load(path)
+            with logged(f"input of {transform.name}", lambda: sum(p.rows for p in _load(path)[0])):
+                _save_tasks(path, self._laid_out(transform, query, by))
+        parts, places = _load(path)
+        tasks = [[Span(parts[n], start, stop) for n, start, stop in each] for each in places]
         task = functools.partial(_run_transform, transform, self.prefix)
         weight = transform.effort * sum(part.size for part in parts)
         with logged(transform.name, lambda: sum(part.rows for part in results)):
-            results: list[Part] = self.each(transform.name, task, spans_of(parts, bounds), weight)
+            results: list[Part] = self.each(transform.name, task, tasks, weight)
         return self.database.parts(results, transform.result).named
 
     def once(self, name: str, make: Callable[[], list[Part]]) -> list[Part]:
@@ -112,19 +111,13 @@ class Checkpoints:
             self.engine.map(functools.partial(_run_and_save, task), left, weight)
         return [part for path in paths for part in _load(path)[0]]
 
-    def _laid_out(
-        self, transform: Transform, query: str, by: str | int
-    ) -> tuple[list[Part], list[int]]:
-        """The rows as files, and where each task's begin."""
-        if isinstance(by, int):
-            parts = self.database.write(query, transform.given, self.prefix, is_work=True)
-            count = sum(part.rows for part in parts)
-            return parts, [*range(0, count, by), count]
-        ordered = f"SELECT * FROM ({query}) AS unordered ORDER BY {by}"
-        parts = self.database.write(ordered, transform.given, self.prefix, is_work=True)
-        keys = self.database.parts(parts, pa.schema([transform.given.field(by)])).named
-        sizes = self.database.rows(f"SELECT {by}, count(*) FROM {keys} GROUP BY 1 ORDER BY 1")
-        return parts, list(accumulate((size for _, size in sizes), initial=0))
+    def _laid_out(self, transform: Transform, query: str, by: str | int) -> list[list[Span]]:
+        """Writes the rows to files, and gives each task's."""
+        if isinstance(by, str):
+            return self.database.write_by(query, transform.given, self.prefix, by)
+        parts = self.database.write(query, transform.given, self.prefix, is_work=True)
+        count = sum(part.rows for part in parts)
+        return spans_of(parts, [*range(0, count, by), count])
 
 
 def _run_transform(transform: Transform, prefix: str, spans: list[Span]) -> Part:
@@ -137,11 +130,18 @@ def _run_and_save(task: Callable[[Item], Part], saved_in: tuple[str, Item]) -> N
     _save(saved_in[0], [task(saved_in[1])])
 
 
-def _save(path: str, parts: list[Part], bounds: Sequence[int] = ()) -> None:
+def _save_tasks(path: str, tasks: list[list[Span]]) -> None:
+    parts = {span.part.location: span.part for spans in tasks for span in spans}
+    numbers = {location: number for number, location in enumerate(parts)}
+    places = [[(numbers[part.location], *rows) for part, *rows in spans] for spans in tasks]
+    _save(path, list(parts.values()), places)
+
+
+def _save(path: str, parts: list[Part], places: Sequence[Any] = ()) -> None:
     listed = [vars(replace(part, statistics={})) for part in parts]
-    _files.write_bytes(path, json.dumps([listed, list(bounds)]).encode())
+    _files.write_bytes(path, json.dumps([listed, places]).encode())
 
 
-def _load(path: str) -> tuple[list[Part], list[int]]:
-    listed, bounds = json.loads(_files.read_bytes(path))
-    return [Part(**each | {"errors": Counter(each["errors"])}) for each in listed], bounds
+def _load(path: str) -> tuple[list[Part], list[Any]]:
+    listed, places = json.loads(_files.read_bytes(path))
+    return [Part(**each | {"errors": Counter(each["errors"])}) for each in listed], places

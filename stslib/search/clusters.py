@@ -6,8 +6,6 @@ again, until one task can hold their links.
 
 import numpy as np
 import pyarrow as pa
-import scipy.sparse
-from scipy.sparse.csgraph import connected_components
 
 from stslib.pipeline.sql import LONG, Relation
 from stslib.pipeline.workspace import ALL, Transform, Workspace
@@ -47,9 +45,11 @@ def roots_of(work: Workspace, links: str, depth: int = 0) -> ClusterTable:
 
 
 def _roots(links: pa.Table) -> pa.Table:
+    import scipy.sparse.csgraph  # only here, since `dedupe` starts sooner without it
+
     numbers, places = np.unique(np.concatenate(links.columns[:2]), return_inverse=True)
     shape = len(numbers), len(numbers)
     graph = scipy.sparse.coo_matrix((np.ones(len(links)), np.split(places, 2)), shape)
-    clusters = connected_components(graph, directed=False)[1]
+    clusters = scipy.sparse.csgraph.connected_components(graph, directed=False)[1]
     firsts = np.unique(clusters, return_index=True)[1]
     return pa.table([numbers, numbers[firsts[clusters]]], schema=ClusterTable.schema)

@@ -95,7 +95,9 @@ def trained_codebook(
 def cells_for(texts: int) -> int:
     if texts <= _WHOLE:
         return 1
-    return min(max(texts // CELL, 2 * round(texts**0.5)), MOST_CELLS, texts // 4)
+    # Past a few million, more centres would cost a text more than its smaller cells would save.
+    root = round(texts**0.5)
+    return min(max(texts // CELL, 2 * root), 5 * root, MOST_CELLS, texts // 4)
 
 
 def _train(sent: Broadcast, cells: int, shards: int, inspected: int, sample: pa.Table) -> pa.Table:
@@ -111,10 +113,11 @@ def _train(sent: Broadcast, cells: int, shards: int, inspected: int, sample: pa.
     centres = np.zeros((1, WORDS), np.uint64)
     codebook = Codebook(shared, languages, rarities_in(_joined(texts)), centres, np.zeros(1, int))
     if cells > 1:
-        centres = centres_of(codebook.codes(criteria, codebook.columns(sample)), cells)
-        # Cells that lie together share a shard, so that a text is sent to few of them.
-        nearest = nearest_centres(centres, centres_of(centres, shards)).numbers
-        codebook = codebook._replace(centres=centres, shards=nearest[:, 0])
+        codes = codebook.codes(criteria, codebook.columns(sample))
+        centres = centres_of(codes, cells)
+        homes = nearest_centres(codes[::-4].copy(), centres).numbers[:, 0]
+        sizes = np.bincount(homes, minlength=cells)
+        codebook = codebook._replace(centres=centres, shards=shards_of(centres, sizes, shards))
     return pa.table([[codebook.to_bytes()]], schema=_RESULT)
 
 
@@ -136,6 +139,24 @@ def centres_of(codes: np.ndarray, count: int) -> np.ndarray:
         is_set = 2 * votes + bits[order[starts]] > sizes[:, None]
         centres[filled] = np.packbits(is_set, axis=1).view(np.uint64)
     return centres
+
+
+def shards_of(centres: np.ndarray, sizes: np.ndarray, count: int) -> np.ndarray:
+    """Gives each cell one of so many shards, of about equal size, by halving the cells in turn.
+
+    Cells that lie together share a shard, so that a text is sent to few of them.
+    """
+    shards = np.zeros(len(centres), int)
+    if count > 1 and len(centres) > 1:
+        apart = np.unpackbits((centres[:, None] ^ centres_of(centres, 2)).view(np.uint8), axis=2)
+        order = np.argsort(np.subtract(*apart.sum(axis=2, dtype=int).T), kind="stable")
+        first = count // 2
+        near, far = np.split(
+            order, [sizes[order].cumsum().searchsorted(sizes.sum() * first / count)]
+        )
+        shards[near] = shards_of(centres[near], sizes[near], first)
+        shards[far] = first + shards_of(centres[far], sizes[far], count - first)
+    return shards
 
 
 def _texts_of(rows: pa.Table) -> list[pa.Array]:

@@ -11,7 +11,8 @@ import hashlib
 import numpy as np
 
 from stslib._kernels.jit import kernel
-from stslib.text.arrays import Ragged
+from stslib._kernels.lanes import WIDTH, by_bits, filled, store
+from stslib.text.arrays import Ragged, span
 
 HALF = 256  # bits
 WORDS = 2 * HALF // 64  # of 64 bits, in a code
@@ -43,22 +44,29 @@ def codes_of(vectors: np.ndarray, trigrams: Ragged, rarities: np.ndarray) -> np.
 
 @functools.cache
 def _directions() -> np.ndarray:
-    """Random directions, from a hash, since an index outlasts NumPy's generators."""
+    """Random directions, a bit for each sign. From a hash, as an index outlasts NumPy's draws."""
     bits = hashlib.shake_128(b"directions").digest(2 * _DIRECTIONS * HALF // 8)
-    return (2 * np.unpackbits(np.frombuffer(bits, np.uint8)).view(np.int8) - 1).reshape(-1, HALF)
+    signs = np.unpackbits(np.frombuffer(bits, np.uint8)).reshape(-1, HALF)
+    return np.packbits(signs, axis=1, bitorder="little").view(np.uint64)
 
 
 @kernel
 def _sums(trigrams: Ragged, weights: np.ndarray, directions: np.ndarray) -> np.ndarray:
     offsets, buckets = trigrams
     others = directions[_DIRECTIONS:]
-    sums = np.zeros((len(offsets) - 1, HALF), np.float32)
+    sums = np.empty((len(offsets) - 1, HALF), np.float32)
     for row in range(len(sums)):
-        total = sums[row]
-        for bucket in buckets[offsets[row] : offsets[row + 1]]:
-            weight = weights[bucket]
-            one = directions[bucket % _DIRECTIONS]
-            other = others[bucket // _DIRECTIONS]
-            for d in range(HALF):
-                total[d] += weight * np.float32(np.int8(one[d] * other[d]))
+        for word in range(np.uint64(HALF // 64)):
+            p = q = r = s = filled(0)
+            for place in span(offsets, row):
+                bucket = np.uint32(buckets[place])
+                one, other = bucket % np.uint32(_DIRECTIONS), bucket // np.uint32(_DIRECTIONS)
+                unlike = directions[one, word] ^ others[other, word]
+                minus, plus = filled(-weights[bucket]), filled(weights[bucket])
+                p += by_bits(unlike, minus, plus)
+                q += by_bits(unlike >> WIDTH, minus, plus)
+                r += by_bits(unlike >> 2 * WIDTH, minus, plus)
+                s += by_bits(unlike >> 3 * WIDTH, minus, plus)
+            for n, lanes in enumerate((p, q, r, s)):
+                store(sums, row * HALF + np.int64(word) * 64 + n * WIDTH, lanes)
     return sums

@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 import scipy.sparse
-from scipy.special import logit
 
 from stslib.judge.fields.comparison import Agreements, Field, agreements
 from stslib.judge.fields.weights import weights_within
 from stslib.judge.judge import Judge
+from stslib.judge.odds import logit
 from stslib.pipeline.engine import Broadcast
 from stslib.pipeline.sql import DOUBLE, LONG, literal
 from stslib.pipeline.workspace import Transform, Workspace

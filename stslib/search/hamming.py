@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stslib._kernels.bits import ones_in
+from stslib._kernels.bits import in_blocks, lanes_under, lowest_bit, measure_block, ones_in
 from stslib._kernels.jit import helper, kernel
+from stslib._kernels.lanes import WIDTH
 from stslib._kernels.ranking import insert
 from stslib.search.codes import HALF, WORDS
 from stslib.text.arrays import Ragged
@@ -13,9 +14,9 @@ from stslib.text.arrays import Ragged
 NONE = -1
 FAR = 2 * HALF + 1
 _TYPO, _SHORT = 185, 40  # bits, by which one slip may move a text of up to so many bytes
-_BLOCK = 64  # codes. They are looked at one by one only if the nearest of them is near enough
-_FEW = 16  # the same for centres
-_CACHED = 2_560  # centres, which stay in the processor's cache while every row meets them
+# Blocks of centres that stay in the processor's outer cache while every row meets them; those that
+# stay in its inner one while a few rows do; and those rows.
+_OUTER, _INNER, _TOGETHER = 256, 16, 4
 
 
 class Limits(NamedTuple):
@@ -51,7 +52,7 @@ def nearest_centres(
 ) -> Nearest:
     """Gives none that is more than `margin` bits farther than the nearest."""
     nearest = Nearest.empty(len(codes), count)
-    _find_centres(codes, centres.T.copy(), margin, nearest)
+    _find_centres(codes, in_blocks(centres), len(centres), margin, nearest)
     nearest.distances[nearest.distances > nearest.distances[:, :1] + margin] = FAR
     return nearest
 
@@ -60,100 +61,154 @@ class InvertedLists(NamedTuple):
     """The rows that can be found, in the order of their cells and then of their numbers."""
 
     rows: CodedRows
-    columns: np.ndarray  # their codes, transposed
+    blocks: np.ndarray  # of their codes
     starts: np.ndarray  # by cell
 
     @classmethod
     def of(cls, rows: CodedRows, cells: np.ndarray, count: int) -> "InvertedLists":
         order = np.lexsort((rows.numbers, cells))
         rows = CodedRows(*(column[order] for column in rows))
-        return cls(rows, rows.codes.T.copy(), cells[order].searchsorted(np.arange(count + 1)))
+        return cls(rows, in_blocks(rows.codes), cells[order].searchsorted(np.arange(count + 1)))
 
     def nearest(self, asking: CodedRows, probes: Ragged, limits: Limits) -> Nearest:
         """Searches the cells that each asking row probes."""
         nearest = Nearest.empty(len(asking.codes), limits.neighbours)
-        # One cell after another, so that each is searched while it is in the processor's cache.
-        visits = np.column_stack([probes.owners, probes.values])[
-            np.diff(self.starts)[probes.values] > 0
-        ]
-        visits = visits[np.argsort(visits[:, 1].astype(np.uint16), kind="stable")]
-        _find_rows(asking, visits, *self, limits, nearest)
+        _find_rows(asking, probes, self, limits, nearest)
         return nearest
 
 
 @kernel
-def _find_centres(codes: np.ndarray, columns: np.ndarray, margin: int, nearest: Nearest) -> None:
-    count = columns.shape[1]
-    found = np.empty(count, np.uint16)
-    for first in range(0, count, _CACHED):
-        for row in range(len(codes)):
-            least = _measure(codes, row, columns, first, min(first + _CACHED, count), found)
-            least = min(least, int(nearest.distances[row, 0]))
-            worst = min(least + margin + 1, int(nearest.distances[row, -1]))
-            for start in range(first, min(first + _CACHED, count), _FEW):
-                stop = min(start + _FEW, count)
-                if stop - start == _FEW and not _has_any_under(found, start, worst):
-                    continue
-                for centre in range(np.uint64(start), np.uint64(stop)):
-                    if found[centre] < worst:
-                        insert(nearest.numbers, nearest.distances, row, centre, found[centre])
-                        worst = min(worst, int(nearest.distances[row, -1]))
+def _find_centres(
+    codes: np.ndarray, blocks: np.ndarray, count: int, margin: int, nearest: Nearest
+) -> None:
+    found = np.empty((_TOGETHER, _OUTER * WIDTH), np.uint16)
+    for first in range(0, len(blocks), _OUTER):
+        outer = blocks[first : first + _OUTER]
+        size = min(count - first * WIDTH, _OUTER * WIDTH)
+        for start in range(0, len(codes), _TOGETHER):
+            some = codes[start : start + _TOGETHER]
+            _measure(some, outer, found)
+            found[:, size : len(outer) * WIDTH] = FAR
+            for n in range(len(some)):
+                _keep_nearest(found[n], len(outer), first * WIDTH, margin, nearest, start + n)
 
 
 @helper
-def _has_any_under(found: np.ndarray, start: int, bound: int) -> bool:
-    least = np.uint16(FAR)
-    for step in range(_FEW):
-        least = min(least, found[np.uint64(start + step)])
-    return bool(least < bound)
+def _measure(codes: np.ndarray, blocks: np.ndarray, found: np.ndarray) -> None:
+    for first in range(0, len(blocks), _INNER):
+        for row in range(len(codes)):
+            code = _code(codes, row)
+            for block in range(first, min(first + _INNER, len(blocks))):
+                measure_block(code, blocks, block, found, row * found.shape[1] + block * WIDTH)
+
+
+@helper
+def _keep_nearest(
+    found: np.ndarray, blocks: int, first: int, margin: int, nearest: Nearest, row: int
+) -> None:
+    """`found` has a row's distances from so many blocks of centres, from the `first` centre on."""
+    numbers, distances = nearest
+    least = distances[row, 0]
+    for place in range(np.uint64(blocks * WIDTH)):
+        least = min(least, found[place])
+    worst = min(least + margin + 1, distances[row, -1])
+    if not first:
+        worst = _tightened(found, blocks, least, worst, numbers.shape[1])
+    for block in range(blocks):
+        near = lanes_under(found, block * WIDTH, worst)
+        while near:
+            place = block * WIDTH + lowest_bit(near)
+            near &= near - 1
+            if found[place] < distances[row, -1]:
+                insert(numbers, distances, row, first + place, found[place])
+
+
+@helper
+def _tightened(found: np.ndarray, blocks: int, low: int, high: int, wanted: int) -> int:
+    """A bound that just enough distances are under. Counting them is quicker than sorting them."""
+    while high - low > 2:
+        middle = (low + high) // 2
+        count = 0
+        for block in range(blocks):
+            count += np.int64(ones_in(lanes_under(found, block * WIDTH, middle)))
+        low, high = (low, middle) if count >= wanted else (middle, high)
+    return high
 
 
 @kernel
 def _find_rows(
-    asking: CodedRows,
-    visits: np.ndarray,
-    answering: CodedRows,
-    columns: np.ndarray,
-    starts: np.ndarray,
-    limits: Limits,
-    nearest: Nearest,
+    asking: CodedRows, probes: Ragged, lists: InvertedLists, limits: Limits, nearest: Nearest
 ) -> None:
-    codes = asking.codes
-    numbers = answering.numbers
-    found = np.empty(len(numbers), np.uint16)
-    for visit in range(len(visits)):
-        row, cell = visits[visit, 0], visits[visit, 1]
-        reach = asking.reaches[row]
-        usual = reach + max(limits.spelling, reach + reach // 3)
-        worst = max(usual, _TYPO) if asking.sizes[row] <= _SHORT else usual
-        worst = min(worst, nearest.distances[row, -1])
-        for start in range(starts[cell], starts[cell + 1], _BLOCK):
-            stop = min(start + _BLOCK, starts[cell + 1])
-            if _measure(codes, row, columns, start, stop, found) >= worst:
-                continue
-            for other in range(np.uint64(start), np.uint64(stop)):
-                distance = found[other]
-                if distance < worst and _may_match(asking, row, answering, other, distance < usual):
-                    insert(nearest.numbers, nearest.distances, row, numbers[other], distance)
-                    worst = min(worst, int(nearest.distances[row, -1]))
+    """One cell after another, so that each is searched while it is in the processor's cache."""
+    starts = lists.starts
+    found = np.empty((_TOGETHER, np.diff(starts).max() + 2 * WIDTH), np.uint16)
+    codes = np.empty((_TOGETHER, WORDS), np.uint64)
+    bounds, visitors = _visitors(probes, starts)
+    for cell in range(len(starts) - 1):
+        members = starts[cell], starts[cell + 1]
+        blocks = lists.blocks[members[0] // WIDTH : (members[1] + WIDTH - 1) // WIDTH]
+        for start in range(bounds[cell], bounds[cell + 1], _TOGETHER):
+            count = min(_TOGETHER, bounds[cell + 1] - start)
+            for n in range(count):
+                for word in range(WORDS):
+                    codes[n, word] = asking.codes[visitors[start + n], word]
+            _measure(codes[:count], blocks, found)
+            for n in range(count):
+                row = visitors[start + n]
+                _keep_matches(found[n], asking, row, lists.rows, members, limits, nearest)
+
+
+@kernel
+def _visitors(probes: Ragged, starts: np.ndarray) -> Ragged:
+    """For each cell that has any rows, the asking rows that probe it."""
+    offsets, cells = probes
+    sizes = np.zeros(len(starts), np.int64)
+    for cell in cells:
+        sizes[cell] += starts[cell + 1] > starts[cell]
+    bounds = sizes.cumsum()  # each is its cell's end, until the cell has been filled from there
+    visitors = np.empty(bounds[-1], np.int32)
+    for row in range(len(offsets) - 2, -1, -1):
+        for cell in cells[offsets[row] : offsets[row + 1]]:
+            if sizes[cell]:
+                bounds[cell] -= 1
+                visitors[bounds[cell]] = row
+    return Ragged(bounds, visitors)
 
 
 @helper
-def _measure(
-    codes: np.ndarray, row: int, columns: np.ndarray, start: int, stop: int, found: np.ndarray
-) -> int:
-    """Gives the least distance. The codes lie in columns, so that many are counted at once."""
-    a, b, c, d = codes[row, 0], codes[row, 1], codes[row, 2], codes[row, 3]
-    e, f, g, h = codes[row, 4], codes[row, 5], codes[row, 6], codes[row, 7]
-    least = np.uint64(FAR)
-    for other in range(np.uint64(start), np.uint64(stop)):  # a loop over words is not vectorised
-        distance = ones_in(a ^ columns[0, other]) + ones_in(b ^ columns[1, other])
-        distance += ones_in(c ^ columns[2, other]) + ones_in(d ^ columns[3, other])
-        distance += ones_in(e ^ columns[4, other]) + ones_in(f ^ columns[5, other])
-        distance += ones_in(g ^ columns[6, other]) + ones_in(h ^ columns[7, other])
-        found[other] = distance
-        least = min(least, distance)
-    return int(np.int64(least))
+def _keep_matches(
+    found: np.ndarray,
+    asking: CodedRows,
+    row: int,
+    answering: CodedRows,
+    members: tuple[int, int],
+    limits: Limits,
+    nearest: Nearest,
+) -> None:
+    """`found` has a row's distances from the blocks in which a cell's members lie."""
+    numbers, distances = nearest
+    reach = asking.reaches[row]
+    usual = reach + max(limits.spelling, reach + reach // 3)
+    worst = max(usual, _TYPO) if asking.sizes[row] <= _SHORT else usual
+    worst = min(worst, distances[row, -1])
+    first = members[0] // WIDTH * WIDTH
+    for at in range(0, members[1] - first, WIDTH):
+        near = lanes_under(found, at, worst)
+        while near:
+            place = at + lowest_bit(near)
+            near &= near - 1
+            other, distance = first + place, found[place]
+            is_nearer = members[0] <= other < members[1] and distance < worst
+            if is_nearer and _may_match(asking, row, answering, other, distance < usual):
+                insert(numbers, distances, row, answering.numbers[other], distance)
+                worst = min(worst, int(distances[row, -1]))
+
+
+@helper
+def _code(codes: np.ndarray, row: int) -> tuple[int, ...]:
+    """A row's words as a tuple, which stays in the processor's registers."""
+    own = codes[row]
+    return own[0], own[1], own[2], own[3], own[4], own[5], own[6], own[7]
 
 
 @helper

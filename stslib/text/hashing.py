@@ -133,7 +133,12 @@ def _find(keys: np.ndarray, slots: np.ndarray, wanted: np.ndarray) -> np.ndarray
     places = np.empty(len(wanted), np.int32)
     for number in range(len(wanted)):
         places[number] = slots[_first_slot(slots, wanted[number])]
-    for number in range(len(wanted)):
-        if places[number] >= 0 and keys[np.uint32(places[number])] != wanted[number]:
-            places[number] = slots[_slot_of(keys, slots, wanted[number])]
+    others = np.empty(len(wanted) + 1, np.uint32)
+    count = np.uint64(0)
+    for number in range(len(wanted) if len(keys) else 0):
+        others[count] = number
+        is_other = keys[np.uint32(max(places[number], 0))] != wanted[number]
+        count += np.uint64(is_other & (places[number] >= 0))
+    for number in others[:count]:
+        places[number] = slots[_slot_of(keys, slots, wanted[number])]
     return places

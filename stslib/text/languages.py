@@ -35,18 +35,16 @@ def languages_of(texts: pa.Array, expected: Sequence[str]) -> pa.Array:
     cut = pc.utf8_slice_codeunits(texts.fill_null(""), 0, _JUDGED)
     is_short = makeup(cut).letters < _FEWEST_LETTERS
     is_short &= ~has(cut, r"[^\p{Latin}\PL]", is_short & is_not_ascii(cut))
-    judged = pc.if_else(is_short, "", cut).to_pylist()
-    return pa.array([_told(text, expected) if text else None for text in judged], pa.string())
+    # Plain letters with a word that only English has are English, and need no detector.
+    is_english = has(cut, _ENGLISH_WORD, ~is_short & ~is_not_ascii(cut) & ("en" in expected))
+    judged = pc.if_else(is_short | is_english, "", cut).dictionary_encode()
+    told = [_told(text, expected) if text else None for text in judged.dictionary.to_pylist()]
+    return pc.if_else(is_english, "en", pa.array(told, pa.string()).take(judged.indices))
 
 
 def is_foreign(texts: pa.Array, expected: Sequence[str]) -> np.ndarray:
-    """Plain letters with a word that only English has are English, and need no detector."""
-    is_english = has(texts, _ENGLISH_WORD, ~is_not_ascii(texts) & ("en" in expected))
-    found = np.zeros(len(texts), bool)
-    rows = np.flatnonzero(~is_english)
-    told = languages_of(texts.take(rows), expected).fill_null(expected[0])
-    found[rows] = ~np.asarray(pc.is_in(told, pa.array(expected)))
-    return found
+    told = languages_of(texts, expected).fill_null(expected[0])
+    return ~np.asarray(pc.is_in(told, pa.array(expected)))
 
 
 def name_of(code: str) -> str:

@@ -77,7 +77,8 @@ def remainders(a: pa.Array, b: pa.Array) -> Remainders:
 def bare(a: pa.Array, b: pa.Array, even_all: bool = False) -> tuple[pa.Array, pa.Array]:
     """The texts without greetings and thanks. A pair keeps them if its typo may be in those."""
     both = pa.concat_arrays([a, b])
-    cut = without_courtesies(both, even_all)
+    known = both.dictionary_encode()  # a text is in several of a search's pairs
+    cut = without_courtesies(known.dictionary, even_all).take(known.indices)
     rows = np.flatnonzero(np.asarray(pc.not_equal(both, cut)).reshape(2, -1).any(axis=0))
     before, after = (letters_apart(s.take(rows), s.take(rows + len(a))) for s in (both, cut))
     if len(kept := rows[(before <= ONE_TYPO) & (after > ONE_TYPO)]):

@@ -20,8 +20,8 @@ from stslib.text.splitting import split_tokens
 Column = TypeVar("Column")
 Split = Callable[[pa.Array], tuple[np.ndarray, Ragged, np.ndarray]]  # as `split_tokens`
 
-# Past either bound, the tokeniser forgets everything. With the default model, that is about 40 MB.
-MAX_FORMS, MAX_CHUNK_BYTES = 80_000, 1_700_000
+# Past either bound, the tokeniser forgets everything. With the default model, that is about 100 MB.
+MAX_FORMS, MAX_CHUNK_BYTES = 200_000, 4_000_000
 
 
 class Forms(NamedTuple):
@@ -62,8 +62,7 @@ class _Memory:
         numbers, firsts = self._number_chunks(keys)
         if len(firsts) or self._tokens is None:
             self._learn(chunks.take(firsts))
-        tokens: Ragged = self._tokens.take(numbers)
-        return tokens
+        return _gathered(self._tokens, numbers)
 
     def column(self, make: Callable[[Forms], Column]) -> Column:
         with self._lock:
@@ -154,6 +153,27 @@ def _cut_at_spaces(texts: Ragged) -> tuple[np.ndarray, Ragged, np.ndarray]:
     for chunk in range(count):
         keys[chunk] = mix(keys[chunk], 0)
     return bounds, Ragged(cuts[: count + one], data), keys[:count]
+
+
+@kernel
+def _gathered(tokens: Ragged, chunks: np.ndarray) -> Ragged:
+    """`tokens.take(chunks)`. Nearly every chunk has one token or two, so two are always copied."""
+    offsets, forms = tokens
+    bounds, starts = np.zeros(len(chunks) + 1, np.int64), np.empty(len(chunks), np.uint32)
+    count = 0
+    for n in range(len(chunks)):
+        chunk = np.uint32(chunks[n])
+        starts[n] = offsets[chunk]
+        count = bounds[n + 1] = count + offsets[chunk + np.uint32(1)] - offsets[chunk]
+    taken = np.empty(count + 2, forms.dtype)
+    last = np.uint64(len(forms) - 1)
+    for n in range(len(chunks) if count else 0):
+        start, at = np.uint64(starts[n]), np.uint64(bounds[n])
+        taken[at] = forms[min(start, last)]
+        taken[at + np.uint64(1)] = forms[min(start + np.uint64(1), last)]
+        for more in range(2, bounds[n + 1] - bounds[n]):
+            taken[bounds[n] + more] = forms[starts[n] + more]
+    return Ragged(bounds, taken[:count])
 
 
 # By byte. A space sets the key back to 0.

@@ -124,7 +124,8 @@ def test_trigrams_and_their_sums_against_plain_versions():
         map(plain, rows)
     )
     directions = codes._directions()
-    own, turns = np.split(directions, 2)
+    signs = 2.0 * np.unpackbits(directions.view(np.uint8), axis=1, bitorder="little") - 1
+    own, turns = np.split(signs, 2)
     sums = [
         sum(weights[b] * own[b % len(own)] * turns[b // len(own)] for b in plain(row))
         for row in rows
@@ -192,3 +193,24 @@ def test_postings_agree_with_a_plain_search(seed):
         }
         own = [likenesses[n] for n in found[row] if n >= 0]
         assert own == pytest.approx(sorted(likenesses.values())[:-5:-1], rel=1e-4)
+
+
+@pytest.mark.parametrize("count, wanted, margin", [(5, 8, 512), (4_500, 16, 32), (8_192, 1, 0)])
+def test_the_nearest_centres_of_many_blocks(count, wanted, margin):
+    draw = np.random.default_rng(count)
+    found, centres = (draw.integers(1 << 63, size=(n, 8), dtype=np.uint64) for n in (10, count))
+    apart = distances(found, centres)
+    nearest = hamming.nearest_centres(found, centres, wanted, margin)
+    for row, (numbers, near) in enumerate(zip(*nearest, strict=True)):
+        order = np.argsort(apart[row], kind="stable")[:wanted]
+        expected = order[apart[row, order] <= apart[row].min() + margin]
+        assert numbers[near < hamming.FAR].tolist() == expected.tolist()
+
+
+def test_shards_are_of_one_size_though_a_third_of_the_cells_lie_together():
+    draw = np.random.default_rng(0)
+    bits = draw.random((600, 512)) < np.repeat([0.03, 0.5, 0.5], 200)[:, None]
+    sizes = draw.integers(1, 50, 600)
+    shards = codebook.shards_of(np.packbits(bits, axis=1).view(np.uint64), sizes, 7)
+    np.testing.assert_allclose(np.bincount(shards, sizes), sizes.sum() / 7, rtol=0.05)
+    assert len(set(shards[:200])) <= 4

@@ -3,11 +3,13 @@
 import contextlib
 import functools
 import itertools
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from inspect import Parameter, Signature
 from typing import Any
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 
 from stslib import _files
@@ -18,12 +20,13 @@ from stslib.corpus.types import storable_schema
 from stslib.engines.local.conditions import check_condition
 from stslib.engines.local.translation import cased, translated
 from stslib.pipeline.engine import NeedsSpark, View, logged
-from stslib.pipeline.parts import Part, Readable, write_part
+from stslib.pipeline.parts import Part, Readable, Span, write_part
 from stslib.text.pairs import as_texts
 
 _MEGABYTES, _MEGABYTES_A_CORE = 200, 100  # past these, DuckDB spills to disk
 _BATCH = 16384
 _BATCHES_IN_A_PART = 16
+_SORTED_BYTES = 64 << 20
 
 
 class _Scan:
@@ -119,6 +122,21 @@ class DuckDatabase:
         )
         return list(itertools.takewhile(lambda part: part.rows, parts))
 
+    def write_by(self, query: str, schema: pa.Schema, prefix: str, by: str) -> list[list[Span]]:
+        """Sorts each file by itself, which takes a third as long as one sort that spills."""
+        spans = defaultdict(list)
+        batches = iter(self._connection.sql(translated(query)).to_arrow_reader(_BATCH))
+        while some := _first_bytes(batches, _SORTED_BYTES):
+            rows = pa.concat_batches(some)
+            keys = np.asarray(rows[schema.get_field_index(by)])
+            order = np.argsort(keys, kind="stable")
+            values, starts = np.unique(keys[order], return_index=True)
+            bounds = list(itertools.pairwise([*starts.tolist(), len(rows)]))
+            part = write_part((rows.take(order[a:b]) for a, b in bounds), schema, prefix, True)
+            for value, (start, stop) in zip(values.tolist(), bounds, strict=True):
+                spans[value].append(Span(part, start, stop))
+        return [spans[value] for value in sorted(spans)]
+
     def check(self, condition: str, query: str) -> None:
         def type_of(value: str) -> str:
             try:
@@ -147,3 +165,12 @@ class DuckDatabase:
         view = View(next(self._names), schema)
         self._connection.register(view.name, _Scan(read, schema))
         return view
+
+
+def _first_bytes(batches: Iterator[pa.RecordBatch], size: int) -> list[pa.RecordBatch]:
+    """Takes batches until they have so many bytes, or there are no more."""
+    taken = []
+    while size > 0 and (batch := next(batches, None)) is not None:
+        taken.append(batch)
+        size -= batch.nbytes
+    return taken

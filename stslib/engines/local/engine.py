@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import gc
 import math
 import multiprocessing
 import os
@@ -20,6 +19,7 @@ from threadpoolctl import threadpool_limits
 
 from stslib._errors import Stopped
 from stslib._scratch import scratch_folder
+from stslib._startup import start_lightly
 from stslib.pipeline.engine import Database, Item, NeedsSpark, Result
 
 # Bytes of text. Threads share Python's lock, but are done with less before workers would catch up.
@@ -167,7 +167,7 @@ def _start_worker() -> None:
     os.environ["OMP_NUM_THREADS"] = "1"  # there is a worker for each core already
     threadpool_limits(1)  # NumPy's is loaded already, and its threads would spin for a core
     pa.set_cpu_count(1)
-    gc.set_threshold(200_000)  # as the driver does
+    start_lightly()
     threading.Thread(target=end_with_the_driver, daemon=True).start()
 
 

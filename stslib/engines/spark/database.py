@@ -2,9 +2,12 @@
 
 import contextlib
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import accumulate
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyspark import StorageLevel
@@ -21,7 +24,7 @@ from stslib.corpus.sources.locations import CATALOG
 from stslib.corpus.types import storable, storable_schema
 from stslib.engines.spark.workers import for_spark, has_delta_spark, map_partitions, one_task_each
 from stslib.pipeline.engine import View, logged
-from stslib.pipeline.parts import Part, Readable, write_part
+from stslib.pipeline.parts import Part, Readable, Span, spans_of, write_part
 from stslib.text.pairs import as_texts
 
 _MOST_TASKS = 1_000  # for a table that is read without delta-spark
@@ -82,6 +85,25 @@ class SparkDatabase(contextlib.ExitStack):
             self._spark.sql(query), lambda rows: write_part(rows, schema, prefix, is_work)
         )
         return [part for part in parts if part.rows]
+
+    def write_by(self, query: str, schema: pa.Schema, prefix: str, by: str) -> list[list[Span]]:
+        def task(batches: Iterable[pa.RecordBatch]) -> tuple[Part, Counter[int]]:
+            sizes = Counter[int]()
+
+            def counted(batch: pa.RecordBatch) -> pa.RecordBatch:
+                values, counts = np.unique(batch[schema.get_field_index(by)], return_counts=True)
+                sizes.update(dict(zip(values.tolist(), counts.tolist(), strict=True)))
+                return batch
+
+            return write_part(map(counted, batches), schema, prefix, is_work=True), sizes
+
+        # All the rows of a value come together, in one partition.
+        rows = self._spark.sql(query).repartition(by).sortWithinPartitions(by)
+        return [
+            spans
+            for part, sizes in map_partitions(rows, task)
+            for spans in spans_of([part], list(accumulate(sizes.values(), initial=0)))
+        ]
 
     def check(self, condition: str, query: str) -> None:
         try:

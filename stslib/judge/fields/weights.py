@@ -7,9 +7,9 @@ other pairs. Both are learned without labels, by expectation maximisation, from 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
 
 from stslib.judge.fields.comparison import BLANK, CLASH, LEVELS, SAME, UNLIKE, Agreements
+from stslib.judge.odds import expit, logit
 
 # m and u before any pair has been seen, and how many pairs that belief is worth.
 _USUAL_M = np.array([0.04, 0.04, 0.06, 0.08, 0.1, 0.13, 0.55])
