@@ -51,6 +51,8 @@ class View(NamedTuple):
 class Database(Protocol):
     """Runs queries in Spark's SQL. The tables that it makes last until it is closed."""
 
+    is_distributed: bool  # then even a statement on a few rows takes a tenth of a second
+
     def open(self, table: str) -> View:
         """Opens a Delta table by its location, or a catalog's as table:NAME."""
 

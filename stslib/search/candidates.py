@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stslib.pipeline.engine import Database
-from stslib.pipeline.sql import LONG, Relation, top, union, without
+from stslib.pipeline.sql import LONG, Relation, among, top, union, without
 from stslib.pipeline.workspace import Transform, Workspace
 from stslib.search.cells import CellTable, HomeTable
 from stslib.search.codebook import MOST_CELLS
@@ -60,8 +60,10 @@ def candidates(
     query = (
         f"SELECT {pair[0]} AS later, {pair[1]} AS earlier "
         f"FROM {top(near, count, 'asker', 'distance, found')} "
-        "GROUP BY 1, 2 ORDER BY min(cell)"  # so that a task of the judge meets few new words
+        "GROUP BY 1, 2"
     )
+    if not work.database.is_distributed:  # whose joins would lose the order
+        query += " ORDER BY min(cell)"  # so that a task of the judge meets few new words
     return CandidateTable(work.database.keep("candidates", query))
 
 
@@ -70,11 +72,13 @@ def with_other_cases(database: Database, pairs: CandidateTable, cells: CellTable
     repeated = (
         f"(SELECT spelling, min(number) AS earlier FROM {cells} GROUP BY 1 HAVING count(*) > 1)"
     )
-    alike = (
-        f"(SELECT number AS later, earlier FROM {cells} AS own JOIN {repeated} AS repeated "
-        "USING (spelling) WHERE number > earlier)"
+    alike = database.keep(
+        "other cases",
+        f"SELECT number AS later, earlier FROM {cells} AS own JOIN {repeated} AS repeated "
+        "USING (spelling) WHERE number > earlier",
     )
-    new = database.keep("other cases", f"SELECT * FROM {without(alike, pairs, PAIR_KEYS)}")
+    new = without(alike, among(pairs, alike, PAIR_KEYS), PAIR_KEYS)  # the smaller side is hashed
+    new = database.keep("new other cases", f"SELECT * FROM {new}")
     return CandidateTable(union([pairs, new]))
 
 

@@ -25,7 +25,7 @@ from stslib.text.pairs import as_texts
 from stslib.text.wording import text_keys
 
 # The most cells that a text searches, and how many bits farther than its own they may be.
-PROBES, _MORE_PROBES = (16, 32), (48, 48)
+PROBES, _MORE_PROBES = (16, 32), (48, 80)
 _TEMPLATED, _BY_SPELLING = 32, 8  # bits of meaning from a row's centre; and further cells
 _NOISE, _WITHOUT_ASIDES = 8, 40  # bits of further reach, which a small search can afford
 _IN_A_TASK = 25_000

@@ -4,20 +4,26 @@ Such a text is saturated: its nearest neighbours hide its other matches. So it s
 the texts that it is known to be linked with, until no text is saturated.
 """
 
+from functools import partial
+from typing import Any, NamedTuple
+
+from stslib.engines.local.one_task import in_one_task
+from stslib.pipeline.engine import Broadcast, Database
 from stslib.pipeline.sql import among, union, where, without
 from stslib.pipeline.workspace import Within, Workspace
 from stslib.search.candidates import PAIR_KEYS, CandidateTable, answering, asking, candidates
 from stslib.search.cells import CellTable
 from stslib.search.clusters import roots_of
 from stslib.search.codebook import Codebook
-from stslib.search.criteria import THOROUGH, Criteria
+from stslib.search.criteria import THOROUGH, Criteria, Goal
 from stslib.search.judging import RowJudge
 from stslib.search.matches import matches_in
-from stslib.search.survivors import matches_with_kept_rows
-from stslib.search.texts import Distinct, Texts
+from stslib.search.survivors import MOST_IN_A_TASK, matches_with_kept_rows
+from stslib.search.texts import CorpusSize, Distinct, Texts
 from stslib.search.verdicts import VerdictTable, verdicts_on
 
 _MOST_ROUNDS = 20
+_FEW_TEXTS, _FEW_BYTES = 100_000, 16 << 20
 
 
 def with_hidden_matches(
@@ -37,29 +43,75 @@ def with_hidden_matches(
     linked = database.keep("linked", _linked(judge, verdicts, saturated))
     placed = database.keep("linked cells", f"SELECT * FROM {among(cells, linked)}")
     rows = database.keep("linked texts", f"SELECT * FROM {texts.rows.numbered(linked)}")
-    sides = (Texts(rows, texts.rows.width),) * 2
-    for number in range(1, _MOST_ROUNDS):
-        work = Within(whole, f"round {number}")
-        left = database.keep(
-            "unsettled texts",
-            f"SELECT own.*, family, asks FROM {placed} AS own "
-            f"JOIN {_families(work, judge, verdicts)} "
-            f"AS families USING (number) LEFT JOIN {saturated} AS saturated USING (number)",
-        )
-        routed = [
-            asking(where(left, "asks"), "family"),
-            answering(where(left, "asks IS NULL"), "family"),
-        ]
-        pairs = candidates(work, criteria, THOROUGH, routed)  # so many that few rounds are needed
-        new = CandidateTable(without(pairs, verdicts, PAIR_KEYS))
-        found = verdicts_on(work, judge, codebook, new, sides, texts.size)
-        verdicts = VerdictTable(
-            database.keep("all verdicts", f"SELECT * FROM {union([verdicts, found])}")
-        )
-        saturated = _saturated(criteria, found, THOROUGH)
-        if not database.count(saturated):
-            break
-    return verdicts
+    rounds = _Rounds(judge.goal, texts.rows.width, texts.size)
+    if database.is_distributed and _are_few(database, criteria, texts.size, linked, verdicts):
+        tables = (placed, cells.schema), (rows, texts.rows.schema), (verdicts, verdicts.schema)
+        sent = criteria.broadcast(whole), codebook and codebook.broadcast(whole)
+        run = partial(_in_a_task, rounds, *sent)
+        return VerdictTable(in_one_task(whole, "rounds", run, tables, verdicts.schema))
+    return rounds.verdicts(criteria, codebook, whole, placed, rows, verdicts)
+
+
+def _are_few(
+    database: Database, criteria: Criteria, size: CorpusSize, linked: str, verdicts: str
+) -> bool:
+    """Whether one task would finish the rounds sooner than a cluster."""
+    most = min(_FEW_TEXTS, size.fitting(_FEW_BYTES)) / criteria.effort
+    return database.count(linked) <= most and database.count(verdicts) <= MOST_IN_A_TASK
+
+
+def _in_a_task(
+    rounds: "_Rounds", criteria: Broadcast, codebook: Broadcast | None, *given: Any
+) -> VerdictTable:
+    return rounds.verdicts(criteria.open(), codebook and codebook.open(), *given)
+
+
+class _Rounds(NamedTuple):
+    goal: Goal
+    width: int  # texts in a row
+    size: CorpusSize
+
+    def verdicts(
+        self,
+        criteria: Criteria,
+        codebook: Codebook | None,
+        whole: Workspace,
+        placed: str,
+        rows: str,
+        given: str,
+    ) -> VerdictTable:
+        """`placed` and `rows` have the linked texts, and `given` the verdicts so far."""
+        database = whole.database
+        judge = RowJudge(criteria, self.goal)
+        sides = (Texts(rows, self.width),) * 2
+        verdicts = VerdictTable(given)
+        saturated = _saturated(criteria, verdicts, self.goal.candidates)
+        for number in range(1, _MOST_ROUNDS):
+            work = Within(whole, f"round {number}")
+            left = database.keep(
+                "unsettled texts",
+                f"SELECT own.*, family, asks FROM {placed} AS own "
+                f"JOIN {_families(work, judge, verdicts)} "
+                f"AS families USING (number) LEFT JOIN {saturated} AS saturated USING (number)",
+            )
+            routed = [
+                asking(where(left, "asks"), "family"),
+                answering(where(left, "asks IS NULL"), "family"),
+            ]
+            pairs = candidates(
+                work, criteria, THOROUGH, routed
+            )  # so many that few rounds are needed
+            new = database.keep("new pairs", f"SELECT * FROM {without(pairs, verdicts, PAIR_KEYS)}")
+            if not database.count(new):
+                break
+            found = verdicts_on(work, judge, codebook, CandidateTable(new), sides, self.size)
+            verdicts = VerdictTable(
+                database.keep("all verdicts", f"SELECT * FROM {union([verdicts, found])}")
+            )
+            saturated = _saturated(criteria, found, THOROUGH)
+            if not database.count(saturated):
+                break
+        return verdicts
 
 
 def _saturated(criteria: Criteria, verdicts: VerdictTable, count: int) -> str:

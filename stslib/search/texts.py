@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from stslib.pipeline.engine import Broadcast, Database, View
-from stslib.pipeline.sql import INT, LONG, STRING, Relation, among, where
+from stslib.pipeline.sql import INT, LONG, STRING, Relation, among, where, without
 from stslib.pipeline.staged import ROWS_A_PART
 from stslib.pipeline.workspace import Workspace
 from stslib.search.criteria import Criteria
@@ -127,20 +127,20 @@ class Distinct(NamedTuple):
 
     rows: Texts
     table: DistinctTable
+    copies: str  # a table of the other rows than the firsts, with number and original
     size: CorpusSize  # of `compared`
 
     @property
     def firsts(self) -> str:
         return where(self.table, "number = original")
 
-    @property
-    def copies(self) -> str:
-        return f"(SELECT number, original FROM {self.table} WHERE number <> original)"
-
     def compared(self, share: float = 1) -> str:
         """The texts that are searched. The same share of them is drawn on any engine."""
-        drawn = f"digest < '{int(share * 16**8):08x}'" if share < 1 else "true"
-        return self.rows.numbered(where(self.firsts, f"use = {COMPARED} AND {drawn}"))
+        if share < 1:
+            drawn = f"use = {COMPARED} AND digest < '{int(share * 16**8):08x}'"
+            return self.rows.numbered(where(self.firsts, drawn))
+        usable = where(self.rows.query, f"use = {COMPARED}")
+        return f"(SELECT number, {self.rows.key} FROM {without(usable, self.copies)})"
 
 
 def distinct_texts(database: Database, rows: Texts, ignores_case: bool = False) -> Distinct:
@@ -152,15 +152,21 @@ def distinct_texts(database: Database, rows: Texts, ignores_case: bool = False) 
         f"SELECT number, {digest} AS digest, use, {size} AS size "
         f"FROM {rows.query} WHERE use <> {UNUSABLE}",
     )
-    repeated = database.keep(
-        "repeated texts",
-        f"SELECT digest, min(number) AS first FROM {digests} GROUP BY digest HAVING count(*) > 1",
+    repeated = (
+        f"(SELECT digest, min(number) AS original FROM {digests} "
+        "GROUP BY digest HAVING count(*) > 1)"
+    )
+    copies = database.keep(
+        "exact copies",
+        f"SELECT number, original FROM {digests} AS own JOIN {repeated} AS repeated USING (digest) "
+        "WHERE number <> original",
     )
     table = DistinctTable(
-        "(SELECT number, digest, use, size, coalesce(first, number) AS original "
-        f"FROM {digests} AS own LEFT JOIN {repeated} AS repeated USING (digest))"
+        "(SELECT number, digest, use, size, coalesce(original, number) AS original "
+        f"FROM {digests} AS own LEFT JOIN {copies} AS copies USING (number))"
     )
-    return Distinct(rows, table, CorpusSize.of(database, where(table, "number = original")))
+    counted = CorpusSize.of(database, where(table, "number = original"))
+    return Distinct(rows, table, copies, counted)
 
 
 def each_text(work: Workspace, criteria: Criteria, rows: Texts, notes: str) -> Texts:

@@ -56,15 +56,19 @@ def with_texts(database: Database, pairs: str, sides: tuple[Texts, Texts]) -> tu
 
     After later, earlier and is_conflict, each column's two texts come side by side.
     """
-    # A join in each statement: DuckDB cannot always spill two of them at once.
-    later, earlier = (
-        database.keep(
-            f"{side} texts",
-            f"SELECT * FROM {texts.numbered(f'(SELECT {side} AS number FROM {pairs})')}",
-        )
-        for side, texts in zip(("later", "earlier"), sides, strict=True)
-    )
-    half = database.keep(
+
+    def step(name: str, query: str) -> str:
+        """DuckDB cannot always spill two joins at once, so there each has a statement."""
+        return f"({query})" if database.is_distributed else database.keep(name, query)
+
+    def wanted(side: str, texts: Texts) -> str:
+        """Spark would shuffle the texts twice if it picked them out first."""
+        picked = texts.numbered(f"(SELECT {side} AS number FROM {pairs})")
+        rows = texts.query if database.is_distributed else picked
+        return step(f"{side} texts", f"SELECT number, {texts.key} FROM {rows}")
+
+    later, earlier = wanted("later", sides[0]), wanted("earlier", sides[1])
+    half = step(
         "candidates with one text",
         f"SELECT later, earlier, {sides[0].key} FROM {pairs} JOIN {later} ON later = number",
     )

@@ -43,6 +43,8 @@ class _Scan:
 
 
 class DuckDatabase:
+    is_distributed = False
+
     def __init__(self, cores: int, scratch: str) -> None:
         settings: dict[str, Any] = {
             "threads": cores,

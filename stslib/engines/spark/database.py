@@ -33,6 +33,8 @@ _MOST_TASKS = 1_000  # for a table that is read without delta-spark
 class SparkDatabase(contextlib.ExitStack):
     """Leaving it as a context drops its views."""
 
+    is_distributed = True
+
     def __init__(self, spark: SparkSession) -> None:
         super().__init__()
         self._spark = spark

@@ -2,6 +2,7 @@
 
 import atexit
 import contextlib
+import inspect
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
@@ -9,9 +10,11 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from pyspark import StorageLevel
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql.types import BooleanType, NumericType
 
 from stslib import _files
 from stslib._errors import StsError
@@ -36,7 +39,14 @@ class Frames(SparkDatabase):
         self._directory = own or spark.conf.get("spark.checkpoint.dir", None)
 
     def materialized(self, frame: DataFrame) -> DataFrame:
-        return self._saved(frame, self.callback)
+        """Spark knows a cache's size, and not a checkpoint's. With it, it need not shuffle all the
+        texts to join them to a few numbers."""
+        is_narrow = all(isinstance(f.dataType, NumericType | BooleanType) for f in frame.schema)
+        if self._directory or not is_narrow:
+            return self._saved(frame, self.callback)
+        cached = super().materialized(_checkpoint(frame, eager=False))
+        cached.write.format("noop").mode("append").save()
+        return cached
 
     def result(self, frame: DataFrame) -> DataFrame:
         """Materializes a DataFrame until the program ends."""
@@ -54,7 +64,7 @@ class Frames(SparkDatabase):
             with contextlib.suppress(AnalysisException):  # a type that Parquet lacks
                 numbered.write.parquet(folder)
                 return self._spark.read.schema(numbered.schema).parquet(folder).toDF(*frame.columns)
-        return frame.localCheckpoint()
+        return _checkpoint(frame)
 
     def broadcast(self, value: Any, identity: Any) -> SparkBroadcast:
         return SparkBroadcast(self._spark, value, identity)
@@ -79,6 +89,13 @@ class Frames(SparkDatabase):
                 rows.mapInArrow(run, from_arrow_schema(transform.result))
             )
         return self.view(results, transform.result).named
+
+
+def _checkpoint(frame: DataFrame, **options: Any) -> DataFrame:
+    """As objects on the heap, the rows would keep the collector busy. Spark 3 offers no choice."""
+    if "storageLevel" in inspect.signature(frame.localCheckpoint).parameters:
+        options["storageLevel"] = StorageLevel.DISK_ONLY
+    return frame.localCheckpoint(**options)
 
 
 def _remove(spark: SparkSession, folder: str) -> None:
