@@ -6,6 +6,7 @@ import math
 import os
 import random
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -101,6 +102,13 @@ def measured(command: Sequence[Any], limit: float = math.inf, **options: Any) ->
     if status and seconds < limit:
         sys.exit(f"{command} failed")
     return {"seconds": seconds, "cores": cores, **peaks}
+
+
+def checked_out(commit: str) -> Path:
+    (folder := RESULTS / commit).mkdir(exist_ok=True)
+    subprocess.run(["git", "archive", "-o", folder / "code.tar", commit], check=True)
+    shutil.unpack_archive(folder / "code.tar", folder, filter="data")
+    return folder
 
 
 def markdown(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:

@@ -8,7 +8,6 @@ import os
 import random
 import re
 import shutil
-import subprocess
 import sys
 import time
 from pathlib import Path
@@ -17,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 import stslib
-from benchmarks.common import RESULTS, arguments, markdown, measured
+from benchmarks.common import RESULTS, arguments, checked_out, markdown, measured
 from benchmarks.peers import MINILM, static_model
 from benchmarks.reported import reported_sets
 from tools.distil.held_out import held_out_sets
@@ -119,7 +118,7 @@ def dedupe(whole: Path, tenth: Path, pairs: pd.DataFrame, commit: str) -> None:
     outputs = "-o", RESULTS.absolute() / "deduped.txt", "--removed", removed, "--overwrite"
     runs = [("dedupe", ".", ()), ("dedupe --by-score-alone", ".", ("--by-score-alone",))]
     if commit:
-        runs += [(f"{commit} dedupe", folder := _checked_out(commit), ())]
+        runs += [(f"{commit} dedupe", folder := checked_out(commit), ())]
         runs += [(f"{commit} dedupe --min-score 4.3", folder, ("--min-score", 4.3))]
     for path, some in ((tenth, runs[::2]), (whole, runs)):  # the tenth also compiles the kernels
         for name, folder, options in some:
@@ -133,13 +132,6 @@ def dedupe(whole: Path, tenth: Path, pairs: pd.DataFrame, commit: str) -> None:
     took = measured([sys.executable, "-c", SEMHASH, tenth])
     table.append(["SemHash", tenth.stem, _cost(took), None, None, None])
     markdown(["", "", "cost", "removed", "planted paraphrases merged", "others merged"], table)
-
-
-def _checked_out(commit: str) -> Path:
-    (folder := RESULTS / commit).mkdir(exist_ok=True)
-    subprocess.run(["git", "archive", "-o", folder / "code.tar", commit], check=True)
-    shutil.unpack_archive(folder / "code.tar", folder, filter="data")
-    return folder
 
 
 def templates(data: Path) -> None:

@@ -1,10 +1,14 @@
-"""`dedupe` at several sizes: its time, its memory, and the planted duplicates that it finds.
+"""Jobs from thirty rows to ten million, beside an earlier commit.
 
-There are not so many real sentences, so each row is the first half of one and the rest of another.
---millions takes the sizes, such as 1,10.
+--only takes small, looking, million, semhash or growth. For growth, --millions has the sizes. There are not
+so many real sentences, so there each row is the first half of one and the rest of another.
 """
 
+import os
 import shutil
+import statistics
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -14,11 +18,60 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 import stslib
-from benchmarks.common import RESULTS, arguments, markdown, measured
+from benchmarks.common import RESULTS, arguments, checked_out, markdown, measured, pairs_file
 from benchmarks.growth import STS, lines_for
-from benchmarks.search import planted_pairs
+from benchmarks.search import SEMHASH, corpus, planted_pairs
 
 _COPIES = 3_000
+_OUT = (RESULTS / "sizes").resolve()
+
+
+def in_turns(commands: dict[str, list], commit: str, times: int) -> None:
+    """Times each command here and at the commit. It ends in an output of this name."""
+    folders = {"now": Path("."), commit: checked_out(commit)}
+    seconds = {(name, side): [] for name in commands for side in folders}
+    for _ in range(times):
+        for side, folder in folders.items():
+            shutil.rmtree(_OUT, ignore_errors=True)
+            _OUT.mkdir()
+            for name, (*command, output) in commands.items():
+                options = {"cwd": folder, "env": os.environ | {"PYTHONPATH": "."}}
+                given = *STS, *command, "-o", _OUT / output
+                cost = measured(given, stderr=subprocess.DEVNULL, **options)
+                seconds[name, side].append(cost["seconds"])
+    medians = ([statistics.median(seconds[name, side]) for side in folders] for name in commands)
+    rows = [
+        [name, now, then, now / then] for name, (now, then) in zip(commands, medians, strict=False)
+    ]
+    markdown(["seconds", *folders, "ratio"], rows)
+
+
+def small(commit: str) -> None:
+    pairs = Path("examples/pairs.tsv").resolve()
+    commands = {
+        "score": ["score", pairs, "scored"],
+        "dedupe": ["dedupe", pairs, "--text", "sentence1", "kept"],
+    }
+    in_turns(commands, commit, 7)
+
+
+def looking(data: Path, commit: str) -> None:
+    commands = {
+        "score": ["score", pairs_file(data, "short", 2_000_000).resolve(), "scored"],
+        "filter --preset clean": ["filter", _OUT / "scored", "--preset", "clean", "kept"],
+        "report": ["report", _OUT / "scored", "report.html"],
+    }
+    in_turns(commands, commit, 3)
+
+
+def million(data: Path, commit: str) -> None:
+    path = corpus(data, planted_pairs(data), 1_000_000).resolve()
+    in_turns({"dedupe": ["dedupe", path, "kept.txt"]}, commit, 3)
+
+
+def semhash(data: Path, count: int) -> None:
+    cost = measured([sys.executable, "-c", SEMHASH, corpus(data, planted_pairs(data), count)], 600)
+    print(f"SemHash on {count:,}: {cost['seconds']:.0f} s, {cost['all']:,.0f} MB")
 
 
 def spliced(lines: list[str], count: int, draw: np.random.Generator) -> pa.Array:
@@ -40,18 +93,19 @@ def planted(data: Path, lines: list[str]) -> pd.DataFrame:
     return pairs[[explain(a, b).verdict.is_duplicate for a, b, _ in pairs.to_numpy()]]
 
 
-def main(data: Path, millions: list[float]) -> None:
+def growth(data: Path, millions: list[float]) -> None:
     lines = [line for line in lines_for(data, 1_000_000) if line.count(" ") >= 7]
     pairs = planted(data, lines)
     sides = pa.array([*pairs["sentence1"], *pairs["sentence2"]], pa.large_string())
-    path, kept, removed = (RESULTS / name for name in ("spliced.parquet", "unique", "gone.parquet"))
+    path, kept, removed = (
+        RESULTS / name for name in ("spliced.parquet", "unique.parquet", "gone.parquet")
+    )
     table = []
     for size in millions:
         draw = np.random.default_rng(0)
         texts = pa.concat_arrays([spliced(lines, int(1e6 * size), draw), sides])
         pq.write_table(pa.table({"text": texts.take(draw.permutation(len(texts)))}), path, 100_000)
         del texts
-        shutil.rmtree(kept, ignore_errors=True)
         cost = measured([*STS, "dedupe", path, "-o", kept, "--removed", removed, "--overwrite"])
         gone = pd.read_parquet(removed)["text"]
         is_found = pairs["sentence1"].isin(gone) | pairs["sentence2"].isin(gone)
@@ -62,5 +116,13 @@ def main(data: Path, millions: list[float]) -> None:
 
 
 if __name__ == "__main__":
-    given = arguments(__doc__, millions="1,10")
-    main(given.data, list(map(float, given.millions.split(","))))
+    given = arguments(__doc__, millions="1,10", beside="7f8de39", semhash=1_000_000)
+    parts = {
+        "small": lambda: small(given.beside),
+        "looking": lambda: looking(given.data, given.beside),
+        "million": lambda: million(given.data, given.beside),
+        "semhash": lambda: semhash(given.data, given.semhash),
+        "growth": lambda: growth(given.data, list(map(float, given.millions.split(",")))),
+    }
+    for part in given.only or parts:
+        parts[part]()

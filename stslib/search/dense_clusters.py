@@ -63,7 +63,7 @@ def _are_few(
 def _in_a_task(
     rounds: "_Rounds", criteria: Broadcast, codebook: Broadcast | None, *given: Any
 ) -> VerdictTable:
-    return rounds.verdicts(criteria.open(), codebook and codebook.open(), *given)
+    return rounds.verdicts(criteria.open(), codebook.open() if codebook else None, *given)
 
 
 class _Rounds(NamedTuple):

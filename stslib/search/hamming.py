@@ -130,7 +130,7 @@ def _tightened(found: np.ndarray, blocks: int, low: int, high: int, wanted: int)
         middle = (low + high) // 2
         count = 0
         for block in range(blocks):
-            count += np.int64(ones_in(lanes_under(found, block * WIDTH, middle)))
+            count += int(np.int64(ones_in(lanes_under(found, block * WIDTH, middle))))
         low, high = (low, middle) if count >= wanted else (middle, high)
     return high
 

@@ -56,7 +56,7 @@ class Records(NamedTuple):
         """The records with these fields as one text."""
         texts = ", ".join(f"nullif(text{n}, '')" for n in fields)
         text = f"concat_ws(', ', {texts})"
-        rows = f"(SELECT number, scope, {text} AS text0 FROM {self.texts.rows.query})"
+        rows = f"(SELECT number, use, scope, {text} AS text0 FROM {self.texts.rows.query})"
         return self.texts._replace(rows=Texts(where(rows, "text0 <> ''"), 1))
 
 
