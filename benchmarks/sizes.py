@@ -1,7 +1,6 @@
 """Jobs from thirty rows to ten million, beside an earlier commit.
 
---only takes small, looking, million, semhash or growth. For growth, --millions has the sizes. There are not
-so many real sentences, so there each row is the first half of one and the rest of another.
+--only takes small, looking, million, semhash or growth. For growth, --millions has the sizes.
 """
 
 import os
@@ -21,6 +20,7 @@ import stslib
 from benchmarks.common import RESULTS, arguments, checked_out, markdown, measured, pairs_file
 from benchmarks.growth import STS, lines_for
 from benchmarks.search import SEMHASH, corpus, planted_pairs
+from stslib.text.pairs import as_texts
 
 _COPIES = 3_000
 _OUT = (RESULTS / "sizes").resolve()
@@ -41,7 +41,7 @@ def in_turns(commands: dict[str, list], commit: str, times: int) -> None:
                 seconds[name, side].append(cost["seconds"])
     medians = ([statistics.median(seconds[name, side]) for side in folders] for name in commands)
     rows = [
-        [name, now, then, now / then] for name, (now, then) in zip(commands, medians, strict=False)
+        [name, now, then, now / then] for name, (now, then) in zip(commands, medians, strict=True)
     ]
     markdown(["seconds", *folders, "ratio"], rows)
 
@@ -75,12 +75,19 @@ def semhash(data: Path, count: int) -> None:
 
 
 def spliced(lines: list[str], count: int, draw: np.random.Generator) -> pa.Array:
+    """Rows made of the quarters of four sentences, since there are not so many real ones.
+
+    They come in threes that differ in one quarter. So at any size there is about one candidate
+    for each row, as there is among a million real sentences.
+    """
     words = [line.split() for line in lines]
-    heads = pa.array([" ".join(w[: len(w) // 2]) for w in words], pa.large_string())
-    tails = pa.array([" ".join(w[len(w) // 2 :]) for w in words], pa.large_string())
-    one, other = draw.integers(len(lines), size=(2, count))
-    space = pa.scalar(" ", pa.large_string())
-    return pc.binary_join_element_wise(heads.take(one), tails.take(other), space)
+    sources = draw.integers(len(lines), size=(count // 3 + 1, 4)).repeat(3, axis=0)[:count]
+    sources[np.arange(count), np.arange(count) // 3 % 4] = draw.integers(len(lines), size=count)
+    quarters = (
+        as_texts([" ".join(w[len(w) * n // 4 : len(w) * (n + 1) // 4]) for w in words]).take(rows)
+        for n, rows in enumerate(sources.T)
+    )
+    return pc.binary_join_element_wise(*quarters, pa.scalar(" ", pa.large_string()))
 
 
 def planted(data: Path, lines: list[str]) -> pd.DataFrame:

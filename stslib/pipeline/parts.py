@@ -16,7 +16,7 @@ from stslib.corpus.formats.parquet import read_rows
 from stslib.corpus.types import conformed
 from stslib.pipeline.statistics import Statistics
 
-_ROW_GROUP_BYTES, _WORK_GROUP_BYTES = 16 << 20, 1 << 20
+_ROW_GROUP_BYTES, _WORK_GROUP_BYTES = 16 << 20, 256 << 10
 # Sentences seldom repeat, so a column gives up on its dictionary early.
 _FOR_A_TABLE = {"dictionary_pagesize_limit": 1 << 16}
 _FOR_WORK = {"use_dictionary": ["sts_source"], "write_statistics": False, "compression": "none"}

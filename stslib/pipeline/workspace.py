@@ -91,6 +91,8 @@ class Checkpoints:
         weight = transform.effort * sum(part.size for part in parts)
         with logged(transform.name, lambda: sum(part.rows for part in results)):
             results: list[Part] = self.each(transform.name, task, tasks, weight)
+        for part in parts:  # a run that goes on from here finds every task done
+            _files.remove(part.location)
         return self.database.parts(results, transform.result).named
 
     def once(self, name: str, make: Callable[[], list[Part]]) -> list[Part]:

@@ -37,6 +37,7 @@ _ROUNDS = 4  # of k-means
 SAMPLED_A_CELL = 24
 _MOST_SAMPLED = 400_000
 _SAMPLED_BYTES = 256 << 20
+_AT_ONCE = 25_000  # texts, whose vectors take far more room than their codes
 _INSPECTED = 1_000  # rows, and characters of each, for their languages
 _RESULT = pa.schema({"codebook": BINARY})
 
@@ -113,7 +114,8 @@ def _train(sent: Broadcast, cells: int, shards: int, inspected: int, sample: pa.
     centres = np.zeros((1, WORDS), np.uint64)
     codebook = Codebook(shared, languages, rarities_in(_joined(texts)), centres, np.zeros(1, int))
     if cells > 1:
-        codes = codebook.codes(criteria, codebook.columns(sample))
+        pieces = (sample[at : at + _AT_ONCE] for at in range(0, len(sample), _AT_ONCE))
+        codes = np.vstack([codebook.codes(criteria, codebook.columns(some)) for some in pieces])
         centres = centres_of(codes, cells)
         homes = nearest_centres(codes[::-4].copy(), centres).numbers[:, 0]
         sizes = np.bincount(homes, minlength=cells)

@@ -192,15 +192,18 @@ def test_mine_between_two_corpora_gives_each_row_its_best(sts, tickets, tmp_path
     assert stslib.mine(FRAME["body"], others, top_k=1)["sentence2"].tolist() == expected
 
 
-def test_a_crowd_of_near_duplicates_leaves_one():
+def crowd():
     words = "please could you help me to reset the password of my account".split()
-    crowd = [
+    return [
         " ".join(word.upper() if n >> place & 1 else word for place, word in enumerate(words))
         + tail
         for tail in ("", " now")
         for n in range(400)
     ]
-    assert stslib.dedupe(crowd).kept["text"].tolist() == crowd[:1]
+
+
+def test_a_crowd_of_near_duplicates_leaves_one():
+    assert stslib.dedupe(crowd()).kept["text"].tolist() == crowd()[:1]
 
 
 @pytest.mark.parametrize("most", [3, 1000])

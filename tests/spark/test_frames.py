@@ -8,9 +8,9 @@ from pyspark.sql import functions as F
 
 import stslib
 import stslib.spark
-from stslib.search import codebook, survivors
+from stslib.search import codebook, dense_clusters, survivors
 from tests.filters.test_clean import CLEAN
-from tests.search.test_search import ROWS, texts
+from tests.search.test_search import ROWS, crowd, texts
 
 ODD = (
     "interval 1 day AS wait",
@@ -64,6 +64,14 @@ def test_shards_and_blocks_agree_with_the_local_engine(spark, monkeypatch):
         map(tuple, stslib.mine(made)[["sts_position", "sts_match_position"]].values.tolist())
     )
     assert len(wanted) > 100 and len(found ^ wanted) <= 0.02 * len(wanted)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("few", [0, 100_000])
+def test_a_crowd_leaves_one_whether_or_not_its_rounds_share_a_task(spark, monkeypatch, few):
+    monkeypatch.setattr(dense_clusters, "_FEW_TEXTS", few)
+    frame = spark.createDataFrame(list(enumerate(crowd())), "id int, text string")
+    assert [row.id for row in stslib.spark.dedupe(frame, order_by="id").kept.collect()] == [0]
 
 
 @pytest.mark.slow

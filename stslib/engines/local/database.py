@@ -5,6 +5,7 @@ import functools
 import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from inspect import Parameter, Signature
 from typing import Any
 
@@ -26,7 +27,7 @@ from stslib.text.pairs import as_texts
 _MEGABYTES, _MEGABYTES_A_CORE = 200, 100  # past these, DuckDB spills to disk
 _BATCH = 16384
 _BATCHES_IN_A_PART = 16
-_SORTED_BYTES = 64 << 20
+_SORTED_BYTES, _WRITERS = 48 << 20, 2
 
 
 class _Scan:
@@ -128,15 +129,12 @@ class DuckDatabase:
         """Sorts each file by itself, which takes a third as long as one sort that spills."""
         spans = defaultdict(list)
         batches = iter(self._connection.sql(translated(query)).to_arrow_reader(_BATCH))
-        while some := _first_bytes(batches, _SORTED_BYTES):
-            rows = pa.concat_batches(some)
-            keys = np.asarray(rows[schema.get_field_index(by)])
-            order = np.argsort(keys, kind="stable")
-            values, starts = np.unique(keys[order], return_index=True)
-            bounds = list(itertools.pairwise([*starts.tolist(), len(rows)]))
-            part = write_part((rows.take(order[a:b]) for a, b in bounds), schema, prefix, True)
-            for value, (start, stop) in zip(values.tolist(), bounds, strict=True):
-                spans[value].append(Span(part, start, stop))
+        chunks = iter(functools.partial(_first_bytes, batches, _SORTED_BYTES), [])
+        write = functools.partial(_write_sorted, schema, prefix, by)
+        with ThreadPoolExecutor(_WRITERS) as pool:
+            while some := list(itertools.islice(chunks, _WRITERS)):
+                for value, span in itertools.chain.from_iterable(pool.map(write, some)):
+                    spans[value].append(span)
         return [spans[value] for value in sorted(spans)]
 
     def check(self, condition: str, query: str) -> None:
@@ -176,3 +174,17 @@ def _first_bytes(batches: Iterator[pa.RecordBatch], size: int) -> list[pa.Record
         taken.append(batch)
         size -= batch.nbytes
     return taken
+
+
+def _write_sorted(
+    schema: pa.Schema, prefix: str, by: str, batches: list[pa.RecordBatch]
+) -> list[tuple[int, Span]]:
+    """Writes one work file. Gives each value of the column with its rows there."""
+    rows = pa.concat_batches(batches)
+    batches.clear()
+    keys = np.asarray(rows[schema.get_field_index(by)])
+    order = np.argsort(keys, kind="stable")
+    values, starts = np.unique(keys[order], return_index=True)
+    bounds = list(itertools.pairwise([*starts.tolist(), len(rows)]))
+    part = write_part((rows.take(order[a:b]) for a, b in bounds), schema, prefix, is_work=True)
+    return [(value, Span(part, *own)) for value, own in zip(values.tolist(), bounds, strict=True)]

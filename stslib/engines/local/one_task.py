@@ -27,7 +27,8 @@ def in_one_task(
 
     def padded(own: int) -> str:
         columns = (c if n == own else "NULL" for n, s in enumerate(schemas) for c in s.names)
-        return f"SELECT {own}, {', '.join(columns)} FROM {tables[own][0]}"
+        named = (f"{column} AS c{n}" for n, column in enumerate([own, *columns]))
+        return f"SELECT {', '.join(named)} FROM {tables[own][0]}"
 
     types = [INT, *chain.from_iterable(schema.types for schema in schemas)]
     given = pa.schema((f"c{n}", kind) for n, kind in enumerate(types))
