@@ -1,5 +1,6 @@
 """The tests, in an environment with the lowest version of each dependency. That means Spark 3.5."""
 
+import shutil
 import subprocess
 import sys
 
@@ -8,7 +9,7 @@ import pytest
 from stslib._home import cache_folder
 from tests.conftest import ROOT, fresh_environment, run_process
 
-TOOLS = ["hypothesis", "psutil", "pytest", "pytest-xdist"]
+TOOLS = ["hypothesis", "matplotlib", "polars", "psutil", "pytest", "pytest-xdist"]
 # All but those that need the neural extra, the notebooks' tools or the benchmarks'.
 TESTS = """cli corpus engines features filters frames leaks pipeline reports search spark tables tasks text
     judge/test_judge.py judge/test_fields.py models/test_model.py models/test_training.py models/test_contextual.py"""
@@ -41,8 +42,10 @@ def test_lowest_versions(tmp_path):
         *tests,
     ]
     cache = cache_folder("lowest")  # two versions of numba would overwrite each other's kernels
-    if not (cache / "nltk_data").exists():
-        (cache / "nltk_data").symlink_to(cache_folder("nltk_data"))
+    for fetched in ("nltk_data", "encoders"):
+        if not (cache / fetched).is_symlink():
+            shutil.rmtree(cache / fetched, ignore_errors=True)
+            (cache / fetched).symlink_to(cache_folder(fetched))
     environment = fresh_environment(STSLIB_CACHE=str(cache))
     ran = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
     assert ran.returncode == 0, ran.stdout[-20_000:]

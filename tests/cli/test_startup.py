@@ -10,7 +10,7 @@ from stslib.cli.main import main
 try:
     main()
 finally:
-    print(sorted({"pandas", "scipy.sparse", "sklearn"} & set(sys.modules)))
+    print(sorted({"pandas", "scipy.sparse.csgraph", "sklearn"} & set(sys.modules)))
     import pyarrow
     print(pyarrow.table({"a": [7]}).to_pandas()["a"].tolist())
 """

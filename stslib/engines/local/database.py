@@ -3,9 +3,10 @@
 import contextlib
 import functools
 import itertools
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from inspect import Parameter, Signature
 from typing import Any
 
@@ -27,6 +28,7 @@ from stslib.text.pairs import as_texts
 _MEGABYTES, _MEGABYTES_A_CORE = 200, 100  # past these, DuckDB spills to disk
 _BATCH = 16384
 _BATCHES_IN_A_PART = 16
+_TRIED_CALLS, _COSTLY_SECONDS = 16, 0.02  # of 2,048 rows each
 _SORTED_BYTES, _WRITERS = 48 << 20, 2
 
 
@@ -43,10 +45,29 @@ class _Scan:
         return pa.RecordBatchReader.from_batches(numbered, batches).__arrow_c_stream__()
 
 
+class _Delegated:
+    """A function that moves to the workers if it proves costly, as threads share Python's lock."""
+
+    def __init__(self, function: Callable[..., pa.Array], workers: Callable[[], Executor]) -> None:
+        self._function = function
+        self._workers = workers
+        self._seconds: list[float] = []
+
+    def __call__(self, *texts: pa.Array) -> pa.Array:
+        seconds = self._seconds
+        if len(seconds) >= _TRIED_CALLS and min(seconds[-_TRIED_CALLS:]) > _COSTLY_SECONDS:
+            return self._workers().submit(self._function, *texts).result()
+        started = time.perf_counter()
+        result = self._function(*texts)
+        seconds.append(time.perf_counter() - started)
+        return result
+
+
 class DuckDatabase:
     is_distributed = False
 
-    def __init__(self, cores: int, scratch: str) -> None:
+    def __init__(self, cores: int, scratch: str, workers: Callable[[], Executor] | None) -> None:
+        self._workers = workers
         settings: dict[str, Any] = {
             "threads": cores,
             "memory_limit": f"{_MEGABYTES + _MEGABYTES_A_CORE * cores}MB",
@@ -85,6 +106,8 @@ class DuckDatabase:
         )
 
     def call(self, function: Callable[..., pa.Array], kind: str, *texts: str) -> str:
+        if self._workers:
+            function = _Delegated(function, self._workers)
         self._define(name := next(self._names), function, kind, len(texts))
         return f"{name}({', '.join(texts)})"
 

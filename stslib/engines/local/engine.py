@@ -37,6 +37,7 @@ class LocalEngine(contextlib.ExitStack):
         self._has_processes = has_processes
         self._cores = cores
         self._pool: ProcessPoolExecutor | None = None
+        self._starting = threading.Lock()
         self._threads = ThreadPoolExecutor(cores)
         self.callback(self._threads.shutdown)
         self._shared: dict[str, _SharedValue] = {}
@@ -90,9 +91,10 @@ class LocalEngine(contextlib.ExitStack):
     def database(self) -> Iterator[Database]:
         from stslib.engines.local.database import DuckDatabase
 
+        workers = self._processes if self._has_processes and self._cores > 1 else None
         with (
             scratch_folder() as scratch,
-            contextlib.closing(DuckDatabase(self._cores, scratch)) as database,
+            contextlib.closing(DuckDatabase(self._cores, scratch, workers)) as database,
         ):
             yield database
 
@@ -105,12 +107,13 @@ class LocalEngine(contextlib.ExitStack):
         raise NeedsSpark(f"{name} is in Spark's catalog")
 
     def _processes(self) -> Executor:
-        if self._pool is None:
-            # Not by fork: this process has deltalake's and Arrow's threads.
-            os.environ.update(_KEEPS_MEMORY | os.environ)
-            spawn = multiprocessing.get_context("spawn")
-            self._pool = ProcessPoolExecutor(self._cores, spawn, _start_worker)
-            self.callback(self._pool.shutdown)
+        with self._starting:  # DuckDB's threads may ask at once
+            if self._pool is None:
+                # Not by fork: this process has deltalake's and Arrow's threads.
+                os.environ.update(_KEEPS_MEMORY | os.environ)
+                spawn = multiprocessing.get_context("spawn")
+                self._pool = ProcessPoolExecutor(self._cores, spawn, _start_worker)
+                self.callback(self._pool.shutdown)
         return self._pool
 
 

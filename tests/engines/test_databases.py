@@ -1,4 +1,6 @@
-"""What both databases do for a workspace."""
+"""How the databases hand rows to tasks and to functions."""
+
+import os
 
 import numpy as np
 import pyarrow as pa
@@ -49,3 +51,17 @@ def test_tables_of_different_shapes_reach_one_task(database, tmp_path):
             (None, 0.5),
             ("three", 2.5),
         ]
+
+
+def process_ids(texts):
+    return pa.repeat(os.getpid(), len(texts))
+
+
+@pytest.mark.parametrize("seconds, is_moved", [(0, True), (60, False)])
+def test_a_costly_function_moves_to_the_workers(monkeypatch, seconds, is_moved):
+    monkeypatch.setattr(local, "_COSTLY_SECONDS", seconds)
+    with LocalEngine(2) as engine, engine.database() as database:
+        rows = database.load(pa.table({"text": np.arange(60_000).astype(str)})).named
+        call = database.call(process_ids, "bigint", "text")
+        counts = dict(database.rows(f"SELECT {call}, count(*) FROM {rows} GROUP BY 1"))
+    assert sum(counts.values()) == 60_000 and (set(counts) != {os.getpid()}) == is_moved
