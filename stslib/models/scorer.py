@@ -28,6 +28,7 @@ from stslib.models.references import BestReference
 from stslib.text.pairs import MAX_WORDS, TOO_LONG, as_array, as_texts, batches, text_batches
 
 _SAMPLED = 200  # pairs that `inspect` looks at
+_LARGER = 2  # times the usual batch, since each compiles the patterns for its new words
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,8 @@ class Scorer:
         return {name: value for name, value in (("folder", self.folder), ("cuts", cuts)) if value}
 
     def columns(self, a: Any, b: Any, threads: int = 1) -> pa.Table:
-        return pa.Table.from_batches(in_threads(self._one_batch, batches(a, b), threads))
+        some = batches(a, b, _LARGER)
+        return pa.Table.from_batches(in_threads(self._one_batch, some, threads))
 
     def scores(self, a: Any, b: Any, threads: int = 1) -> np.ndarray:
         """The pairs' scores, as `Model.score` gives them."""

@@ -26,8 +26,8 @@ ERRORS = pa.array(
 TOO_LONG = ERRORS[-2:]
 _MISSING, _EMPTY, _TOO_MANY_BYTES, _TOO_MANY_WORDS = range(1, 5)
 # Large enough that Python's share of the time is small, and small enough to stay in the cache.
-_BATCH_PAIRS, _BATCH_BYTES = 16_384, 2_000_000
-_LARGER_FOR_VECTORS = 2  # they need less memory, and a batch has a fixed cost
+_BATCH_PAIRS, _BATCH_BYTES = 8192, 1_000_000
+_LARGER_FOR_VECTORS = 4  # they need less memory, and a batch has a fixed cost
 
 
 def as_texts(values: Any) -> pa.Array:

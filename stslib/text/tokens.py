@@ -20,8 +20,8 @@ from stslib.text.splitting import split_tokens
 Column = TypeVar("Column")
 Split = Callable[[pa.Array], tuple[np.ndarray, Ragged, np.ndarray]]  # as `split_tokens`
 
-# Past either bound, the tokeniser forgets everything. With the default model, that is about 100 MB.
-MAX_FORMS, MAX_CHUNK_BYTES = 200_000, 4_000_000
+# Past either bound, the tokeniser forgets everything. With the default model, that is about 75 MB.
+MAX_FORMS, MAX_CHUNK_BYTES = 150_000, 3_000_000
 
 
 class Forms(NamedTuple):

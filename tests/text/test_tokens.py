@@ -103,4 +103,4 @@ def test_reasons():
 def test_long_texts_make_smaller_batches():
     sizes = [len(a) for a, _ in batches(["x" * 40_000] * 100, ["y"] * 100)]
     assert sum(sizes) == 100
-    assert max(sizes) <= 51
+    assert max(sizes) <= 26

@@ -158,6 +158,7 @@ class DuckDatabase:
             while some := list(itertools.islice(chunks, _WRITERS)):
                 for value, span in itertools.chain.from_iterable(pool.map(write, some)):
                     spans[value].append(span)
+        pa.default_memory_pool().release_unused()  # the workers are about to need it
         return [spans[value] for value in sorted(spans)]
 
     def check(self, condition: str, query: str) -> None:
