@@ -98,9 +98,8 @@ class _Rounds(NamedTuple):
                 asking(where(left, "asks"), "family"),
                 answering(where(left, "asks IS NULL"), "family"),
             ]
-            pairs = candidates(
-                work, criteria, THOROUGH, routed
-            )  # so many that few rounds are needed
+            # So many that few rounds are needed.
+            pairs = candidates(work, criteria, THOROUGH, routed)
             new = database.keep("new pairs", f"SELECT * FROM {without(pairs, verdicts, PAIR_KEYS)}")
             if not database.count(new):
                 break
