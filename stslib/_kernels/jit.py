@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import numba
 from numba.core import caching, event
 from numba.core.runtime.nrt import rtsys
+from numba.extending import register_jitable
 
 from stslib._home import cache_folder
 
@@ -24,6 +25,11 @@ Function = Callable[..., Result]
 CHECKS_BOUNDS = bool(getattr(numba.config, "BOUNDSCHECK", False))  # as the tests do
 # Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "nsz"}
+_OPTIONS: dict[str, Any] = {
+    "fastmath": _FAST_MATH,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
 
 
 class _CompileNotice(event.Listener):
@@ -61,7 +67,16 @@ class _ByContent(caching.UserProvidedCacheLocator):
         return 0
 
 
+class _Lean(caching.CompileResultCacheImpl):
+    def reduce(self, compiled: Any) -> Any:
+        """Numba would store an empty scope for each function called, and import its module."""
+        *rest, scopes = super().reduce(compiled)
+        return *rest, tuple(scope for scope in scopes if scope.consts)
+
+
 class _Cache(caching.FunctionCache):
+    _impl_class = _Lean
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Numba would first import all of its compiler, which is a fifth of a small job."""
         rtsys.initialize(context)
@@ -71,12 +86,12 @@ class _Cache(caching.FunctionCache):
 
 def kernel(function: Function[Result]) -> Function[Result]:
     """Compiles on first call, and keeps the machine code in the user's cache."""
-    compiled = _compiled(function)
+    compiled: Any = numba.njit(nogil=True, **_OPTIONS)(function)
     config: Any = numba.config
     users_setting = config.CACHE_LOCATOR_CLASSES
     config.CACHE_LOCATOR_CLASSES = f"{__name__}.{_ByContent.__name__}"
     try:
-        compiled._cache = _Cache(function)  # type: ignore[attr-defined]
+        compiled._cache = _Cache(function)
     finally:
         config.CACHE_LOCATOR_CLASSES = users_setting
     return compiled
@@ -87,12 +102,8 @@ def helper(function: Function[Result]) -> Function[Result]:
 
     It is inlined, and does not count references to its arrays, which would cost more than it does.
     """
-    return _compiled(function, forceinline=True, _nrt=False)
-
-
-def _compiled(function: Function[Result], **options: bool) -> Function[Result]:
-    jit: Any = numba.njit
-    return jit(nogil=True, fastmath=_FAST_MATH, error_model="numpy", **options)(function)
+    jit: Any = register_jitable  # with no entry from Python, which is slow to compile
+    return jit(forceinline=True, _nrt=False, **_OPTIONS)(function)
 
 
 @cache

@@ -73,7 +73,8 @@ class InvertedLists(NamedTuple):
     def nearest(self, asking: CodedRows, probes: Ragged, limits: Limits) -> Nearest:
         """Searches the cells that each asking row probes."""
         nearest = Nearest.empty(len(asking.codes), limits.neighbours)
-        _find_rows(asking, probes, self, limits, nearest)
+        found = np.empty((_TOGETHER, np.diff(self.starts).max() + 2 * WIDTH), np.uint16)
+        _find_rows(asking, _visitors(probes, self.starts), self, limits, found, nearest)
         return nearest
 
 
@@ -137,13 +138,17 @@ def _tightened(found: np.ndarray, blocks: int, low: int, high: int, wanted: int)
 
 @kernel
 def _find_rows(
-    asking: CodedRows, probes: Ragged, lists: InvertedLists, limits: Limits, nearest: Nearest
+    asking: CodedRows,
+    by_cell: Ragged,
+    lists: InvertedLists,
+    limits: Limits,
+    found: np.ndarray,
+    nearest: Nearest,
 ) -> None:
     """One cell after another, so that each is searched while it is in the processor's cache."""
     starts = lists.starts
-    found = np.empty((_TOGETHER, np.diff(starts).max() + 2 * WIDTH), np.uint16)
     codes = np.empty((_TOGETHER, WORDS), np.uint64)
-    bounds, visitors = _visitors(probes, starts)
+    bounds, visitors = by_cell
     for cell in range(len(starts) - 1):
         members = starts[cell], starts[cell + 1]
         blocks = lists.blocks[members[0] // WIDTH : (members[1] + WIDTH - 1) // WIDTH]

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from stslib._kernels.jit import kernel
-from stslib.text.arrays import Ragged, decoded, encoded
+from stslib.text.arrays import Ragged, from_arrow, to_arrow
 from stslib.text.hashing import HashIndex, index_of, keys_of, mix, place_of
 from stslib.text.symbols import split_with_symbols
 from stslib.text.tokens import Forms, Tokeniser, Tokens
@@ -15,8 +16,8 @@ class PhraseTokeniser(Tokeniser):
 
     def __init__(self, phrases: Ragged) -> None:
         super().__init__(split_with_symbols)
-        halves = [phrase.split(" ") for phrase in decoded(phrases)]
-        firsts, seconds = (keys_of(encoded(pair[n] for pair in halves)) for n in range(2))
+        halves = pc.split_pattern(to_arrow(phrases), " ")
+        firsts, seconds = (keys_of(from_arrow(pc.list_element(halves, n))) for n in range(2))
         self._phrases = phrases
         self._halves = (index_of(firsts), index_of(seconds))
         self._index = index_of(_pair_keys(firsts, seconds))
