@@ -7,7 +7,7 @@ import pyarrow as pa
 from stslib.pipeline.engine import Database
 from stslib.pipeline.sql import DOUBLE
 from stslib.reports.drawing import REVIEWED, review_file
-from stslib.search.join.best_matches import JoinResult, best_contenders
+from stslib.search.join.best_matches import JoinResult
 from stslib.search.join.rivals import CONFIDENT
 
 
@@ -36,7 +36,7 @@ def first_matches(
     """So many left texts, each with its best contender."""
     pairs = database.keep(
         "matches to look at",
-        f"SELECT * FROM {best_contenders(joined.contenders)} WHERE {condition} ORDER BY {order}, "
+        f"SELECT * FROM {joined.contenders} WHERE nth = 1 AND ({condition}) ORDER BY {order}, "
         f"later LIMIT {count}",
     )
     main = f"text{joined.evidence.main if joined.evidence else 0}"

@@ -10,7 +10,7 @@ from stslib.pipeline.sql import literal, without
 from stslib.reports.join_matches import first_matches
 from stslib.reports.marking import Marking
 from stslib.reports.page import Section, rendered, thresholds
-from stslib.search.join.best_matches import JoinResult, best_contenders
+from stslib.search.join.best_matches import JoinResult
 from stslib.search.search import Search
 
 _SHOWN = 15  # pairs
@@ -46,7 +46,7 @@ def join_page(
     counts = (f"count(CASE WHEN sts_confidence >= {literal(each)} THEN 1 END)" for each in cuts)
     (counted,) = database.rows(
         f"SELECT {', '.join(counts)} FROM {joined.left.table} AS own "
-        f"JOIN {best_contenders(joined.contenders)} AS best ON original = later"
+        f"JOIN {joined.contenders} AS best ON original = later AND nth = 1"
     )
     unmatched = database.rows(
         f"SELECT {joined.right.shown} FROM {without(joined.left.compared(), joined.matches)} "

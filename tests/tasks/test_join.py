@@ -119,7 +119,7 @@ def weighed(claims):
     table = pa.table(list(zip(*rows, strict=True)), schema=contenders.ContenderTable.schema)
     with LocalEngine(1) as engine, engine.database() as database:
         found = database.rows(f"SELECT * FROM {among_rivals(database, database.load(table).named)}")
-    return {row[:2]: row[3:] for row in found}
+    return {row[:2]: row[3:5] for row in found}
 
 
 def test_a_doubtful_match_yields_to_a_surer_one_unless_many_share_its_row():

@@ -12,7 +12,7 @@ from stslib.pipeline.engine import Database
 from stslib.pipeline.sql import LONG, Relation, among, literal, ranked, top, union, where, without
 from stslib.search.join.by_fields import FieldEvidence, contenders_by_fields
 from stslib.search.join.contenders import ContenderTable, contenders
-from stslib.search.join.rivals import MEASURES, ConfidenceTable, among_rivals
+from stslib.search.join.rivals import BEST_FIRST, MEASURES, ConfidenceTable, among_rivals
 from stslib.search.records import records_in
 from stslib.search.rows import UNUSABLE
 from stslib.search.search import Search
@@ -20,7 +20,6 @@ from stslib.search.texts import Distinct, Texts
 
 _LOW_CUT = 0.3  # under this, even a row whose candidates all look hopeless is weighed
 _MEASURES = ", ".join(MEASURES.names)
-_BEST_FIRST = "sts_confidence DESC, sts_score DESC"
 
 
 class JoinTable(Relation):
@@ -68,7 +67,7 @@ def best_matches(
             f"FROM {_each_once(database, likely)}"
         )
     else:
-        best = database.keep("best contenders", f"SELECT * FROM {best_contenders(likely, top_k)}")
+        best = where(likely, f"nth <= {top_k}")
         query = (
             f"SELECT number, earlier, {_MEASURES}, nth FROM {left.table} AS own "
             f"JOIN {best} AS best ON original = later"
@@ -91,11 +90,6 @@ def best_matches(
     )
 
 
-def best_contenders(pairs: str, count: int = 1) -> str:
-    """Keeps the best so many contenders of each left text."""
-    return top(pairs, count, "later", f"{_BEST_FIRST}, earlier")
-
-
 def _as_one(rows: Texts) -> Texts:
     """Tables with different numbers of fields are matched on all of them as one text."""
     texts = ", ".join(f"nullif({name}, '')" for name in rows.columns)
@@ -107,10 +101,11 @@ def _as_one(rows: Texts) -> Texts:
 def _each_once(database: Database, pairs: str) -> str:
     """The surest pair is taken first, and then the surest of those whose rows are both free."""
     columns = f"later, earlier, {_MEASURES}"
+    pairs = f"(SELECT {columns} FROM {pairs})"
     taken = where(pairs, "false")
     while database.count(pairs):
-        ranks = ranked(pairs, "earlier", f"{_BEST_FIRST}, later", "its_nth")
-        mutual = where(best_contenders(ranks), "its_nth = 1")
+        ranks = ranked(pairs, "earlier", f"{BEST_FIRST}, later", "its_nth")
+        mutual = where(top(ranks, 1, "later", f"{BEST_FIRST}, earlier"), "its_nth = 1")
         taken = database.keep(
             "pairs that are taken", f"SELECT * FROM {union([taken, mutual], columns)}"
         )
