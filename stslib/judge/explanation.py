@@ -1,8 +1,10 @@
 """One pair, explained: which words aligned, which did not, and what moved the score."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from html import escape
+from itertools import groupby, starmap
 from typing import Any
 
 from stslib.judge.verdict import Verdict
@@ -102,7 +104,7 @@ def marked_up(a: str, b: str, words: AlignedWords) -> tuple[str, str]:
         for word, pair in zip(own, words.aligned, strict=True):
             if word not in same:
                 notes[word] = ("#2a78b544", f"{pair[1 - side]} ({pair[2]:.2f})")
-        listed = sorted(notes, key=len, reverse=True)
+        listed = sorted(notes, key=lambda word: (_edge_before(word), -len(word)))
         html = list[str]()
         done = 0
         for found in re.finditer(_pattern(listed, [*own, *notes]), text, re.IGNORECASE):
@@ -116,17 +118,22 @@ def marked_up(a: str, b: str, words: AlignedWords) -> tuple[str, str]:
 
 
 def _pattern(words: list[str], all_words: list[str]) -> str:
-    """A group for each word. A piece with a hyphen before it goes on with a word."""
+    """A group for each word. Neighbours share their edges, which are slow to compile."""
     pieces = [re.escape(word[1:]) for word in all_words if _is_piece(word)]
     end = f"(?:{'|'.join([f'(?!{_IN_A_WORD})', *(f'(?={piece})' for piece in pieces)])})"
 
-    def one(word: str) -> str:
-        if _is_piece(word):
-            return f"(?<={_IN_A_WORD})({re.escape(word[1:])}){end}"
-        is_spaced = re.match(_IN_A_WORD, word)
-        return f"(?<!{_IN_A_WORD})({re.escape(word)}){end}" if is_spaced else f"({re.escape(word)})"
+    def some(edge: str, alike: Iterable[str]) -> str:
+        groups = "|".join(f"({re.escape(word[_is_piece(word) :])})" for word in alike)
+        return f"{edge}(?:{groups}){end if edge else ''}"
 
-    return "|".join(map(one, words)) or "(?!)"
+    return "|".join(starmap(some, groupby(words, _edge_before))) or "(?!)"
+
+
+def _edge_before(word: str) -> str:
+    """A piece with a hyphen before it goes on with a word."""
+    if _is_piece(word):
+        return f"(?<={_IN_A_WORD})"
+    return f"(?<!{_IN_A_WORD})" if re.match(_IN_A_WORD, word) else ""
 
 
 def _is_piece(word: str) -> bool:

@@ -22,7 +22,7 @@ def translated(query: str) -> str:
         if (mend := _MENDED.get(type(node))) and (mended := mend(node.copy())) is not None:
             tree = mended if node is tree else tree
             node.replace(mended)
-    return tree.sql("duckdb", unsupported_level=sqlglot.ErrorLevel.RAISE)
+    return tree.sql("duckdb", copy=False, unsupported_level=sqlglot.ErrorLevel.RAISE)
 
 
 def cased(change: Callable[[str], str], texts: pa.Array) -> pa.Array:
@@ -50,14 +50,8 @@ def _like(like: exp.Expression) -> exp.Expression:
 
 
 def _cast(cast: exp.Cast) -> exp.Expression | None:
-    if (
-        cast.to.this in exp.DataType.INTEGER_TYPES
-    ):  # Spark cuts a fraction off, and DuckDB rounds it
-        whole = (
-            "CASE WHEN typeof(:x) = 'DOUBLE' THEN trunc(:x::DOUBLE)::VARCHAR ELSE :x::VARCHAR END"
-        )
-        cast.set("this", _duck(f"regexp_replace({whole}, '[.][0-9]*$', '')", x=cast.this))
-        return cast
+    if cast.to.this in exp.DataType.INTEGER_TYPES:
+        return _to_integer(cast)
     if cast.to.this != exp.DataType.Type.DOUBLE or cast.this.is_string:
         return None
     text = r"regexp_replace(:x::VARCHAR, '^[\x00- ]+|[\x00- ]+$', '', 'g')"
@@ -71,6 +65,17 @@ def _cast(cast: exp.Cast) -> exp.Expression | None:
         f"CASE WHEN typeof(:x) = 'VARCHAR' THEN {kind}({spelt} AS DOUBLE) ELSE :x::DOUBLE END",
         x=cast.this,
     )
+
+
+def _to_integer(cast: exp.Cast) -> exp.Expression:
+    """Spark cuts a fraction off, and DuckDB rounds it. Going by way of text is slow."""
+    as_it_is, from_double, from_text = (
+        type(cast)(this=_duck(value, x=cast.this), to=cast.to.copy())
+        for value in (":x", "trunc(:x::DOUBLE)", "regexp_replace(:x::VARCHAR, '[.][0-9]*$', '')")
+    )
+    kind = _duck("typeof(:x)", x=cast.this)
+    cases = exp.case().when(kind.isin("INTEGER", "BIGINT", "HUGEINT"), as_it_is)
+    return cases.when(kind.eq("DOUBLE"), from_double).else_(from_text)
 
 
 def _pattern(match: exp.Expression) -> exp.Expression | None:
