@@ -107,7 +107,7 @@ def _applied(job: Context, rules: list[Rule], rows: str) -> tuple[str, list[str]
         listed: list[Any] = list(some)
         if is_text:
             portable = {k: v for k, v in job.settings.items() if k != "exclude"}
-            function = functools.partial(_first_failed, list(map(RULES.index, listed)), portable)
+            function = functools.partial(_first_failed, listed, portable)
             a, b = (f"CASE WHEN removed IS NULL THEN {side} END" for side in job.scored.sides_sql)
             reason = job.scored.database.call(function, "string", a, b)
             rows = (
@@ -125,9 +125,9 @@ def _applied(job: Context, rules: list[Rule], rows: str) -> tuple[str, list[str]
     return rows, reasons
 
 
-def _first_failed(places: Sequence[int], settings: Settings, a: pa.Array, b: pa.Array) -> pa.Array:
-    """The rules come as their places in RULES, since not all of them can be pickled."""
-    rules: list[Any] = [RULES[place] for place in places]
+def _first_failed(
+    rules: Sequence[TextRule], settings: Settings, a: pa.Array, b: pa.Array
+) -> pa.Array:
     found = np.full(len(a), len(rules))
     left = np.flatnonzero(pc.and_(a.is_valid(), b.is_valid()))
     for number, rule in enumerate(rules):

@@ -20,6 +20,10 @@ def _has_recurring(kind: str, a: pa.Array, b: pa.Array, settings: Settings) -> n
     return has_any(settings[RECURRING][kind], a, b)
 
 
+def _is_truncated(a: pa.Array, b: pa.Array, settings: Settings) -> np.ndarray:
+    return flaws.is_truncated(a, b)
+
+
 def _has_another_language(a: pa.Array, b: pa.Array, settings: Settings) -> np.ndarray:
     expected = (
         [[code] for code in settings[SIDES]] if SIDES in settings else [settings["languages"]] * 2
@@ -37,7 +41,7 @@ STRAY_LINE = TextRule(JUNK.option, "stray-line", partial(_has_recurring, "lines"
 TRUNCATED = TextRule(
     Option("drop_truncated", bool, "Drop pairs in which one side stops short."),
     "truncated",
-    lambda a, b, settings: flaws.is_truncated(a, b),
+    _is_truncated,
     for_translations=False,
 )
 LANGUAGE = TextRule(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -10,11 +11,15 @@ from stslib.filters.rules.rule import MODEL, SIDES, Settings, TextRule
 from stslib.filters.rules.wording import NEAR_COPY
 from stslib.text import flaws, mistranslation
 
+_ByLanguages = Callable[[pa.Array, pa.Array, Sequence[str]], np.ndarray]
 
-def _rule(
-    reason: str, fails: Callable[[pa.Array, pa.Array, Sequence[str]], np.ndarray]
-) -> TextRule:
-    return TextRule(None, reason, lambda a, b, settings: fails(a, b, settings[SIDES]), True)
+
+def _rule(reason: str, fails: _ByLanguages) -> TextRule:
+    return TextRule(None, reason, partial(_by_languages, fails), True)
+
+
+def _by_languages(fails: _ByLanguages, a: pa.Array, b: pa.Array, settings: Settings) -> np.ndarray:
+    return fails(a, b, settings[SIDES])
 
 
 def _coverage(a: pa.Array, b: pa.Array, settings: Settings) -> mistranslation.Coverage | None:
