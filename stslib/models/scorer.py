@@ -28,7 +28,7 @@ from stslib.models.references import BestReference
 from stslib.text.pairs import MAX_WORDS, TOO_LONG, as_array, as_texts, batches, text_batches
 
 _SAMPLED = 200  # pairs that `inspect` looks at
-_LARGER = 2  # times the usual batch, since each compiles the patterns for its new words
+_LARGER = 5  # times the usual batch, since each compiles the patterns for its new words
 
 
 @dataclass(frozen=True)

@@ -89,7 +89,7 @@ class Verbatim(_Fields):
             encoding = "utf-8" if self._form.is_recoded else self._form.encoding
             for row, line in zip(risky, again, strict=True) if self._guards else ():
                 lines[row] = line.encode(encoding if _fits(line, encoding) else "utf-8")
-        self._put(b"".join(line + self._form.line_end for line in lines))
+        self._put(self._form.line_end.join([*lines, b""]))
 
     def _put(self, data: bytes) -> None:
         is_recoded = self._form.is_recoded
