@@ -4,6 +4,7 @@
 """
 
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -77,8 +78,8 @@ def semhash(data: Path, count: int) -> None:
 def spliced(lines: list[str], count: int, draw: np.random.Generator) -> pa.Array:
     """Rows made of the quarters of four sentences, since there are not so many real ones.
 
-    They come in threes that differ in one quarter. So at any size there is about one candidate
-    for each row, as there is among a million real sentences.
+    They come in threes that differ in one quarter. More rows from the same sentences also share
+    more quarters by chance, and so each has more candidates.
     """
     words = [line.split() for line in lines]
     sources = draw.integers(len(lines), size=(count // 3 + 1, 4)).repeat(3, axis=0)[:count]
@@ -104,22 +105,35 @@ def growth(data: Path, millions: list[float]) -> None:
     lines = [line for line in lines_for(data, 1_000_000) if line.count(" ") >= 7]
     pairs = planted(data, lines)
     sides = pa.array([*pairs["sentence1"], *pairs["sentence2"]], pa.large_string())
-    path, kept, removed = (
-        RESULTS / name for name in ("spliced.parquet", "unique.parquet", "gone.parquet")
+    path, kept, removed, log = (
+        RESULTS / name
+        for name in ("spliced.parquet", "unique.parquet", "gone.parquet", "growth.log")
     )
     table = []
-    for size in millions:
+    smallest = min(millions)  # it runs twice: the second time with as much reuse as the largest has
+    for size, share in [
+        (smallest, 1),
+        (smallest, smallest / max(millions)),
+        *((m, 1) for m in millions if m > smallest),
+    ]:
         draw = np.random.default_rng(0)
-        texts = pa.concat_arrays([spliced(lines, int(1e6 * size), draw), sides])
+        sources = lines[: int(share * len(lines))]
+        texts = pa.concat_arrays([spliced(sources, int(1e6 * size), draw), sides])
         pq.write_table(pa.table({"text": texts.take(draw.permutation(len(texts)))}), path, 100_000)
         del texts
-        cost = measured([*STS, "dedupe", path, "-o", kept, "--removed", removed, "--overwrite"])
+        with log.open("w") as said:
+            outputs = "-o", kept, "--removed", removed, "--overwrite"
+            cost = measured([*STS, "dedupe", path, *outputs, "--verbose"], stderr=said)
+        candidates = re.findall(r"^candidates: (\S+)", log.read_text(), re.MULTILINE)[0]
         gone = pd.read_parquet(removed)["text"]
         is_found = pairs["sentence1"].isin(gone) | pairs["sentence2"].isin(gone)
         found = is_found.groupby(pairs["kind"].to_numpy()).mean()
-        table.append([f"{size:g}", cost["seconds"], cost["all"], len(gone), *found])
+        table.append([f"{size:g}", len(sources), candidates, cost["seconds"], cost["all"], *found])
     print(pairs["kind"].value_counts().to_dict())
-    markdown(["millions", "seconds", "peak MB", "removed", "copies found", "rewordings"], table)
+    markdown(
+        ["millions", "sources", "candidates", "seconds", "peak MB", "copies found", "rewordings"],
+        table,
+    )
 
 
 if __name__ == "__main__":
