@@ -23,3 +23,10 @@ def cannot_continue(table: str, why: str, remedy: str = "") -> StsError:
         f"{table} cannot be continued: {why}.\n{add} --overwrite to start again "
         "(time travel keeps the old version), or choose another table."
     )
+
+
+def worker_killed() -> Stopped:
+    return Stopped(
+        "a worker was killed, perhaps for want of memory.\n"
+        "The same command carries on, and with fewer --cores it needs less."
+    )

@@ -4,7 +4,7 @@ import contextlib
 import logging
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -48,6 +48,17 @@ class View(NamedTuple):
         return f"(SELECT {', '.join(listed)} FROM {self.name})"
 
 
+class Route(NamedTuple):
+    """Turns each batch of a query's rows into those that travel, just before they are grouped."""
+
+    run: Callable[[pa.RecordBatch], pa.RecordBatch]
+    given: pa.Schema
+
+    def applied(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        named = (batch.rename_columns(self.given.names) for batch in batches if len(batch))
+        return (self.run(batch.cast(self.given)) for batch in named)
+
+
 class Database(Protocol):
     """Runs queries in Spark's SQL. The tables that it makes last until it is closed."""
 
@@ -76,7 +87,9 @@ class Database(Protocol):
     ) -> list[Part]:
         """Writes a query's rows in order, as Parquet files whose paths begin with `prefix`."""
 
-    def write_by(self, query: str, schema: pa.Schema, prefix: str, by: str) -> list[list[Span]]:
+    def write_by(
+        self, query: str, schema: pa.Schema, prefix: str, by: str, route: Route | None = None
+    ) -> list[list[Span]]:
         """Writes work files, and gives the rows that have each value of a column of integers."""
 
     def check(self, condition: str, query: str) -> None:

@@ -13,13 +13,13 @@ from typing import Any, NamedTuple, Protocol
 import pyarrow as pa
 
 from stslib import _files
-from stslib.pipeline.engine import Broadcast, Database, Engine, Item, logged
+from stslib.pipeline.engine import Broadcast, Database, Engine, Item, Route, logged
 from stslib.pipeline.parts import Part, Span, read_spans, spans_of, write_part
 
 log = logging.getLogger(__name__)
 
 ALL = 1 << 62  # rows
-_LAYOUT = 7  # of the folder. Work in another is done again
+_LAYOUT = 8  # of the folder. Work in another is done again
 
 
 class Transform(NamedTuple):
@@ -30,6 +30,7 @@ class Transform(NamedTuple):
     given: pa.Schema
     result: pa.Schema
     effort: float = 8  # how much longer it takes than scoring as many bytes of Parquet
+    route: Route | None = None  # makes the rows that it is given, if it goes by a column
 
 
 class Workspace(Protocol):
@@ -116,7 +117,7 @@ class Checkpoints:
     def _laid_out(self, transform: Transform, query: str, by: str | int) -> list[list[Span]]:
         """Writes the rows to files, and gives each task's."""
         if isinstance(by, str):
-            return self.database.write_by(query, transform.given, self.prefix, by)
+            return self.database.write_by(query, transform.given, self.prefix, by, transform.route)
         parts = self.database.write(query, transform.given, self.prefix, is_work=True)
         count = sum(part.rows for part in parts)
         return spans_of(parts, [*range(0, count, by), count])

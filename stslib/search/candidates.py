@@ -4,45 +4,35 @@ import functools
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from stslib.pipeline.engine import Database
 from stslib.pipeline.sql import LONG, Relation, among, top, union, without
 from stslib.pipeline.workspace import Transform, Workspace
 from stslib.search.cells import CellTable, HomeTable
 from stslib.search.codebook import MOST_CELLS
-from stslib.search.codes import WORDS
 from stslib.search.criteria import Criteria
-from stslib.search.hamming import FAR, NONE, CodedRows, InvertedLists, Limits
-from stslib.text.arrays import Ragged, from_arrow
+from stslib.search.hamming import FAR, InvertedLists, Limits
+from stslib.search.routing import (
+    BUNDLES,
+    IN_A_BUNDLE,
+    ROUTE,
+    Visits,
+    all_of,
+    answering,
+    asking,
+    coded,
+)
 
 _SPELLING = 80, 140  # bits in which a match's spelling may differ: in English, and in translation
 PAIR_KEYS = "later, earlier"
-_AT_ONCE = 25_000  # asking rows, so that memory stays flat
-_GIVEN = pa.schema([*HomeTable.schema, ("probes", pa.binary()), ("family", pa.int64())])
-_NEAR = pa.schema([(name, pa.int64()) for name in ("asker", "found", "distance", "cell")])
+_AT_ONCE = 25_000 // IN_A_BUNDLE  # bundles, so that memory stays flat
+_NEAR = pa.schema([(name, pa.int64()) for name in ("asker", "found", "distance")])
 
 
 class CandidateTable(Relation):
     """Pairs of texts' numbers. Between two corpora, `earlier` is the other corpus's."""
 
     schema = pa.schema({"later": LONG, "earlier": LONG})
-
-
-def asking(cells: str, family: str = "number", answers: bool = True) -> str:
-    """Sends each text to every shard that it searches. If it `answers`, others can find it too."""
-    cell = f"CASE WHEN {answers} AND visited = shard THEN cell ELSE {NONE} END"
-    return (
-        f"SELECT number, code, grouped, reach, size, {cell}, visited, probes, {family} "
-        f"FROM (SELECT *, explode(shards) AS visited FROM {cells})"
-    )
-
-
-def answering(cells: str, family: str = "number") -> str:
-    """Sends each text to its own shard, only to be found."""
-    return (
-        f"SELECT {', '.join(HomeTable.schema.names)}, CAST(NULL AS BINARY), {family} FROM {cells}"
-    )
 
 
 def candidates(
@@ -54,16 +44,14 @@ def candidates(
     """
     limits = Limits(count, _SPELLING[criteria.scorer.languages != ["en"]])
     run = functools.partial(_near_in_shard, limits)
-    given = f"SELECT * FROM ({' UNION ALL '.join(routed)}) AS routed({', '.join(_GIVEN.names)})"
-    near = work.map(Transform("neighbours", run, _GIVEN, _NEAR, effort=0), given, "shard")
+    transform = Transform("neighbours", run, BUNDLES, _NEAR, effort=0, route=ROUTE)
+    near = work.map(transform, all_of(routed), "shard")
     pair = ("asker", "found") if is_between else ("greatest(asker, found)", "least(asker, found)")
     query = (
         f"SELECT {pair[0]} AS later, {pair[1]} AS earlier "
         f"FROM {top(near, count, 'asker', 'distance, found')} "
         "GROUP BY 1, 2"
     )
-    if not work.database.is_distributed:  # whose joins would lose the order
-        query += " ORDER BY min(cell)"  # so that a task of the judge meets few new words
     return CandidateTable(work.database.keep("candidates", query))
 
 
@@ -89,34 +77,14 @@ def candidates_between(
     return candidates(work, criteria, count, routed, is_between=True)
 
 
-def _near_in_shard(limits: Limits, rows: pa.Table) -> pa.Table:
-    cells = _cells(rows.drop_columns("probes").filter(pc.field("cell") != NONE))
+def _near_in_shard(limits: Limits, bundles: pa.Table) -> pa.Table:
+    pieces = [bundles[start : start + _AT_ONCE] for start in range(0, len(bundles), _AT_ONCE)]
+    homes = np.concatenate([Visits.of(some).at_home() for some in pieces])
+    cells = InvertedLists.of(coded(homes), homes["cell"], MOST_CELLS)
     found = []
-    for start in range(0, len(rows), _AT_ONCE):
-        askers = rows[start : start + _AT_ONCE].filter(pc.field("probes").is_valid())
-        own = _rows(askers)
-        packed = _bytes_of(askers["probes"])
-        probes = Ragged(packed.offsets // 2, packed.values.view("<u2").astype(np.int32))
-        numbers, distances = cells.nearest(own, probes, limits)
+    for askers, probes in (Visits.of(some).asking() for some in pieces):
+        numbers, distances = cells.nearest(askers, probes, limits)
         places, ranks = np.nonzero(distances < FAR)
-        columns = own.numbers[places], numbers[places, ranks], distances[places, ranks]
-        homes = probes.values[probes.offsets[places]]
-        found.append(pa.table([*columns, homes], _NEAR.names))
+        columns = askers.numbers[places], numbers[places, ranks], distances[places, ranks]
+        found.append(pa.table(list(columns), _NEAR.names))
     return pa.concat_tables(found)
-
-
-def _cells(homes: pa.Table) -> InvertedLists:
-    return InvertedLists.of(_rows(homes), np.asarray(homes["cell"]), MOST_CELLS)
-
-
-def _bytes_of(column: pa.ChunkedArray) -> Ragged:
-    return from_arrow(column.combine_chunks().cast(pa.large_binary()))
-
-
-def codes_in(table: pa.Table) -> np.ndarray:
-    return _bytes_of(table["code"]).values.view(np.uint64).reshape(-1, WORDS)
-
-
-def _rows(table: pa.Table) -> CodedRows:
-    others = (np.array(table[name]) for name in ("number", "grouped", "family", "reach", "size"))
-    return CodedRows(codes_in(table), *others)

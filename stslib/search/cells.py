@@ -14,20 +14,21 @@ from stslib.pipeline.engine import Broadcast
 from stslib.pipeline.sql import BINARY, INT, LONG, Relation
 from stslib.pipeline.workspace import Transform, Workspace
 from stslib.search.codebook import Codebook
-from stslib.search.codes import HALF, SPELLING, bits_apart
+from stslib.search.codes import HALF, SPELLING, WORDS, bits_apart
 from stslib.search.criteria import Criteria
 from stslib.search.encoding import least_cosines
 from stslib.search.hamming import FAR, NONE, nearest_centres
 from stslib.search.rows import BEFORE_LABEL
 from stslib.search.texts import Distinct
-from stslib.text.arrays import offsets_of
-from stslib.text.pairs import as_texts
+from stslib.text.arrays import Ragged, from_arrow, offsets_of
+from stslib.text.pairs import as_array, as_texts
 from stslib.text.wording import text_keys
 
 # The most cells that a text searches, and how many bits farther than its own they may be.
 PROBES, _MORE_PROBES = (16, 32), (48, 80)
 _TEMPLATED, _BY_SPELLING = 32, 8  # bits of meaning from a row's centre; and further cells
 _NOISE, _WITHOUT_ASIDES = 8, 40  # bits of further reach, which a small search can afford
+CELL_NUMBER = np.dtype("<i2")  # or a shard's
 _IN_A_TASK = 25_000
 _BYTES_IN_A_TASK = 16 << 20
 
@@ -44,12 +45,12 @@ class HomeTable(Relation):
 class CellTable(HomeTable):
     """Each text with its own cell, and also the cells that it searches, and their shards.
 
-    Those cells take two bytes each, since SQL sorts bytes faster than lists. Texts of one scope
-    that differ only in letter case have the same `spelling`.
+    Each of those is a CELL_NUMBER among bytes, which SQL moves faster than lists. Texts of one
+    scope that differ only in letter case have the same `spelling`.
     """
 
     schema = pa.schema(
-        [*HomeTable.schema, ("probes", BINARY), ("shards", pa.list_(INT)), ("spelling", LONG)]
+        [*HomeTable.schema, ("probes", BINARY), ("shards", BINARY), ("spelling", LONG)]
     )
 
 
@@ -70,15 +71,15 @@ def placed_in_cells(
 
 
 def _place(
-    sent_criteria: Broadcast, sent_codebook: Broadcast, probes: tuple[int, int], rows: pa.Table
+    sent_criteria: Broadcast, sent_codebook: Broadcast, limits: tuple[int, int], rows: pa.Table
 ) -> pa.Table:
     criteria: Criteria = sent_criteria.open()
     codebook: Codebook = sent_codebook.open()
     columns = codebook.columns(rows)
     codes = codebook.codes(criteria, columns)
-    cells = probed(codes, codebook.centres, *probes)
+    cells = probed(codes, codebook.centres, *limits)
     is_probed = cells != NONE
-    shards = np.sort(np.where(is_probed, codebook.shards[cells], -1), axis=1)
+    probes = Ragged(offsets_of(is_probed.sum(axis=1)), cells[is_probed].astype(CELL_NUMBER))
     # Rows with different labels are compared too, so that they can be listed.
     groups = pc.list_element(pc.split_pattern(as_texts(rows["scope"]), BEFORE_LABEL), 0)
     reaches = bits_apart(least_cosines(criteria, columns)).round()
@@ -101,8 +102,8 @@ def _place(
         "size": sum(np.asarray(pc.binary_length(column.own)) for column in columns),
         "cell": cells[:, 0],
         "shard": codebook.shards[cells[:, 0]],
-        "probes": _packed(cells.astype("<u2"), is_probed),
-        "shards": _lists(shards, np.diff(shards, axis=1, prepend=-1) > 0),
+        "probes": packed(probes),
+        "shards": packed(probes.through(codebook.shards.astype(CELL_NUMBER))),
         "spelling": text_keys(pc.binary_join_element_wise(*keys, as_texts(["\x1d"])[0])),
     }
     return pa.table(found).cast(CellTable.schema)
@@ -125,12 +126,16 @@ def probed(codes: np.ndarray, centres: np.ndarray, count: int, margin: int) -> n
     return np.hstack([by_both, more])
 
 
-def _packed(values: np.ndarray, is_wanted: np.ndarray) -> pa.Array:
-    buffers = offsets_of(values.itemsize * is_wanted.sum(axis=1)), values[is_wanted]
-    return pa.Array.from_buffers(
-        pa.large_binary(), len(values), [None, *map(pa.py_buffer, buffers)]
-    )
+def packed(rows: Ragged) -> pa.Array:
+    """Each row's values as bytes."""
+    buffers = rows.offsets * rows.values.itemsize, rows.values.view(np.uint8)
+    return pa.Array.from_buffers(pa.large_binary(), rows.size, [None, *map(pa.py_buffer, buffers)])
 
 
-def _lists(values: np.ndarray, is_wanted: np.ndarray) -> pa.Array:
-    return pa.LargeListArray.from_arrays(offsets_of(is_wanted.sum(axis=1)), values[is_wanted])
+def bytes_in(column: pa.Array | pa.ChunkedArray) -> Ragged:
+    """A null has none."""
+    return from_arrow(as_array(column).cast(pa.large_binary()).fill_null(b""))
+
+
+def codes_in(rows: pa.Table | pa.RecordBatch) -> np.ndarray:
+    return bytes_in(rows["code"]).values.view(np.uint64).reshape(-1, WORDS)

@@ -16,6 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stslib.models.foreign import foreign_counts
+from stslib.models.scorer import in_threads
 from stslib.pipeline.engine import Broadcast
 from stslib.pipeline.sql import BINARY
 from stslib.pipeline.workspace import ALL, Transform, Workspace
@@ -37,7 +38,7 @@ _ROUNDS = 4  # of k-means
 SAMPLED_A_CELL = 24
 _MOST_SAMPLED = 400_000
 _SAMPLED_BYTES = 256 << 20
-_AT_ONCE = 25_000  # texts, whose vectors take far more room than their codes
+_AT_ONCE = 10_000  # texts, whose vectors take far more room than their codes
 _INSPECTED = 1_000  # rows, and characters of each, for their languages
 _RESULT = pa.schema({"codebook": BINARY})
 
@@ -74,11 +75,15 @@ class Codebook(NamedTuple):
 
 
 def trained_codebook(
-    work: Workspace, criteria: Criteria, own: Distinct, others: Sequence[Distinct] = ()
+    work: Workspace,
+    criteria: Criteria,
+    own: Distinct,
+    others: Sequence[Distinct] = (),
+    has_cells: bool = True,
 ) -> Codebook:
     """Learns the cells from a sample of all these texts. Its languages are those of `own`."""
     size = functools.reduce(CorpusSize.plus, (each.size for each in others), own.size)
-    cells = cells_for(size.texts)
+    cells = cells_for(size.texts) if has_cells else 1
     affordable = max(size.fitting(_SAMPLED_BYTES), 4 * cells)
     inspected = boilerplate.sample_size(size.fitting)
     wanted = max(inspected, min(SAMPLED_A_CELL * cells, _MOST_SAMPLED, affordable))
@@ -115,15 +120,16 @@ def _train(sent: Broadcast, cells: int, shards: int, inspected: int, sample: pa.
     codebook = Codebook(shared, languages, rarities_in(_joined(texts)), centres, np.zeros(1, int))
     if cells > 1:
         pieces = (sample[at : at + _AT_ONCE] for at in range(0, len(sample), _AT_ONCE))
-        codes = np.vstack([codebook.codes(criteria, codebook.columns(some)) for some in pieces])
-        centres = centres_of(codes, cells)
-        homes = nearest_centres(codes[::-4].copy(), centres).numbers[:, 0]
-        sizes = np.bincount(homes, minlength=cells)
+        coded = in_threads(
+            lambda some: codebook.codes(criteria, codebook.columns(some)), pieces, sent.threads
+        )
+        centres = centres_of(codes := np.vstack(coded), cells, sent.threads)
+        sizes = np.bincount(_homes(codes[::-4].copy(), centres, sent.threads), minlength=cells)
         codebook = codebook._replace(centres=centres, shards=shards_of(centres, sizes, shards))
     return pa.table([[codebook.to_bytes()]], schema=_RESULT)
 
 
-def centres_of(codes: np.ndarray, count: int) -> np.ndarray:
+def centres_of(codes: np.ndarray, count: int, threads: int = 1) -> np.ndarray:
     """The centres of so many clusters, by k-means.
 
     A centre takes the majority of its codes' bits.
@@ -131,7 +137,7 @@ def centres_of(codes: np.ndarray, count: int) -> np.ndarray:
     centres = codes[:count].copy()
     bits = np.unpackbits(codes.view(np.uint8), axis=1)
     for _ in range(_ROUNDS):
-        cells = nearest_centres(codes, centres).numbers[:, 0]
+        cells = _homes(codes, centres, threads)
         order = np.argsort(cells, kind="stable")
         filled, starts, sizes = np.unique(cells[order], return_index=True, return_counts=True)
         votes = np.array(
@@ -159,6 +165,12 @@ def shards_of(centres: np.ndarray, sizes: np.ndarray, count: int) -> np.ndarray:
         shards[near] = shards_of(centres[near], sizes[near], first)
         shards[far] = first + shards_of(centres[far], sizes[far], count - first)
     return shards
+
+
+def _homes(codes: np.ndarray, centres: np.ndarray, threads: int) -> np.ndarray:
+    shares = np.array_split(codes, threads)
+    found = in_threads(lambda some: nearest_centres(some, centres).numbers[:, 0], shares, threads)
+    return np.concatenate(found)
 
 
 def _texts_of(rows: pa.Table) -> list[pa.Array]:

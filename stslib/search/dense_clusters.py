@@ -11,13 +11,14 @@ from stslib.engines.local.one_task import in_one_task
 from stslib.pipeline.engine import Broadcast, Database
 from stslib.pipeline.sql import among, union, where, without
 from stslib.pipeline.workspace import Within, Workspace
-from stslib.search.candidates import PAIR_KEYS, CandidateTable, answering, asking, candidates
+from stslib.search.candidates import PAIR_KEYS, CandidateTable, candidates
 from stslib.search.cells import CellTable
 from stslib.search.clusters import roots_of
 from stslib.search.codebook import Codebook
 from stslib.search.criteria import THOROUGH, Criteria, Goal
 from stslib.search.judging import RowJudge
 from stslib.search.matches import matches_in
+from stslib.search.routing import answering, asking
 from stslib.search.survivors import MOST_IN_A_TASK, matches_with_kept_rows
 from stslib.search.texts import CorpusSize, Distinct, Texts
 from stslib.search.verdicts import VerdictTable, verdicts_on

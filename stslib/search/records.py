@@ -19,13 +19,13 @@ from stslib.search import boilerplate
 from stslib.search.candidates import (
     PAIR_KEYS,
     CandidateTable,
-    asking,
     candidates,
     candidates_between,
 )
 from stslib.search.cells import placed_in_cells
 from stslib.search.codebook import trained_codebook
 from stslib.search.keys import candidates_by_keys, combined, keyed, word_keys
+from stslib.search.routing import asking
 from stslib.search.rows import UNUSABLE
 from stslib.search.search import Search
 from stslib.search.texts import Distinct, Texts, distinct_texts

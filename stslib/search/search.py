@@ -18,7 +18,6 @@ from stslib.search.boilerplate import log_shared
 from stslib.search.candidates import (
     PAIR_KEYS,
     CandidateTable,
-    asking,
     candidates,
     candidates_between,
     with_other_cases,
@@ -30,6 +29,7 @@ from stslib.search.dense_clusters import with_hidden_matches
 from stslib.search.index import Index, placed_beside
 from stslib.search.judging import RowJudge
 from stslib.search.matches import MatchTable, matches_in, with_inherited
+from stslib.search.routing import asking
 from stslib.search.texts import Distinct, Texts, distinct_texts, each_text
 from stslib.search.verdicts import VerdictTable, verdicts_on
 
@@ -112,7 +112,8 @@ class Search:
     def _beside_index(self, texts: Distinct, index: Index) -> "SearchResult":
         """Searches the index apart, or new rows in one wording would hide their matches in it."""
         work, criteria = self.work, self.criteria
-        index, cells = placed_beside(work, criteria, index, texts, self._codebook(texts))
+        own = self._codebook(texts, has_cells=False)
+        index, cells = placed_beside(work, criteria, index, texts, own)
         assert index.codebook and index.homes
         new = self._candidates(cells)
         old = candidates_between(
@@ -134,9 +135,9 @@ class Search:
         verdicts = verdicts_on(work, judge, codebook, pairs, sides, texts.size.plus(theirs.size))
         return SearchResult(self, texts, verdicts, codebook, cells)
 
-    def _codebook(self, texts: Distinct, *others: Distinct) -> Codebook:
+    def _codebook(self, texts: Distinct, *others: Distinct, has_cells: bool = True) -> Codebook:
         self.progress.begin(f"placing {texts.size.texts:,} distinct texts in cells")
-        return trained_codebook(self.work, self.criteria, texts, others)
+        return trained_codebook(self.work, self.criteria, texts, others, has_cells)
 
     def _candidates(self, cells: CellTable) -> CandidateTable:
         """The candidates among the rows themselves."""

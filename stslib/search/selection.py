@@ -9,8 +9,7 @@ from stslib.models.foreign import warn_if_foreign
 from stslib.pipeline.engine import Database
 from stslib.pipeline.sql import BINARY, DOUBLE, LONG, STRING, Relation
 from stslib.pipeline.workspace import Transform
-from stslib.search.candidates import codes_in
-from stslib.search.cells import placed_in_cells
+from stslib.search.cells import codes_in, placed_in_cells
 from stslib.search.codebook import centres_of, trained_codebook
 from stslib.search.hamming import nearest_centres
 from stslib.search.search import Search

@@ -56,22 +56,12 @@ def with_texts(database: Database, pairs: str, sides: tuple[Texts, Texts]) -> tu
 
     After later, earlier and is_conflict, each column's two texts come side by side.
     """
-
-    def step(name: str, query: str) -> str:
-        """DuckDB cannot always spill two joins at once, so there each has a statement."""
-        return f"({query})" if database.is_distributed else database.keep(name, query)
-
-    def wanted(side: str, texts: Texts) -> str:
-        """Spark would shuffle the texts twice if it picked them out first."""
-        picked = texts.numbered(f"(SELECT {side} AS number FROM {pairs})")
-        rows = texts.query if database.is_distributed else picked
-        return step(f"{side} texts", f"SELECT number, {texts.key} FROM {rows}")
-
-    later, earlier = wanted("later", sides[0]), wanted("earlier", sides[1])
-    half = step(
-        "candidates with one text",
-        f"SELECT later, earlier, {sides[0].key} FROM {pairs} JOIN {later} ON later = number",
-    )
+    later, earlier = (f"(SELECT number, {side.key} FROM {side.query})" for side in sides)
+    half = f"(SELECT later, earlier, {sides[0].key} FROM {later} JOIN {pairs} ON later = number)"
+    if not database.is_distributed:  # DuckDB cannot always spill two joins at once
+        half = database.keep("candidates with one text", f"SELECT * FROM {half}")
+        wanted = sides[1].numbered(f"(SELECT earlier AS number FROM {pairs})")
+        earlier = database.keep("earlier texts", f"SELECT * FROM {wanted}")
     texts = {f"{side}_{name}": f"{side}.{name}" for name in sides[0].columns for side in "ab"}
     selected = ", ".join(f"{text} AS {alias}" for alias, text in texts.items())
     query = (

@@ -1,11 +1,13 @@
 """How the databases hand rows to tasks and to functions."""
 
 import os
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pytest
 
+from stslib._errors import Stopped, StsError
 from stslib.engines.local import database as local
 from stslib.engines.local.engine import LocalEngine
 from stslib.engines.local.one_task import in_one_task
@@ -65,3 +67,25 @@ def test_a_costly_function_moves_to_the_workers(monkeypatch, seconds, is_moved):
         call = database.call(process_ids, "bigint", "text")
         counts = dict(database.rows(f"SELECT {call}, count(*) FROM {rows} GROUP BY 1"))
     assert sum(counts.values()) == 60_000 and (set(counts) != {os.getpid()}) == is_moved
+
+
+def dying(driver, texts):
+    if os.getpid() != driver:
+        os._exit(1)
+    return texts
+
+
+def refusing(driver, texts):
+    raise StsError("these texts will not do")
+
+
+@pytest.mark.parametrize("function, kind", [(dying, Stopped), (refusing, StsError)])
+@pytest.mark.parametrize("statement", ["keep", "rows"])
+def test_a_function_that_fails_is_not_taken_for_bad_sql(monkeypatch, function, kind, statement):
+    monkeypatch.setattr(local, "_COSTLY_SECONDS", 0)
+    with LocalEngine(2) as engine, engine.database() as database:
+        rows = database.load(pa.table({"text": np.arange(60_000).astype(str)})).named
+        call = database.call(partial(function, os.getpid()), "string", "text")
+        run = partial(database.keep, "called") if statement == "keep" else database.rows
+        with pytest.raises(kind, match=r"^(a worker was killed|these texts will not do$)"):
+            run(f"SELECT {call} FROM {rows}")

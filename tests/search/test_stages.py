@@ -11,11 +11,12 @@ from stslib.engines.local.engine import LocalEngine
 from stslib.model import scorer_of
 from stslib.pipeline.workspace import Checkpoints
 from stslib.search import codebook, codes, hamming
-from stslib.search.candidates import asking, candidates
+from stslib.search.candidates import candidates
 from stslib.search.cells import placed_in_cells
 from stslib.search.criteria import SURVIVORS, Criteria, Cuts
 from stslib.search.join import postings
 from stslib.search.judging import RowJudge
+from stslib.search.routing import asking
 from stslib.search.rows import COMPARED, COPIES_ONLY, UNUSABLE
 from stslib.search.texts import Texts, distinct_texts
 from stslib.search.verdicts import verdicts_on
@@ -66,7 +67,7 @@ def test_cells_and_candidates(work, criteria, monkeypatch):
     for cell, shard, packed, shards in placed:
         probes = np.frombuffer(packed, "<u2")
         assert (cell, shard) == (probes[0], learned.shards[cell])
-        assert shards == sorted(set(learned.shards[probes]))
+        assert np.frombuffer(shards, "<u2").tolist() == learned.shards[probes].tolist()
     pairs = work.database.rows(f"SELECT * FROM {candidates(work, criteria, 5, [asking(cells)])}")
     assert [pair for pair in pairs if min(pair) < 3] == [(1, 0)]
     assert len(pairs) == len(set(pairs)) <= 5 * len(placed)

@@ -7,6 +7,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from inspect import Parameter, Signature
 from typing import Any
 
@@ -15,14 +16,14 @@ import numpy as np
 import pyarrow as pa
 
 from stslib import _files
-from stslib._errors import StsError
+from stslib._errors import StsError, worker_killed
 from stslib.corpus.formats.delta import scan_delta
 from stslib.corpus.sources.locations import CATALOG
 from stslib.corpus.types import storable_schema
 from stslib.engines.local.conditions import check_condition
 from stslib.engines.local.translation import cased, translated
-from stslib.pipeline.engine import NeedsSpark, View, logged
-from stslib.pipeline.parts import Part, Readable, Span, write_part
+from stslib.pipeline.engine import NeedsSpark, Route, View, logged
+from stslib.pipeline.parts import Part, Readable, Span, regrouped, write_part
 from stslib.text.pairs import as_texts
 
 _MEGABYTES, _MEGABYTES_A_CORE = 200, 100  # past these, DuckDB spills to disk
@@ -68,6 +69,7 @@ class DuckDatabase:
 
     def __init__(self, cores: int, scratch: str, workers: Callable[[], Executor] | None) -> None:
         self._workers = workers
+        self._failure: Exception | None = None  # of a function that SQL has called
         settings: dict[str, Any] = {
             "threads": cores,
             "memory_limit": f"{_MEGABYTES + _MEGABYTES_A_CORE * cores}MB",
@@ -119,7 +121,7 @@ class DuckDatabase:
     def keep(self, name: str, query: str) -> str:
         table = next(self._names)
         try:
-            with logged(name, lambda: self.count(table)):
+            with logged(name, lambda: self.count(table)), self._own_errors():
                 self._connection.execute(f"CREATE TABLE {table} AS {translated(query)}")
         except duckdb.InvalidInputException as error:
             raise StsError(
@@ -136,7 +138,8 @@ class DuckDatabase:
         return int(self.rows(f"SELECT count(*) FROM {table}")[0][0])
 
     def rows(self, query: str) -> list[tuple[Any, ...]]:
-        return list(self._connection.execute(translated(query)).fetchall())
+        with self._own_errors():
+            return list(self._connection.execute(translated(query)).fetchall())
 
     def write(
         self, query: str, schema: pa.Schema, prefix: str, is_work: bool = False
@@ -148,11 +151,13 @@ class DuckDatabase:
         )
         return list(itertools.takewhile(lambda part: part.rows, parts))
 
-    def write_by(self, query: str, schema: pa.Schema, prefix: str, by: str) -> list[list[Span]]:
+    def write_by(
+        self, query: str, schema: pa.Schema, prefix: str, by: str, route: Route | None = None
+    ) -> list[list[Span]]:
         """Sorts each file by itself, which takes a third as long as one sort that spills."""
         spans = defaultdict(list)
-        batches = iter(self._connection.sql(translated(query)).to_arrow_reader(_BATCH))
-        chunks = iter(functools.partial(_first_bytes, batches, _SORTED_BYTES), [])
+        batches = self._connection.sql(translated(query)).to_arrow_reader(_BATCH)
+        chunks = regrouped(route.applied(batches) if route else batches, _SORTED_BYTES)
         write = functools.partial(_write_sorted, schema, prefix, by)
         with ThreadPoolExecutor(_WRITERS) as pool:
             while some := list(itertools.islice(chunks, _WRITERS)):
@@ -176,9 +181,24 @@ class DuckDatabase:
             condition, self._connection.sql(translated(f"SELECT * FROM {query}")).columns, type_of
         )
 
+    @contextlib.contextmanager
+    def _own_errors(self) -> Iterator[None]:
+        """DuckDB would pass a function's failure off as a fault of the statement."""
+        self._failure = None
+        try:
+            yield
+        except duckdb.Error:
+            if self._failure:
+                raise self._failure from None
+            raise
+
     def _define(self, name: str, function: Callable[..., pa.Array], kind: str, count: int) -> None:
         def on_arrays(*columns: pa.ChunkedArray) -> pa.Array:
-            return function(*map(as_texts, columns))
+            try:
+                return function(*map(as_texts, columns))
+            except Exception as error:
+                self._failure = worker_killed() if isinstance(error, BrokenProcessPool) else error
+                raise
 
         each = (Parameter(f"text{n}", Parameter.POSITIONAL_ONLY) for n in range(count))
         on_arrays.__signature__ = Signature(list(each))  # type: ignore[attr-defined]
@@ -191,24 +211,14 @@ class DuckDatabase:
         return view
 
 
-def _first_bytes(batches: Iterator[pa.RecordBatch], size: int) -> list[pa.RecordBatch]:
-    """Takes batches until they have so many bytes, or there are no more."""
-    taken = []
-    while size > 0 and (batch := next(batches, None)) is not None:
-        taken.append(batch)
-        size -= batch.nbytes
-    return taken
-
-
 def _write_sorted(
-    schema: pa.Schema, prefix: str, by: str, batches: list[pa.RecordBatch]
+    schema: pa.Schema, prefix: str, by: str, rows: pa.Table
 ) -> list[tuple[int, Span]]:
     """Writes one work file. Gives each value of the column with its rows there."""
-    rows = pa.concat_batches(batches)
-    batches.clear()
     keys = np.asarray(rows[schema.get_field_index(by)])
     order = np.argsort(keys, kind="stable")
     values, starts = np.unique(keys[order], return_index=True)
     bounds = list(itertools.pairwise([*starts.tolist(), len(rows)]))
-    part = write_part((rows.take(order[a:b]) for a, b in bounds), schema, prefix, is_work=True)
+    (ordered,) = rows.take(order).combine_chunks().to_batches()  # each take costs as much as all
+    part = write_part((ordered[a:b] for a, b in bounds), schema, prefix, is_work=True)
     return [(value, Span(part, *own)) for value, own in zip(values.tolist(), bounds, strict=True)]

@@ -17,7 +17,7 @@ from typing import Any
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
-from stslib._errors import Stopped
+from stslib._errors import worker_killed
 from stslib._scratch import scratch_folder
 from stslib._startup import start_lightly
 from stslib.pipeline.engine import Database, Item, NeedsSpark, Result
@@ -68,16 +68,14 @@ class LocalEngine(contextlib.ExitStack):
                 worker.kill()  # before their files are removed
             pool.shutdown(cancel_futures=True)
             if isinstance(error, BrokenProcessPool):
-                raise Stopped(
-                    "a worker was killed, perhaps for want of memory.\n"
-                    "The same command carries on, and with fewer --cores it needs less."
-                ) from None
+                raise worker_killed() from None
             raise
         return [future.result() for future in futures]
 
     def broadcast(self, value: Any, identity: Any) -> "_SharedValue":
         if (key := repr(identity)) not in self._shared:
-            self._shared[key] = _SharedValue(f"{self._scratch}/{len(self._shared)}", value)
+            path = f"{self._scratch}/{len(self._shared)}"
+            self._shared[key] = _SharedValue(path, value, self._cores)
         return self._shared[key]
 
     @functools.cached_property
@@ -120,12 +118,16 @@ class LocalEngine(contextlib.ExitStack):
 class _SharedValue:
     """A process reads the value from a file. A thread gets a copy that shares its arrays."""
 
-    threads = 1
-
-    def __init__(self, path: str, value: Any = None) -> None:
+    def __init__(self, path: str, value: Any = None, cores: int = 1) -> None:
         self._path = path
         self._value = value
+        self._cores = cores
         self._own = threading.local()
+
+    @property
+    def threads(self) -> int:
+        """A task in the driver's main thread is the only one."""
+        return self._cores if threading.current_thread() is threading.main_thread() else 1
 
     def open(self) -> Any:
         if self._value is None:

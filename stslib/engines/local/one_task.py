@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from stslib._scratch import scratch_folder
 from stslib.engines.local.engine import LocalEngine
+from stslib.pipeline.parts import Span, read_spans
 from stslib.pipeline.sql import INT
 from stslib.pipeline.workspace import ALL, Checkpoints, Transform, Workspace
 
@@ -46,6 +47,4 @@ def _run(stages: Stages, schemas: list[pa.Schema], result: pa.Schema, rows: pa.T
             start += len(schema)
         work = Checkpoints(engine, database, folder, None)
         parts = database.write(f"SELECT * FROM {stages(work, *tables)}", result, work.prefix, True)
-        return pa.Table.from_batches(
-            [batch for part in parts for batch in part.read(result)], result
-        )
+        return read_spans([Span(part, 0, part.rows) for part in parts], result)

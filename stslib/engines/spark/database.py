@@ -23,7 +23,7 @@ from stslib.corpus.formats.delta import DataFile, snapshot
 from stslib.corpus.sources.locations import CATALOG
 from stslib.corpus.types import storable, storable_schema
 from stslib.engines.spark.workers import for_spark, has_delta_spark, map_partitions, one_task_each
-from stslib.pipeline.engine import View, logged
+from stslib.pipeline.engine import Route, View, logged
 from stslib.pipeline.parts import Part, Readable, Span, spans_of, write_part
 from stslib.text.pairs import as_texts
 
@@ -88,7 +88,9 @@ class SparkDatabase(contextlib.ExitStack):
         )
         return [part for part in parts if part.rows]
 
-    def write_by(self, query: str, schema: pa.Schema, prefix: str, by: str) -> list[list[Span]]:
+    def write_by(
+        self, query: str, schema: pa.Schema, prefix: str, by: str, route: Route | None = None
+    ) -> list[list[Span]]:
         def task(batches: Iterable[pa.RecordBatch]) -> tuple[Part, Counter[int]]:
             sizes = Counter[int]()
 
@@ -99,13 +101,21 @@ class SparkDatabase(contextlib.ExitStack):
 
             return write_part(map(counted, batches), schema, prefix, is_work=True), sizes
 
-        # All the rows of a value come together, in one partition.
-        rows = self._spark.sql(query).repartition(by).sortWithinPartitions(by)
+        rows = self.grouped(query, schema, by, route)
         return [
             spans
             for part, sizes in map_partitions(rows, task)
             for spans in spans_of([part], list(accumulate(sizes.values(), initial=0)))
         ]
+
+    def grouped(self, query: str, schema: pa.Schema, by: str, route: Route | None) -> DataFrame:
+        """All the rows of a value come together, in one partition."""
+        rows = self._spark.sql(query)
+        if route:
+            rows = rows.toDF(*route.given.names).mapInArrow(
+                route.applied, from_arrow_schema(schema)
+            )
+        return rows.toDF(*schema.names).repartition(by).sortWithinPartitions(by)
 
     def check(self, condition: str, query: str) -> None:
         try:

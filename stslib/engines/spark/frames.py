@@ -70,11 +70,11 @@ class Frames(SparkDatabase):
         return SparkBroadcast(self._spark, value, identity)
 
     def map(self, transform: Transform, query: str, by: str | int) -> str:
-        rows = self._spark.sql(query).toDF(*transform.given.names)
         if isinstance(by, str):
-            rows = rows.repartition(by).sortWithinPartitions(by)
-        elif by == ALL:
-            rows = rows.repartition(1)
+            rows = self.grouped(query, transform.given, by, transform.route)
+        else:
+            rows = self._spark.sql(query).toDF(*transform.given.names)
+            rows = rows.repartition(1) if by == ALL else rows
 
         def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
             for group in _groups(batches, by):
