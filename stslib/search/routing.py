@@ -1,6 +1,6 @@
 """Sends each text's code to the shards that it searches, and to its own, where it can be found.
 
-A text goes to as many as sixteen. An engine pays by the row, so they travel packed in bundles.
+In a large corpus that is ten or more. An engine pays by the row, so they travel packed in bundles.
 """
 
 from typing import NamedTuple
