@@ -18,6 +18,7 @@ from stslib.text.arrays import Ragged, offsets_of
 BUNDLES = pa.schema({"shard": INT, "visits": BINARY, "probes": BINARY})
 IN_A_BUNDLE = 32  # visits, at most
 _SENT = pa.schema([*HomeTable.schema, ("probes", BINARY), ("shards", BINARY), ("family", LONG)])
+_BESIDE_THE_CODE = "number", "grouped", "family", "reach", "size"  # in the order of CodedRows
 # The fields of CodedRows; the text's cell, if it can be found there; and how many it searches.
 _VISIT = np.dtype(
     [
@@ -69,7 +70,7 @@ class Visits(NamedTuple):
 
 
 def coded(records: np.ndarray) -> CodedRows:
-    return CodedRows(*(records[name].copy() for name in (_VISIT.names or ())[:-2]))
+    return CodedRows(*(records[name].copy() for name in ("code", *_BESIDE_THE_CODE)))
 
 
 def _bundled(rows: pa.RecordBatch) -> pa.RecordBatch:
@@ -99,7 +100,7 @@ def _bundled(rows: pa.RecordBatch) -> pa.RecordBatch:
 def _records(rows: pa.RecordBatch) -> np.ndarray:
     records = np.empty(len(rows), _VISIT)
     records["code"] = codes_in(rows)
-    for name in (_VISIT.names or ())[1:-1]:
+    for name in (*_BESIDE_THE_CODE, "cell"):
         records[name] = rows[name]
     return records
 

@@ -35,15 +35,16 @@ _NAMES = dict(each.split("=") for each in _NAMED.split())
 def languages_of(texts: pa.Array, expected: Sequence[str]) -> pa.Array:
     """Codes such as "de", or null. A doubtful text gets the benefit of the doubt."""
     cut = pc.utf8_slice_codeunits(texts.cast(pa.large_string()).fill_null(""), 0, _JUDGED)
-    # Plain letters with a word that only English has are English, and need no detector.
-    is_english = has(cut, _ENGLISH_WORD, ~is_not_ascii(cut) & ("en" in expected))
     is_short = makeup(cut).letters < _FEWEST_LETTERS
     is_short &= ~has(cut, r"[^\p{Latin}\PL]", is_short & is_not_ascii(cut))
+    # Plain letters with a word that only English has are English, and need no detector.
+    is_english = has(cut, _ENGLISH_WORD, ~is_short & ~is_not_ascii(cut) & ("en" in expected))
     codes = [_OUR_CODES.get(code, code) for code in fasttext.codes()]
-    places = np.where(is_english & ~is_short, codes.index("en"), -1)
+    places = np.where(is_english, codes.index("en"), -1)
+    is_expected = np.isin(codes, expected)
     rows = np.flatnonzero(~is_english & ~is_short)
     for some in np.split(rows, range(_AT_ONCE, len(rows), _AT_ONCE)):
-        places[some] = _told(_unshouted(cut.take(some)), np.isin(codes, expected))
+        places[some] = _told(_unshouted(cut.take(some)), is_expected)
     return pa.array(codes).take(pa.array(places, mask=places < 0))
 
 

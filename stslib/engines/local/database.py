@@ -52,15 +52,15 @@ class _Delegated:
     def __init__(self, function: Callable[..., pa.Array], workers: Callable[[], Executor]) -> None:
         self._function = function
         self._workers = workers
-        self._seconds: list[float] = []
+        self._costly_in_a_row = 0
 
     def __call__(self, *texts: pa.Array) -> pa.Array:
-        seconds = self._seconds
-        if len(seconds) >= _TRIED_CALLS and min(seconds[-_TRIED_CALLS:]) > _COSTLY_SECONDS:
+        if self._costly_in_a_row >= _TRIED_CALLS:
             return self._workers().submit(self._function, *texts).result()
         started = time.perf_counter()
         result = self._function(*texts)
-        seconds.append(time.perf_counter() - started)
+        is_costly = time.perf_counter() - started > _COSTLY_SECONDS
+        self._costly_in_a_row = self._costly_in_a_row + 1 if is_costly else 0
         return result
 
 
